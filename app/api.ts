@@ -1,0 +1,65 @@
+/**
+ * The one contract between the screen and the product. Each subject declares its part in its own
+ * `contract.ts`; Electron's IPC and the WebSocket only carry the messages below, as JSON text.
+ */
+import type { BuildCalls, BuildEvents } from './build/contract.ts';
+import type { CheckCalls, CheckEvents } from './check/contract.ts';
+import type { CustomOpsCalls, CustomOpsEvents } from './custom-ops/contract.ts';
+import type { DoctorCalls } from './doctor/contract.ts';
+import type { Failure } from './errors.ts';
+import type { ExtractCalls } from './extract/contract.ts';
+import type { FixCalls, FixEvents } from './fix/contract.ts';
+import type { SessionCalls, SessionEvents } from './session/contract.ts';
+import type { ShapeCalls } from './shapes/contract.ts';
+import type { TensorRTCalls, TensorRTEvents } from './tensorrt/contract.ts';
+import type { ViewCalls } from './view/contract.ts';
+
+export type Calls = SessionCalls &
+  ViewCalls &
+  ShapeCalls &
+  TensorRTCalls &
+  CheckCalls &
+  BuildCalls &
+  DoctorCalls &
+  CustomOpsCalls &
+  FixCalls &
+  ExtractCalls;
+
+export type Events = SessionEvents & TensorRTEvents & CheckEvents & BuildEvents & CustomOpsEvents & FixEvents;
+
+export type CallName = keyof Calls;
+export type CallParams<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type CallResult<Name extends CallName> = ReturnType<Calls[Name]>;
+
+export interface CallContext {
+  /** Aborted when the screen cancels the call or goes away. */
+  readonly signal: AbortSignal;
+}
+
+/** What a subject's `service.ts` returns: one function per call. */
+export type Handlers<Part> = {
+  readonly [Name in keyof Part]: Part[Name] extends (params: infer Params) => infer Result
+    ? (params: Params, context: CallContext) => Result | Promise<Result>
+    : never;
+};
+
+export type ClientMessage =
+  | { readonly type: 'call'; readonly id: number; readonly name: CallName; readonly params: unknown }
+  | { readonly type: 'cancel'; readonly id: number };
+
+export type HostMessage =
+  | { readonly type: 'result'; readonly id: number; readonly value: unknown }
+  | { readonly type: 'failure'; readonly id: number; readonly failure: Failure }
+  | { readonly type: 'event'; readonly name: keyof Events; readonly payload: unknown };
+
+/**
+ * What Electron's preload puts on `window.trtscope`. A page served over HTTP has none, and opens a
+ * WebSocket at `/api?token=…` with the token from its own address.
+ */
+export interface DesktopBridge {
+  send(message: string): void;
+  /** Returns the function that unsubscribes. */
+  onMessage(listener: (message: string) => void): () => void;
+  /** Takes a DOM `File`. Empty when the file is not on disk. */
+  pathForFile(file: unknown): string;
+}

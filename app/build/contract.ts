@@ -1,0 +1,3 @@
+export interface BuildCalls {}
+
+export interface BuildEvents {}

@@ -1,0 +1,3 @@
+export interface CheckCalls {}
+
+export interface CheckEvents {}

@@ -1,0 +1,3 @@
+export interface CustomOpsCalls {}
+
+export interface CustomOpsEvents {}

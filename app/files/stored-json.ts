@@ -1,0 +1,92 @@
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { AppError } from '../errors.ts';
+import { configDir } from '../paths.ts';
+import { writeWhole } from './write-whole.ts';
+
+export interface StoredFormat<T> {
+  /** A file name in the configuration folder. */
+  readonly file: string;
+  readonly schemaVersion: number;
+  /** Gets the file's object, or `{}` when there is none. Fills in defaults, and throws on what is malformed. */
+  readonly parse: (stored: Record<string, unknown>) => T;
+}
+
+/**
+ * A versioned JSON file in the user's configuration folder. It is read afresh each time, since another window
+ * may have written it. Fields that this release does not know are kept.
+ */
+export class StoredJson<T extends object> {
+  private pending: Promise<unknown> = Promise.resolve();
+  private reported = false;
+
+  constructor(
+    private readonly format: StoredFormat<T>,
+    /** Told once when the file cannot be used. */
+    private readonly warn: (message: string) => void,
+  ) {}
+
+  read(): T {
+    return this.load().value;
+  }
+
+  /** Changes run one after another, each on what the last one wrote. */
+  update(change: (current: T) => T): Promise<T> {
+    const next = this.pending.then(async () => {
+      const { stored, value, newer } = this.load();
+      if (newer)
+        throw new AppError('settings-newer', `${this.path} is from a newer trtscope, and was not changed.`);
+      const updated = change(value);
+      const unknown = Object.entries(stored).filter(([key]) => !(key in value));
+      const content = {
+        schemaVersion: this.format.schemaVersion,
+        ...Object.fromEntries(unknown),
+        ...updated,
+      };
+      mkdirSync(configDir(), { recursive: true });
+      await writeWhole(this.path, `${JSON.stringify(content, null, 2)}\n`);
+      return updated;
+    });
+    this.pending = next.catch(() => {});
+    return next;
+  }
+
+  private get path(): string {
+    return join(configDir(), this.format.file);
+  }
+
+  private load(): { stored: Record<string, unknown>; value: T; newer: boolean } {
+    const empty = { stored: {}, value: this.format.parse({}), newer: false };
+    try {
+      // TextDecoder drops a byte-order mark.
+      const stored: unknown = JSON.parse(new TextDecoder().decode(readFileSync(this.path)));
+      if (typeof stored !== 'object' || stored === null || Array.isArray(stored))
+        throw new Error('not an object');
+      const fields = stored as Record<string, unknown>;
+      if (Number(fields.schemaVersion) > this.format.schemaVersion) {
+        this.report(`${this.path} is from a newer trtscope. It is left as it is, and defaults are used.`);
+        return { ...empty, newer: true };
+      }
+      return { stored: fields, value: this.format.parse(fields), newer: false };
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') this.setAside();
+      return empty;
+    }
+  }
+
+  /** The next write replaces the damaged file, so a copy keeps whatever can still be rescued from it. */
+  private setAside(): void {
+    const copy = `${this.path}.damaged`;
+    try {
+      copyFileSync(this.path, copy);
+      this.report(`${this.path} is damaged, so defaults are used. Its content is kept in ${copy}.`);
+    } catch {
+      this.report(`${this.path} cannot be read, so defaults are used.`);
+    }
+  }
+
+  private report(message: string): void {
+    if (!this.reported) this.warn(message);
+    this.reported = true;
+  }
+}

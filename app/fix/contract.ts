@@ -1,0 +1,3 @@
+export interface FixCalls {}
+
+export interface FixEvents {}

@@ -1,0 +1,13 @@
+import type { Model } from './model.ts';
+
+/** A model with the facts of the file that it was read from. */
+export interface ModelFile {
+  /** Absolute, with links left as they are: external weights lie beside the link. */
+  readonly path: string;
+  readonly name: string;
+  readonly bytes: number;
+  readonly modifiedMs: number;
+  /** TensorRT reads only `binary`; the others are converted on the way to it. */
+  readonly format: 'binary' | 'text' | 'json';
+  readonly model: Model;
+}

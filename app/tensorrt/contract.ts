@@ -1,0 +1,3 @@
+export interface TensorRTCalls {}
+
+export interface TensorRTEvents {}

@@ -1,0 +1,52 @@
+import { Command, CommanderError } from 'commander';
+import { toFailure } from '../../app/errors.ts';
+import { version } from '../../package.json';
+import { addBuildCommand } from './commands/build.ts';
+import { addCheckCommand } from './commands/check.ts';
+import { addCompareCommand } from './commands/compare.ts';
+import { addCutCommand } from './commands/cut.ts';
+import { addDoctorCommand } from './commands/doctor.ts';
+import { addFixCommand } from './commands/fix.ts';
+import { addInstallCommand } from './commands/install.ts';
+import { addPluginCommand } from './commands/plugin.ts';
+import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
+import { clearProgress, paint, printable } from './terminal.ts';
+
+const program = new Command('trtscope')
+  .description('See what NVIDIA TensorRT accepts and refuses in an ONNX model, fix it, and export an engine.')
+  .version(version)
+  .enablePositionalOptions()
+  .showHelpAfterError('Add --help for the usage.')
+  .exitOverride();
+
+for (const addCommand of [
+  addCheckCommand,
+  addBuildCommand,
+  addFixCommand,
+  addCutCommand,
+  addCompareCommand,
+  addPluginCommand,
+  addDoctorCommand,
+  addInstallCommand,
+]) {
+  addCommand(program);
+}
+
+// `trtscope check … | head` closes the pipe early, which is no error.
+process.stdout.on('error', (error: NodeJS.ErrnoException) => {
+  if (error.code !== 'EPIPE') throw error;
+});
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? ExitCode.fine : ExitCode.usage;
+  } else {
+    const { code, message } = toFailure(error);
+    const text = code === 'internal' && error instanceof Error ? (error.stack ?? message) : message;
+    clearProgress();
+    process.stderr.write(`${paint('red', 'error:', process.stderr)} ${printable(text)}\n`);
+    process.exitCode = exitCodeOfFailure(code);
+  }
+}

@@ -1,0 +1,54 @@
+/** Colour, progress and interruption for the commands. Results go to stdout, everything else to stderr. */
+import { styleText } from 'node:util';
+
+type Style = Parameters<typeof styleText>[0];
+
+export function paint(style: Style, text: string, stream: NodeJS.WriteStream = process.stdout): string {
+  return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
+}
+
+/** Names come from the model, and an escape sequence in one must not reach the terminal. */
+export function printable(text: string): string {
+  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  });
+}
+
+export function wrap(text: string, indent: number): string {
+  const width = Math.max(Math.min(process.stdout.columns || 100, 110) - indent, 30);
+  const lines = text.split('\n').flatMap((paragraph) => {
+    const rows = [''];
+    for (const word of paragraph.split(' ')) {
+      const row = rows.at(-1)!;
+      if (row && row.length + 1 + word.length > width) rows.push(word);
+      else rows[rows.length - 1] = row ? `${row} ${word}` : word;
+    }
+    return rows;
+  });
+  return lines.map((line) => ' '.repeat(indent) + line).join('\n');
+}
+
+/** Rewrites one line on a terminal. Silent in a pipe or a CI log. */
+export function showProgress(text: string): void {
+  if (!process.stderr.isTTY) return;
+  const line = printable(text)
+    .replace(/\s/g, ' ')
+    .slice(0, (process.stderr.columns || 80) - 1);
+  process.stderr.write(`\r\x1b[K${paint('dim', line, process.stderr)}`);
+}
+
+export function clearProgress(): void {
+  if (process.stderr.isTTY) process.stderr.write('\r\x1b[K');
+}
+
+export function warn(message: string): void {
+  clearProgress();
+  process.stderr.write(`${paint('yellow', 'warning:', process.stderr)} ${printable(message)}\n`);
+}
+
+/** Aborted by Ctrl+C or a termination request, so that workers are killed and drafts removed. */
+export function interruption(): AbortSignal {
+  const controller = new AbortController();
+  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => controller.abort());
+  return controller.signal;
+}

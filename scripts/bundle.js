@@ -1,0 +1,72 @@
+// Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
+import { build } from 'esbuild';
+import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { generateProto } from './generate-proto.js';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const dist = join(root, 'dist');
+const shared = { absWorkingDir: root, bundle: true, logLevel: 'warning' };
+
+/** A file named `NAME.worker.ts` is a process or thread of its own, and becomes `NAME.worker.js`. */
+function workerEntries(folder) {
+  const files = readdirSync(join(root, folder), { recursive: true }).filter((file) =>
+    file.endsWith('.worker.ts'),
+  );
+  return files.map((file) => ({ in: join(folder, file), out: /([^\\/]+)\.ts$/.exec(file)[1] }));
+}
+
+async function bundleNode() {
+  rmSync(join(dist, 'chunks'), { recursive: true, force: true });
+  const node = { ...shared, platform: 'node', target: 'node20', external: ['electron', 'onnxruntime-node'] };
+  const esm = {
+    ...node,
+    format: 'esm',
+    outdir: dist,
+    // Bundled CommonJS dependencies call require() for Node's own modules.
+    banner: {
+      js: `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`,
+    },
+  };
+  const hosts = [
+    { in: 'main/cli/main.ts', out: 'cli' },
+    { in: 'main/electron/main.ts', out: 'electron' },
+  ].filter((entry) => existsSync(join(root, entry.in)));
+  await Promise.all([
+    // Split, so that a command loads only the code that it runs.
+    build({ ...esm, entryPoints: hosts, splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+    build({ ...esm, entryPoints: workerEntries('app') }),
+    // A sandboxed preload must be one CommonJS file.
+    existsSync(join(root, 'main/electron/preload.ts')) &&
+      build({
+        ...node,
+        format: 'cjs',
+        entryPoints: ['main/electron/preload.ts'],
+        outfile: join(dist, 'preload.cjs'),
+      }),
+  ]);
+}
+
+async function bundleRenderer() {
+  if (!existsSync(join(root, 'renderer/main.tsx'))) return;
+  const outdir = join(dist, 'renderer');
+  rmSync(outdir, { recursive: true, force: true });
+  await build({
+    ...shared,
+    entryPoints: [{ in: 'renderer/main.tsx', out: 'main' }, ...workerEntries('renderer')],
+    outdir,
+    format: 'esm',
+    target: ['chrome120', 'firefox121', 'safari17.2'],
+    jsx: 'automatic',
+    minifyWhitespace: true,
+    minifySyntax: true,
+    define: { 'process.env.NODE_ENV': '"production"' },
+    loader: { '.woff2': 'file', '.svg': 'file' },
+  });
+  cpSync(join(root, 'renderer/public'), outdir, { recursive: true });
+}
+
+const only = process.argv[2];
+generateProto(root);
+await Promise.all([only !== 'renderer' && bundleNode(), only !== 'node' && bundleRenderer()]);

@@ -1,0 +1,10 @@
+import { defineConfig } from 'vitest/config';
+
+export default defineConfig({
+  test: {
+    include: ['{app,main,renderer,scripts}/**/*.test.{ts,tsx,js}'],
+    // Many tests start the real TensorRT in a child process, on machines with two cores.
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});
