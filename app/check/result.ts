@@ -1,0 +1,31 @@
+/** Pure readers of a `CheckResult`, for the screen and the commands alike. */
+import type { NodeId, TensorId } from '../onnx/model-index.ts';
+import type { Blocker, CheckResult, NodeStatus, TensorRTType, UncheckedReason } from './contract.ts';
+
+export const SUPPORTED = 0;
+export const UNSUPPORTED = 1;
+export const FIRST_UNCHECKED = 2;
+
+export function statusOfState(state: number | undefined): NodeStatus {
+  if (state === SUPPORTED) return 'supported';
+  return state === UNSUPPORTED ? 'unsupported' : 'unchecked';
+}
+
+export function nodeStatus(result: CheckResult, node: NodeId): NodeStatus {
+  return statusOfState(result.nodeStates[node]);
+}
+
+export function uncheckedReason(result: CheckResult, node: NodeId): UncheckedReason | null {
+  return result.uncheckedReasons[(result.nodeStates[node] ?? SUPPORTED) - FIRST_UNCHECKED] ?? null;
+}
+
+export function tensorrtType(result: CheckResult, tensor: TensorId): TensorRTType | null {
+  return result.types[result.tensorTypes[tensor] ?? -1] ?? null;
+}
+
+/** The blockers that blame this node, or that it shares in when they blame none. */
+export function blockersOfNode(result: CheckResult, node: NodeId): Blocker[] {
+  return result.blockers.filter((blocker) =>
+    blocker.node === null ? blocker.relatedNodes.includes(node) : blocker.node === node,
+  );
+}
