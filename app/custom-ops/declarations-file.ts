@@ -1,0 +1,129 @@
+/** The file of `--ops`, which the app's form writes too. */
+import { readFile } from 'node:fs/promises';
+import { z } from 'zod';
+import { AppError } from '../errors.ts';
+import { describeFileError } from '../files/file-error.ts';
+import { findDeclarationFaults } from './check-declaration.ts';
+import { declareSameOperator, TENSORRT_TYPES, type Declaration } from './declaration.ts';
+import { ExpressionError, parseTerm } from './parse-expression.ts';
+
+export const DECLARATIONS_VERSION = 1;
+const MAX_FAULTS_SHOWN = 10;
+
+const dtype = z
+  .string()
+  .trim()
+  .pipe(
+    z.union([z.enum(TENSORRT_TYPES), z.templateLiteral(['in', z.int().nonnegative()])], {
+      error: ({ input }) =>
+        `${JSON.stringify(input)} is not a type. Write one of ${TENSORRT_TYPES.join(', ')}, or in0 for the type of input 0.`,
+    }),
+  );
+
+const term = z
+  .union([z.string(), z.number()], { error: 'Expected an expression in quotes, or a number.' })
+  .transform(String)
+  .superRefine((text, context) => {
+    try {
+      parseTerm(text);
+    } catch (error) {
+      if (!(error instanceof ExpressionError)) throw error;
+      const shown = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+      context.addIssue({
+        code: 'custom',
+        message: `at character ${error.start + 1} of ${shown}: ${error.message}`,
+      });
+    }
+  });
+
+const outputs = z
+  .array(z.object({ dtype, shape: z.array(term) }))
+  .min(1, 'An operator needs at least one output.')
+  .superRefine(
+    (list, context) => {
+      const parsed = list.map((output) => ({ dtype: output.dtype, terms: output.shape.map(parseTerm) }));
+      for (const { output, term: position, message } of findDeclarationFaults(parsed)) {
+        context.addIssue({ code: 'custom', path: [output, 'shape', position], message });
+      }
+    },
+    { when: ({ issues }) => issues.length === 0 },
+  );
+
+const declaration = z.object({
+  op: z.string().trim().min(1, 'The name of the operator is empty.'),
+  domain: z.string().trim().optional(),
+  description: z.string().optional(),
+  defaults: z.record(z.string(), z.union([z.int(), z.array(z.int())])).optional(),
+  outputs,
+});
+
+const file = z.object({
+  schemaVersion: z.literal(DECLARATIONS_VERSION, {
+    error: ({ input }) =>
+      typeof input === 'number' && input > DECLARATIONS_VERSION
+        ? `Version ${input} needs a newer trtscope; this one reads version ${DECLARATIONS_VERSION}.`
+        : `Expected "schemaVersion": ${DECLARATIONS_VERSION}.`,
+  }),
+  ops: z.array(declaration).superRefine((ops, context) => {
+    ops.forEach((op, position) => {
+      const first = ops.findIndex((other) => declareSameOperator(op, other));
+      if (first === position) return;
+      context.addIssue({
+        code: 'custom',
+        path: [position],
+        message: `${op.op} is already declared, in ops[${first}].`,
+      });
+    });
+  }),
+});
+
+/** Checks a file's content. `source` names it in the error, which lists the faults with their places. */
+export function validateDeclarations(content: unknown, source: string): Declaration[] {
+  const result = file.safeParse(content, {
+    error: (issue) =>
+      issue.code === 'invalid_type' && issue.input === undefined ? 'This is missing.' : undefined,
+  });
+  if (result.success) return result.data.ops;
+  const faults = result.error.issues.map(({ path, message }) => {
+    const place = z.core.toDotPath(path) || 'the top level';
+    return `  ${place}${message.startsWith('at character') ? ', ' : ': '}${message}`;
+  });
+  const more = faults.length > MAX_FAULTS_SHOWN ? [`  and ${faults.length - MAX_FAULTS_SHOWN} more`] : [];
+  const lines = [
+    `${source} is not a valid list of declarations:`,
+    ...faults.slice(0, MAX_FAULTS_SHOWN),
+    ...more,
+  ];
+  throw new AppError('declarations-invalid', lines.join('\n'));
+}
+
+export function parseDeclarations(text: string, source: string): Declaration[] {
+  if (text.trim() === '') throw new AppError('declarations-invalid', `${source} is empty.`);
+  let content: unknown;
+  try {
+    content = JSON.parse(text);
+  } catch (error) {
+    const reason = (error as Error).message.replace(
+      / (?:in JSON )?at position (\d+).*/s,
+      (_, position: string) => {
+        const lines = text.slice(0, Number(position)).split(/\r\n?|\n/);
+        return ` at line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
+      },
+    );
+    throw new AppError('declarations-invalid', `${source} is not JSON: ${reason}.`);
+  }
+  return validateDeclarations(content, source);
+}
+
+export async function readDeclarations(path: string): Promise<Declaration[]> {
+  const bytes = await readFile(path).catch((error: unknown) => {
+    throw describeFileError(error, 'read', path);
+  });
+  // Windows PowerShell's `>` writes UTF-16. TextDecoder drops the byte-order mark of each encoding.
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return parseDeclarations(new TextDecoder(encoding).decode(bytes), path);
+}
+
+export function formatDeclarations(ops: readonly Declaration[]): string {
+  return `${JSON.stringify({ schemaVersion: DECLARATIONS_VERSION, ops }, null, 2)}\n`;
+}
