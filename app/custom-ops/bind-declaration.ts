@@ -93,9 +93,8 @@ function attributeValue(
 
 function storedValue(node: Node, name: string): number | readonly number[] | undefined {
   const attribute = findAttribute(node, name);
-  switch (attribute?.type) {
-    case undefined:
-      return undefined;
+  if (!attribute) return undefined;
+  switch (attribute.type) {
     case 'int':
     case 'float':
       return Number(attribute.value);

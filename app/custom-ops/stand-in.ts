@@ -1,0 +1,68 @@
+/**
+ * Turns a declared node into one of the stand-in plugin (native/stand-in), which works out its outputs with
+ * TensorRT's own `IExprBuilder`. The declaration travels in the node, so one creator serves every operator.
+ */
+import type { Node } from '../onnx/model.ts';
+import { bindOutput, DeclarationMismatch, parseOutputs } from './bind-declaration.ts';
+import { TENSORRT_TYPES, typeSource, type Declaration, type TensorRTType } from './declaration.ts';
+import { OPERATIONS, partsOf, type ShapeTerm } from './expression.ts';
+
+export const STAND_IN_OP = 'TrtscopeStandIn';
+
+/**
+ * Null when the declaration does not fit the node, or leaves one of its outputs out. Only for TensorRT 10 and 11,
+ * in a worker that has registered the stand-in.
+ */
+export function standInNode(node: Node, declaration: Declaration): Node | null {
+  const outputs = parseOutputs(declaration);
+  if (node.outputs.slice(outputs.length).some(Boolean)) return null;
+  // Only the inputs that the declaration reads are passed on: the others may be of types that no plugin can take.
+  const inputs: string[] = [];
+  const slot = (input: number) => {
+    const name = node.inputs[input]!;
+    return inputs.includes(name) ? inputs.indexOf(name) : inputs.push(name) - 1;
+  };
+  let program: string[];
+  try {
+    program = outputs.flatMap((output) => {
+      const { dtype, terms } = bindOutput(output, node, declaration.defaults);
+      const source = typeSource(dtype);
+      return [
+        source === null ? `type ${TENSORRT_TYPES.indexOf(dtype as TensorRTType)}` : `like ${slot(source)}`,
+        ...terms.flatMap(partsOf).map((part) => instruction(part, slot)),
+      ];
+    });
+  } catch (error) {
+    if (error instanceof DeclarationMismatch) return null;
+    throw error;
+  }
+  return {
+    name: node.name,
+    op: STAND_IN_OP,
+    domain: '',
+    inputs: inputs.length > 0 ? inputs : node.inputs.filter(Boolean).slice(0, 1),
+    outputs: node.outputs.slice(0, outputs.length),
+    attributes: [{ name: 'program', type: 'string', value: new TextEncoder().encode(program.join(' ')) }],
+  };
+}
+
+/** Further than any tensor has axes. */
+const TO_THE_END = 64;
+
+/** For a stack machine: what is on the stack when the next output begins is this output's shape. */
+function instruction(part: ShapeTerm, slot: (input: number) => number): string {
+  switch (part.kind) {
+    case 'constant':
+      return `constant ${part.value}`;
+    case 'axis':
+      return `axis ${slot(part.input)} ${part.axis}`;
+    case 'axes':
+      return `axes ${slot(part.input)} ${part.from} ${part.to ?? TO_THE_END}`;
+    case 'operation':
+      return `operation ${OPERATIONS.indexOf(part.operation)}`;
+    case 'size':
+      return `size ${part.output}`;
+    case 'attribute':
+      throw new Error('Attributes are bound before they are compiled.');
+  }
+}
