@@ -1,0 +1,46 @@
+import { execFileSync } from 'node:child_process';
+import { expect, it } from 'vitest';
+import { joinWords, splitWords } from './shell-words.ts';
+
+const AWKWARD = [
+  'plain',
+  '',
+  'my model.onnx',
+  "it's",
+  "--shapes='in:0':1x3",
+  '$(echo no) `echo no`',
+  'a\nb',
+  '*',
+  '~',
+  'é;"\\',
+];
+
+it('quotes so that a real shell hands back the same words', () => {
+  const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${joinWords(AWKWARD, 'posix')}`], {
+    encoding: 'utf8',
+  });
+  expect(printed.split('\0').slice(0, -1)).toEqual(AWKWARD);
+});
+
+it('splits what it quoted', () => {
+  expect(splitWords(joinWords(AWKWARD, 'posix'))).toEqual(AWKWARD);
+});
+
+it('quotes commas and doubles quotes for PowerShell', () => {
+  expect(joinWords(['C:\\m.onnx', '--shapes=a:1,b:2', "it's $x"], 'powershell')).toBe(
+    "C:\\m.onnx '--shapes=a:1,b:2' 'it''s $x'",
+  );
+});
+
+it.each([
+  ['a \\\r\n --b ^\r\n --c `\n --d', ['a', '--b', '--c', '--d']],
+  ['\ufeff--onnx=C:\\models\\m.onnx "D:\\my models\\x"', ['--onnx=C:\\models\\m.onnx', 'D:\\my models\\x']],
+  ["--a=“b c” --shapes=\\'x:0\\':1", ['--a=b c', "--shapes='x:0':1"]],
+  ['cd x && trtexec --a 2>&1 | tee --append log', ['cd', 'x', '&&', 'trtexec', '--a']],
+])('splits %j', (line, words) => {
+  expect(splitWords(line)).toEqual(words);
+});
+
+it('refuses an unclosed quote', () => {
+  expect(() => splitWords('--a="b')).toThrow('does not close');
+});
