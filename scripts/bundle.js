@@ -68,5 +68,5 @@ async function bundleRenderer() {
 }
 
 const only = process.argv[2];
-generateProto(root);
+await generateProto(root);
 await Promise.all([only !== 'renderer' && bundleNode(), only !== 'node' && bundleRenderer()]);

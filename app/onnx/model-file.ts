@@ -7,6 +7,8 @@ export interface ModelFile {
   readonly name: string;
   readonly bytes: number;
   readonly modifiedMs: number;
+  /** See `file-stamp.ts`. */
+  readonly stamp: string;
   /** TensorRT reads only `binary`; the others are converted on the way to it. */
   readonly format: 'binary' | 'text' | 'json';
   readonly model: Model;

@@ -137,8 +137,8 @@ export interface FileRange {
 export type TensorStorage =
   /** `bytes` is the field's content: little-endian elements, or varints for the integer fields. */
   | { readonly kind: 'memory'; readonly field: DataField; readonly bytes: Uint8Array }
-  /** The same, left unread inside the model's file. */
-  | ({ readonly kind: 'file'; readonly field: DataField } & FileRange)
+  /** The same, left unread inside the model's file. `stamp` tells whether that file has changed since. */
+  | ({ readonly kind: 'file'; readonly field: DataField; readonly stamp?: string } & FileRange)
   | ExternalStorage
   | { readonly kind: 'strings'; readonly values: readonly Uint8Array[] };
 

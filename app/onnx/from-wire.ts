@@ -1,0 +1,210 @@
+/** Decodes a skimmed model into the plain data of `model.ts`. */
+import { ATTRIBUTE_KINDS } from './attribute-kinds.ts';
+import { dataTypeFromCode } from './data-type.ts';
+import * as wire from './generated/wire.js';
+import { toBigInt, toNumber } from './int64.ts';
+import type * as onnx from './model.ts';
+import type { Skimmed } from './skim.ts';
+import { keepingReader, typeDecoder } from './value-type-wire.ts';
+
+export interface Origin {
+  readonly path: string;
+  readonly folder: string;
+  readonly stamp: string;
+}
+
+interface WireNotes {
+  docString?: string | null;
+  metadataProps?: wire.Entry.$Properties[] | null;
+  $unknowns?: Uint8Array[];
+}
+
+const NO_BYTES = new Uint8Array();
+const NONE: readonly never[] = [];
+const EXTERNAL = 1;
+
+/** Null when the bytes decode but hold no graph. */
+export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin): onnx.Model | null {
+  const decodeType = typeDecoder();
+
+  function graph(from: wire.Graph.$Properties): onnx.Graph {
+    return withNotes(from, {
+      name: from.name ?? '',
+      nodes: list(from.node, node),
+      inputs: list(from.input, valueInfo),
+      outputs: list(from.output, valueInfo),
+      initializers: list(from.initializer, tensor),
+      valueInfo: list(from.valueInfo, valueInfo),
+      ...(from.sparseInitializer?.length ? { sparseInitializers: from.sparseInitializer.map(sparse) } : {}),
+    });
+  }
+
+  function localFunction(from: wire.LocalFunction.$Properties): onnx.LocalFunction {
+    return withNotes(from, {
+      name: from.name ?? '',
+      domain: from.domain ?? '',
+      opsets: list(from.opsetImport, opset),
+      inputs: from.input ?? NONE,
+      outputs: from.output ?? NONE,
+      attributeNames: from.attribute ?? NONE,
+      attributeDefaults: list(from.attributeProto, attribute),
+      nodes: list(from.node, node),
+      valueInfo: list(from.valueInfo, valueInfo),
+      ...(from.overload ? { overload: from.overload } : {}),
+    });
+  }
+
+  function node(from: wire.Node.$Properties): onnx.Node {
+    const result = {
+      name: from.name ?? '',
+      op: from.opType ?? '',
+      domain: from.domain ?? '',
+      inputs: from.input ?? NONE,
+      outputs: from.output ?? NONE,
+      attributes: list(from.attribute, attribute),
+    };
+    return withNotes(from, from.overload ? { ...result, overload: from.overload } : result);
+  }
+
+  function valueInfo(from: wire.ValueInfo.$Properties): onnx.ValueInfo {
+    const name = from.name ?? '';
+    return withNotes(from, from.type ? { name, type: decodeType(from.type) } : { name });
+  }
+
+  function attribute(from: wire.Attribute.$Properties): onnx.Attribute {
+    return withNotes(from, Object.assign({ name: from.name ?? '' }, attributeValue(from)));
+  }
+
+  function attributeValue(from: wire.Attribute.$Properties): onnx.AttributeValue {
+    const typeCode = from.type ?? 0;
+    if (from.refAttrName) return { type: 'reference', value: from.refAttrName, typeCode };
+    const type = typeCode ? ATTRIBUTE_KINDS[typeCode] : kindByContent(from);
+    switch (type) {
+      case 'float':
+        return { type, value: from.f ?? 0 };
+      case 'int':
+        return { type, value: toBigInt(from.i ?? 0) };
+      case 'string':
+        return { type, value: from.s ?? NO_BYTES };
+      case 'tensor':
+        return { type, value: tensor(from.t ?? {}) };
+      case 'graph':
+        return { type, value: graph(from.g ?? {}) };
+      case 'sparseTensor':
+        return { type, value: sparse(from.sparseTensor ?? {}) };
+      case 'type':
+        return { type, value: decodeType(from.tp ?? NO_BYTES) };
+      case 'floats':
+        return { type, value: from.floats ?? NONE };
+      case 'ints':
+        return { type, value: list(from.ints, toBigInt) };
+      case 'strings':
+        return { type, value: from.strings ?? NONE };
+      case 'tensors':
+        return { type, value: list(from.tensors, tensor) };
+      case 'graphs':
+        return { type, value: list(from.graphs, graph) };
+      case 'sparseTensors':
+        return { type, value: list(from.sparseTensors, sparse) };
+      case 'types':
+        return { type, value: list(from.typeProtos, decodeType) };
+      default:
+        return { type: 'unknown', value: null, typeCode };
+    }
+  }
+
+  function sparse(from: wire.SparseTensor.$Properties): onnx.SparseTensor {
+    const [values, indices] = [tensor(from.values ?? {}), tensor(from.indices ?? {})];
+    return withNotes(from, { values, indices, dims: list(from.dims, toNumber) });
+  }
+
+  function tensor(from: wire.Tensor.$Properties): onnx.Tensor {
+    const dtype = dataTypeFromCode(from.dataType ?? 0);
+    return withNotes(from, {
+      name: from.name ?? '',
+      dtype,
+      dims: list(from.dims, toNumber),
+      storage: storage(from),
+    });
+  }
+
+  function storage(from: wire.Tensor.$Properties): onnx.TensorStorage {
+    if (from.dataLocation === EXTERNAL) return external(list(from.externalData, entry), origin.folder);
+    const skipped = payloads[from.payload ?? -1];
+    if (skipped) return { kind: 'file', path: origin.path, stamp: origin.stamp, ...skipped };
+    if (from.stringData?.length) return { kind: 'strings', values: from.stringData };
+    for (const field of ['raw', 'float', 'int32', 'int64', 'double', 'uint64'] as const) {
+      const bytes = from[`${field}Data`];
+      if (bytes?.length) return { kind: 'memory', field, bytes };
+    }
+    return { kind: 'memory', field: 'raw', bytes: NO_BYTES };
+  }
+
+  const model = wire.Model.decode(keepingReader(structure));
+  if (!model.graph) return null;
+  return withNotes(model, {
+    irVersion: toNumber(model.irVersion ?? 0),
+    opsets: list(model.opsetImport, opset),
+    graph: graph(model.graph),
+    functions: list(model.functions, localFunction),
+    ...(model.producerName ? { producerName: model.producerName } : {}),
+    ...(model.producerVersion ? { producerVersion: model.producerVersion } : {}),
+  });
+}
+
+function list<From, To>(
+  items: readonly From[] | null | undefined,
+  convert: (item: From) => To,
+): readonly To[] {
+  return items?.length ? items.map((item) => convert(item)) : NONE;
+}
+
+function withNotes<T extends object>(from: WireNotes, to: T): T {
+  if (from.docString) Object.assign(to, { doc: from.docString });
+  if (from.metadataProps?.length) Object.assign(to, { metadata: from.metadataProps.map(entry) });
+  if (from.$unknowns) Object.assign(to, { extra: from.$unknowns });
+  return to;
+}
+
+function entry({ key, value }: wire.Entry.$Properties): onnx.Entry {
+  return { key: key ?? '', value: value ?? '' };
+}
+
+function opset({ domain, version }: wire.Opset.$Properties): onnx.Opset {
+  return { domain: domain ?? '', version: toNumber(version ?? 0) };
+}
+
+/** Files of IR version 1, and some hand-made ones, do not state an attribute's kind. */
+function kindByContent(from: wire.Attribute.$Properties): (typeof ATTRIBUTE_KINDS)[number] | undefined {
+  const fields = [
+    null,
+    from.f,
+    from.i,
+    from.s,
+    from.t,
+    from.g,
+    from.floats,
+    from.ints,
+    from.strings,
+    from.tensors,
+  ];
+  const isSet = (value: unknown) =>
+    Array.isArray(value) ? value.length > 0 : value !== null && value !== undefined;
+  return ATTRIBUTE_KINDS[[...fields, from.graphs].findIndex(isSet)];
+}
+
+/** A malformed offset or length becomes NaN, which `findWeightFaults` reports. */
+function external(entries: readonly onnx.Entry[], folder: string): onnx.ExternalStorage {
+  const find = (key: string) => entries.findLast((candidate) => candidate.key === key)?.value;
+  const count = (text?: string) =>
+    text === undefined ? null : /^\s*\d+\s*$/.test(text) ? Number(text) : NaN;
+  const otherEntries = entries.filter(({ key }) => !['location', 'offset', 'length'].includes(key));
+  return {
+    kind: 'external',
+    folder,
+    location: find('location') ?? '',
+    offset: count(find('offset')) ?? 0,
+    length: count(find('length')),
+    ...(otherEntries.length ? { otherEntries } : {}),
+  };
+}

@@ -1,0 +1,192 @@
+/** Protobuf's framing: enough to find a model's tensors and change them without decoding anything else. */
+import { enforceLimit } from './limits.ts';
+import type { DataField } from './model.ts';
+
+export const WireType = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
+
+/** Where each kind of payload lies in a `TensorProto`. */
+export const DATA_FIELD_NUMBERS: Record<DataField, number> = {
+  float: 4,
+  int32: 5,
+  int64: 7,
+  raw: 9,
+  double: 10,
+  uint64: 11,
+};
+
+/** Not ONNX's, and never on disk: stands in for a payload that is skipped on reading or spliced in on writing. */
+export const PAYLOAD_FIELD = 19_999_999;
+
+export interface ByteSource {
+  readonly size: number;
+  byteAt(position: number): number;
+  copy(target: Uint8Array, targetOffset: number, start: number, end: number): void;
+}
+
+export function memorySource(bytes: Uint8Array): ByteSource {
+  return {
+    size: bytes.length,
+    byteAt: (position) => bytes[position]!,
+    copy: (target, offset, start, end) => target.set(bytes.subarray(start, end), offset),
+  };
+}
+
+export class WireError extends Error {
+  constructor(
+    readonly position: number,
+    /** Set when an outermost field runs past the end of the source: the size that would hold it. */
+    readonly neededSize: number | null = null,
+  ) {
+    super(`Malformed protobuf at byte ${position}`);
+  }
+}
+
+/** Steps through the fields of one message. */
+export class FieldCursor {
+  number = 0;
+  wireType = 0;
+  /** The field spans `start` to `end`, and its value begins at `valueStart`. */
+  start = 0;
+  valueStart = 0;
+  end: number;
+
+  constructor(
+    private readonly source: ByteSource,
+    from: number,
+    private readonly limit: number,
+    private readonly outermost = false,
+  ) {
+    this.end = from;
+  }
+
+  next(): boolean {
+    if (this.end >= this.limit) return false;
+    this.start = this.end;
+    const tag = this.readVarint();
+    this.number = Math.floor(tag / 8);
+    this.wireType = tag % 8;
+    if (this.number === 0 || tag > 0xffffffff) throw new WireError(this.start);
+    const length = this.wireType === WireType.bytes ? this.readVarint() : 0;
+    this.valueStart = this.end;
+    if (this.wireType === WireType.varint) this.readVarint();
+    else if (this.wireType === WireType.bytes) this.end += length;
+    else if (this.wireType === WireType.fixed32) this.end += 4;
+    else if (this.wireType === WireType.fixed64) this.end += 8;
+    else throw new WireError(this.start);
+    if (this.end > this.limit) throw this.overrun(this.end);
+    return true;
+  }
+
+  /** The value of a varint field. */
+  value(): number {
+    this.end = this.valueStart;
+    return this.readVarint();
+  }
+
+  /** Multiplies where shifts would wrap: offsets pass 2^32. */
+  private readVarint(): number {
+    for (let value = 0, scale = 1, count = 0; count < 10; scale *= 128, count++) {
+      if (this.end >= this.limit) throw this.overrun(this.end + 1);
+      const byte = this.source.byteAt(this.end++);
+      value += (byte & 0x7f) * scale;
+      if (byte < 0x80) return value;
+    }
+    throw new WireError(this.start);
+  }
+
+  private overrun(neededSize: number): WireError {
+    return new WireError(this.start, this.outermost ? neededSize : null);
+  }
+}
+
+export function varints(...values: number[]): Uint8Array {
+  const bytes: number[] = [];
+  for (let value of values) {
+    for (; value >= 128; value = Math.floor(value / 128)) bytes.push((value % 128) | 0x80);
+    bytes.push(value);
+  }
+  return Uint8Array.from(bytes);
+}
+
+export function bytesFieldHeader(number: number, length: number): Uint8Array {
+  return varints(number * 8 + WireType.bytes, length);
+}
+
+/** A stretch of the source that is kept as it is. */
+export interface Kept {
+  readonly start: number;
+  readonly length: number;
+}
+
+export function kept(start: number, end: number): Kept {
+  return { start, length: end - start };
+}
+
+export function totalLength(pieces: readonly { readonly length: number }[]): number {
+  return pieces.reduce((sum, piece) => sum + piece.length, 0);
+}
+
+type Message = 'model' | 'function' | 'graph' | 'node' | 'attribute' | 'sparse' | 'tensor' | 'leaf';
+
+/** The fields that hold messages, by number. A leaf holds no tensor, and is only counted. */
+const CHILDREN: Record<Message, Partial<Record<number, Message>>> = {
+  model: { 7: 'graph', 8: 'leaf', 14: 'leaf', 25: 'function' },
+  function: { 7: 'node', 9: 'leaf', 11: 'attribute', 12: 'leaf' },
+  graph: { 1: 'node', 5: 'tensor', 11: 'leaf', 12: 'leaf', 13: 'leaf', 15: 'sparse' },
+  node: { 5: 'attribute' },
+  attribute: { 5: 'tensor', 6: 'graph', 10: 'tensor', 11: 'graph', 22: 'sparse', 23: 'sparse' },
+  sparse: { 1: 'tensor', 2: 'tensor' },
+  tensor: {},
+  leaf: {},
+};
+
+/** Lists that may come packed: an attribute's floats and ints, a sparse tensor's dims. */
+const PACKED_LISTS: Partial<Record<Message, readonly number[]>> = { attribute: [7, 8], sparse: [3] };
+
+/**
+ * Calls `rewriteTensor` on the bytes of each tensor of an encoded model, and returns the pieces of the model that
+ * results, with the lengths of all enclosing messages corrected. `rewriteTensor` returns null to leave one alone.
+ */
+export function rewriteTensors<Piece extends { readonly length: number }>(
+  source: ByteSource,
+  rewriteTensor: (start: number, end: number) => (Kept | Uint8Array | Piece)[] | null,
+  { limited }: { limited: boolean },
+): (Kept | Uint8Array | Piece)[] {
+  const counts = { nodes: 0, messages: 0, values: 0 };
+  const count = (name: keyof typeof counts, amount = 1) =>
+    limited && enforceLimit(name, (counts[name] += amount));
+
+  function rewrite(
+    message: Message,
+    start: number,
+    end: number,
+    depth: number,
+  ): (Kept | Uint8Array | Piece)[] | null {
+    count('messages');
+    if (message === 'tensor') return rewriteTensor(start, end);
+    if (message === 'leaf') return null;
+    if (message === 'node') count('nodes');
+    if (message === 'graph' && limited) enforceLimit('nesting', depth);
+    let pieces: (Kept | Uint8Array | Piece)[] | null = null;
+    let keptFrom = start;
+    for (const field = new FieldCursor(source, start, end, message === 'model'); field.next();) {
+      const isBytes = field.wireType === WireType.bytes;
+      count(
+        'values',
+        isBytes && PACKED_LISTS[message]?.includes(field.number) ? field.end - field.valueStart : 1,
+      );
+      const child = isBytes ? CHILDREN[message][field.number] : undefined;
+      const changed =
+        child && rewrite(child, field.valueStart, field.end, depth + Number(message === 'graph'));
+      if (!changed) continue;
+      pieces ??= [];
+      pieces.push(kept(keptFrom, field.start), bytesFieldHeader(field.number, totalLength(changed)));
+      for (const piece of changed) pieces.push(piece);
+      keptFrom = field.end;
+    }
+    pieces?.push(kept(keptFrom, end));
+    return pieces;
+  }
+
+  return rewrite('model', 0, source.size, 0) ?? [kept(0, source.size)];
+}
