@@ -1,0 +1,39 @@
+import { useEffect, useState } from 'react';
+import type { CallName, CallParams, CallResult } from '../../app/api.ts';
+import { toFailure, type Failure } from '../../app/errors.ts';
+import { call, isSuperseded } from './client.ts';
+
+/** Both are null while the answer is awaited. */
+export interface Answer<Value> {
+  readonly value: Value | null;
+  readonly failure: Failure | null;
+}
+
+const AWAITED = { value: null, failure: null };
+
+/**
+ * Makes a call, and again whenever `params` differ in content; null makes none. An answer to earlier
+ * parameters is never returned.
+ */
+export function useCall<Name extends CallName>(
+  name: Name,
+  params: CallParams<Name> | null,
+): Answer<CallResult<Name>> {
+  const question = JSON.stringify([name, params]);
+  const [last, setLast] = useState<{ question: string; answer: Answer<CallResult<Name>> } | null>(null);
+
+  useEffect(() => {
+    const [askedName, askedParams] = JSON.parse(question) as [Name, CallParams<Name> | null];
+    if (askedParams === null) return undefined;
+    const lifetime = new AbortController();
+    call(askedName, askedParams, lifetime.signal).then(
+      (value) => setLast({ question, answer: { value, failure: null } }),
+      (error: unknown) => {
+        if (!isSuperseded(error)) setLast({ question, answer: { value: null, failure: toFailure(error) } });
+      },
+    );
+    return () => lifetime.abort();
+  }, [question]);
+
+  return last?.question === question ? last.answer : AWAITED;
+}

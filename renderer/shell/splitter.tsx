@@ -1,0 +1,63 @@
+import { useState, type PointerEvent } from 'react';
+import { setPreference, usePreference } from '../stores/preferences.ts';
+import styles from './shell.module.css';
+
+export interface PaneLimits {
+  readonly label: string;
+  readonly preference: string;
+  /** The pane's edge that the splitter lies on. */
+  readonly edge: 'left' | 'right' | 'top';
+  readonly initial: number;
+  readonly min: number;
+  readonly max: number;
+}
+
+const KEY_STEP = 16;
+
+/** A pane's remembered size, and the handle that changes it. Draw the handle inside the pane. */
+export function useSplitter({ label, preference, edge, initial, min, max }: PaneLimits) {
+  const stored = usePreference(preference, initial);
+  const [drag, setDrag] = useState<{ from: number; startSize: number; size: number } | null>(null);
+  const clamp = (size: number) => Math.round(Math.min(Math.max(size, min), max));
+  const size = clamp(drag?.size ?? stored);
+  const isRow = edge === 'top';
+  const growth = edge === 'right' ? 1 : -1;
+  const position = (event: PointerEvent) => (isRow ? event.clientY : event.clientX);
+
+  const handle = (
+    <div
+      role="separator"
+      tabIndex={0}
+      aria-label={label}
+      aria-orientation={isRow ? 'horizontal' : 'vertical'}
+      aria-valuenow={size}
+      aria-valuemin={min}
+      aria-valuemax={max}
+      data-edge={edge}
+      className={styles.splitter}
+      onPointerDown={(event) => {
+        event.preventDefault();
+        event.currentTarget.setPointerCapture(event.pointerId);
+        // A small window may be holding the pane below its remembered size.
+        const pane = event.currentTarget.parentElement!;
+        const startSize = isRow ? pane.offsetHeight : pane.offsetWidth;
+        setDrag({ from: position(event), startSize, size: startSize });
+      }}
+      onPointerMove={(event) => {
+        if (drag) setDrag({ ...drag, size: drag.startSize + growth * (position(event) - drag.from) });
+      }}
+      onLostPointerCapture={() => {
+        setPreference(preference, size);
+        setDrag(null);
+      }}
+      onDoubleClick={() => setPreference(preference, initial)}
+      onKeyDown={(event) => {
+        const keys = isRow ? ['ArrowUp', 'ArrowDown'] : ['ArrowLeft', 'ArrowRight'];
+        if (!keys.includes(event.key) || event.altKey) return;
+        event.preventDefault();
+        setPreference(preference, clamp(size + growth * (event.key === keys[0] ? -KEY_STEP : KEY_STEP)));
+      }}
+    />
+  );
+  return { size, handle };
+}

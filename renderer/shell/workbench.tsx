@@ -1,0 +1,109 @@
+import { X } from 'lucide-react';
+import { IconButton } from '../components/button.tsx';
+import { ErrorBoundary } from '../components/error-boundary.tsx';
+import { contributions } from '../features/registry.ts';
+import { Slot } from '../features/slot.tsx';
+import { Inspector } from '../panels/inspector/inspector.tsx';
+import type { ModelView } from '../stores/model-view.ts';
+import { showPanel, usePanels, type PanelPlace } from '../stores/panels.ts';
+import { usePreference } from '../stores/preferences.ts';
+import { PanelTabs } from './panel-tabs.tsx';
+import styles from './shell.module.css';
+import { useSplitter, type PaneLimits } from './splitter.tsx';
+
+const PANES = {
+  side: {
+    label: 'Width of the side panel',
+    preference: 'side.width',
+    edge: 'right',
+    initial: 300,
+    min: 220,
+    max: 720,
+  },
+  bottom: {
+    label: 'Height of the bottom panel',
+    preference: 'bottom.height',
+    edge: 'top',
+    initial: 250,
+    min: 120,
+    max: 900,
+  },
+  inspector: {
+    label: 'Width of the inspector',
+    preference: 'inspector.width',
+    edge: 'left',
+    initial: 350,
+    min: 260,
+    max: 800,
+  },
+} satisfies Record<string, PaneLimits>;
+
+interface ModelProps {
+  readonly model: ModelView;
+}
+
+export function Workbench({ model }: ModelProps) {
+  const showsInspector = usePreference('inspector.shown', true);
+  return (
+    <>
+      <main className={styles.workbench}>
+        <PanelTabs place="side" />
+        <div className={styles.column}>
+          <div className={styles.row}>
+            <PanelPane place="side" model={model} />
+            <div data-region className={styles.centre}>
+              <Slot parts={contributions('centre')} props={{ model }} />
+            </div>
+            {showsInspector && <InspectorPane model={model} />}
+          </div>
+          <PanelPane place="bottom" model={model} />
+        </div>
+      </main>
+      <footer className={styles.statusBar}>
+        <PanelTabs place="bottom" />
+        <Slot parts={contributions('statusItems')} props={{ model }} />
+      </footer>
+    </>
+  );
+}
+
+function PanelPane({ place, model }: ModelProps & { readonly place: PanelPlace }) {
+  const shown = usePanels((panels) => panels[place]);
+  const { size, handle } = useSplitter(PANES[place]);
+  const panel = contributions('panels').find(({ id }) => id === shown);
+  if (!panel) return null;
+  return (
+    <section
+      data-region={place}
+      aria-label={panel.title}
+      className={styles[place]}
+      style={{ flexBasis: size }}
+    >
+      <div className={styles.paneTitle}>
+        <h2>{panel.title}</h2>
+        <IconButton
+          size="small"
+          icon={X}
+          label={`Hide ${panel.title}`}
+          onClick={() => showPanel(place, null)}
+        />
+      </div>
+      <div key={panel.id} data-panel-body className={styles.paneBody}>
+        <ErrorBoundary subject="This panel" resetKey={model}>
+          <panel.component model={model} />
+        </ErrorBoundary>
+      </div>
+      {handle}
+    </section>
+  );
+}
+
+function InspectorPane({ model }: ModelProps) {
+  const { size, handle } = useSplitter(PANES.inspector);
+  return (
+    <section data-region aria-label="Inspector" className={styles.inspector} style={{ flexBasis: size }}>
+      {handle}
+      <Inspector model={model} />
+    </section>
+  );
+}

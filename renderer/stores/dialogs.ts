@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+import { create } from 'zustand';
+
+interface OpenDialog {
+  readonly id: number;
+  readonly content: ReactNode;
+}
+
+export const useDialogs = create<{ dialogs: readonly OpenDialog[] }>(() => ({ dialogs: [] }));
+
+let lastId = 0;
+
+/** `showDialog((close) => <MyDialog onClose={close} />)`. Dialogs stack. Returns `close`. */
+export function showDialog(render: (close: () => void) => ReactNode): () => void {
+  const id = ++lastId;
+  const close = () => closeDialog(id);
+  const content = render(close);
+  useDialogs.setState(({ dialogs }) => ({ dialogs: [...dialogs, { id, content }] }));
+  return close;
+}
+
+export function closeDialog(id: number): void {
+  useDialogs.setState(({ dialogs }) => ({ dialogs: dialogs.filter((dialog) => dialog.id !== id) }));
+}

@@ -1,0 +1,22 @@
+import { create } from 'zustand';
+
+export interface LogLine {
+  /** Who wrote it: `parse`, `build`. */
+  readonly source: string;
+  readonly level: 'error' | 'warning' | 'info' | 'verbose';
+  readonly text: string;
+}
+
+/** A verbose parse writes about ten lines a node. The oldest go first. */
+const MOST_LINES = 200_000;
+
+export const useLog = create<{ lines: readonly LogLine[] }>(() => ({ lines: [] }));
+
+/** Adds to the log drawer, which is emptied when another model is opened. */
+export function appendLog(added: readonly LogLine[]): void {
+  if (added.length) useLog.setState(({ lines }) => ({ lines: lines.concat(added).slice(-MOST_LINES) }));
+}
+
+export function clearLog(): void {
+  useLog.setState({ lines: [] });
+}

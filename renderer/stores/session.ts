@@ -1,0 +1,9 @@
+import { create } from 'zustand';
+import type { SessionInfo } from '../../app/session/contract.ts';
+
+interface SessionStore {
+  /** Null until the host has answered `session.start`; a new object after each reconnection. */
+  readonly info: SessionInfo | null;
+}
+
+export const useSession = create<SessionStore>(() => ({ info: null }));

@@ -1,0 +1,77 @@
+import { create } from 'zustand';
+import type { TensorId } from '../../app/onnx/model-index.ts';
+import type { DimensionValues, ShapeTable } from '../../app/shapes/contract.ts';
+import { formatShape as formatInferredShape } from '../../app/shapes/expr/format.ts';
+import { formatType, type InferredType } from '../../app/shapes/inferred-type.ts';
+import type { ModelGraph } from '../../app/view/contract.ts';
+import { call } from '../host/client.ts';
+import { formatShape } from '../text/format.ts';
+import { onModel, useDocument } from './document.ts';
+import { showError } from './toasts.ts';
+
+interface ShapesStore {
+  /** Always about `useDocument`'s `model`, or null. The values in `pinned` are already put in. */
+  readonly table: ShapeTable | null;
+  /** Kept over a reload or an edit. */
+  readonly pinned: DimensionValues;
+}
+
+export const useShapes = create<ShapesStore>(() => ({ table: null, pinned: [] }));
+
+let lastRequest = new AbortController();
+
+function loadShapes(): void {
+  lastRequest.abort();
+  lastRequest = new AbortController();
+  const { model } = useDocument.getState();
+  if (!model) return;
+  const params = { revision: model.revision, pinned: useShapes.getState().pinned };
+  call('shapes.table', params, lastRequest.signal).then((table) => useShapes.setState({ table }), showError);
+}
+
+/** Every shape on the screen is then shown at these sizes. */
+export function pinDimensions(pinned: DimensionValues): void {
+  useShapes.setState({ pinned });
+  loadShapes();
+}
+
+export function followShapes(): void {
+  onModel((model) => {
+    const isSameFile = model !== null && model.document.cause !== 'open';
+    useShapes.setState(({ pinned }) => ({ table: null, pinned: isSameFile ? pinned : [] }));
+    loadShapes();
+  });
+}
+
+export function inferredType(table: ShapeTable | null, tensor: TensorId): InferredType | null {
+  return table?.types[table.typeOf[tensor] ?? -1] ?? null;
+}
+
+/** Each part is empty when it is not known. */
+export interface TypeText {
+  readonly dtype: string;
+  readonly shape: string;
+}
+
+const typeTexts = new WeakMap<InferredType, TypeText>();
+
+function describe(type: InferredType): TypeText {
+  let text = typeTexts.get(type);
+  if (!text) {
+    const dtype = type.container ? formatType(type) : (type.dtype ?? '');
+    typeTexts.set(type, (text = { dtype, shape: type.shape ? formatInferredShape(type.shape) : '' }));
+  }
+  return text;
+}
+
+/** The inferred type, or failing that what the file declares. */
+export function typeText(graph: ModelGraph, table: ShapeTable | null, tensor: TensorId): TypeText {
+  const type = inferredType(table, tensor);
+  const inferred = type && describe(type);
+  if (inferred?.dtype && inferred.shape) return inferred;
+  const declared = graph.tensors[tensor]!;
+  return {
+    dtype: inferred?.dtype || (declared.type ?? declared.dtype ?? ''),
+    shape: inferred?.shape || (declared.shape ? formatShape(declared.shape) : ''),
+  };
+}
