@@ -1,0 +1,36 @@
+import { compareVersions, has, type AbiFamily, type Release } from './installation.ts';
+import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from './parser-flags.ts';
+
+export interface ParserCapabilities {
+  readonly supportsModelV2: boolean;
+  readonly parseWithWeightDescriptors: boolean;
+  /** `loadModelProto`, `loadInitializer` and `parseModelProto`. */
+  readonly suppliedWeights: boolean;
+  /** TensorRT-RTX takes none, and 1.7.1 aborts when it is given one. */
+  readonly userPlugins: boolean;
+  readonly parserFlags: readonly ParserFlag[];
+}
+
+/** What a loaded library says of itself. */
+export interface LibraryInfo extends Release {
+  readonly family: AbiFamily;
+  /** `getNvOnnxParserVersion`. Many releases share one value. */
+  readonly parserVersion: number;
+  /** The release whose headers the addon was compiled against. */
+  readonly addonHeaders: string;
+  readonly standardPlugins: 'loaded' | 'absent' | { readonly error: string };
+  readonly capabilities: ParserCapabilities;
+}
+
+/** What both the library and the headers that the addon was compiled against have. */
+export function capabilitiesOf(library: Release, addonHeaders = library.version): ParserCapabilities {
+  const version = compareVersions(addonHeaders, library.version) < 0 ? addonHeaders : library.version;
+  const release = { product: library.product, version };
+  return {
+    supportsModelV2: has(release, { tensorrt: '10.1', 'tensorrt-rtx': '1.0' }),
+    parseWithWeightDescriptors: !has(release, { tensorrt: '11.0', 'tensorrt-rtx': '1.5' }),
+    suppliedWeights: has(release, { tensorrt: '10.13', 'tensorrt-rtx': '1.3' }),
+    userPlugins: library.product === 'tensorrt',
+    parserFlags: PARSER_FLAG_NAMES.filter((flag) => has(library, PARSER_FLAGS[flag].since)),
+  };
+}

@@ -1,0 +1,31 @@
+import { DEFAULT_CUSTOM_OPS, type CustomOps } from '../custom-ops/custom-ops.ts';
+import { AppError } from '../errors.ts';
+import { whyUnusable, type Installation } from './installation.ts';
+import type { Verbosity } from './log.ts';
+import type { ParserFlags } from './parser-flags.ts';
+
+/** Everything but the model that decides a verdict. Plain data. */
+export interface Toolchain {
+  /** Null when none was found. */
+  readonly installation: Installation | null;
+  readonly parserFlags: ParserFlags;
+  readonly verbosity: Verbosity;
+  readonly customOps: CustomOps;
+}
+
+export function makeToolchain(installation: Installation | null, rest: Partial<Toolchain> = {}): Toolchain {
+  return { parserFlags: {}, verbosity: 'warning', customOps: DEFAULT_CUSTOM_OPS, ...rest, installation };
+}
+
+/** Throws `no-tensorrt`, saying what to do. */
+export function requireInstallation({ installation }: Toolchain): Installation {
+  if (!installation) {
+    throw new AppError(
+      'no-tensorrt',
+      'No TensorRT was found. Run "trtscope install" to fetch TensorRT-RTX, which needs no GPU, or name an installation with --tensorrt DIR.',
+    );
+  }
+  const fault = whyUnusable(installation);
+  if (fault) throw new AppError('no-tensorrt', fault);
+  return installation;
+}

@@ -1,0 +1,168 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { prepareCustomOps } from '../../custom-ops/worker-requests.ts';
+import { AppError } from '../../errors.ts';
+import { describeFileError } from '../../files/file-error.ts';
+import { releaseName } from '../installation.ts';
+import { SEVERITIES } from '../log.ts';
+import {
+  PARSER_ERROR_CODES,
+  type NetworkTensor,
+  type ParseRequest,
+  type ParseResult,
+  type ParserError,
+  type ParserSubgraph,
+  type SuppliedWeight,
+} from '../parse.ts';
+import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlags } from '../parser-flags.ts';
+import type { NativeParser } from './addon.ts';
+import type { WorkerContext } from './context.ts';
+
+/** Throws `no-tensorrt` when TensorRT gives none, as 10 and 11 do with no GPU. */
+export function createBuilder({ addon, library }: WorkerContext): void {
+  try {
+    addon.createBuilder();
+  } catch (error) {
+    const said = (error as Error).message;
+    const advice =
+      library.product === 'tensorrt' && /CUDA (initialization|driver|runtime)|no CUDA/i.test(said)
+        ? 'It needs an NVIDIA GPU and a recent driver even to parse. TensorRT-RTX needs neither ("trtscope install").'
+        : 'Run "trtscope doctor".';
+    throw new AppError(
+      'no-tensorrt',
+      `${releaseName(library)} could not create a builder. ${advice} TensorRT said: ${said}`,
+    );
+  }
+}
+
+/** An empty network with its parser, freed once the request has been answered. */
+export function createParser(context: WorkerContext, stronglyTyped = false): NativeParser {
+  createBuilder(context);
+  const parser = new context.addon.Parser({ stronglyTyped });
+  context.defer(() => parser.dispose());
+  return parser;
+}
+
+/** Parses into a fresh network. The parser owns the weights, so a build takes it along. */
+export function parseModel(
+  request: ParseRequest,
+  context: WorkerContext,
+): { parser: NativeParser; result: ParseResult } {
+  const parser = createParser(context, request.stronglyTyped);
+  context.stage('plugins');
+  prepareCustomOps(context);
+  applyFlags(parser, { ...context.toolchain.parserFlags, ...request.parserFlags }, context);
+
+  context.stage('parse');
+  const start = performance.now();
+  const { parsed, subgraphs } = runParser(parser, request, context);
+  const milliseconds = performance.now() - start;
+  const lastNode = context.addon.takeLastNode();
+
+  context.stage('tensors');
+  const errors = takeErrors(parser);
+  const result: ParseResult = {
+    parsed,
+    errors,
+    subgraphs: subgraphs ?? readSubgraphs(parser, context),
+    layerOutputs: (request.layerKeys ?? []).map((key) => readLayerOutputs(parser, key)),
+    inputs: parser.getInputs(),
+    outputs: parser.getOutputs(),
+    layerCount: parser.getNbLayers(),
+    vcPluginLibraries: parsed ? parser.getUsedVCPluginLibraries() : [],
+    parserFlags: PARSER_FLAG_NAMES.filter((flag) => parser.getFlag(PARSER_FLAGS[flag].bit)),
+    lastNode,
+    milliseconds,
+  };
+  return { parser, result };
+}
+
+function lacks({ library }: WorkerContext, what: string): AppError {
+  return new AppError('not-in-this-tensorrt', `The parser of ${releaseName(library)} has no ${what}.`);
+}
+
+/** One by one, since `setFlags` would also clear defaults that a later release may add. */
+function applyFlags(parser: NativeParser, flags: ParserFlags, context: WorkerContext): void {
+  for (const flag of PARSER_FLAG_NAMES) {
+    const { bit, constant, option } = PARSER_FLAGS[flag];
+    if (flags[flag] === false) parser.clearFlag(bit);
+    if (!flags[flag]) continue;
+    if (!context.library.capabilities.parserFlags.includes(flag)) {
+      throw lacks(context, `flag ${constant} (--${option})`);
+    }
+    parser.setFlag(bit);
+  }
+  if (flags.reportCapabilityDla) parser.setBuilderConfig();
+}
+
+function runParser(
+  parser: NativeParser,
+  { model, modelPath, method = 'supportsModel', weights }: ParseRequest,
+  context: WorkerContext,
+): { parsed: boolean; subgraphs?: ParserSubgraph[] } {
+  const { capabilities } = context.library;
+  if (!model)
+    return { parsed: parser.parseFromFile(modelPath, SEVERITIES.indexOf(context.toolchain.verbosity)) };
+  if (weights?.length) {
+    if (!capabilities.suppliedWeights) throw lacks(context, 'loadInitializer');
+    const loaded =
+      parser.loadModelProto(model, modelPath) &&
+      weights.every((weight) => parser.loadInitializer(weight.name, readWeight(weight)));
+    return { parsed: loaded && parser.parseModelProto() };
+  }
+  if (method === 'parse') return { parsed: parser.parse(model, modelPath) };
+  if (method === 'parseWithWeightDescriptors') {
+    if (!capabilities.parseWithWeightDescriptors) throw lacks(context, method);
+    return { parsed: parser.parseWithWeightDescriptors(model) };
+  }
+  if (!capabilities.supportsModelV2) return parser.supportsModel(model, modelPath);
+  return { parsed: parser.supportsModelV2(model, modelPath) };
+}
+
+/** One read takes less than 2 GiB. */
+const READ_BYTES = 1 << 30;
+
+function readWeight(weight: SuppliedWeight): Uint8Array {
+  if ('zeros' in weight) return new Uint8Array(weight.zeros);
+  const { path, offset, length } = weight;
+  const bytes = new Uint8Array(length);
+  let file: number | undefined;
+  try {
+    file = openSync(path, 'r');
+    for (let done = 0; done < length;) {
+      const read = readSync(file, bytes, done, Math.min(length - done, READ_BYTES), offset + done);
+      if (read === 0) {
+        throw new AppError('path-unreadable', `${path} ends before the data of "${weight.name}" does.`);
+      }
+      done += read;
+    }
+    return bytes;
+  } catch (error) {
+    throw describeFileError(error, 'read', path);
+  } finally {
+    if (file !== undefined) closeSync(file);
+  }
+}
+
+/** Copied out first and then cleared, since the parser's getters add errors of their own to the same list. */
+function takeErrors(parser: NativeParser): ParserError[] {
+  const errors = Array.from({ length: parser.getNbErrors() }, (_, index): ParserError => {
+    const error = parser.getError(index);
+    return { ...error, codeName: PARSER_ERROR_CODES[error.code] ?? 'UNKNOWN' };
+  });
+  parser.clearErrors();
+  return errors;
+}
+
+function readSubgraphs(parser: NativeParser, { library }: WorkerContext): ParserSubgraph[] {
+  if (!library.capabilities.supportsModelV2) return [];
+  return Array.from({ length: parser.getNbSubgraphs() }, (_, index) => ({
+    nodes: parser.getSubgraphNodes(index),
+    supported: parser.isSubgraphSupported(index),
+  }));
+}
+
+function readLayerOutputs(parser: NativeParser, key: string): NetworkTensor[] {
+  const tensors: NetworkTensor[] = [];
+  for (let tensor; (tensor = parser.getLayerOutputTensor(key, tensors.length));) tensors.push(tensor);
+  return tensors;
+}

@@ -1,0 +1,29 @@
+import { buildRequests } from '../../build/worker-requests.ts';
+import { customOpsRequests } from '../../custom-ops/worker-requests.ts';
+import type { ParseRequest } from '../parse.ts';
+import type { WorkerContext } from './context.ts';
+import { createBuilder, createParser, parseModel } from './parse-model.ts';
+
+/**
+ * Everything that a worker can be asked. Parameters and results are JSON, except that a field at their top
+ * may be a `Uint8Array` or a list of them.
+ */
+export const requests = {
+  createBuilder(_: Record<string, never>, context: WorkerContext) {
+    createBuilder(context);
+    return null;
+  },
+
+  parse: (request: ParseRequest, context: WorkerContext) => parseModel(request, context).result,
+
+  /** A look-up by name among the built-in importers. True proves nothing about a given node. */
+  supportsOperators({ ops }: { ops: readonly string[] }, context: WorkerContext) {
+    const parser = createParser(context);
+    return ops.map((op) => parser.supportsOperator(op));
+  },
+
+  ...buildRequests,
+  ...customOpsRequests,
+};
+
+export type WorkerRequests = typeof requests;
