@@ -10,7 +10,7 @@ import type { Failure } from './errors.ts';
 import type { ExtractCalls } from './extract/contract.ts';
 import type { FixCalls, FixEvents } from './fix/contract.ts';
 import type { SessionCalls, SessionEvents } from './session/contract.ts';
-import type { ShapeCalls } from './shapes/contract.ts';
+import type { ShapeCalls, ShapeEvents } from './shapes/contract.ts';
 import type { TensorRTCalls, TensorRTEvents } from './tensorrt/contract.ts';
 import type { ViewCalls } from './view/contract.ts';
 
@@ -25,7 +25,13 @@ export type Calls = SessionCalls &
   FixCalls &
   ExtractCalls;
 
-export type Events = SessionEvents & TensorRTEvents & CheckEvents & BuildEvents & CustomOpsEvents & FixEvents;
+export type Events = SessionEvents &
+  ShapeEvents &
+  TensorRTEvents &
+  CheckEvents &
+  BuildEvents &
+  CustomOpsEvents &
+  FixEvents;
 
 export type CallName = keyof Calls;
 export type CallParams<Name extends CallName> = Parameters<Calls[Name]>[0];

@@ -1,13 +1,16 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
-/** The checkout or installed package. Found by walking up, since this code runs both bundled and from source. */
+/**
+ * The checkout or installed package. Found by walking up, since this code runs both bundled and from source.
+ * In a desktop package it is the folder beside the asar, which stock Node and C++ cannot see into.
+ */
 export function packageRoot(): string {
   let folder = dirname(fileURLToPath(import.meta.url));
   while (!existsSync(join(folder, 'package.json')) && dirname(folder) !== folder) folder = dirname(folder);
-  return folder;
+  return basename(folder) === 'app.asar' ? join(dirname(folder), 'trtscope') : folder;
 }
 
 /** A build product: `worker.js`, `native/…`, `renderer/…`. */
@@ -17,7 +20,8 @@ export function distPath(...parts: string[]): string {
 
 /** The stock Node that runs workers. Electron's own cannot: its allocator kills the process at 2 GiB. */
 export function workerNode(): string {
-  return process.env.TRTSCOPE_NODE ?? process.execPath;
+  const shipped = join(packageRoot(), process.platform === 'win32' ? 'node.exe' : 'node');
+  return process.env.TRTSCOPE_NODE ?? (process.versions.electron ? shipped : process.execPath);
 }
 
 /** What can be fetched or compiled again: TensorRT, headers, plugins. */

@@ -1,6 +1,6 @@
 // Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
 import { build } from 'esbuild';
-import { cpSync, existsSync, readdirSync, rmSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { generateProto } from './generate-proto.js';
@@ -32,24 +32,22 @@ async function bundleNode() {
   const hosts = [
     { in: 'main/cli/main.ts', out: 'cli' },
     { in: 'main/electron/main.ts', out: 'electron' },
-  ].filter((entry) => existsSync(join(root, entry.in)));
+  ];
   await Promise.all([
     // Split, so that a command loads only the code that it runs.
     build({ ...esm, entryPoints: hosts, splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
     build({ ...esm, entryPoints: workerEntries('app') }),
     // A sandboxed preload must be one CommonJS file.
-    existsSync(join(root, 'main/electron/preload.ts')) &&
-      build({
-        ...node,
-        format: 'cjs',
-        entryPoints: ['main/electron/preload.ts'],
-        outfile: join(dist, 'preload.cjs'),
-      }),
+    build({
+      ...node,
+      format: 'cjs',
+      entryPoints: ['main/electron/preload.ts'],
+      outfile: join(dist, 'preload.cjs'),
+    }),
   ]);
 }
 
 async function bundleRenderer() {
-  if (!existsSync(join(root, 'renderer/main.tsx'))) return;
   const outdir = join(dist, 'renderer');
   rmSync(outdir, { recursive: true, force: true });
   await build({

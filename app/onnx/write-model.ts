@@ -1,10 +1,11 @@
 import { open, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join, relative, resolve, sep } from 'node:path';
 import { AppError } from '../errors.ts';
-import { isSameFile, writeWhole } from '../files/write-whole.ts';
+import { writeWhole } from '../files/write-whole.ts';
 import { externalRange, isInside, weightsLocator } from './external-data.ts';
 import { assertUnchanged } from './file-stamp.ts';
 import type { DataField, ExternalStorage, FileRange, Model, Tensor } from './model.ts';
+import { refuseToReplace, weightFiles } from './protect-model.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
 import { isVarintField, payloadRange, readPayload, readTensorBytes } from './tensor-data.ts';
 import { externalPayload, inlinePayload, modelToWire, type Payload } from './to-wire.ts';
@@ -114,7 +115,8 @@ export async function writeModel(
 
   const chunks = splicePayloads(structure, spliced);
   const weightsPath = weights.length ? join(dirname(path), location) : null;
-  await refuseToReplace([path, weightsPath], [...chunks, ...weights], options.protect ?? []);
+  const originals = [...(options.protect ?? []), ...weightFiles(model)];
+  for (const target of weightsPath ? [path, weightsPath] : [path]) await refuseToReplace(target, originals);
   await writeWhole(path, async (file) => {
     await writeChunks(file, chunks, options.signal);
     // Last, so that a failure before it leaves both earlier files as they were.
@@ -144,23 +146,6 @@ function splicePayloads(
   return format
     .rewriteTensors<FileRange>(source, splice, { limited: false })
     .map((piece) => ('start' in piece ? structure.subarray(piece.start, piece.start + piece.length) : piece));
-}
-
-async function refuseToReplace(
-  targets: (string | null)[],
-  chunks: Chunk[],
-  protect: readonly string[],
-): Promise<void> {
-  const sources = new Set([...protect, ...chunks.flatMap((chunk) => ('path' in chunk ? [chunk.path] : []))]);
-  for (const target of targets) {
-    for (const source of sources) {
-      if (target === null || !(await isSameFile(target, source))) continue;
-      throw new AppError(
-        'would-overwrite-model',
-        `${target} belongs to the original model. Choose another name.`,
-      );
-    }
-  }
 }
 
 async function writeChunks(

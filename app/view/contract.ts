@@ -2,6 +2,9 @@
 import type { DataType } from '../onnx/data-type.ts';
 import type { NodeId, ScopeId, TensorId } from '../onnx/model-index.ts';
 import type { Dim, Entry, Opset } from '../onnx/model.ts';
+import type { SourceFrame } from '../onnx/source-frames.ts';
+
+export type { SourceFrame };
 
 export interface ModelGraph {
   readonly revision: number;
@@ -70,13 +73,6 @@ export interface NodeDetails {
   readonly metadata: readonly Entry[];
   /** The exporter's stack trace, innermost frame first. */
   readonly source: readonly SourceFrame[];
-}
-
-export interface SourceFrame {
-  readonly file: string;
-  readonly line: number;
-  readonly function: string;
-  readonly code: string;
 }
 
 export interface WeightsView {

@@ -1,6 +1,7 @@
 import { Command, CommanderError } from 'commander';
 import { toFailure } from '../../app/errors.ts';
 import { version } from '../../package.json';
+import { addAllowFolderOption } from './allow-folder-option.ts';
 import { addBuildCommand } from './commands/build.ts';
 import { addCheckCommand } from './commands/check.ts';
 import { addCompareCommand } from './commands/compare.ts';
@@ -9,6 +10,7 @@ import { addDoctorCommand } from './commands/doctor.ts';
 import { addFixCommand } from './commands/fix.ts';
 import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
+import { addServeCommand, addWindowCommand } from './commands/serve.ts';
 import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
 import { clearProgress, paint, printable } from './terminal.ts';
 
@@ -20,6 +22,7 @@ const program = new Command('trtscope')
   .exitOverride();
 
 for (const addCommand of [
+  addServeCommand,
   addCheckCommand,
   addBuildCommand,
   addFixCommand,
@@ -31,6 +34,11 @@ for (const addCommand of [
 ]) {
   addCommand(program);
 }
+for (const command of program.commands) {
+  const readsModels = command.registeredArguments.some((argument) => /^models?$/i.test(argument.name()));
+  if (readsModels && command.name() !== 'serve') addAllowFolderOption(command);
+}
+addWindowCommand(program.usage('[options] [model]\n       trtscope <command> [options]'));
 
 // `trtscope check … | head` closes the pipe early, which is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

@@ -1,0 +1,90 @@
+import type { CallContext, Calls, ClientMessage, Handlers, HostMessage } from '../api.ts';
+import { buildService } from '../build/service.ts';
+import { checkService } from '../check/service.ts';
+import { customOpsService } from '../custom-ops/service.ts';
+import { doctorService } from '../doctor/service.ts';
+import { AppError, toFailure } from '../errors.ts';
+import { extractService } from '../extract/service.ts';
+import { fixService } from '../fix/service.ts';
+import { shapeService } from '../shapes/service.ts';
+import { tensorrtService } from '../tensorrt/service.ts';
+import { viewService } from '../view/service.ts';
+import type { Host } from './host.ts';
+import { sessionService } from './service.ts';
+import { Workspace } from './workspace.ts';
+
+type AnyHandler = (params: unknown, context: CallContext) => unknown;
+
+/** The product's end of one page: runs its calls on a workspace of its own. Hosts only carry the text. */
+export class Connection {
+  readonly workspace = new Workspace((name, payload) => this.post({ type: 'event', name, payload }));
+  private readonly handlers: Handlers<Calls>;
+  private readonly running = new Map<number, AbortController>();
+
+  /** `prepare` runs before any service, to apply what the command line asked for. */
+  constructor(
+    private readonly host: Host,
+    prepare?: (workspace: Workspace) => void,
+  ) {
+    const { workspace } = this;
+    prepare?.(workspace);
+    this.handlers = {
+      ...sessionService(workspace, host),
+      ...viewService(workspace),
+      ...tensorrtService(workspace),
+      ...customOpsService(workspace),
+      ...shapeService(workspace),
+      ...checkService(workspace),
+      ...buildService(workspace),
+      ...doctorService(workspace),
+      ...fixService(workspace),
+      ...extractService(workspace),
+    };
+  }
+
+  /** False when the text is no message of `api.ts`. */
+  receive(text: string): boolean {
+    const message = parseMessage(text);
+    if (message?.type === 'cancel') this.running.get(message.id)?.abort();
+    else if (message) void this.answer(message);
+    return message !== null;
+  }
+
+  /** Stops all work of this page, and its workers. */
+  close(): void {
+    for (const call of this.running.values()) call.abort();
+    this.workspace.dispose();
+  }
+
+  private async answer({ id, name, params }: ClientMessage & { type: 'call' }): Promise<void> {
+    const call = new AbortController();
+    this.running.set(id, call);
+    try {
+      if (!Object.hasOwn(this.handlers, name))
+        throw new AppError('unknown-call', `There is no call "${name}".`);
+      const value = await (this.handlers[name] as AnyHandler)(params ?? {}, { signal: call.signal });
+      this.post({ type: 'result', id, value: value ?? null });
+    } catch (error) {
+      const failure = toFailure(error);
+      // A fault of ours: the page gets the sentence, and the terminal the stack for a bug report.
+      if (failure.code === 'internal') console.error(error);
+      this.post({ type: 'failure', id, failure });
+    } finally {
+      this.running.delete(id);
+    }
+  }
+
+  private post(message: HostMessage): void {
+    if (!this.workspace.signal.aborted) this.host.send(JSON.stringify(message));
+  }
+}
+
+function parseMessage(text: string): ClientMessage | null {
+  try {
+    const message = JSON.parse(text) as ClientMessage;
+    const known = message.type === 'cancel' || (message.type === 'call' && typeof message.name === 'string');
+    return known && Number.isInteger(message.id) ? message : null;
+  } catch {
+    return null;
+  }
+}

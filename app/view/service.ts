@@ -1,0 +1,30 @@
+import type { Handlers } from '../api.ts';
+import { AppError } from '../errors.ts';
+import { constantOf } from '../onnx/constants.ts';
+import type { Workspace } from '../session/workspace.ts';
+import type { ViewCalls } from './contract.ts';
+import { modelGraph, modelSummary } from './model-graph.ts';
+import { nodeDetails } from './node-details.ts';
+import { weightsView } from './weights.ts';
+
+export function viewService(workspace: Workspace): Handlers<ViewCalls> {
+  return {
+    'view.graph': ({ revision }) => modelGraph(workspace.require(revision).index, revision),
+
+    'view.summary': ({ revision }) => modelSummary(workspace.require(revision).index),
+
+    'view.node': ({ revision, node }) => {
+      const { index } = workspace.require(revision);
+      const entry = index.nodes[node];
+      if (!entry) throw new AppError('no-such-node', `The model has no node ${node}.`);
+      return nodeDetails(index, entry);
+    },
+
+    'view.weights': ({ revision, tensor }, { signal }) => {
+      const { index } = workspace.require(revision);
+      const stored = constantOf(index, tensor) ?? index.tensors[tensor]?.sparseInitializer?.values;
+      if (!stored) throw new AppError('no-values', 'The model stores no values for this tensor.');
+      return weightsView(stored, signal);
+    },
+  };
+}

@@ -1,0 +1,44 @@
+import { dialog, type BrowserWindow } from 'electron';
+import type { FileRequest } from '../../app/session/contract.ts';
+
+/** Electron would start every dialog in Downloads; a user expects the place of the last one. */
+let lastPath: string | undefined;
+
+export async function chooseFile(window: BrowserWindow, request: FileRequest): Promise<string | null> {
+  const { mode, title, extensions } = request;
+  const kinds = extensions.map((extension) => `.${extension}`).join(', ');
+  const filters = [
+    // GTK matches patterns by case.
+    ...(kinds
+      ? [{ name: kinds, extensions: extensions.flatMap((extension) => [extension, extension.toUpperCase()]) }]
+      : []),
+    { name: 'All files', extensions: ['*'] },
+  ];
+  const options = { title, filters, defaultPath: request.defaultPath ?? lastPath ?? process.cwd() };
+  let path: string | undefined;
+  if (mode === 'save') {
+    const answer = await dialog.showSaveDialog(window, {
+      ...options,
+      properties: ['showOverwriteConfirmation'],
+    });
+    path = answer.canceled ? undefined : answer.filePath;
+  } else {
+    const properties = [mode === 'folder' ? ('openDirectory' as const) : ('openFile' as const)];
+    [path] = (await dialog.showOpenDialog(window, { ...options, properties })).filePaths;
+  }
+  lastPath = path || lastPath;
+  return path || null;
+}
+
+/** The page objects to closing while it has unsaved work. Electron then shows nothing by itself. */
+export function confirmDiscard(window: BrowserWindow): boolean {
+  const choice = dialog.showMessageBoxSync(window, {
+    type: 'warning',
+    message: 'Close without saving?',
+    detail: 'Unsaved fixes and any build in progress will be lost. The original model is unchanged.',
+    buttons: ['Keep working', 'Close'],
+    defaultId: 0,
+    cancelId: 0,
+  });
+  return choice === 1;
+}

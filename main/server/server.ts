@@ -1,0 +1,103 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { WebSocketServer, type WebSocket } from 'ws';
+import { AppError } from '../../app/errors.ts';
+import { Connection } from '../../app/session/connection.ts';
+import type { Workspace } from '../../app/session/workspace.ts';
+import { screenFile } from '../screen-files.ts';
+import { foreignReason, hasToken } from './access.ts';
+
+const LOOPBACK = '127.0.0.1';
+/** The largest that the page sends is an exported picture or table. */
+const MOST_MESSAGE_BYTES = 256 * 2 ** 20;
+/** A tunnel that dies sends no goodbye, and its page's workers would live on. */
+const HEARTBEAT_MS = 30_000;
+const MISSING_TOKEN = 'Open the whole address that "trtscope serve" printed, token included.';
+
+export interface ServerOptions {
+  readonly port: number;
+  readonly model?: string;
+  readonly prepare?: (workspace: Workspace) => void;
+}
+
+export interface RunningServer {
+  readonly url: string;
+  close(): Promise<void>;
+}
+
+export async function startServer({ port, model, prepare }: ServerOptions): Promise<RunningServer> {
+  const token = randomBytes(24).toString('base64url');
+  const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
+  const server = createServer((request, response) => void servePage(request, response, token));
+
+  server.on('upgrade', (request, socket, head) => {
+    socket.on('error', () => socket.destroy());
+    const url = parseUrl(request);
+    const status = foreignReason(request)
+      ? 403
+      : url?.pathname !== '/api'
+        ? 404
+        : hasToken(url, token)
+          ? null
+          : 401;
+    if (status) socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
+    else sockets.handleUpgrade(request, socket, head, (page) => attach(page, model, prepare));
+  });
+
+  try {
+    await once(server.listen(port, LOOPBACK), 'listening');
+  } catch (error) {
+    const cause = (error as NodeJS.ErrnoException).code === 'EADDRINUSE' ? 'is in use' : 'may not be used';
+    throw new AppError(
+      'port-unavailable',
+      `Port ${port} ${cause}. Choose another with --port; 0 takes any free one.`,
+    );
+  }
+
+  return {
+    url: `http://${LOOPBACK}:${(server.address() as AddressInfo).port}/?token=${token}`,
+    async close() {
+      const pages = [...sockets.clients].map((page) => once(page, 'close'));
+      for (const page of sockets.clients) page.terminate();
+      server.closeAllConnections();
+      await Promise.all([...pages, once(server.close(), 'close')]);
+    },
+  };
+}
+
+function parseUrl(request: IncomingMessage): URL | null {
+  return URL.parse(request.url ?? '', `http://${LOOPBACK}`);
+}
+
+/** Scripts, styles and fonts need no token: they are the same for everyone, and the page's tags cannot carry one. */
+async function servePage(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
+  const refuse = (status: number, reason: string) => {
+    response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${reason}\n`);
+  };
+  const foreign = foreignReason(request);
+  if (foreign) return refuse(403, foreign);
+  if (request.method !== 'GET' && request.method !== 'HEAD') return refuse(405, 'Only GET is answered.');
+  const url = parseUrl(request);
+  const file = url && (await screenFile(url.pathname));
+  if (url && (!file || file.isPage) && !hasToken(url, token)) return refuse(401, MISSING_TOKEN);
+  if (!file) return refuse(404, 'There is no such file.');
+  response.writeHead(200, { ...file.headers, 'Content-Length': file.body.length }).end(file.body);
+}
+
+function attach(page: WebSocket, model: string | undefined, prepare: ServerOptions['prepare']): void {
+  const connection = new Connection({ send: (message) => page.send(message), model }, prepare);
+  let unanswered = 0;
+  const heartbeat = setInterval(() => (++unanswered > 2 ? page.terminate() : page.ping()), HEARTBEAT_MS);
+  page.on('pong', () => (unanswered = 0));
+  page.on('message', (data: Buffer) => {
+    if (!connection.receive(data.toString())) page.close(1008, 'Not a trtscope message');
+  });
+  // A message over the limit or a broken frame: ws then closes the socket, which the page reports.
+  page.on('error', (error) => console.error(`A page's connection failed: ${error.message}`));
+  page.on('close', () => {
+    clearInterval(heartbeat);
+    connection.close();
+  });
+}
