@@ -30,15 +30,16 @@ function family(project: string, domain: string | undefined, ops: Record<string,
 
 const TORCHVISION = family('torchvision', 'torchvision', {
   nms: { description: 'the indices of the boxes that non-maximum suppression keeps', outputs: KEPT_INDICES },
-  roi_align: {
-    description: 'bilinear pooling of regions',
-    outputs: pooled('attr.pooled_height', 'attr.pooled_width'),
-  },
-  roi_pool: {
-    description: 'maximum pooling of regions',
-    outputs: pooled('attr.pooled_height', 'attr.pooled_width'),
-  },
   deform_conv2d: { description: 'deformable convolution', outputs: deformed(1, 2) },
+});
+
+// What roi_pool and deform_conv2d become when they are exported as ONNX's own operators.
+const TORCHVISION_AS_ONNX = family('ONNX', 'ai.onnx', {
+  MaxRoiPool: {
+    description: 'maximum pooling of regions',
+    outputs: pooled('attr.pooled_shape[0]', 'attr.pooled_shape[1]'),
+  },
+  DeformConv: { description: 'deformable convolution', outputs: deformed(1, 2) },
 });
 
 // These two projects have moved operators between the domains "", "mmcv" and "mmdeploy", so none is given.
@@ -157,6 +158,7 @@ const ONNX_RUNTIME = family('ONNX Runtime', 'com.microsoft', {
 
 export const SHIPPED_DECLARATIONS: readonly Declaration[] = [
   ...TORCHVISION,
+  ...TORCHVISION_AS_ONNX,
   ...MMCV,
   ...MMDEPLOY,
   ...ONNX_RUNTIME,

@@ -20,7 +20,11 @@ struct Job {
   void const* images;
   bool int64Images;
   void* output;
+  // Of `workspaceBytes`.
+  void* workspace;
 };
+
+size_t workspaceBytes(MapSize const& map, bool halfFeatures);
 
 // Null when the work was queued, and otherwise the reason why not.
 char const* launch(Job const& job, cudaStream_t stream);

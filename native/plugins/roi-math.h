@@ -52,8 +52,26 @@ struct Region {
   float left, top, right, bottom;
 };
 
-// Where a bin lies is the same in every channel, so one call works it out once for this many.
-constexpr int kChannelsPerCall = 8;
+// The map is read from a copy laid out as (N, C / 32, H, W, 32), with zeros in the channels past the last. Threads
+// that share a bin then read one run of memory, however large the region is. Each takes four channels in one load.
+constexpr int kChannelsPerSlab = 32;
+constexpr int kChannelsPerPack = 4;
+constexpr int kPacksPerCell = kChannelsPerSlab / kChannelsPerPack;
+
+template <typename Element>
+struct alignas(sizeof(Element) * kChannelsPerPack) Pack {
+  Element channels[kChannelsPerPack];
+};
+
+ROI_FUNCTION int64_t ceilDivide(int64_t count, int64_t size) { return (count + size - 1) / size; }
+
+ROI_FUNCTION int64_t slabsPerImage(MapSize const& map) { return ceilDivide(map.channels, kChannelsPerSlab); }
+
+// Where a channel's first cell is in the copy, in elements. Its next cell is `kChannelsPerSlab` further on.
+ROI_FUNCTION int64_t slabOffset(MapSize const& map, int64_t image, int64_t channel) {
+  int64_t const slab = image * slabsPerImage(map) + channel / kChannelsPerSlab;
+  return slab * map.height * map.width * kChannelsPerSlab + channel % kChannelsPerSlab;
+}
 
 // Past this a float no longer tells neighbouring cells apart, and counts of cells could overflow.
 constexpr float kLargestCoordinate = 1 << 24;
@@ -129,21 +147,21 @@ struct Cells {
   }
 };
 
-// One bin of one region, in `kChannels` channels that follow each other from `plane`.
-template <int kChannels, typename Element>
+// One bin of one region, in the channels of one pack.
+template <typename Element>
 struct Bin {
   Settings const& settings;
   MapSize const& map;
   Region const& region;
   int32_t row, column;
-  Element const* plane;
+  Pack<Element> const* firstCell;
 
-  ROI_FUNCTION float read(int channel, int32_t y, int32_t x) const {
-    return static_cast<float>(plane[int64_t{map.height} * map.width * channel + (y * map.width + x)]);
+  ROI_FUNCTION Pack<Element> read(int32_t y, int32_t x) const {
+    return firstCell[int64_t{y * map.width + x} * kPacksPerCell];
   }
 
   template <Method kMethod>
-  ROI_FUNCTION void align(float (&results)[kChannels]) const {
+  ROI_FUNCTION void align(float (&results)[kChannelsPerPack]) const {
     Samples const rows(settings, region.top, region.bottom, row, settings.outputHeight, map.height);
     Samples const columns(settings, region.left, region.right, column, settings.outputWidth, map.width);
     if (rows.first >= rows.end || columns.first >= columns.end) return;
@@ -159,11 +177,13 @@ struct Bin {
           }
           continue;
         }
-        for (int channel = 0; channel < kChannels; ++channel) {
-          float const a = y.lowShare * x.lowShare * read(channel, y.low, x.low);
-          float const b = y.lowShare * x.highShare * read(channel, y.low, x.high);
-          float const c = y.highShare * x.lowShare * read(channel, y.high, x.low);
-          float const d = y.highShare * x.highShare * read(channel, y.high, x.high);
+        Pack<Element> const corners[] = {read(y.low, x.low), read(y.low, x.high), read(y.high, x.low),
+                                         read(y.high, x.high)};
+        for (int channel = 0; channel < kChannelsPerPack; ++channel) {
+          float const a = y.lowShare * x.lowShare * static_cast<float>(corners[0].channels[channel]);
+          float const b = y.lowShare * x.highShare * static_cast<float>(corners[1].channels[channel]);
+          float const c = y.highShare * x.lowShare * static_cast<float>(corners[2].channels[channel]);
+          float const d = y.highShare * x.highShare * static_cast<float>(corners[3].channels[channel]);
           float const sample =
               kMethod == Method::kAlignCornerMax ? fmaxf(fmaxf(a, b), fmaxf(c, d)) : a + b + c + d;
           results[channel] = kAverage ? results[channel] + sample : fmaxf(results[channel], sample);
@@ -176,7 +196,7 @@ struct Bin {
     }
   }
 
-  ROI_FUNCTION void pool(bool rounded, float (&results)[kChannels]) const {
+  ROI_FUNCTION void pool(bool rounded, float (&results)[kChannelsPerPack]) const {
     float const scale = settings.spatialScale;
     Cells const rows(rounded, scale, region.top, region.bottom, row, settings.outputHeight, map.height);
     Cells const columns(rounded, scale, region.left, region.right, column, settings.outputWidth, map.width);
@@ -184,24 +204,24 @@ struct Bin {
     for (float& result : results) result = -FLT_MAX;
     for (int32_t y = rows.first; y < rows.end; ++y) {
       for (int32_t x = columns.first; x < columns.end; ++x) {
-        for (int channel = 0; channel < kChannels; ++channel) {
-          results[channel] = fmaxf(results[channel], read(channel, y, x));
+        Pack<Element> const cell = read(y, x);
+        for (int channel = 0; channel < kChannelsPerPack; ++channel) {
+          results[channel] = fmaxf(results[channel], static_cast<float>(cell.channels[channel]));
         }
       }
     }
   }
 };
 
-// Writes one bin in `kChannels` channels from `channel` on. `output` is the region's own block of the result.
+// Writes one bin in the pack of channels that starts at `channel`. `output` is the region's own block of the result.
 // An empty bin, or an unusable region, gives zeros.
-template <Method kMethod, int kChannels, typename Element>
-ROI_FUNCTION void writeBin(Settings const& settings, MapSize const& map, Element const* features,
-                           Region const& region, int64_t channel, int32_t bin, Element* output) {
-  float results[kChannels] = {};
+template <Method kMethod, typename Element>
+ROI_FUNCTION void writeBin(Settings const& settings, MapSize const& map, Element const* slabs, Region const& region,
+                           int64_t channel, int32_t bin, Element* output) {
+  float results[kChannelsPerPack] = {};
   if (isUsable(region, settings, map)) {
-    Element const* plane = features + (region.image * map.channels + channel) * map.height * map.width;
-    Bin<kChannels, Element> const place{
-        settings, map, region, bin / settings.outputWidth, bin % settings.outputWidth, plane};
+    auto const* firstCell = reinterpret_cast<Pack<Element> const*>(slabs + slabOffset(map, region.image, channel));
+    Bin<Element> const place{settings, map, region, bin / settings.outputWidth, bin % settings.outputWidth, firstCell};
     if constexpr (kMethod == Method::kPoolRounded || kMethod == Method::kPoolFractional) {
       place.pool(kMethod == Method::kPoolRounded, results);
     } else {
@@ -209,20 +229,8 @@ ROI_FUNCTION void writeBin(Settings const& settings, MapSize const& map, Element
     }
   }
   int64_t const bins = int64_t{settings.outputHeight} * settings.outputWidth;
-  for (int i = 0; i < kChannels; ++i) output[(channel + i) * bins + bin] = static_cast<Element>(results[i]);
-}
-
-// The same for the channels of group `group`, of which the last may be short.
-template <Method kMethod, typename Element>
-ROI_FUNCTION void writeGroup(Settings const& settings, MapSize const& map, Element const* features,
-                             Region const& region, int64_t group, int32_t bin, Element* output) {
-  int64_t channel = group * kChannelsPerCall;
-  if (channel + kChannelsPerCall <= map.channels) {
-    writeBin<kMethod, kChannelsPerCall>(settings, map, features, region, channel, bin, output);
-    return;
-  }
-  for (; channel < map.channels; ++channel) {
-    writeBin<kMethod, 1>(settings, map, features, region, channel, bin, output);
+  for (int i = 0; i < kChannelsPerPack; ++i) {
+    if (channel + i < map.channels) output[(channel + i) * bins + bin] = static_cast<Element>(results[i]);
   }
 }
 
@@ -242,7 +250,5 @@ void withMethod(Method method, Run run) {
     case Method::kPoolFractional: return run(MethodTag<Method::kPoolFractional>{});
   }
 }
-
-constexpr int64_t ceilDivide(int64_t count, int64_t size) { return (count + size - 1) / size; }
 
 }  // namespace trtscope::roi

@@ -31,6 +31,10 @@ int32_t fail(Operator const& op, char const* reason) {
   return -1;
 }
 
+MapSize mapSize(Dims const& dims) {
+  return {dims.d[0], dims.d[1], static_cast<int32_t>(dims.d[2]), static_cast<int32_t>(dims.d[3])};
+}
+
 class RoiPlugin final : public IPluginV3,
                         public IPluginV3OneCore,
                         public IPluginV3OneBuild,
@@ -90,6 +94,11 @@ class RoiPlugin final : public IPluginV3,
     return 0;
   }
 
+  size_t getWorkspaceSize(DynamicPluginTensorDesc const* inputs, int32_t, DynamicPluginTensorDesc const*,
+                          int32_t) const noexcept override {
+    return workspaceBytes(mapSize(inputs[kFeatures].max), inputs[kFeatures].desc.type == DataType::kHALF);
+  }
+
   int32_t onShapeChange(PluginTensorDesc const* inputs, int32_t inputCount, PluginTensorDesc const*,
                         int32_t) noexcept override {
     bool const separateImages = inputCount > kImages;
@@ -105,12 +114,11 @@ class RoiPlugin final : public IPluginV3,
   }
 
   int32_t enqueue(PluginTensorDesc const* described, PluginTensorDesc const*, void const* const* inputs,
-                  void* const* outputs, void*, cudaStream_t stream) noexcept override {
-    Dims const& map = described[kFeatures].dims;
+                  void* const* outputs, void* workspace, cudaStream_t stream) noexcept override {
     bool const separateImages = described[kRegions].dims.d[1] == 4;
     Job job{};
     job.settings = settings_;
-    job.map = {map.d[0], map.d[1], static_cast<int32_t>(map.d[2]), static_cast<int32_t>(map.d[3])};
+    job.map = mapSize(described[kFeatures].dims);
     job.regionCount = described[kRegions].dims.d[0];
     job.features = inputs[kFeatures];
     job.halfFeatures = described[kFeatures].type == DataType::kHALF;
@@ -119,6 +127,7 @@ class RoiPlugin final : public IPluginV3,
     job.images = separateImages ? inputs[kImages] : nullptr;
     job.int64Images = separateImages && described[kImages].type == DataType::kINT64;
     job.output = outputs[0];
+    job.workspace = workspace;
     char const* const reason = launch(job, stream);
     return reason ? fail(op_, reason) : 0;
   }

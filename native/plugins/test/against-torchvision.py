@@ -14,6 +14,7 @@ import torch
 import torchvision
 
 ALIGN_AVERAGE, POOL_ROUNDED = 0, 3  # roi::Method
+CHANNELS_PER_SLAB = 32
 SCALE = 0.25
 TOLERANCE = {torch.float32: 1e-4, torch.float16: 4e-3}  # FP16: the rounding of a result between 4 and 8
 
@@ -25,17 +26,20 @@ def compile_kernels(folder):
     subprocess.run(["nvcc", *flags, source, "-o", library], check=True)
     pool = ctypes.CDLL(str(library)).pool
     pool.restype = ctypes.c_char_p
-    pool.argtypes = [ctypes.c_void_p, ctypes.c_float] + [ctypes.c_void_p] * 5
+    pool.argtypes = [ctypes.c_void_p, ctypes.c_float] + [ctypes.c_void_p] * 6
     return pool
 
 
 def ours(pool, features, regions, size, ratio, aligned, images=None):
-    """RoIPool when `ratio` is None. Allocates its result, as torchvision does."""
+    """RoIPool when `ratio` is None. Allocates its own memory, as torchvision does."""
     output = features.new_empty(len(regions), features.shape[1], *size)
+    batch, channels, *cells = features.shape
+    workspace = features.new_empty(batch, -(-channels // CHANNELS_PER_SLAB), *cells, CHANNELS_PER_SLAB)
     method = POOL_ROUNDED if ratio is None else ALIGN_AVERAGE
     halves = [tensor.dtype == torch.float16 for tensor in (features, regions)]
     numbers = (ctypes.c_int64 * 12)(method, *size, ratio or 0, aligned, *features.shape, len(regions), *halves)
-    pointers = [None if tensor is None else tensor.data_ptr() for tensor in (features, regions, images, output)]
+    tensors = features, regions, images, output, workspace
+    pointers = [None if tensor is None else tensor.data_ptr() for tensor in tensors]
     if error := pool(numbers, SCALE, *pointers, torch.cuda.current_stream().cuda_stream):
         raise RuntimeError(error.decode())
     return output
@@ -58,7 +62,7 @@ def random_regions(count, features, smallest, largest):
 
 def results_match(pool):
     worst = dict.fromkeys(TOLERANCE, 0.0)
-    for shape, count in [((1, 256, 200, 304), 1000), ((3, 13, 37, 50), 77), ((2, 1, 1, 1), 5), ((1, 8, 9, 9), 0)]:
+    for shape, count in [((1, 256, 200, 304), 1000), ((3, 45, 37, 50), 77), ((2, 1, 1, 1), 5), ((1, 8, 9, 9), 0)]:
         for dtype in TOLERANCE:
             features = torch.randn(shape, device="cuda").to(dtype)
             regions = random_regions(count, features, 1, 800).to(dtype)

@@ -27,15 +27,22 @@ int main(int count, char** arguments) {
   int32_t const bins = settings.outputHeight * settings.outputWidth;
   std::vector<float> const features = readFloats(map.images * map.channels * map.height * map.width);
   std::vector<float> const regions = readFloats(regionCount * 5);
+  int64_t const cells = int64_t{map.height} * map.width;
+  std::vector<Pack<float>> packs(slabOffset(map, map.images, 0) / kChannelsPerPack);
+  auto* const slabs = reinterpret_cast<float*>(packs.data());
+  for (int64_t plane = 0; plane < map.images * map.channels; ++plane) {
+    float* const first = slabs + slabOffset(map, plane / map.channels, plane % map.channels);
+    for (int64_t cell = 0; cell < cells; ++cell) first[cell * kChannelsPerSlab] = features[plane * cells + cell];
+  }
   std::vector<float> output(map.channels * bins);
   for (int64_t index = 0; index < regionCount; ++index) {
     float const* row = &regions[index * 5];
     Region const region{static_cast<int64_t>(row[0]), row[1], row[2], row[3], row[4]};
     output.assign(output.size(), NAN);
     withMethod(settings.method, [&](auto tag) {
-      for (int64_t group = 0; group < ceilDivide(map.channels, kChannelsPerCall); ++group) {
+      for (int64_t channel = 0; channel < map.channels; channel += kChannelsPerPack) {
         for (int32_t bin = 0; bin < bins; ++bin) {
-          writeGroup<decltype(tag)::value>(settings, map, features.data(), region, group, bin, output.data());
+          writeBin<decltype(tag)::value>(settings, map, slabs, region, channel, bin, output.data());
         }
       }
     });

@@ -1,0 +1,74 @@
+import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
+import { basename, dirname, join, resolve } from 'node:path';
+import { AppError } from '../errors.ts';
+import { describeFileError } from '../files/file-error.ts';
+import type { Node } from '../onnx/model.ts';
+import { packageRoot } from '../paths.ts';
+import type { Declaration } from './declaration.ts';
+import { formatDeclarations } from './declarations-file.ts';
+import { operatorHeader } from './operator-header.ts';
+import { pluginProjectName } from './plugin-project-name.ts';
+
+export interface PluginProject {
+  readonly declaration: Declaration;
+  /** The operator's nodes in a model, for the attributes that the shapes do not mention. */
+  readonly nodes: readonly Node[];
+  /** A folder of TensorRT's headers, for CMake to fall back on. */
+  readonly headers: string | null;
+}
+
+/** Writes the project whole or not at all, into a folder that is new or empty. Returns the folder. */
+export async function generatePlugin(
+  { declaration, nodes, headers }: PluginProject,
+  path: string,
+): Promise<string> {
+  const folder = resolve(path);
+  const values: Record<string, string> = {
+    LIBRARY: pluginProjectName(declaration.op),
+    HEADERS: headers ? `"${headers.replaceAll('\\', '/').replace(/["$;]/g, '\\$&')}"` : '',
+  };
+  let draft: string | undefined;
+  try {
+    if (await hasFiles(folder)) {
+      throw new AppError(
+        'folder-not-empty',
+        `${path} already has files in it. Choose a new or empty folder.`,
+      );
+    }
+    await mkdir(dirname(folder), { recursive: true });
+    draft = await mkdtemp(join(dirname(folder), `.${basename(folder).slice(0, 60)}.part`));
+    // One level down, since mkdtemp makes a folder that only its owner can read.
+    const project = join(draft, 'project');
+    await cp(join(packageRoot(), 'native', 'plugins', 'template'), project, { recursive: true });
+    for (const name of ['CMakeLists.txt', 'README.md']) {
+      const template = await readFile(join(project, name), 'utf8');
+      await writeFile(
+        join(project, name),
+        template.replace(/@(LIBRARY|HEADERS)@/g, (_, key: string) => values[key]!),
+      );
+    }
+    await writeFile(join(project, 'operator.h'), operatorHeader(declaration, nodes));
+    await writeFile(join(project, 'declaration.json'), formatDeclarations([declaration]));
+    await moveInto(project, folder);
+    return folder;
+  } catch (error) {
+    throw describeFileError(error, 'write', path);
+  } finally {
+    if (draft) await rm(draft, { recursive: true, force: true });
+  }
+}
+
+async function hasFiles(folder: string): Promise<boolean> {
+  try {
+    return (await readdir(folder)).length > 0;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return false;
+    throw error;
+  }
+}
+
+/** A folder that exists is filled, not replaced: it may be a shell's working directory. */
+async function moveInto(project: string, folder: string): Promise<void> {
+  if ((await readdir(folder).catch(() => null)) === null) return rename(project, folder);
+  for (const name of await readdir(project)) await rename(join(project, name), join(folder, name));
+}
