@@ -1,0 +1,61 @@
+/** Packs an inference for the screen. */
+import type { ModelIndex, TensorEntry } from '../onnx/model-index.ts';
+import type { ShapeTable } from './contract.ts';
+import { keyOf, symbolsOf, type Expr, type ExprSymbol } from './expr/expr.ts';
+import type { Shapes } from './infer.ts';
+import { formatElement, type InferredType } from './inferred-type.ts';
+
+/** As many as fit on a line beside the shape. */
+const MAX_SHOWN_VALUES = 8;
+
+export function shapeTable(revision: number, index: ModelIndex, shapes: Shapes): ShapeTable {
+  const types: InferredType[] = [];
+  const positions = new Map<string, number>();
+  const typeOf = shapes.types.map((inferred, id) => {
+    const type = trimmed(inferred, isComputed(index, index.tensors[id]!));
+    const key = typeKey(type);
+    if (!positions.has(key)) positions.set(key, types.push(type) - 1);
+    return positions.get(key)!;
+  });
+  const used = new Map<string, ExprSymbol>();
+  const collect = (expr: Expr): void => {
+    for (const symbol of symbolsOf(expr)) {
+      if (used.has(symbol.name)) continue;
+      used.set(symbol.name, symbol);
+      if (symbol.kind === 'size' && symbol.upper !== null) collect(symbol.upper);
+    }
+  };
+  for (const type of types) (type.container?.element ?? type).shape?.forEach(collect);
+  return {
+    revision,
+    types,
+    typeOf,
+    dimensions: shapes.dimensions.filter(({ name, kind }) => kind === 'dimension' || used.has(name)),
+    sizes: shapes.sizes.filter(({ name }) => used.has(name)),
+    conflicts: shapes.conflicts,
+  };
+}
+
+/** The values of constants reach the screen with the graph. */
+function isComputed(index: ModelIndex, { producer }: TensorEntry): boolean {
+  return producer !== null && index.nodes[producer]!.node.op !== 'Constant';
+}
+
+function trimmed({ dtype, shape, values, container }: InferredType, keepValues: boolean): InferredType {
+  if (container) {
+    const { kind, element, length } = container;
+    return { dtype, shape, container: { kind, element: trimmed(element, false), length } };
+  }
+  // JSON has no NaN and no infinity.
+  const shown =
+    keepValues &&
+    values &&
+    values.length <= MAX_SHOWN_VALUES &&
+    values.every((value) => typeof value !== 'number' || Number.isFinite(value));
+  return shown && values.some((value) => value !== null) ? { dtype, shape, values } : { dtype, shape };
+}
+
+function typeKey({ dtype, shape, values, container }: InferredType): string {
+  if (container) return `${container.kind} ${keyOf(container.length ?? -1)} ${typeKey(container.element)}`;
+  return `${dtype} [${shape?.map(keyOf).join()}] ${values?.map(formatElement).join()}`;
+}
