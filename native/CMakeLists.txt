@@ -4,7 +4,6 @@ project(trtscope_addon LANGUAGES CXX)
 
 set(TENSORRT_INCLUDE_DIR "" CACHE PATH "The folder that holds NvInfer.h and NvOnnxParser.h")
 set(NODE_MODULES "${PROJECT_SOURCE_DIR}/../node_modules" CACHE PATH "Holds node-addon-api and node-api-headers")
-option(TRTSCOPE_WERROR "Treat warnings as errors" OFF)
 
 file(GLOB sources CONFIGURE_DEPENDS src/*.cpp)
 add_library(addon MODULE ${sources})
@@ -48,6 +47,5 @@ if(MSVC)
 else()
   # The addon only passes calls on, so more optimisation would buy nothing but a longer first start.
   # One source serves releases on both sides of each deprecation.
-  target_compile_options(addon PRIVATE -O1 -Wall -Wextra -Wno-deprecated-declarations
-                                       $<$<BOOL:${TRTSCOPE_WERROR}>:-Werror>)
+  target_compile_options(addon PRIVATE -O1 -Wall -Wextra -Wno-deprecated-declarations)
 endif()

@@ -1,10 +1,10 @@
-/** Fetches TensorRT-RTX from PyPI with the user's own pip, so that their index and proxy settings apply. */
 import { mkdir, mkdtemp, readdir, rename, rm, stat } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
 import { installationAt, managedInstallations } from './find-installations.ts';
 import { familyOf, type Installation } from './installation.ts';
+import { findInstaller, findPip } from './pip.ts';
 import { RTX_PACKAGE } from './rtx-package.ts';
 import { runProgram } from './run-program.ts';
 import { managedRoot } from './search-places.ts';
@@ -14,34 +14,14 @@ export interface InstallOptions {
   readonly onProgress?: (text: string) => void;
 }
 
-const PIPS = [['python3', '-m', 'pip'], ['python', '-m', 'pip'], ['py', '-m', 'pip'], ['pip3'], ['pip']];
-const QUIET = ['--disable-pip-version-check', '--no-input'];
-
 /** A download that was killed outright leaves its draft, and no download takes this long. */
 const ABANDONED_MS = 24 * 3600 * 1000;
-
-async function findPip(signal?: AbortSignal): Promise<string[] | null> {
-  for (const [command, ...args] of PIPS) {
-    if ((await runProgram(command!, [...args, '--version'], { signal })).ok) return [command!, ...args];
-  }
-  return null;
-}
-
-async function findInstaller(signal?: AbortSignal): Promise<string[]> {
-  const pip = await findPip(signal);
-  if (pip) return [...pip, 'install', ...QUIET, '--no-compile', '--no-user'];
-  if ((await runProgram('uv', ['--version'], { signal })).ok) return ['uv', 'pip', 'install'];
-  throw new AppError(
-    'no-tensorrt',
-    'TensorRT-RTX is fetched with pip, which is missing: install Python 3 with pip (on Debian or Ubuntu, "sudo apt install python3-pip").',
-  );
-}
 
 /** The releases that the index offers and this trtscope can drive, newest first. Empty when pip cannot tell. */
 export async function availableRtxVersions(signal?: AbortSignal): Promise<string[]> {
   const [command, ...args] = (await findPip(signal)) ?? [];
   if (!command) return [];
-  const query = [...args, 'index', 'versions', ...QUIET, '--retries=1', RTX_PACKAGE];
+  const query = [...args, 'index', 'versions', '--retries=1', RTX_PACKAGE];
   const { output } = await runProgram(command, query, { signal });
   const listed = /^Available versions: (.+)$/m.exec(output)?.[1]?.split(', ') ?? [];
   return listed.filter((version) => familyOf({ product: 'tensorrt-rtx', version }));
@@ -101,11 +81,11 @@ export async function installRtx(typed: string, options: InstallOptions = {}): P
   const present = installedRtx(version);
   if (present) return present;
 
-  onProgress?.('Looking for pip');
-  const [command, ...args] = await findInstaller(signal);
   const draft = await makeDraft();
   try {
     const target = join(draft, 'wheel');
+    onProgress?.('Looking for pip');
+    const [command, ...args] = await findInstaller(target, signal);
     const requirement = `${RTX_PACKAGE}==${version}${version.split('.').length < 4 ? '.*' : ''}`;
     const onLine = (line: string) => {
       const size = /(?:Downloading|Using cached) .*\(([\d.]+ MB)\)/.exec(line)?.[1];
@@ -113,9 +93,7 @@ export async function installRtx(typed: string, options: InstallOptions = {}): P
       else if (line.startsWith('Installing collected')) onProgress?.('Unpacking');
     };
     onProgress?.('Asking the package index');
-    // Only a wheel, so that no code from the index runs here.
-    const wheel = ['--no-deps', '--only-binary', ':all:', '--target', target, requirement];
-    const { ok, output } = await runProgram(command!, [...args, ...wheel], { signal, onLine });
+    const { ok, output } = await runProgram(command!, [...args, requirement], { signal, onLine });
     if (!ok) throw explainFailure(output, version);
     const home = join(managedRoot(), installationAt(target).version);
     // What stands there is damaged, unless another process has just fetched the same release.

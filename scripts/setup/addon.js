@@ -10,19 +10,22 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { headersFor } from './headers.js';
-import { cacheDir, root } from './places.js';
+import { FAMILY_HEADERS, headersFor } from './headers.js';
+import { cacheDir } from './product.js';
 import {
   filesUnder,
   fingerprint,
   inDraft,
   publish,
   readStamp,
+  root,
   run,
   SetupError,
   step,
   works,
 } from './steps.js';
+
+const store = join(cacheDir(), 'addons');
 
 /** Addons of other checkouts and of earlier sources are kept this long. */
 const KEEP_MS = 30 * 24 * 3600 * 1000;
@@ -42,50 +45,63 @@ function requireTools() {
   }
 }
 
-async function compile(family, headers, strict, target) {
+async function compile(family, headers, target) {
   const failure = `The addon for ${family} did not compile; the compiler's words are above.`;
-  await inDraft(cacheDir('addons'), async (draft) => {
+  await inDraft(store, async (draft) => {
     const generator =
       !process.env.CMAKE_GENERATOR && works('ninja', '--version') && process.platform !== 'win32';
-    const options = [`-DTENSORRT_INCLUDE_DIR=${headers}`, `-DTRTSCOPE_WERROR=${strict ? 'ON' : 'OFF'}`];
+    const options = [`-DTENSORRT_INCLUDE_DIR=${headers}`];
     await run('cmake', ['-S', 'native', '-B', draft, ...(generator ? ['-GNinja'] : []), ...options], {
       failure,
     });
     await run('cmake', ['--build', draft, '--config', 'Release'], { failure });
     publish(join(draft, 'addon.node'), target);
   });
-  for (const name of readdirSync(cacheDir('addons'))) {
-    const path = cacheDir('addons', name);
+  for (const name of readdirSync(store)) {
+    const path = join(store, name);
     const modified = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
     if (Date.now() - modified > KEEP_MS) rmSync(path, { recursive: true, force: true });
   }
 }
 
-export const addonPath = (family) => join(root, 'dist', 'native', `${family}.node`);
+const addonPath = (family) => join(root, 'dist', 'native', `${family}.node`);
+
+const sourcesKey = fingerprint(
+  filesUnder('native/CMakeLists.txt', 'native/src', 'native/cuda-types'),
+  FAMILY_HEADERS,
+  process.platform,
+  process.arch,
+);
+
+const isFresh = (family) =>
+  existsSync(addonPath(family)) && readStamp(`${addonPath(family)}.stamp`) === sourcesKey;
 
 /**
  * Brings dist/native/FAMILY.node up to date. Compiled addons are cached by their sources, so a second checkout
  * or a return to an earlier commit compiles nothing.
  */
-export async function ensureAddon(family, { sdkInclude, strict = false } = {}) {
+export async function ensureAddon(family, { sdkInclude } = {}) {
+  if (isFresh(family)) return;
   const headers = await headersFor(family, sdkInclude);
-  const key = fingerprint(
-    filesUnder('native/CMakeLists.txt', 'native/src', 'native/cuda-types'),
-    readFileSync(join(headers, 'NvInferVersion.h'), 'latin1'),
-    process.platform,
-    process.arch,
-  );
+  const key = fingerprint([], sourcesKey, readFileSync(join(headers, 'NvInferVersion.h'), 'latin1'));
   const target = addonPath(family);
-  const stamp = `${target}.stamp`;
-  if (existsSync(target) && readStamp(stamp) === key) return;
-  const cached = cacheDir('addons', `${family}-${key}.node`);
+  const cached = join(store, `${family}-${key}.node`);
   if (!existsSync(cached)) {
     requireTools();
-    await step(`Compiling the addon for ${family}`, () => compile(family, headers, strict, cached));
+    await step(`Compiling the addon for ${family}`, () => compile(family, headers, cached));
   }
   // By a rename, since a running worker has the old file mapped.
   mkdirSync(join(target, '..'), { recursive: true });
   copyFileSync(cached, `${target}.${process.pid}`);
   renameSync(`${target}.${process.pid}`, target);
-  writeFileSync(stamp, key);
+  writeFileSync(`${target}.stamp`, sourcesKey);
+}
+
+export const FAMILIES = Object.keys(FAMILY_HEADERS);
+
+export const compiledFamilies = () => FAMILIES.filter((family) => existsSync(addonPath(family)));
+
+/** The app compiles a missing addon when it is first wanted, but cannot tell that one is from older sources. */
+export function dropStaleAddons() {
+  for (const family of compiledFamilies()) if (!isFresh(family)) rmSync(addonPath(family));
 }

@@ -2,16 +2,11 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { cacheDir } from './places.js';
+import { importProduct } from './product.js';
 import { inDraft, publish, run, SetupError, step, works } from './steps.js';
 
-/** The newest headers of each ABI family. The addon gates what an older library of the family lacks. */
-export const FAMILIES = {
-  'trt-10': { crate: '0.5.0', folder: 'TRT-Enterprise-10.16' },
-  'trt-11': { crate: '0.9.1', folder: 'TRT-Enterprise-11.4' },
-  'rtx-1.3': { crate: '0.9.1', folder: 'TRT-RTX-1.4' },
-  'rtx-1.5': { crate: '0.9.1', folder: 'TRT-RTX-1.7' },
-};
+export const { FAMILY_HEADERS } = await importProduct('tensorrt/family-headers.ts');
+const { fetchedHeadersRoot } = await importProduct('tensorrt/headers.ts');
 
 const failure =
   "cargo could not fetch TensorRT's headers (the crate trtx-sys); check the network and try again.";
@@ -52,18 +47,18 @@ async function fetchCrate(version, draft) {
 
 const fetches = new Map();
 
-function fetchHeaders(version) {
+async function fetchHeaders(version) {
   if (!works('cargo', '--version')) {
     throw new SetupError(
       "TensorRT's headers are fetched with cargo, which is missing: install Rust (rustup, or the cargo package), or set TRTSCOPE_TENSORRT to an SDK that has include/.",
     );
   }
   return step(`Fetching TensorRT's headers (trtx-sys ${version}, Apache-2.0)`, () =>
-    inDraft(cacheDir('headers'), async (draft) => {
+    inDraft(fetchedHeadersRoot(), async (draft) => {
       const copy = join(draft, 'headers');
       cpSync(await fetchCrate(version, draft), copy, { recursive: true });
       for (const folder of readdirSync(copy).filter((name) => name.startsWith('TRT-'))) {
-        publish(join(copy, folder), cacheDir('headers', folder));
+        publish(join(copy, folder), join(fetchedHeadersRoot(), folder));
       }
     }),
   );
@@ -71,8 +66,8 @@ function fetchHeaders(version) {
 
 /** The folder that holds a family's `NvInfer.h`. An SDK's own `include/` serves when the crate's is not at hand. */
 export async function headersFor(family, sdkInclude) {
-  const { crate, folder } = FAMILIES[family];
-  const fetched = cacheDir('headers', folder);
+  const { crate, folder } = FAMILY_HEADERS[family];
+  const fetched = join(fetchedHeadersRoot(), folder);
   if (existsSync(fetched)) return fetched;
   if (sdkInclude && existsSync(join(sdkInclude, 'NvOnnxParser.h'))) return sdkInclude;
   if (!fetches.has(crate)) fetches.set(crate, fetchHeaders(crate));

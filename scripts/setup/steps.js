@@ -12,7 +12,9 @@ import {
   statSync,
 } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
-import { root } from './places.js';
+import { fileURLToPath } from 'node:url';
+
+export const root = fileURLToPath(new URL('../..', import.meta.url));
 
 /** Its message is one sentence that says what to do. `output` is what a failed program printed. */
 export class SetupError extends Error {
@@ -22,17 +24,12 @@ export class SetupError extends Error {
   }
 }
 
-const drafts = new Set();
-const children = new Set();
 const running = new Map();
+const interruption = new AbortController();
+const interrupt = () => interruption.abort();
 
-/** Stops what is running and removes what is half made, so that the next run starts clean. */
-function interrupt() {
-  for (const child of children) child.kill();
-  for (const draft of drafts) rmSync(draft, { recursive: true, force: true, maxRetries: 3 });
-  say('Set-up was interrupted. What was finished is kept; run the command again to go on.');
-  process.exit(130);
-}
+/** Aborted by Ctrl+C during a step. Programs stop, and each step removes what it has half made. */
+export const { signal } = interruption;
 
 function showRunning() {
   if (!process.stderr.isTTY) return;
@@ -49,8 +46,9 @@ export function say(text) {
 
 /** Steps may run side by side. */
 export async function step(title, work) {
+  signal.throwIfAborted();
   const start = Date.now();
-  if (running.size === 0) for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, interrupt);
+  if (running.size === 0) for (const name of ['SIGINT', 'SIGTERM']) process.on(name, interrupt);
   running.set(title, start);
   if (!process.stderr.isTTY) say(`${title} ...`);
   const ticker = setInterval(showRunning, 250);
@@ -62,29 +60,39 @@ export async function step(title, work) {
   } finally {
     clearInterval(ticker);
     running.delete(title);
-    if (running.size === 0) for (const signal of ['SIGINT', 'SIGTERM']) process.off(signal, interrupt);
-    say(`${title}: ${ending}`);
+    if (running.size === 0) for (const name of ['SIGINT', 'SIGTERM']) process.off(name, interrupt);
+    say(`${title}: ${signal.aborted ? 'stopped' : ending}`);
   }
 }
 
-/** Prints the end of a failed program's output, and then the sentence. Any other error is a bug, and is thrown. */
-export function report(error) {
-  if (!(error instanceof SetupError)) throw error;
-  if (error.output) say(error.output.trimEnd().split('\n').slice(-40).join('\n'));
-  say(error.message);
+/**
+ * Waits for all the tasks, and prints for each that failed the end of its program's output and its sentence.
+ * Returns whether all went well. After an interruption it ends the process.
+ */
+export async function settle(...tasks) {
+  const results = await Promise.allSettled(tasks);
+  if (signal.aborted) {
+    say('Set-up was interrupted. What was finished is kept; run the command again to go on.');
+    process.exit(130);
+  }
+  const errors = results.filter(({ status }) => status === 'rejected').map(({ reason }) => reason);
+  for (const error of new Map(errors.map((each) => [each.message, each])).values()) {
+    if (error.output) say(error.output.trimEnd().split('\n').slice(-40).join('\n'));
+    // An error with a code is the product's or the system's, and explains itself. Any other is a bug.
+    say(error instanceof SetupError || error.code ? error.message : error.stack);
+  }
+  return errors.length === 0;
 }
 
 /** Resolves to the program's output. When it fails, throws `failure` with that output. */
 export function run(command, args, { failure, ...options }) {
   return new Promise((resolve, reject) => {
-    const child = spawn(command, args, { cwd: root, stdio: ['ignore', 'pipe', 'pipe'], ...options });
-    children.add(child);
+    const child = spawn(command, args, { cwd: root, signal, stdio: ['ignore', 'pipe', 'pipe'], ...options });
     let output = '';
     for (const pipe of [child.stdout, child.stderr])
       pipe?.setEncoding('utf8').on('data', (text) => (output += text));
     child.on('error', (error) => (output += error.message));
     child.on('close', (code) => {
-      children.delete(child);
       if (code === 0) resolve(output);
       else reject(new SetupError(failure, output));
     });
@@ -99,12 +107,10 @@ export function works(command, ...args) {
 export async function inDraft(parent, fill) {
   mkdirSync(parent, { recursive: true });
   const draft = mkdtempSync(join(parent, '.draft-'));
-  drafts.add(draft);
   try {
     return await fill(draft);
   } finally {
-    drafts.delete(draft);
-    rmSync(draft, { recursive: true, force: true });
+    rmSync(draft, { recursive: true, force: true, maxRetries: 3 });
   }
 }
 
@@ -141,4 +147,10 @@ export function fingerprint(files, ...facts) {
 
 export function readStamp(path) {
   return existsSync(path) ? readFileSync(path, 'utf8') : null;
+}
+
+/** npm as the user started it, since on Windows its command is a batch file that cannot be spawned. */
+export function npm(...args) {
+  const script = process.env.npm_execpath;
+  return script?.endsWith('npm-cli.js') ? [process.execPath, [script, ...args]] : ['npm', args];
 }
