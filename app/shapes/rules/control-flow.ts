@@ -1,5 +1,5 @@
 import { max, select } from '../expr/algebra.ts';
-import type { Expr } from '../expr/expr.ts';
+import { sizesOf, type Expr } from '../expr/expr.ts';
 import { formatType, UNKNOWN, type InferredType } from '../inferred-type.ts';
 import { joinTypes, widening } from '../join-types.ts';
 import type { BodyMode, OperatorCall, Rules } from '../operator-call.ts';
@@ -15,7 +15,9 @@ function ifRule(op: OperatorCall): InferredType[] {
     if (a.dtype && b.dtype && a.dtype !== b.dtype) {
       op.conflict(`gives ${formatType(a)} from one branch and ${formatType(b)} from the other`, 'type');
     }
-    const joined = joinTypes(a, b, (x, y) => (condition ? select(condition, x, y) : op.dataSize(max(x, y))));
+    const joined = joinTypes(a, b, (x, y) =>
+      condition && sizesOf(condition).length === 0 ? select(condition, x, y) : op.dataSize(max(x, y)),
+    );
     // Both branches must give one element type, so either one tells it.
     return joined.container ? joined : { ...joined, dtype: a.dtype ?? b.dtype };
   });

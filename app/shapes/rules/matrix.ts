@@ -20,10 +20,17 @@ export function matMul(op: OperatorCall, dtype: DataType | null, second = 1): In
   return op.tensor(dtype, () => matMulShape(op, op.dims(0, 1), op.dims(second, 1)));
 }
 
+/** Swaps the last two dimensions when the attribute is set. */
+export function transposedIf(op: OperatorCall, attribute: string, dims: readonly Expr[]): readonly Expr[] {
+  return op.int(attribute, 0) ? [...dims.slice(0, -2), ...dims.slice(-2).reverse()] : dims;
+}
+
 export function gemm(op: OperatorCall, dtype: DataType | null, second = 1): InferredType {
   const matrix = (position: number, transposed: string) => {
+    // From opset 29 on, the first input may have any rank.
+    if (position === 0 && op.opset >= 29) return transposedIf(op, transposed, op.dims(0, 1));
     const dims = op.input(position).shape ? op.dims(position, 2, 2) : [op.unknownSize(), op.unknownSize()];
-    return op.int(transposed, 0) ? dims.toReversed() : dims;
+    return transposedIf(op, transposed, dims);
   };
   return op.tensor(dtype, () => matMulShape(op, matrix(0, 'transA'), matrix(second, 'transB')));
 }

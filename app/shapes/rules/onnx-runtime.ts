@@ -7,7 +7,7 @@ import { headsOf } from './attention.ts';
 import { broadcastInputs } from './broadcast.ts';
 import { convolution, globalPool, pool } from './convolution.ts';
 import { imageRules } from './image.ts';
-import { gemm, matMul, matMulShape } from './matrix.ts';
+import { gemm, matMul, matMulShape, transposedIf } from './matrix.ts';
 import { statistics } from './normalization.ts';
 import { quantizationRules } from './quantization.ts';
 import { recurrent } from './recurrent.ts';
@@ -24,7 +24,7 @@ function fusedMatMul(op: OperatorCall): InferredType {
   const operand = (position: number, letter: string) => {
     let dims = op.dims(position, 1);
     if (op.int(`transBatch${letter}`, 0)) dims = [...dims.slice(1, -1), dims[0]!, dims.at(-1)!];
-    return op.int(`trans${letter}`, 0) ? [...dims.slice(0, -2), ...dims.slice(-2).reverse()] : dims;
+    return transposedIf(op, `trans${letter}`, dims);
   };
   return op.tensor(op.dtype(), () => matMulShape(op, operand(0, 'A'), operand(1, 'B')));
 }

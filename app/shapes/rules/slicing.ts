@@ -22,6 +22,7 @@ function clampedIndex(op: OperatorCall, element: Element, dim: Expr, low: number
   if (index === null) return null;
   if (typeof index === 'number' && typeof dim !== 'number' && Math.abs(index) >= TO_THE_END)
     return index > 0 ? high : low;
+  if (index === 0 && high === dim) return 0;
   if (op.inference.isNonNegative(index)) return min(index, high);
   return isAtMost(index, -1) ? max(add(index, dim), low) : null;
 }
