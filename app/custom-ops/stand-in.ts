@@ -1,5 +1,5 @@
 /**
- * Turns a declared node into one of the stand-in plugin (native/stand-in), which works out its outputs with
+ * Turns a declared node into one of the stand-in plugin (native/src/stand-in.cpp), which works out its outputs with
  * TensorRT's own `IExprBuilder`. The declaration travels in the node, so one creator serves every operator.
  */
 import type { Node } from '../onnx/model.ts';

@@ -5,6 +5,8 @@ import { declareSameOperator, type Declaration } from './declaration.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 import { storedDeclarations } from './stored-declarations.ts';
 
+type Operator = Pick<Declaration, 'op' | 'domain'>;
+
 /**
  * A window's declarations and plugin libraries. After `change`, shapes and verdicts are out of date.
  * Libraries are never remembered: each is native code, and runs only in the window where it was asked for.
@@ -12,6 +14,7 @@ import { storedDeclarations } from './stored-declarations.ts';
 export class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
   private readonly store;
   private ownDeclarations: readonly Declaration[];
+  private launchDeclarations: readonly Declaration[] = [];
   private state: CustomOps;
 
   constructor(workspace: Workspace) {
@@ -30,26 +33,45 @@ export class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
     return this.ownDeclarations;
   }
 
-  /** Each replaces an earlier one of the same operator. */
-  declare(added: readonly Declaration[]): Promise<void> {
-    return this.updateOwn((ops) => [
-      ...ops.filter((op) => !added.some((other) => declareSameOperator(op, other))),
-      ...added,
-    ]);
+  /** Those of `--ops`. They win over the stored ones, and last as long as the window. */
+  get launched(): readonly Declaration[] {
+    return this.launchDeclarations;
   }
 
-  forget(operator: Pick<Declaration, 'op' | 'domain'>): Promise<void> {
-    return this.updateOwn((ops) => ops.filter((op) => !declareSameOperator(op, operator)));
+  /** Takes what the command line gave. */
+  launchWith({ declarations, libraries }: CustomOps): void {
+    this.launchDeclarations = declarations.filter(
+      (declaration) => !SHIPPED_DECLARATIONS.includes(declaration),
+    );
+    this.state = { ...this.state, libraries };
+    this.announceDeclarations();
+  }
+
+  /** Each replaces an earlier one of the same operator. */
+  declare(added: readonly Declaration[]): Promise<void> {
+    return this.replace(added, added);
+  }
+
+  forget(operator: Operator): Promise<void> {
+    return this.replace([operator], []);
   }
 
   setLibraries(libraries: readonly string[]): void {
     this.emit('change', (this.state = { ...this.state, libraries }));
   }
 
-  private async updateOwn(change: (ops: Declaration[]) => Declaration[]): Promise<void> {
-    this.ownDeclarations = (await this.store.update(({ ops }) => ({ ops: change(ops) }))).ops;
-    this.state = { ...this.state, declarations: [...SHIPPED_DECLARATIONS, ...this.ownDeclarations] };
-    this.emit('change', this.state);
+  private async replace(removed: readonly Operator[], added: readonly Declaration[]): Promise<void> {
+    const stays = (declaration: Declaration) =>
+      !removed.some((other) => declareSameOperator(declaration, other));
+    const stored = await this.store.update(({ ops }) => ({ ops: [...ops.filter(stays), ...added] }));
+    this.ownDeclarations = stored.ops;
+    this.launchDeclarations = this.launchDeclarations.filter(stays);
+    this.announceDeclarations();
+  }
+
+  private announceDeclarations(): void {
+    const declarations = [...SHIPPED_DECLARATIONS, ...this.ownDeclarations, ...this.launchDeclarations];
+    this.emit('change', (this.state = { ...this.state, declarations }));
   }
 }
 
