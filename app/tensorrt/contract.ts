@@ -1,3 +1,42 @@
-export interface TensorRTCalls {}
+import type { Installation } from './installation.ts';
+import type { LogLine, Verbosity } from './log.ts';
+import type { ParserFlags } from './parser-flags.ts';
 
-export interface TensorRTEvents {}
+/** What the window's verdicts come from. */
+export interface ToolchainView {
+  /** Null when there is no TensorRT. */
+  readonly installation: Installation | null;
+  readonly parserFlags: ParserFlags;
+  readonly verbosity: Verbosity;
+}
+
+export interface InstallationList {
+  readonly installations: readonly Installation[];
+  /** Those that the user has added to the search. */
+  readonly folders: readonly string[];
+}
+
+/** Each change is remembered, and arrives as `tensorrt.changed`. */
+export interface TensorRTCalls {
+  'tensorrt.current'(params: Record<string, never>): ToolchainView;
+  /** Loads the installation in use. Returns why it can give no verdict, or null when it can. */
+  'tensorrt.probe'(params: Record<string, never>): string | null;
+  /** Searches the machine afresh. */
+  'tensorrt.list'(params: Record<string, never>): InstallationList;
+  'tensorrt.choose'(params: { id: string }): null;
+  /** Adds a folder to the search, and chooses the installation in it. */
+  'tensorrt.addFolder'(params: { folder: string }): null;
+  'tensorrt.forgetFolder'(params: { folder: string }): null;
+  'tensorrt.setOptions'(params: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosity'>>): null;
+  /** The releases of TensorRT-RTX that the package index offers, newest first. Empty when it cannot be asked. */
+  'tensorrt.releases'(params: Record<string, never>): string[];
+  /** Fetches a release of TensorRT-RTX, and chooses it. */
+  'tensorrt.install'(params: { version: string }): Installation;
+}
+
+export interface TensorRTEvents {
+  'tensorrt.changed': ToolchainView;
+  'tensorrt.installProgress': { readonly text: string };
+  /** From every worker of the window, a few times a second. */
+  'tensorrt.log': { readonly lines: readonly LogLine[] };
+}

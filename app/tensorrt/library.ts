@@ -34,3 +34,6 @@ export function capabilitiesOf(library: Release, addonHeaders = library.version)
     parserFlags: PARSER_FLAG_NAMES.filter((flag) => has(library, PARSER_FLAGS[flag].since)),
   };
 }
+
+/** Ends the error of an installation that fails the worker's self-test. The doctor knows the fault by it. */
+export const MIXED_RELEASES = 'so its ONNX parser is probably from another release';

@@ -17,7 +17,7 @@ export interface Request {
 export type Reply =
   | { readonly type: 'log'; readonly severity: number; readonly message: string }
   | { readonly type: 'node'; readonly node: NodeInProgress }
-  | { readonly type: 'stage'; readonly stage: string }
+  | { readonly type: 'stage'; readonly stage: string | null }
   | { readonly type: 'event'; readonly body: unknown }
   | { readonly type: 'result'; readonly body: unknown }
   | { readonly type: 'failure'; readonly failure: Failure }

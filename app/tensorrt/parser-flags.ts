@@ -1,4 +1,4 @@
-import type { Since } from './installation.ts';
+import { has, type Release, type Since } from './installation.ts';
 
 interface ParserFlagSpec {
   /** Its value in `nvonnxparser::OnnxParserFlag`. */
@@ -73,4 +73,12 @@ export function parserFlagArguments(flags: ParserFlags): string[] {
   return PARSER_FLAG_NAMES.filter((flag) => flags[flag] === !PARSER_FLAGS[flag].initially).map(
     (flag) => `--${PARSER_FLAGS[flag].option}`,
   );
+}
+
+/** Without the flags that a release lacks, which its parser would be asked for in vain. */
+export function flagsFor(release: Release | null, flags: ParserFlags): ParserFlags {
+  const kept = PARSER_FLAG_NAMES.filter(
+    (flag) => flag in flags && (!release || has(release, PARSER_FLAGS[flag].since)),
+  );
+  return Object.fromEntries(kept.map((flag) => [flag, flags[flag]]));
 }

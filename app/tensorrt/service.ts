@@ -1,7 +1,102 @@
 import type { Handlers } from '../api.ts';
+import { AppError, isAbort, toFailure } from '../errors.ts';
 import type { Workspace } from '../session/workspace.ts';
-import type { TensorRTCalls } from './contract.ts';
+import { ensureAddon } from './addon-file.ts';
+import type { TensorRTCalls, ToolchainView } from './contract.ts';
+import { installationAt } from './find-installations.ts';
+import { whyUnusable, type Installation } from './installation.ts';
+import { VERBOSITIES, type LogLine } from './log.ts';
+import { readParserFlags } from './stored-choices.ts';
+import { toolchainOf } from './toolchain-state.ts';
+import type { Toolchain } from './toolchain.ts';
 
-export function tensorrtService(_workspace: Workspace): Handlers<TensorRTCalls> {
-  return {};
+const LOG_BATCH_MS = 100;
+
+const viewOf = ({ installation, parserFlags, verbosity }: Toolchain): ToolchainView => ({
+  installation,
+  parserFlags,
+  verbosity,
+});
+
+function forwardLog(workspace: Workspace): void {
+  const waiting: LogLine[] = [];
+  toolchainOf(workspace).on('log', (line) => {
+    if (waiting.push(line) > 1) return;
+    setTimeout(() => workspace.send('tensorrt.log', { lines: waiting.splice(0) }), LOG_BATCH_MS).unref();
+  });
+}
+
+export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
+  const state = toolchainOf(workspace);
+  state.on('change', (toolchain) => workspace.send('tensorrt.changed', viewOf(toolchain)));
+  forwardLog(workspace);
+
+  async function choose(installation: Installation): Promise<null> {
+    const fault = whyUnusable(installation);
+    if (fault) throw new AppError('no-tensorrt', fault);
+    state.update({ installation });
+    await state.choices.update((choices) => ({ ...choices, library: installation.libraries.core }));
+    return null;
+  }
+
+  async function setFolders(change: (folders: readonly string[]) => string[]): Promise<null> {
+    await state.choices.update((choices) => ({ ...choices, folders: change(choices.folders) }));
+    return null;
+  }
+
+  return {
+    'tensorrt.current': () => viewOf(state.get()),
+
+    async 'tensorrt.probe'() {
+      try {
+        // With no signal, since a cancel would kill the worker that the check shares.
+        await state.worker().ready();
+        return null;
+      } catch (error) {
+        if (isAbort(error)) throw error;
+        return toFailure(error).message;
+      }
+    },
+
+    'tensorrt.list': () => ({ installations: state.installations(), folders: state.choices.read().folders }),
+
+    'tensorrt.choose'({ id }) {
+      const installation = state.installations().find((candidate) => candidate.id === id);
+      if (!installation) throw new AppError('no-tensorrt', `${id} is no longer there.`);
+      return choose(installation);
+    },
+
+    async 'tensorrt.addFolder'({ folder }) {
+      await choose(installationAt(folder));
+      return setFolders((folders) => [...new Set([...folders, folder])]);
+    },
+
+    'tensorrt.forgetFolder': ({ folder }) =>
+      setFolders((folders) => folders.filter((kept) => kept !== folder)),
+
+    async 'tensorrt.setOptions'({ parserFlags, verbosity }) {
+      const change = {
+        ...(parserFlags && { parserFlags: readParserFlags(parserFlags) }),
+        ...(verbosity && VERBOSITIES.includes(verbosity) && { verbosity }),
+      };
+      state.update(change);
+      await state.choices.update((choices) => ({ ...choices, ...change }));
+      return null;
+    },
+
+    async 'tensorrt.releases'(_, { signal }) {
+      const { availableRtxVersions } = await import('./install-rtx.ts');
+      return availableRtxVersions(signal);
+    },
+
+    async 'tensorrt.install'({ version }, { signal }) {
+      const { installRtx } = await import('./install-rtx.ts');
+      const onProgress = (text: string) => workspace.send('tensorrt.installProgress', { text });
+      const installation = await installRtx(version, { signal, onProgress });
+      onProgress('Preparing the addon');
+      await ensureAddon(installation, signal);
+      await choose(installation);
+      return installation;
+    },
+  };
 }

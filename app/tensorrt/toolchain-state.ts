@@ -1,36 +1,50 @@
 import { EventEmitter } from 'node:events';
 import { customOpsOf } from '../custom-ops/workspace-custom-ops.ts';
+import { toFailure } from '../errors.ts';
 import { perWorkspace, type Workspace } from '../session/workspace.ts';
-import { defaultInstallation } from './find-installations.ts';
+import { defaultInstallation, findInstallations, installationAt } from './find-installations.ts';
+import type { Installation } from './installation.ts';
 import type { LogLine } from './log.ts';
-import { makeToolchain, type Toolchain } from './toolchain.ts';
+import { flagsFor } from './parser-flags.ts';
+import { storedChoices } from './stored-choices.ts';
+import type { Toolchain } from './toolchain.ts';
 import { TensorRTWorker } from './worker-client.ts';
 
 /** The toolchain that one window works with. Every verdict goes stale on `change`. */
 export class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] }> {
+  readonly choices;
   private current: Toolchain | null = null;
   private shared: TensorRTWorker | null = null;
 
   constructor(private readonly workspace: Workspace) {
     super();
+    this.choices = storedChoices(workspace.warn);
     workspace.signal.addEventListener('abort', () => this.shared?.dispose());
-    customOpsOf(workspace).on('change', (customOps) => this.update({ customOps }));
+    customOpsOf(workspace).on('change', (customOps) => this.current && this.update({ customOps }));
   }
 
   get(): Toolchain {
-    return (this.current ??= makeToolchain(defaultInstallation(), {
-      customOps: customOpsOf(this.workspace).current,
-    }));
+    return (this.current ??= this.remembered());
   }
 
+  /** For this window only. What is to be remembered also goes to `choices`. */
   update(change: Partial<Toolchain>): Toolchain {
-    const next = { ...this.get(), ...change };
-    if (JSON.stringify(next) === JSON.stringify(this.current)) return this.current!;
+    const before = this.current ?? this.remembered(change.installation);
+    const next = { ...before, ...change };
+    if (!change.parserFlags) next.parserFlags = flagsFor(next.installation, next.parserFlags);
+    if (JSON.stringify(next) === JSON.stringify(before)) return (this.current = before);
     this.current = next;
     this.shared?.dispose();
     this.shared = null;
     this.emit('change', next);
     return next;
+  }
+
+  /** All on this machine, and the one in use wherever it lies. */
+  installations(): Installation[] {
+    const found = findInstallations(this.choices.read().folders);
+    const { installation } = this.get();
+    return installation && !found.some(({ id }) => id === installation.id) ? [installation, ...found] : found;
   }
 
   /** For short requests such as parses. A change of toolchain cancels what it is doing and replaces it. */
@@ -41,6 +55,24 @@ export class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [Lo
   /** For long work that must not hold up the rest, such as a build. The caller disposes of it. */
   createWorker(toolchain = this.get()): TensorRTWorker {
     return new TensorRTWorker(toolchain, (line) => this.emit('log', line));
+  }
+
+  private remembered(given?: Installation | null): Toolchain {
+    const { library, parserFlags, verbosity } = this.choices.read();
+    const installation = given ?? this.lastPicked(library) ?? defaultInstallation();
+    const customOps = customOpsOf(this.workspace).current;
+    return { installation, parserFlags: flagsFor(installation, parserFlags), verbosity, customOps };
+  }
+
+  private lastPicked(library: string | null): Installation | null {
+    if (!library || process.env.TRTSCOPE_TENSORRT) return null;
+    try {
+      return installationAt(library);
+    } catch (error) {
+      this.workspace.warn(`The TensorRT that was last picked is gone. ${toFailure(error).message}`);
+      this.choices.update((choices) => ({ ...choices, library: null })).catch(() => {});
+      return null;
+    }
   }
 }
 

@@ -1,7 +1,7 @@
 import { AppError } from '../errors.ts';
 import { ensureAddon } from './addon-file.ts';
 import { releaseName } from './installation.ts';
-import type { LibraryInfo } from './library.ts';
+import { MIXED_RELEASES, type LibraryInfo } from './library.ts';
 import type { LogLine } from './log.ts';
 import { describeCrash, type Outcome } from './outcome.ts';
 import type { ParseRequest, ParseResult } from './parse.ts';
@@ -83,9 +83,13 @@ export class TensorRTWorker {
       this.onLog?.(line);
       options.onLog?.(line);
     };
-    return this.enqueue(options.signal, (process) => {
-      const sent = process.send(name, params, { ...(options as RequestOptions), onLog });
-      return sent as Promise<Outcome<Value<Name>>>;
+    return this.enqueue(options.signal, async (process) => {
+      const outcome = await process.send(name, params, { ...(options as RequestOptions), onLog });
+      // A crash this early is the installation's fault, and no verdict on what was asked.
+      if (outcome.crash?.stage === 'builder') throw this.loadFailure(outcome, 'while it created a builder');
+      if (outcome.crash?.stage === 'self-test')
+        throw this.loadFailure(outcome, `on a trivial model, ${MIXED_RELEASES}`);
+      return outcome as Outcome<Value<Name>>;
     });
   }
 

@@ -25,7 +25,8 @@ interface Pending {
   readonly options: RequestOptions;
   readonly log: LogLine[];
   readonly timer: NodeJS.Timeout | null;
-  stage: string;
+  readonly name: string;
+  stage: string | null;
   node: NodeInProgress | null;
   hung: boolean;
   resolve(outcome: Outcome<unknown>): void;
@@ -91,7 +92,7 @@ export class WorkerProcess {
     this.idle = new Promise((resolve) => (this.becomeIdle = resolve));
     return new Promise((resolve, reject) => {
       const timer = options.hangMs ? setTimeout(() => this.killAsHung(), options.hangMs) : null;
-      this.pending = { options, log: [], timer, stage: name, node: null, hung: false, resolve, reject };
+      this.pending = { options, log: [], timer, name, stage: null, node: null, hung: false, resolve, reject };
       for (const piece of pieces) this.pipes[REQUEST_FD]?.write(piece);
     });
   }
@@ -168,7 +169,8 @@ export class WorkerProcess {
     setImmediate(() => {
       const pending = this.take();
       if (!pending) return;
-      const { stage, hung, options, log } = pending;
+      const { hung, options, log } = pending;
+      const stage = pending.stage ?? pending.name;
       const crash: Crash = {
         kind: hung ? 'hang' : 'crash',
         cause: hung ? `no progress for ${options.hangMs! / 1000} s` : cause,

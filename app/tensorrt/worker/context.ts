@@ -8,8 +8,8 @@ export interface WorkerContext {
   readonly addon: Addon;
   readonly library: LibraryInfo;
   readonly toolchain: Toolchain;
-  /** Names what comes next, for the report of a crash. */
-  stage(name: string): void;
+  /** Names what comes next, for the report of a crash. Null goes back to the request's own name. */
+  stage(name: string | null): void;
   /** Reaches the caller's `onEvent` at once. */
   emit(event: unknown): void;
   /** Runs once the result has been sent, latest first. */

@@ -16,23 +16,7 @@ import {
 import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlags } from '../parser-flags.ts';
 import type { NativeParser } from './addon.ts';
 import type { WorkerContext } from './context.ts';
-
-/** Throws `no-tensorrt` when TensorRT gives none, as 10 and 11 do with no GPU. */
-export function createBuilder({ addon, library }: WorkerContext): void {
-  try {
-    addon.createBuilder();
-  } catch (error) {
-    const said = (error as Error).message;
-    const advice =
-      library.product === 'tensorrt' && /CUDA (initialization|driver|runtime)|no CUDA/i.test(said)
-        ? 'It needs an NVIDIA GPU and a recent driver even to parse. TensorRT-RTX needs neither ("trtscope install").'
-        : 'Run "trtscope doctor".';
-    throw new AppError(
-      'no-tensorrt',
-      `${releaseName(library)} could not create a builder. ${advice} TensorRT said: ${said}`,
-    );
-  }
-}
+import { createBuilder } from './create-builder.ts';
 
 /** An empty network with its parser, freed once the request has been answered. */
 export function createParser(context: WorkerContext, stronglyTyped = false): NativeParser {

@@ -2,7 +2,8 @@ import { buildRequests } from '../../build/worker-requests.ts';
 import { customOpsRequests } from '../../custom-ops/worker-requests.ts';
 import type { ParseRequest } from '../parse.ts';
 import type { WorkerContext } from './context.ts';
-import { createBuilder, createParser, parseModel } from './parse-model.ts';
+import { createBuilder } from './create-builder.ts';
+import { createParser, parseModel } from './parse-model.ts';
 
 /**
  * Everything that a worker can be asked. Parameters and results are JSON, except that a field at their top
