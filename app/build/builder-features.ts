@@ -1,11 +1,7 @@
 /** Which builder options each TensorRT has, so that none is offered in vain or dropped in silence. */
+import type { Release } from '../tensorrt/installation.ts';
 import { flagOf, type BuildOptions, type OptionName } from './build-flags.ts';
 import { DEFAULT_SETTINGS, HARDWARE_LEVELS, type HardwareLevel } from './settings.ts';
-
-export interface Release {
-  readonly product: 'tensorrt' | 'tensorrt-rtx';
-  readonly version: string;
-}
 
 export interface BuilderFeatures {
   /** `TensorRT 10.6`. */

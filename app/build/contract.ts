@@ -1,3 +1,78 @@
+import type { DataType } from '../onnx/data-type.ts';
+import type { NodeId } from '../onnx/model-index.ts';
+import type { Release } from '../tensorrt/installation.ts';
+import type { BuildSettings } from './settings.ts';
+
+export interface BuiltEngine {
+  readonly path: string;
+  readonly bytes: number;
+  /** The builder's own time, without loading, parsing and writing. */
+  readonly buildMilliseconds: number;
+  readonly tensorrt: Release;
+  readonly settings: BuildSettings;
+  /** These three are phrases to show. */
+  readonly precision: string;
+  readonly runsOn: string;
+  readonly loadsIn: string;
+  /** From `getUsedVCPluginLibraries`, for a version-compatible engine. */
+  readonly embeddedPlugins: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+/** A `.npy` or `.pb` file for one of the model's inputs. */
+export interface InputFile {
+  readonly name: string;
+  readonly path: string;
+}
+
+export interface EngineLayer {
+  readonly name: string;
+  /** Null, like `precision`, unless the engine was built with layer details. */
+  readonly type: string | null;
+  /** Of its first floating-point or INT8 tensor: `FP32`, `TF32`, `FP16`. */
+  readonly precision: string | null;
+  /** Several mean that they were fused. One node may also be spread over several layers. */
+  readonly nodes: readonly NodeId[];
+  readonly milliseconds: number | null;
+}
+
+export interface OutputComparison {
+  readonly matches: boolean;
+  readonly expectedShape: readonly number[];
+  /** Null when the shapes differ, or only one side holds a NaN or an infinity. */
+  readonly maxDifference: number | null;
+  readonly maxRelativeDifference: number | null;
+  readonly cosine: number;
+}
+
+interface RunTensor {
+  readonly name: string;
+  readonly dtype: DataType;
+  readonly shape: readonly number[];
+}
+
+export interface CompletedRun {
+  readonly status: 'ran';
+  readonly gpu: string;
+  readonly profile: number;
+  readonly seed: number;
+  readonly inputs: readonly (RunTensor & { readonly source: 'seeded' | 'file' })[];
+  /** The GPU's time, without copies to and from the host. */
+  readonly latency: {
+    readonly medianMilliseconds: number;
+    readonly p99Milliseconds: number;
+    readonly runs: number;
+  };
+  readonly outputs: readonly (RunTensor & { readonly comparison: OutputComparison | null })[];
+  /** The largest `maxRelativeDifference` that counts as a match. */
+  readonly tolerance: number;
+  /** Why ONNX Runtime gave nothing to compare with. */
+  readonly notCompared: string | null;
+  readonly layers: readonly EngineLayer[];
+}
+
+export type RunReport = CompletedRun | { readonly status: 'not-run' | 'failed'; readonly reason: string };
+
 export interface BuildCalls {}
 
 export interface BuildEvents {}

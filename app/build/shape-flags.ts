@@ -37,6 +37,16 @@ export function parseShapeList(text: string, flag = 'shapes'): NamedShape[] {
   return shapes;
 }
 
+/** `--loadInputs=image:cat.npy,'in:0':C:\data\mask.npy`. A name with a colon needs its quotes here. */
+export function parseInputFiles(text: string): { name: string; path: string }[] {
+  return text.split(/,(?=[^,]*:)/).map((entry) => {
+    const [, quoted, bare, path] = /^(?:['"](.*)['"]|([^:]*?))\s*:\s*(.+)$/s.exec(entry.trim()) ?? [];
+    const name = quoted ?? bare;
+    if (name && path) return { name, path };
+    throw new AppError('bad-option', `--loadInputs takes input:file.npy, not "${entry.trim()}".`);
+  });
+}
+
 /** Negative numbers pass, since they are fair values for a shape tensor. */
 export function parseDims(text: string): number[] | null {
   if (text.trim().toLowerCase() === 'scalar') return [];

@@ -1,4 +1,5 @@
-// One build of a parsed network: NativeBuild in app/build/worker-requests.ts.
+// One build of a parsed network: NativeBuild in app/build/worker/addon.ts.
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 #include <string>
@@ -68,6 +69,57 @@ bool isShapeInput(const nvinfer1::INetworkDefinition& network, const std::string
   return false;
 }
 
+[[maybe_unused]] std::runtime_error refused(const std::string& what) {
+  return std::runtime_error("TensorRT refused " + what + ". " + logger().takeLastError());
+}
+
+void applySettings(nvinfer1::IBuilderConfig& config, const Napi::Object& settings) {
+  using Flag = nvinfer1::BuilderFlag;
+  const auto isOn = [&](const char* name) { return settings.Get(name).ToBoolean().Value(); };
+  if (const auto level = settings.Get("optimizationLevel"); level.IsNumber()) {
+    config.setBuilderOptimizationLevel(static_cast<int32_t>(toInteger(level)));
+  }
+  if (const auto bytes = settings.Get("workspaceBytes"); bytes.IsNumber()) {
+    config.setMemoryPoolLimit(nvinfer1::MemoryPoolType::kWORKSPACE, static_cast<size_t>(toInteger(bytes)));
+  }
+  if (!isOn("tf32")) config.clearFlag(Flag::kTF32);
+  if (isOn("sparsity")) config.setFlag(Flag::kSPARSE_WEIGHTS);
+  if (isOn("refit")) config.setFlag(Flag::kREFIT);
+  if (isOn("versionCompatible")) config.setFlag(Flag::kVERSION_COMPATIBLE);
+  if (isOn("detailedLayers")) config.setProfilingVerbosity(nvinfer1::ProfilingVerbosity::kDETAILED);
+  if (const auto level = toText(settings.Get("hardwareCompatibility")); level != "none") {
+    // By value, since headers before 10.9 lack kSAME_COMPUTE_CAPABILITY.
+    config.setHardwareCompatibilityLevel(
+        static_cast<nvinfer1::HardwareCompatibilityLevel>(level == "ampere+" ? 1 : 2));
+  }
+#if TRTSCOPE_RTX || TRTSCOPE_AFTER_CLEANUP
+  if (isOn("fp16") || isOn("bf16")) throw refused("a precision flag, which this release does not have");
+#else
+  if (isOn("fp16")) config.setFlag(Flag::kFP16);
+  if (isOn("bf16")) config.setFlag(Flag::kBF16);
+#endif
+#if TRTSCOPE_RTX
+  auto targets = toIntegers<nvinfer1::ComputeCapability>(settings.Get("computeCapabilities"));
+  if (isOn("useGpu")) targets = {nvinfer1::ComputeCapability::kCURRENT};
+  const auto count = static_cast<int32_t>(targets.size());
+  if (count > 0 && !config.setNbComputeCapabilities(count)) throw refused("the list of target GPUs");
+  for (int32_t index = 0; index < count; ++index) {
+    if (!config.setComputeCapability(targets[static_cast<size_t>(index)], index))
+      throw refused("a target GPU");
+  }
+#endif
+}
+
+// Views of TensorRT's own memory, in pieces, since Node writes less than 2 GiB at a time.
+Napi::Array viewInPieces(Napi::Env env, const nvinfer1::IHostMemory& memory) {
+  constexpr size_t kPiece = size_t{1} << 30;
+  return makeArray(env, static_cast<int64_t>((memory.size() + kPiece - 1) / kPiece), [&](int64_t index) {
+    const size_t offset = static_cast<size_t>(index) * kPiece;
+    return Napi::Buffer<char>::New(env, static_cast<char*>(memory.data()) + offset,
+                                   std::min(kPiece, memory.size() - offset));
+  });
+}
+
 class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
  public:
   explicit EngineBuild(const Napi::CallbackInfo& info)
@@ -80,9 +132,8 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
     const auto profiles = settings.Get("profiles").As<Napi::Array>();
     for (uint32_t index = 0; index < profiles.Length(); ++index)
       addProfile(profiles.Get(index).As<Napi::Array>());
-    if (const auto level = settings.Get("optimizationLevel"); level.IsNumber()) {
-      config_->setBuilderOptimizationLevel(static_cast<int32_t>(toInteger(level)));
-    }
+    applySettings(*config_, settings);
+    if (settings.Get("versionCompatible").ToBoolean()) embedPlugins(Parser::from(info[0]).parser());
   }
 
   static Napi::Function define(Napi::Env env) {
@@ -90,6 +141,8 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
                        {
                            InstanceMethod("isNetworkSupported", &EngineBuild::isNetworkSupported),
                            InstanceMethod("buildSerializedNetwork", &EngineBuild::buildSerializedNetwork),
+                           InstanceMethod("setTimingCache", &EngineBuild::setTimingCache),
+                           InstanceMethod("serializeTimingCache", &EngineBuild::serializeTimingCache),
                            InstanceMethod("dispose", &EngineBuild::dispose),
                        });
   }
@@ -114,6 +167,26 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
     config_->addOptimizationProfile(&profile);
   }
 
+  // A later release may lack the plugins that the parser used, so they travel inside the engine.
+  void embedPlugins(const nvonnxparser::IParser& parser) {
+    int64_t count = 0;
+    const char* const* libraries = parser.getUsedVCPluginLibraries(count);
+    if (count > 0) config_->setPluginsToSerialize(libraries, static_cast<int32_t>(count));
+  }
+
+  Napi::Value setTimingCache(const Napi::CallbackInfo& info) {
+    const auto bytes = toBytes(info[0]);
+    cache_.reset(config_->createTimingCache(bytes.size > 0 ? bytes.data : nullptr, bytes.size));
+    return Napi::Boolean::New(info.Env(), cache_ && config_->setTimingCache(*cache_, false));
+  }
+
+  Napi::Value serializeTimingCache(const Napi::CallbackInfo& info) {
+    const auto* cache = config_->getTimingCache();
+    const std::unique_ptr<nvinfer1::IHostMemory> bytes(cache != nullptr ? cache->serialize() : nullptr);
+    if (!bytes) return info.Env().Null();
+    return Napi::Buffer<char>::Copy(info.Env(), static_cast<const char*>(bytes->data()), bytes->size());
+  }
+
   Napi::Value isNetworkSupported(const Napi::CallbackInfo& info) {
     return Napi::Boolean::New(info.Env(), library().builder().isNetworkSupported(network_, *config_));
   }
@@ -121,17 +194,18 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
   Napi::Value buildSerializedNetwork(const Napi::CallbackInfo& info) {
     plan_.reset(library().builder().buildSerializedNetwork(network_, *config_));
     if (!plan_) return info.Env().Null();
-    // Not copied, since a plan can be gigabytes. It is valid until dispose().
-    return Napi::Buffer<char>::New(info.Env(), static_cast<char*>(plan_->data()), plan_->size());
+    return viewInPieces(info.Env(), *plan_);
   }
 
   void dispose(const Napi::CallbackInfo& /*info*/) {
     plan_.reset();
     config_.reset();
+    cache_.reset();
   }
 
   nvinfer1::INetworkDefinition& network_;
   ProgressMonitor monitor_;
+  std::unique_ptr<nvinfer1::ITimingCache> cache_;
   std::unique_ptr<nvinfer1::IBuilderConfig> config_;
   std::unique_ptr<nvinfer1::IHostMemory> plan_;
 };

@@ -1,0 +1,45 @@
+/** What the CUDA driver and TensorRT's runtime tell of a GPU and of a loaded engine. */
+import type { DataType } from '../onnx/data-type.ts';
+import type { Bound } from './profile.ts';
+
+export interface Gpu {
+  readonly name: string;
+  /** 86 is 8.6. */
+  readonly computeCapability: number;
+  readonly memoryBytes: number;
+}
+
+export interface GpuList {
+  readonly gpus: readonly Gpu[];
+  /** Why there are none, in the loader's or the driver's words. */
+  readonly fault: string | null;
+}
+
+export interface EngineTensor {
+  readonly name: string;
+  readonly dtype: DataType;
+  /** -1 is an open dimension. */
+  readonly shape: readonly number[];
+  readonly isInput: boolean;
+  readonly isShapeTensor: boolean;
+  /** For an input, one per profile: its dimensions, or a shape tensor's values. */
+  readonly ranges: readonly Readonly<Record<Bound, readonly number[] | null>>[];
+}
+
+export interface EngineFacts {
+  readonly tensors: readonly EngineTensor[];
+  readonly profileCount: number;
+  readonly refittable: boolean;
+  /** A position in `HARDWARE_LEVELS`. */
+  readonly hardwareLevel: number;
+  /** What an execution context needs besides the weights. Null on 10.0. */
+  readonly deviceMemoryBytes: number | null;
+  /** From `IEngineInspector`. */
+  readonly layersJson: string;
+}
+
+/** One call of `IProfiler`. */
+export interface LayerTime {
+  readonly name: string;
+  readonly milliseconds: number;
+}

@@ -1,0 +1,95 @@
+/** Chooses what an engine is run on: the user's files, and seeded values for the other inputs. */
+import { AppError } from '../errors.ts';
+import { readInputFile } from '../fix/proof/input-files.ts';
+import { seededInputs } from '../fix/proof/seeded-inputs.ts';
+import { makeTensor } from '../onnx/make.ts';
+import { indexModel, MAIN_SCOPE } from '../onnx/model-index.ts';
+import type { Model, Tensor } from '../onnx/model.ts';
+import { readNumbers } from '../onnx/tensor-data.ts';
+import type { InputFile } from './contract.ts';
+import type { EngineFacts, EngineTensor } from './engine.ts';
+import { engineInputName } from './network-inputs.ts';
+import { formatDims, type NamedShape } from './shape-flags.ts';
+import { findByName, unknownInputMessage } from './validate-profile.ts';
+
+export interface RunInputs {
+  readonly given: readonly Tensor[];
+  /** For seeded inputs. The default is the profile's opt. */
+  readonly shapes: readonly NamedShape[];
+  readonly seed: number;
+}
+
+export const SEEDED_INPUTS: RunInputs = { given: [], shapes: [], seed: 1 };
+
+function modelInputs(model: Model) {
+  const { scopes, tensors } = indexModel(model);
+  return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
+}
+
+export function readInputFiles(model: Model, files: readonly InputFile[]): Promise<Tensor[]> {
+  const inputs = modelInputs(model);
+  return Promise.all(
+    files.map(async ({ name, path }) => {
+      const input = inputs.find((each) => each.name === name);
+      if (!input) throw new AppError('bad-input', unknownInputMessage(name, inputs));
+      const tensor = await readInputFile(path, name);
+      const wanted = input.declaredType?.kind === 'tensor' ? input.declaredType.dtype : tensor.dtype;
+      if (tensor.dtype === wanted) return tensor;
+      throw new AppError('bad-input', `${path} holds ${tensor.dtype}, and the input ${name} is ${wanted}.`);
+    }),
+  );
+}
+
+/** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */
+export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, seed }: RunInputs) {
+  const ports = facts.tensors.filter((tensor) => tensor.isInput);
+  const inputs = modelInputs(model).flatMap(({ name }) => {
+    const port = ports.find((each) => each.name === engineInputName(ports, name));
+    if (!port) return [];
+    const tensor = given.find((each) => each.name === name);
+    const fromFile = tensor && (port.isShapeTensor ? [...readNumbers(tensor)] : tensor.dims);
+    return [{ name, port, tensor, asked: fromFile ?? findByName(shapes, name)?.dims }];
+  });
+  const misfitIn = (profile: number) =>
+    inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
+  const profile = Array.from({ length: facts.profileCount }, (_, index) => misfitIn(index)).indexOf(
+    undefined,
+  );
+  if (profile < 0) {
+    const { name, port, asked } = misfitIn(0)!;
+    const ranges = port.ranges.map(({ min, max }) => `${formatDims(min ?? [])} to ${formatDims(max ?? [])}`);
+    throw new AppError(
+      'bad-input',
+      `${name} is ${formatDims(asked!)}, and the engine takes ${ranges.join(' or ')}.`,
+    );
+  }
+
+  // A size that was asked for one input holds wherever its name recurs.
+  const named = new Map<string, number>();
+  const dimsOf = (name: string) => {
+    const type = modelInputs(model).find((input) => input.name === name)!.declaredType;
+    return (type?.kind === 'tensor' && type.shape) || [];
+  };
+  for (const { name, port, asked } of inputs.filter((input) => !input.port.isShapeTensor)) {
+    dimsOf(name).forEach(
+      (dim, axis) =>
+        asked && typeof dim === 'string' && port.shape[axis] === -1 && named.set(dim, asked[axis]!),
+    );
+  }
+  const fixed = [...given];
+  const sizes = new Map<string, readonly number[]>();
+  for (const { name, port, asked } of inputs.filter(({ tensor }) => !tensor)) {
+    const opt = port.ranges[profile]?.opt ?? port.shape;
+    if (port.isShapeTensor) fixed.push(makeTensor(name, port.dtype, port.shape, asked ?? opt));
+    else sizes.set(name, asked ?? opt.map((size, axis) => named.get(`${dimsOf(name)[axis]}`) ?? size));
+  }
+  return { profile, tensors: seededInputs(model, { shapes: sizes, given: fixed, seed }) };
+}
+
+function admits(port: EngineTensor, profile: number, numbers: readonly number[]): boolean {
+  const { min, max } = port.ranges[profile] ?? {};
+  if (!min || !max) return true;
+  return (
+    numbers.length === min.length && numbers.every((size, axis) => size >= min[axis]! && size <= max[axis]!)
+  );
+}

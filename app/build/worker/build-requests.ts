@@ -1,0 +1,111 @@
+import { closeSync, openSync, writeFileSync } from 'node:fs';
+import { AppError } from '../../errors.ts';
+import { describeFileError } from '../../files/file-error.ts';
+import type { ParseRequest, ParseResult } from '../../tensorrt/parse.ts';
+import type { NativeParser } from '../../tensorrt/worker/addon.ts';
+import type { WorkerContext } from '../../tensorrt/worker/context.ts';
+import { parseModel } from '../../tensorrt/worker/parse-model.ts';
+import type { BuildOptions } from '../build-flags.ts';
+import { fitProfiles, profileInputs, type FittedProfiles } from '../network-inputs.ts';
+import type { GivenProfile } from '../profile.ts';
+import type { BuildSettings } from '../settings.ts';
+import { addonOf, type NativeBuild } from './addon.ts';
+
+export interface BuildRequest extends ParseRequest {
+  readonly settings: BuildSettings;
+}
+
+export interface BuildAttempt {
+  readonly parse: ParseResult;
+  /** Null when the model did not parse. */
+  readonly networkSupported: boolean | null;
+  /** Null when no engine came of it. */
+  readonly planBytes: number | null;
+}
+
+/** It has no room for stand-in plugins or zeroed weights: an engine that held either would compute nonsense. */
+export interface PlanRequest {
+  readonly model: Uint8Array;
+  readonly modelPath: string;
+  readonly options: BuildOptions;
+  readonly profiles: readonly GivenProfile[];
+  readonly timingCache: Uint8Array | null;
+}
+
+export interface PlanResult extends FittedProfiles {
+  readonly parse: ParseResult;
+  readonly planBytes: number | null;
+  readonly milliseconds: number;
+  readonly timingCache: Uint8Array | null;
+}
+
+/** Between `buildPlan` and `savePlan`, so that no draft file lies about during a long build. */
+let unsaved: { readonly build: NativeBuild; readonly pieces: readonly Uint8Array[] } | null = null;
+
+const sizeOf = (pieces: readonly Uint8Array[] | null) =>
+  pieces && pieces.reduce((sum, piece) => sum + piece.length, 0);
+
+function configure(parser: NativeParser, settings: BuildSettings, context: WorkerContext): NativeBuild {
+  context.stage('build');
+  try {
+    return new (addonOf(context).EngineBuild)(parser, settings);
+  } catch (error) {
+    throw new AppError('bad-option', (error as Error).message.trim());
+  }
+}
+
+/** A trial: the plan is discarded. */
+export function build(request: BuildRequest, context: WorkerContext): BuildAttempt {
+  const { settings } = request;
+  const { parser, result } = parseModel({ stronglyTyped: settings.stronglyTyped, ...request }, context);
+  if (result.errors.length > 0) return { parse: result, networkSupported: null, planBytes: null };
+  const native = configure(parser, settings, context);
+  context.defer(() => native.dispose());
+  const networkSupported = native.isNetworkSupported();
+  return { parse: result, networkSupported, planBytes: sizeOf(native.buildSerializedNetwork()) };
+}
+
+export function buildPlan(request: PlanRequest, context: WorkerContext): PlanResult {
+  const { model, modelPath, options } = request;
+  const { stronglyTyped } = options;
+  const { parser, result: parse } = parseModel({ model, modelPath, method: 'parse', stronglyTyped }, context);
+  const unbuilt = { parse, profiles: [], problems: [], planBytes: null, milliseconds: 0, timingCache: null };
+  if (!parse.parsed) return unbuilt;
+  const { profiles, problems } = fitProfiles(profileInputs(parse.inputs), request.profiles);
+  if (problems.length) return { ...unbuilt, problems };
+
+  const native = configure(parser, { ...options, profiles }, context);
+  context.defer(() => unsaved?.build !== native && native.dispose());
+  if (request.timingCache && !native.setTimingCache(request.timingCache)) {
+    throw new AppError(
+      'bad-timing-cache',
+      `${options.timingCacheFile} is not a timing cache of this TensorRT and this GPU. It was left as it is: name another file.`,
+    );
+  }
+  const start = performance.now();
+  const pieces = native.buildSerializedNetwork();
+  const milliseconds = performance.now() - start;
+  unsaved?.build.dispose();
+  unsaved = pieces && { build: native, pieces };
+  const timingCache = pieces && request.timingCache && native.serializeTimingCache();
+  return { parse, profiles, problems, planBytes: sizeOf(pieces), milliseconds, timingCache };
+}
+
+/** Fills a draft that the caller has created. Creating it here could bring it back after a cancel removed it. */
+export function savePlan({ draft, shownPath }: { draft: string; shownPath: string }): null {
+  if (!unsaved)
+    throw new AppError('engine-lost', 'TensorRT crashed after the build, before the engine was saved.');
+  const { build: native, pieces } = unsaved;
+  unsaved = null;
+  let file: number | undefined;
+  try {
+    file = openSync(draft, 'r+');
+    for (const piece of pieces) writeFileSync(file, piece);
+    return null;
+  } catch (error) {
+    throw describeFileError(error, 'write', shownPath);
+  } finally {
+    if (file !== undefined) closeSync(file);
+    native.dispose();
+  }
+}
