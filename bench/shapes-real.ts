@@ -1,14 +1,17 @@
 /**
  * Holds inferred shapes against the real TensorRT parser and against ONNX Runtime at two input sizes.
  *
- *   npm run bench:shapes -- MODEL... [--list]
+ *   npm run bench:shapes -- MODEL... [--list] [--dim NAME=FIRST,SECOND]
+ *
+ * `--dim` sets a dimension that must fit the others, such as the length of a mask over past and new tokens.
  */
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
 import { OnnxRuntime } from '../app/fix/proof/onnx-runtime.ts';
 import { seededInputs } from '../app/fix/proof/seeded-inputs.ts';
 import { isConstantNode } from '../app/onnx/constants.ts';
-import { makeNode } from '../app/onnx/make.ts';
+import { makeNode, tensorInfo } from '../app/onnx/make.ts';
+import type { Dim, Model } from '../app/onnx/model.ts';
 import type { ModelFile } from '../app/onnx/model-file.ts';
 import { indexModel, MAIN_SCOPE, NO_TENSOR, type TensorId } from '../app/onnx/model-index.ts';
 import { readModel } from '../app/onnx/read-model.ts';
@@ -33,7 +36,7 @@ const SIZES = [
 
 const { values: flags, positionals: paths } = parseArgs({
   allowPositionals: true,
-  options: { list: { type: 'boolean' } },
+  options: { list: { type: 'boolean' }, dim: { type: 'string', multiple: true } },
 });
 if (paths.length === 0) {
   console.error('Give one or more models.');
@@ -58,6 +61,24 @@ async function tensorrtTypes(worker: TensorRTWorker, { model, path }: ModelFile)
   return types;
 }
 
+function withGivenDims(model: Model, run: number): Model {
+  const given = new Map<Dim, number>(
+    flags.dim
+      ?.map((text) => text.split('='))
+      .map(([name = '', sizes = '']) => [name, Number(sizes.split(',')[run])]),
+  );
+  const inputs = model.graph.inputs.map(({ name, type }) =>
+    type?.kind === 'tensor'
+      ? tensorInfo(
+          name,
+          type.dtype,
+          type.shape?.map((dim) => given.get(dim) ?? dim),
+        )
+      : { name, type },
+  );
+  return { ...model, graph: { ...model.graph, inputs } };
+}
+
 /** Runs the model with a Shape node on every tensor, which spares returning the tensors themselves. */
 async function compareWithRuntime(runtime: OnnxRuntime, { model, path }: ModelFile, shapes: Shapes) {
   const index = indexModel(model);
@@ -71,7 +92,7 @@ async function compareWithRuntime(runtime: OnnxRuntime, { model, path }: ModelFi
   const probes = tensors.map(({ id, name }) => makeNode('Shape', [name], [`shape of ${id}`]));
   const outputs = probes.map((probe) => ({ name: probe.outputs[0]! }));
   const probed = { ...model, graph: { ...model.graph, nodes: [...model.graph.nodes, ...probes], outputs } };
-  const feeds = SIZES.map((sizes) => seededInputs(model, { sizes }));
+  const feeds = SIZES.map((sizes, run) => seededInputs(withGivenDims(model, run), { sizes }));
   const tally = { compared: 0, wrong: 0, runs: 0 };
   for (const [run, result] of (await runtime.run(probed, path, feeds)).entries()) {
     if (!('outputs' in result)) {

@@ -9,7 +9,22 @@ import { MAX_LIST_LENGTH } from './operator-call.ts';
 /** Floats that decide a shape are scales and scalars. Longer ones are weights, and not worth reading. */
 const MAX_FLOAT_VALUES = 8;
 
+/** A large export has tens of thousands of constants such as `[0]`, and only a few dozen different ones. */
+const tinyConstants = new Map<string, InferredType>();
+const MAX_TINY_BYTES = 32;
+const MAX_TINY_CONSTANTS = 4096;
+
 export function typeOfWeights(tensor: Tensor): InferredType {
+  const { storage } = tensor;
+  if (storage.kind !== 'memory' || storage.bytes.length > MAX_TINY_BYTES) return readType(tensor);
+  const key = `${tensor.dtype} ${tensor.dims.join()} ${storage.field} ${storage.bytes.join()}`;
+  if (tinyConstants.size > MAX_TINY_CONSTANTS) tinyConstants.clear();
+  let type = tinyConstants.get(key);
+  if (!type) tinyConstants.set(key, (type = readType(tensor)));
+  return type;
+}
+
+function readType(tensor: Tensor): InferredType {
   const { dtype, dims } = tensor;
   if (!dims.every(isSize)) return { dtype, shape: null };
   const limit = dtype === 'int64' || dtype === 'int32' ? MAX_LIST_LENGTH : MAX_FLOAT_VALUES;

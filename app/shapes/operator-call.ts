@@ -220,5 +220,5 @@ export function clearer(a: Expr, b: Expr): Expr {
   if (typeof a === 'number' || typeof b === 'number') return typeof a === 'number' ? a : b;
   const [sizesInA, sizesInB] = [sizesOf(a).length, sizesOf(b).length];
   if (sizesInA !== sizesInB) return sizesInA < sizesInB ? a : b;
-  return b.terms.length < a.terms.length ? b : a;
+  return b.key.length < a.key.length ? b : a;
 }

@@ -49,8 +49,8 @@ export interface Application {
 export type ExprSymbol = InputSymbol | SizeSymbol;
 export type Atom = ExprSymbol | Application;
 
-/** Multiplying out n sums makes 2^n terms, so past this a product stays as it is. */
-const MAX_TERMS = 16;
+/** Multiplying out n sums makes 2^n terms, so a product whose key would pass this length stays as it is. */
+const MAX_EXPANDED_LENGTH = 500;
 
 export function keyOf(expr: Expr): string {
   return typeof expr === 'number' ? String(expr) : expr.key;
@@ -133,14 +133,18 @@ export function mul(a: Expr, b: Expr): Expr {
   // Adding zero turns -0 into 0.
   if (typeof a === 'number' && typeof b === 'number') return a * b + 0;
   if (a === 1 || b === 1) return a === 1 ? b : a;
+  if (typeof a !== 'number' && typeof b !== 'number' && isTooLongExpanded(a, b)) return apply('prod', [a, b]);
   const [left, right] = [termsOf(a), termsOf(b)];
-  if (left.length > 0 && right.length > 0 && left.length * right.length > MAX_TERMS)
-    return apply('prod', [a, b]);
   const terms = [...scaled(left, constantPart(b)), ...scaled(right, constantPart(a))];
   for (const x of left) {
     for (const y of right) terms.push(makeTerm(x.coefficient * y.coefficient, [...x.factors, ...y.factors]));
   }
   return polynomial(terms, constantPart(a) * constantPart(b));
+}
+
+function isTooLongExpanded(a: Polynomial, b: Polynomial): boolean {
+  const parts = ({ terms, constant }: Polynomial) => terms.length + Number(constant !== 0);
+  return a.key.length * parts(b) + b.key.length * parts(a) > MAX_EXPANDED_LENGTH;
 }
 
 function scaled(terms: readonly Term[], by: number): readonly Term[] {

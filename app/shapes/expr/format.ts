@@ -34,7 +34,9 @@ function formatSum(expr: Polynomial): string {
   if (factor && factor.factors.length > 0) {
     return `${formatTerm(factor)}*(${formatOperand(withoutFactor(expr, factor))})`;
   }
-  const parts = expr.terms.map((term) => ({ negative: term.coefficient < 0, text: formatTerm(term) }));
+  const parts = expr.terms
+    .toSorted((a, b) => b.factors.length - a.factors.length)
+    .map((term) => ({ negative: term.coefficient < 0, text: formatTerm(term) }));
   if (expr.constant !== 0) parts.push({ negative: expr.constant < 0, text: String(Math.abs(expr.constant)) });
   return parts
     .sort((a, b) => Number(a.negative) - Number(b.negative))

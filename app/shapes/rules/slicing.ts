@@ -30,6 +30,8 @@ function clampedIndex(op: OperatorCall, element: Element, dim: Expr, low: number
 function stride(op: OperatorCall, dim: Expr, start: Element, end: Element, step: Element): Stride | null {
   if (typeof step !== 'number') return null;
   if (step === 0) op.fail('has a step of 0');
+  // Backwards to the largest integer is empty by ONNX's text, and the whole way in ONNX Runtime.
+  if (step < 0 && typeof end === 'number' && end >= TO_THE_END) return null;
   const high = step > 0 ? dim : sub(dim, 1);
   const first = clampedIndex(op, start, dim, 0, high);
   const stop = clampedIndex(op, end, dim, step > 0 ? 0 : -1, high);
