@@ -126,14 +126,24 @@ export function totalLength(pieces: readonly { readonly length: number }[]): num
   return pieces.reduce((sum, piece) => sum + piece.length, 0);
 }
 
-type Message = 'model' | 'function' | 'graph' | 'node' | 'attribute' | 'sparse' | 'tensor' | 'leaf';
+type Message =
+  'model' | 'function' | 'graph' | 'node' | 'attribute' | 'sparse' | 'declaration' | 'tensor' | 'leaf';
 
 /** The fields that hold messages, by number. A leaf holds no tensor, and is only counted. */
 const CHILDREN: Record<Message, Partial<Record<number, Message>>> = {
   model: { 7: 'graph', 8: 'leaf', 14: 'leaf', 25: 'function' },
-  function: { 7: 'node', 9: 'leaf', 11: 'attribute', 12: 'leaf' },
-  graph: { 1: 'node', 5: 'tensor', 11: 'leaf', 12: 'leaf', 13: 'leaf', 15: 'sparse' },
-  node: { 5: 'attribute' },
+  function: { 7: 'node', 9: 'leaf', 11: 'attribute', 12: 'declaration', 14: 'leaf' },
+  graph: {
+    1: 'node',
+    5: 'tensor',
+    11: 'declaration',
+    12: 'declaration',
+    13: 'declaration',
+    15: 'sparse',
+    16: 'leaf',
+  },
+  node: { 5: 'attribute', 9: 'leaf' },
+  declaration: { 4: 'leaf' },
   attribute: { 5: 'tensor', 6: 'graph', 10: 'tensor', 11: 'graph', 22: 'sparse', 23: 'sparse' },
   sparse: { 1: 'tensor', 2: 'tensor' },
   tensor: {},

@@ -40,6 +40,18 @@ for (const command of program.commands) {
 }
 addWindowCommand(program.usage('[options] [model]\n       trtscope <command> [options]'));
 
+// In `trtscope --tensorrt DIR check MODEL` the option is read as the window's, and must not get lost.
+program.hook('preSubcommand', (_program, command) => {
+  for (const option of program.options) {
+    const key = option.attributeName();
+    if (program.getOptionValueSource(key) !== 'cli') continue;
+    if (!command.options.some(({ long }) => long === option.long)) {
+      program.error(`error: '${command.name()}' has no option '${option.long}'`);
+    }
+    command.setOptionValueWithSource(key, program.getOptionValue(key), 'cli');
+  }
+});
+
 // `trtscope check … | head` closes the pipe early, which is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
