@@ -36,7 +36,8 @@ function stride(op: OperatorCall, dim: Expr, start: Element, end: Element, step:
   const first = clampedIndex(op, start, dim, 0, high);
   const stop = clampedIndex(op, end, dim, step > 0 ? 0 : -1, high);
   if (first === null || stop === null) return null;
-  const span = step > 0 ? sub(stop, first) : sub(first, stop);
+  // Backwards over an empty dimension, not even index 0 is there to start from.
+  const span = step > 0 ? sub(stop, first) : sub(min(first, high), stop);
   const spanned = op.inference.isNonNegative(span) ? span : max(span, 0);
   return {
     first,
