@@ -1,6 +1,9 @@
 import './theme/base.css';
+import { Bug } from 'lucide-react';
 import { createRoot } from 'react-dom/client';
+import { toFailure } from '../app/errors.ts';
 import { listenForShortcuts } from './commands/keyboard.ts';
+import { EmptyState } from './components/empty-state.tsx';
 import { ErrorBoundary } from './components/error-boundary.tsx';
 import { customOpsFeature } from './features/custom-ops/index.tsx';
 import { exportFeature } from './features/export/index.tsx';
@@ -11,13 +14,14 @@ import { shapesFeature } from './features/shapes/index.tsx';
 import { tensorrtFeature } from './features/tensorrt/index.tsx';
 import { graphFeature } from './graph/index.tsx';
 import { connect } from './host/client.ts';
+import { panelsFeature } from './panels/index.tsx';
 import { App } from './shell/app.tsx';
+import { shellFeature } from './shell/shell-feature.tsx';
 import { followHost } from './shell/start-session.ts';
 import { followTheme } from './theme/theme.ts';
 
-followTheme();
-followHost();
-installFeatures([
+const features = [
+  panelsFeature,
   graphFeature,
   tensorrtFeature,
   fixFeature,
@@ -25,12 +29,24 @@ installFeatures([
   customOpsFeature,
   extractFeature,
   exportFeature,
-]);
-listenForShortcuts();
-connect();
+];
 
-createRoot(document.getElementById('root')!).render(
-  <ErrorBoundary subject="The window">
-    <App />
-  </ErrorBoundary>,
-);
+const root = createRoot(document.getElementById('root')!);
+try {
+  followTheme();
+  followHost();
+  installFeatures([...features, shellFeature(features)]);
+  listenForShortcuts();
+  connect();
+  root.render(
+    <ErrorBoundary subject="The window">
+      <App />
+    </ErrorBoundary>,
+  );
+} catch (error) {
+  root.render(
+    <EmptyState icon={Bug} tone="error" title="trtscope could not start">
+      {toFailure(error).message}
+    </EmptyState>,
+  );
+}

@@ -1,4 +1,5 @@
 import { X } from 'lucide-react';
+import { useState } from 'react';
 import { IconButton } from '../components/button.tsx';
 import { ErrorBoundary } from '../components/error-boundary.tsx';
 import { contributions } from '../features/registry.ts';
@@ -8,6 +9,7 @@ import type { ModelView } from '../stores/model-view.ts';
 import { showPanel, usePanels, type PanelPlace } from '../stores/panels.ts';
 import { usePreference } from '../stores/preferences.ts';
 import { PanelTabs } from './panel-tabs.tsx';
+import { PanelToolsTarget } from './panel-tools.tsx';
 import styles from './shell.module.css';
 import { useSplitter, type PaneLimits } from './splitter.tsx';
 
@@ -70,6 +72,7 @@ export function Workbench({ model }: ModelProps) {
 function PanelPane({ place, model }: ModelProps & { readonly place: PanelPlace }) {
   const shown = usePanels((panels) => panels[place]);
   const { size, handle } = useSplitter(PANES[place]);
+  const [tools, setTools] = useState<HTMLElement | null>(null);
   const panel = contributions('panels').find(({ id }) => id === shown);
   if (!panel) return null;
   return (
@@ -81,6 +84,7 @@ function PanelPane({ place, model }: ModelProps & { readonly place: PanelPlace }
     >
       <div className={styles.paneTitle}>
         <h2>{panel.title}</h2>
+        <div ref={setTools} className={styles.paneTools} />
         <IconButton
           size="small"
           icon={X}
@@ -90,7 +94,9 @@ function PanelPane({ place, model }: ModelProps & { readonly place: PanelPlace }
       </div>
       <div key={panel.id} data-panel-body className={styles.paneBody}>
         <ErrorBoundary subject="This panel" resetKey={model}>
-          <panel.component model={model} />
+          <PanelToolsTarget value={tools}>
+            <panel.component model={model} />
+          </PanelToolsTarget>
         </ErrorBoundary>
       </div>
       {handle}

@@ -14,7 +14,13 @@ export const useLog = create<{ lines: readonly LogLine[] }>(() => ({ lines: [] }
 
 /** Adds to the log drawer, which is emptied when another model is opened. */
 export function appendLog(added: readonly LogLine[]): void {
-  if (added.length) useLog.setState(({ lines }) => ({ lines: lines.concat(added).slice(-MOST_LINES) }));
+  const split = added.flatMap((line) =>
+    line.text
+      .trimEnd()
+      .split(/\r?\n/)
+      .map((text) => ({ ...line, text })),
+  );
+  if (split.length) useLog.setState(({ lines }) => ({ lines: lines.concat(split).slice(-MOST_LINES) }));
 }
 
 export function clearLog(): void {

@@ -4,7 +4,7 @@ import type { DimensionValues, ShapeTable } from '../../app/shapes/contract.ts';
 import { formatShape as formatInferredShape } from '../../app/shapes/expr/format.ts';
 import { formatType, type InferredType } from '../../app/shapes/inferred-type.ts';
 import type { ModelGraph } from '../../app/view/contract.ts';
-import { call } from '../host/client.ts';
+import { call, on } from '../host/client.ts';
 import { formatShape } from '../text/format.ts';
 import { onModel, useDocument } from './document.ts';
 import { showError } from './toasts.ts';
@@ -41,6 +41,7 @@ export function followShapes(): void {
     useShapes.setState(({ pinned }) => ({ table: null, pinned: isSameFile ? pinned : [] }));
     loadShapes();
   });
+  on('shapes.changed', loadShapes);
 }
 
 export function inferredType(table: ShapeTable | null, tensor: TensorId): InferredType | null {

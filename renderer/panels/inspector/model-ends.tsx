@@ -1,0 +1,27 @@
+import { Keys } from '../../components/code.tsx';
+import { useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import styles from './inspector.module.css';
+import { TensorList } from './tensor-list.tsx';
+
+/** The inspector while nothing is selected. */
+export function ModelEnds({ model }: { readonly model: ModelView }) {
+  const isBlocked = useCheck(({ result }) => Boolean(result?.blockers.length));
+  const { inputs, outputs } = model.graph.scopes[0]!;
+  return (
+    <>
+      <TensorList model={model} title="Inputs" tensors={inputs} />
+      <TensorList model={model} title="Outputs" tensors={outputs} />
+      <div className={styles.hints}>
+        <p>Select a node to see its status and its tensors.</p>
+        {isBlocked && (
+          <>
+            <Keys shortcut="N" /> Next blocker
+          </>
+        )}
+        <Keys shortcut="Mod+F" /> Search
+        <Keys shortcut="Mod+K" /> All commands
+      </div>
+    </>
+  );
+}

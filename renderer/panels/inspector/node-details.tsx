@@ -1,0 +1,200 @@
+import type { UncheckedReason } from '../../../app/check/contract.ts';
+import { blockersOfNode, uncheckedReason } from '../../../app/check/result.ts';
+import type { NodeId, ScopeId } from '../../../app/onnx/model-index.ts';
+import type { NodeDetails as Details, SourceFrame } from '../../../app/view/contract.ts';
+import { LinkButton } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
+import { CodeBlock } from '../../components/code.tsx';
+import { Disclosure, Properties, Row, Section } from '../../components/layout.tsx';
+import { StatusBadge } from '../../components/status.tsx';
+import { contributions } from '../../features/registry.ts';
+import { Slot } from '../../features/slot.tsx';
+import { useCall } from '../../host/use-call.ts';
+import { shownStatus, useCheck } from '../../stores/check.ts';
+import { nodeName, type ModelView } from '../../stores/model-view.ts';
+import { selectNode } from '../../stores/selection.ts';
+import { formatCount } from '../../text/format.ts';
+import { Findings } from './findings.tsx';
+import styles from './inspector.module.css';
+import { Subject } from './subject.tsx';
+import { TensorList } from './tensor-list.tsx';
+
+export function NodeDetails({ model, node }: { readonly model: ModelView; readonly node: NodeId }) {
+  const result = useCheck((check) => check.result);
+  const { value: details, failure } = useCall('view.node', { revision: model.revision, node });
+  const { op, domain, scope = 0, inputs, outputs, captures = [], callee } = model.graph.nodes[node]!;
+  const { path, owner } = model.graph.scopes[scope]!;
+  const status = shownStatus(result, node);
+  const reason = result && status === 'unchecked' ? uncheckedReason(result, node) : null;
+  const blockers = result ? blockersOfNode(result, node) : [];
+  const place = path.join(' › ');
+
+  return (
+    <>
+      <Subject title={op} badge={<StatusBadge status={status} />} name={nodeName(model.graph, node)}>
+        {(domain || place || callee !== undefined) && (
+          <Properties
+            rows={[
+              ['Domain', domain],
+              [
+                'Inside',
+                owner === null ? (
+                  place
+                ) : (
+                  <LinkButton key="owner" onClick={() => selectNode(owner)}>
+                    {place}
+                  </LinkButton>
+                ),
+              ],
+              ['Function', callee !== undefined && <ScopeLink key="callee" model={model} scope={callee} />],
+            ]}
+          />
+        )}
+        <Row wrap gap={6}>
+          <Slot parts={contributions('nodeActions')} props={{ model, node }} />
+        </Row>
+      </Subject>
+      {reason && <Unchecked model={model} reason={reason} />}
+      {status === 'unsupported' && blockers.length === 0 && <BlockedInside model={model} node={node} />}
+      <Findings
+        model={model}
+        blockers={blockers}
+        warnings={result?.warnings.filter(({ nodes }) => nodes.includes(node)) ?? []}
+      />
+      {details && details.source.length > 0 && <Source frames={details.source} />}
+      <TensorList model={model} title="Outputs" tensors={outputs} />
+      <TensorList model={model} title="Inputs" tensors={inputs} />
+      <TensorList model={model} title="Read by its bodies" tensors={captures} />
+      {details && <Attributes model={model} details={details} />}
+      {failure && (
+        <Section title="Attributes">
+          <Callout tone="error">{failure.message}</Callout>
+        </Section>
+      )}
+      <Slot parts={contributions('nodeSections')} props={{ model, node }} />
+    </>
+  );
+}
+
+function Unchecked({ model, reason: { text, node } }: { model: ModelView; reason: UncheckedReason }) {
+  return (
+    <div className={styles.finding}>
+      <Callout tone="warning" title="TensorRT gave no answer for this node">
+        <p>{text}</p>
+        {node !== null && (
+          <LinkButton onClick={() => selectNode(node)}>Go to {nodeName(model.graph, node)}</LinkButton>
+        )}
+      </Callout>
+    </div>
+  );
+}
+
+/** A node is also unsupported when its body or its function holds a blocker, or when it shares in another's. */
+function BlockedInside({ model, node }: { model: ModelView; node: NodeId }) {
+  const blockers = useCheck(({ result }) => result?.blockers) ?? [];
+  const scopes = scopesWithin(model, node);
+  const culprits = blockers.flatMap((blocker) => {
+    if (blocker.node === null) return [];
+    const isInside = scopes.has(model.graph.nodes[blocker.node]!.scope ?? 0);
+    return isInside || blocker.relatedNodes.includes(node) ? [blocker.node] : [];
+  });
+  const first = culprits[0];
+  if (first === undefined) return null;
+  return (
+    <div className={styles.finding}>
+      <Callout tone="error" title={`Held up by ${formatCount(culprits.length, 'blocker')} on other nodes`}>
+        <LinkButton onClick={() => selectNode(first)}>Go to {nodeName(model.graph, first)}</LinkButton>
+      </Callout>
+    </div>
+  );
+}
+
+function scopesWithin({ graph }: ModelView, node: NodeId): Set<ScopeId> {
+  const scopes = new Set<ScopeId>();
+  const enter = (id: NodeId) => {
+    const { bodies = [], callee } = graph.nodes[id]!;
+    for (const scope of callee === undefined ? bodies : [callee, ...bodies]) scopes.add(scope);
+  };
+  enter(node);
+  for (const scope of scopes) {
+    const { firstNode, nodeCount } = graph.scopes[scope]!;
+    for (let id = firstNode; id < firstNode + nodeCount; id++) enter(id);
+  }
+  return scopes;
+}
+
+function ScopeLink({ model, scope }: { model: ModelView; scope: ScopeId }) {
+  const { firstNode, nodeCount } = model.graph.scopes[scope]!;
+  if (nodeCount === 0) return 'No nodes';
+  return (
+    <LinkButton onClick={() => selectNode(firstNode)}>Open its {formatCount(nodeCount, 'node')}</LinkButton>
+  );
+}
+
+function Attributes({
+  model,
+  details: { attributes, doc, metadata, source },
+}: {
+  model: ModelView;
+  details: Details;
+}) {
+  // Older exporters keep the stack trace in the doc string.
+  const description = source.length === 0 && doc;
+  return (
+    <>
+      {attributes.length > 0 && (
+        <Section title="Attributes" aside={attributes.length}>
+          <Properties
+            rows={attributes.map(({ name, type, text, body }) => [
+              name,
+              body === undefined ? (
+                <code key={name} title={type}>
+                  {text}
+                </code>
+              ) : (
+                <ScopeLink key={name} model={model} scope={body} />
+              ),
+            ])}
+          />
+        </Section>
+      )}
+      {(description || metadata.length > 0) && (
+        <Section title="From the exporter">
+          {description && <CodeBlock label="the description">{description}</CodeBlock>}
+          {metadata.map(({ key, value }, index) => (
+            <Disclosure key={index} title={key}>
+              <CodeBlock label={key}>{value}</CodeBlock>
+            </Disclosure>
+          ))}
+        </Section>
+      )}
+    </>
+  );
+}
+
+function Source({ frames: [innermost, ...callers] }: { readonly frames: readonly SourceFrame[] }) {
+  return (
+    <Section title="The line that was exported">
+      <Frame frame={innermost!} />
+      {callers.length > 0 && (
+        <Disclosure title={formatCount(callers.length, 'caller')}>
+          {callers.map((frame, index) => (
+            <Frame key={index} frame={frame} />
+          ))}
+        </Disclosure>
+      )}
+    </Section>
+  );
+}
+
+function Frame({ frame }: { readonly frame: SourceFrame }) {
+  return (
+    <div className={styles.frame}>
+      <code className="muted">
+        {frame.file}:{frame.line}
+        {frame.function && ` in ${frame.function}`}
+      </code>
+      {frame.code && <CodeBlock label="the line">{frame.code}</CodeBlock>}
+    </div>
+  );
+}

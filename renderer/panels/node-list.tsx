@@ -1,0 +1,57 @@
+import { useId } from 'react';
+import type { NodeId } from '../../app/onnx/model-index.ts';
+import { StatusIcon } from '../components/status.tsx';
+import { VirtualList } from '../components/virtual-list.tsx';
+import { shownStatus, useCheck } from '../stores/check.ts';
+import { nodeName, type ModelView } from '../stores/model-view.ts';
+import { selectNode, useSelection } from '../stores/selection.ts';
+import styles from './panels.module.css';
+
+export const NODE_ROW_HEIGHT = 26;
+
+/** Names share their start (`/encoder/layer.0/…`), so a long one gives up its start and keeps its end. */
+export function Name({ children }: { readonly children: string }) {
+  return (
+    <span title={children} className={styles.name}>
+      <bdi>{children}</bdi>
+    </span>
+  );
+}
+
+export function NodeRow({ model, node }: { readonly model: ModelView; readonly node: NodeId }) {
+  const status = useCheck(({ result }) => shownStatus(result, node));
+  return (
+    <>
+      <StatusIcon status={status} size={13} />
+      <Name>{nodeName(model.graph, node)}</Name>
+      <span className={styles.aside}>{model.graph.nodes[node]!.op}</span>
+    </>
+  );
+}
+
+interface NodeListProps {
+  readonly model: ModelView;
+  readonly label: string;
+  readonly nodes: readonly NodeId[];
+  readonly maxRows?: number;
+}
+
+/** For a panel that stays while the selection changes: the arrow keys select as they go. */
+export function NodeList({ model, label, nodes, maxRows = 8 }: NodeListProps) {
+  const selected = useSelection(({ selection }) => (selection?.kind === 'node' ? selection.id : -1));
+  return (
+    <div className={styles.bleed}>
+      <VirtualList
+        id={useId()}
+        label={label}
+        count={nodes.length}
+        rowHeight={NODE_ROW_HEIGHT}
+        maxRows={maxRows}
+        active={nodes.indexOf(selected)}
+        onActive={(index) => selectNode(nodes[index]!)}
+      >
+        {(index) => <NodeRow model={model} node={nodes[index]!} />}
+      </VirtualList>
+    </div>
+  );
+}

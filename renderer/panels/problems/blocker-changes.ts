@@ -1,0 +1,47 @@
+import type { CheckResult } from '../../../app/check/contract.ts';
+import type { ModelGraph } from '../../../app/view/contract.ts';
+import { nodeKey, tensorKey } from '../../stores/carry-selection.ts';
+import { nodeName } from '../../stores/model-view.ts';
+
+export interface Checked {
+  readonly graph: ModelGraph;
+  readonly result: CheckResult;
+}
+
+export interface ChangedBlocker {
+  readonly cause: string;
+  /** The node's or the tensor's name; empty for the whole model. */
+  readonly subject: string;
+}
+
+export interface BlockerChanges {
+  readonly went: readonly ChangedBlocker[];
+  readonly came: readonly ChangedBlocker[];
+}
+
+function blockersByKey({ graph, result }: Checked, withBuild: boolean): Map<string, ChangedBlocker> {
+  const blockers = result.blockers.filter(({ stage }) => withBuild || stage !== 'build');
+  return new Map(
+    blockers.map(({ rule, node, tensors: [tensor], cause }) => {
+      const [key, subject] =
+        node !== null
+          ? [nodeKey(graph, node), nodeName(graph, node)]
+          : tensor !== undefined
+            ? [tensorKey(graph, tensor), graph.tensors[tensor]!.name]
+            : ['', ''];
+      return [`${rule}\0${key}`, { cause: result.causes[cause]?.title ?? rule, subject }];
+    }),
+  );
+}
+
+/** A build failure counts only if both versions were built: one that was not looked for has not gone. */
+export function compareBlockers(before: Checked, after: Checked): BlockerChanges {
+  const withBuild = [before, after].every(({ result }) =>
+    ['builds', 'blocked'].includes(result.build.outcome),
+  );
+  const old = blockersByKey(before, withBuild);
+  const now = blockersByKey(after, withBuild);
+  const onlyIn = (these: typeof old, those: typeof old) =>
+    [...these].flatMap(([key, blocker]) => (those.has(key) ? [] : [blocker]));
+  return { went: onlyIn(old, now), came: onlyIn(now, old) };
+}

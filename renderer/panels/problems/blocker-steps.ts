@@ -1,0 +1,56 @@
+import type { Blocker } from '../../../app/check/contract.ts';
+import { useCheck } from '../../stores/check.ts';
+import { onModel } from '../../stores/document.ts';
+import { select, useSelection, type Selection } from '../../stores/selection.ts';
+
+/** Where a blocker shows on the graph, if anywhere. */
+export function placeOf({
+  node,
+  tensors,
+  relatedNodes,
+}: Blocker): Exclude<Selection, { kind: 'group' }> | null {
+  if (node !== null) return { kind: 'node', id: node };
+  if (tensors[0] !== undefined) return { kind: 'tensor', id: tensors[0] };
+  return relatedNodes[0] === undefined ? null : { kind: 'node', id: relatedNodes[0] };
+}
+
+/** In the order of the file, tensors first. */
+function position(selection: Selection | null): number | null {
+  if (!selection || selection.kind === 'group') return null;
+  return selection.kind === 'node' ? selection.id : selection.id - Number.MAX_SAFE_INTEGER;
+}
+
+export function canStep(): boolean {
+  return useCheck.getState().result?.blockers.some((blocker) => placeOf(blocker) !== null) ?? false;
+}
+
+/** Selects the next blocker after the selection, or the one before it, going round at the ends. */
+export function stepToBlocker(step: 1 | -1): void {
+  const places = (useCheck.getState().result?.blockers ?? [])
+    .flatMap((blocker) => placeOf(blocker) ?? [])
+    .sort((a, b) => step * (position(a)! - position(b)!));
+  const current = position(useSelection.getState().selection);
+  const next =
+    places.find((place) => current !== null && step * (position(place)! - current) > 0) ?? places[0];
+  if (next) select(next);
+}
+
+/** A blocked model opens on its first blocker, unless the user has already begun to look around. */
+export function openOnFirstBlocker(): void {
+  onModel((model, signal) => {
+    if (model?.document.cause !== 'open') return;
+    const waiting = new AbortController();
+    const stop = () => waiting.abort();
+    signal.addEventListener('abort', stop);
+    for (const type of ['pointerdown', 'wheel', 'keydown']) {
+      addEventListener(type, stop, { signal: waiting.signal, capture: true, passive: true });
+    }
+    const attempt = () => {
+      if (!canStep()) return;
+      stop();
+      if (!useSelection.getState().selection) stepToBlocker(1);
+    };
+    waiting.signal.addEventListener('abort', useCheck.subscribe(attempt));
+    attempt();
+  });
+}

@@ -1,0 +1,104 @@
+import { X } from 'lucide-react';
+import { create } from 'zustand';
+import { IconButton } from '../../components/button.tsx';
+import { Disclosure, Row, Section } from '../../components/layout.tsx';
+import { ToneIcon } from '../../components/status.tsx';
+import { useCheck } from '../../stores/check.ts';
+import { useDocument } from '../../stores/document.ts';
+import { usePanels, showPanel } from '../../stores/panels.ts';
+import { toast } from '../../stores/toasts.ts';
+import { formatCount, formatNumber } from '../../text/format.ts';
+import { Name } from '../node-list.tsx';
+import panels from '../panels.module.css';
+import {
+  compareBlockers,
+  type BlockerChanges,
+  type ChangedBlocker,
+  type Checked,
+} from './blocker-changes.ts';
+
+const MOST_LISTED = 100;
+
+const useChanges = create<{ changes: BlockerChanges | null }>(() => ({ changes: null }));
+
+/** Compares each full answer with the last one for the previous revision of the same file. */
+export function followBlockerChanges(): void {
+  let previous: Checked | null = null;
+  let latest: Checked | null = null;
+  useDocument.subscribe(({ model }, before) => {
+    if (model === before.model) return;
+    if (!model || model.document.cause === 'open') previous = latest = null;
+    useChanges.setState({ changes: null });
+  });
+  useCheck.subscribe(({ result }, before) => {
+    const graph = useDocument.getState().model?.graph;
+    if (result === before.result || !graph || !result?.tensorrt || result.progress) return;
+    if (result.uncheckedReasons.some(({ kind }) => kind === 'cancelled')) return;
+    const isNewRevision = latest?.graph !== graph;
+    if (isNewRevision) previous = latest;
+    latest = { graph, result };
+    if (!previous) return;
+    const changes = compareBlockers(previous, latest);
+    useChanges.setState({ changes });
+    if (
+      isNewRevision &&
+      usePanels.getState().side !== 'problems' &&
+      useDocument.getState().model?.document.cause === 'reload'
+    ) {
+      const message = `Reloaded: ${formatCount(changes.went.length, 'blocker')} went, ${formatNumber(changes.came.length)} came.`;
+      toast('info', message, { label: 'Show', run: () => showPanel('side', 'problems') });
+    }
+  });
+}
+
+export function ChangesSection({ title }: { readonly title: string }) {
+  const changes = useChanges((state) => state.changes);
+  if (!changes) return null;
+  const dismiss = (
+    <IconButton
+      size="small"
+      icon={X}
+      label="Dismiss the changes"
+      onClick={() => useChanges.setState({ changes: null })}
+    />
+  );
+  return (
+    <Section title={title} aside={dismiss}>
+      {changes.went.length + changes.came.length === 0 && <p>No blocker went, and none came.</p>}
+      <ChangeList tone="success" verb="went" blockers={changes.went} />
+      <ChangeList tone="error" verb="came" blockers={changes.came} />
+    </Section>
+  );
+}
+
+function ChangeList({
+  tone,
+  verb,
+  blockers,
+}: {
+  tone: 'success' | 'error';
+  verb: string;
+  blockers: readonly ChangedBlocker[];
+}) {
+  if (blockers.length === 0) return null;
+  const title = (
+    <>
+      <ToneIcon tone={tone} size={13} /> {formatCount(blockers.length, 'blocker')} {verb}
+    </>
+  );
+  return (
+    <Disclosure title={title} defaultOpen={blockers.length <= 5}>
+      {blockers.slice(0, MOST_LISTED).map(({ cause, subject }, index) => (
+        <Row key={index}>
+          <Name>{subject || 'The model'}</Name>
+          <span title={cause} className={panels.aside}>
+            {cause}
+          </span>
+        </Row>
+      ))}
+      {blockers.length > MOST_LISTED && (
+        <p className="muted">and {formatNumber(blockers.length - MOST_LISTED)} more</p>
+      )}
+    </Disclosure>
+  );
+}

@@ -1,0 +1,103 @@
+import { Hammer } from 'lucide-react';
+import { useMemo, type ReactNode } from 'react';
+import type { CheckResult, TrialInput } from '../../../app/check/contract.ts';
+import { runCommand } from '../../commands/registry.ts';
+import { Button } from '../../components/button.tsx';
+import { Disclosure, Properties, Stack } from '../../components/layout.tsx';
+import { ProgressBar, Spinner } from '../../components/progress.tsx';
+import { StatusIcon } from '../../components/status.tsx';
+import { useCheck } from '../../stores/check.ts';
+import { formatDuration } from '../../text/format.ts';
+import { buildSummary, parseSummary, productName, type StageSummary } from '../../text/verdict.ts';
+import { StatusBar, StatusTally, tallyStatuses } from '../status-tally.tsx';
+import styles from './problems.module.css';
+
+export function VerdictCard({ result }: { readonly result: CheckResult }) {
+  const tally = useMemo(() => tallyStatuses(result, result.nodeStates.keys()), [result]);
+  const parse = parseSummary(result);
+  const build = buildSummary(result);
+  const { tensorrt, progress } = result;
+  const answeredBy = (milliseconds: number) =>
+    tensorrt ? `${productName(tensorrt)} · ${formatDuration(milliseconds)}` : '';
+  const wasTried = result.build.outcome !== 'not-tried';
+  const tryButton = (
+    <Button size="small" icon={Hammer} onClick={() => runCommand('check.tryBuild')}>
+      {wasTried ? 'Try again' : 'Try a build'}
+    </Button>
+  );
+  return (
+    <div className={styles.verdict}>
+      <Stage summary={parse} source={answeredBy(result.parse.milliseconds)}>
+        {tensorrt && tally.length > 1 && (
+          <Stack gap={5} className={styles.tally}>
+            <StatusBar tally={tally} />
+            <StatusTally tally={tally} named />
+          </Stack>
+        )}
+      </Stage>
+      {tensorrt && (
+        <Stage
+          summary={build}
+          source={
+            wasTried ? answeredBy(result.build.milliseconds) : 'The builder can refuse what the parser takes.'
+          }
+          action={!progress && tryButton}
+        >
+          {!build.running && result.build.profile.length > 0 && <Profile inputs={result.build.profile} />}
+        </Stage>
+      )}
+    </div>
+  );
+}
+
+interface StageProps {
+  readonly summary: StageSummary;
+  readonly source: string;
+  readonly action?: ReactNode;
+  readonly children: ReactNode;
+}
+
+function Stage({ summary: { status, running, headline, reason }, source, action, children }: StageProps) {
+  return (
+    <div className={styles.stage}>
+      {running ? <Spinner size={16} /> : <StatusIcon status={status} size={16} />}
+      <strong>{headline}</strong>
+      {running ? (
+        <Button size="small" onClick={() => runCommand('check.cancel')}>
+          Cancel
+        </Button>
+      ) : (
+        action
+      )}
+      <div>
+        {running ? <Progress /> : <small>{source}</small>}
+        {reason && <p>{reason}</p>}
+        {children}
+      </div>
+    </div>
+  );
+}
+
+function Progress() {
+  const progress = useCheck((check) => check.progress);
+  return (
+    <>
+      <small className="truncate">{progress?.text}</small>
+      <ProgressBar label={progress?.text ?? 'Working'} value={progress?.fraction ?? null} />
+    </>
+  );
+}
+
+function Profile({ inputs }: { readonly inputs: readonly TrialInput[] }) {
+  const describe = ({ kind, min, opt, max }: TrialInput) => {
+    const join = (numbers: readonly number[]) => numbers.join(kind === 'shape' ? '×' : ', ');
+    return `${kind === 'values' ? 'values ' : ''}${join(min)} to ${join(max)}, tuned for ${join(opt)}`;
+  };
+  return (
+    <Disclosure
+      title={inputs.some(({ source }) => source === 'trial') ? 'With trial sizes' : 'With your sizes'}
+    >
+      <Properties rows={inputs.map((input) => [input.name, describe(input)])} />
+    </Disclosure>
+  );
+}

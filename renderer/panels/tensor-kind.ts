@@ -1,0 +1,13 @@
+import type { TensorId } from '../../app/onnx/model-index.ts';
+import type { ModelGraph } from '../../app/view/contract.ts';
+
+/** What a tensor is to its graph, in a word or two. */
+export function tensorKind(graph: ModelGraph, tensor: TensorId): string {
+  const { origin, constant, scope = 0 } = graph.tensors[tensor]!;
+  const isOutput = graph.scopes[scope]!.outputs.includes(tensor);
+  if (origin === 'missing') return 'Never written';
+  if (origin === 'input') return isOutput ? 'Input and output' : 'Input';
+  if (origin === 'initializer') return 'Weights';
+  if (constant) return 'Constant';
+  return isOutput ? 'Output' : 'Layer output';
+}

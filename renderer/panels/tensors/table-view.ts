@@ -1,0 +1,36 @@
+import { create } from 'zustand';
+import { saveFile } from '../../files/choose-file.tsx';
+import { useCheck } from '../../stores/check.ts';
+import { useDocument } from '../../stores/document.ts';
+import { useShapes } from '../../stores/shapes.ts';
+import { replaceExtension } from '../../text/paths.ts';
+import {
+  filterRows,
+  rowsOf,
+  rowsToCsv,
+  rowsToJson,
+  sortRows,
+  type RowSet,
+  type Sort,
+} from './tensor-rows.ts';
+
+export const useTableView = create<{ set: RowSet; filter: string; sort: Sort | null }>(() => ({
+  set: 'layers',
+  filter: '',
+  sort: null,
+}));
+
+/** Saves the rows as the table has them: filtered and sorted. */
+export async function exportTensors(format: 'csv' | 'json'): Promise<void> {
+  const { model } = useDocument.getState();
+  if (!model) return;
+  const source = { model, result: useCheck.getState().result, table: useShapes.getState().table };
+  const { set, filter, sort } = useTableView.getState();
+  const rows = sortRows(source, filterRows(source, rowsOf(model, set), filter), sort);
+  const request = {
+    title: `Save the tensors as ${format.toUpperCase()}`,
+    extensions: [format],
+    defaultPath: replaceExtension(model.document.path, `.tensors.${format}`),
+  };
+  await saveFile(request, () => (format === 'csv' ? rowsToCsv : rowsToJson)(source, rows));
+}

@@ -1,0 +1,74 @@
+import { Download, SearchX } from 'lucide-react';
+import { useDeferredValue, useMemo } from 'react';
+import { runCommand } from '../../commands/registry.ts';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { SearchInput } from '../../components/fields.tsx';
+import { Spacer } from '../../components/layout.tsx';
+import { MenuButton } from '../../components/menu.tsx';
+import { Tabs } from '../../components/tabs.tsx';
+import { PanelTools } from '../../shell/panel-tools.tsx';
+import { useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { useShapes } from '../../stores/shapes.ts';
+import { formatCount, formatNumber } from '../../text/format.ts';
+import { useTableView } from './table-view.ts';
+import { TensorGrid } from './tensor-grid.tsx';
+import { filterRows, rowsOf, sortRows } from './tensor-rows.ts';
+
+const SETS = [
+  { id: 'layers', label: 'Layer outputs' },
+  { id: 'ends', label: 'Inputs and outputs' },
+  { id: 'weights', label: 'Weights' },
+  { id: 'all', label: 'All' },
+] as const;
+
+const EXPORTS = [
+  { label: 'As CSV…', run: () => runCommand('tensors.csv') },
+  { label: 'As JSON…', run: () => runCommand('tensors.json') },
+];
+
+export function TensorsPanel({ model }: { readonly model: ModelView }) {
+  const result = useCheck((check) => check.result);
+  const table = useShapes((shapes) => shapes.table);
+  const { set, filter, sort } = useTableView();
+  const settledFilter = useDeferredValue(filter);
+  const source = useMemo(() => ({ model, result, table }), [model, result, table]);
+  const sorted = useMemo(() => sortRows(source, rowsOf(source.model, set), sort), [source, set, sort]);
+  const rows = useMemo(() => filterRows(source, sorted, settledFilter), [source, sorted, settledFilter]);
+
+  return (
+    <>
+      <PanelTools>
+        <Tabs
+          label="Which tensors"
+          tabs={SETS}
+          value={set}
+          onChange={(id) => useTableView.setState({ set: id })}
+        />
+        <SearchInput
+          data-autofocus
+          aria-label="Filter the tensors"
+          placeholder="Filter"
+          value={filter}
+          onChange={(text) => useTableView.setState({ filter: text })}
+        />
+        <span role="status" className="muted truncate">
+          {rows.length < sorted.length && `${formatNumber(rows.length)} of `}
+          {formatCount(sorted.length, 'tensor')}
+        </span>
+        <Spacer />
+        <MenuButton label="Save the table" size="small" variant="ghost" icon={Download} items={EXPORTS}>
+          Save
+        </MenuButton>
+      </PanelTools>
+      {rows.length > 0 ? (
+        <TensorGrid source={source} rows={rows} />
+      ) : (
+        <EmptyState
+          icon={SearchX}
+          title={sorted.length > 0 ? 'No tensor matches the filter' : 'The model has none of these'}
+        />
+      )}
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+import { RotateCw, X } from 'lucide-react';
+import { runCommand } from '../commands/registry.ts';
+import { Button, IconButton } from '../components/button.tsx';
+import { Banner } from '../components/callout.tsx';
+import { useConnection } from '../host/client.ts';
+import { useDocument } from '../stores/document.ts';
+
+/** Without a model, the whole page says it. */
+export function ConnectionBanner() {
+  const isLost = useConnection(({ status }) => status === 'lost');
+  const hasModel = useDocument(({ model }) => model !== null);
+  return (
+    isLost &&
+    hasModel && (
+      <Banner tone="error">
+        <strong>The connection to trtscope was lost.</strong> Reconnecting… If the server was restarted, open
+        the new address that it printed.
+      </Banner>
+    )
+  );
+}
+
+export function DiskChangeBanner() {
+  const change = useDocument(({ diskChange }) => diskChange);
+  const name = useDocument(({ model }) => model?.document.name);
+  if (!change || !name) return null;
+  const actions =
+    change === 'modified' ? (
+      <Button size="small" icon={RotateCw} onClick={() => runCommand('file.reload')}>
+        Reload
+      </Button>
+    ) : (
+      <IconButton size="small" icon={X} label="Close the model" onClick={() => runCommand('file.close')} />
+    );
+  return (
+    <Banner tone="warning" actions={actions}>
+      <strong>
+        {name} {change === 'modified' ? 'has changed on disk.' : 'was deleted or moved.'}
+      </strong>{' '}
+      The graph and the verdict are of the file as it was.
+    </Banner>
+  );
+}

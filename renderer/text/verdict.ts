@@ -1,0 +1,67 @@
+import type { CheckResult, Stage } from '../../app/check/contract.ts';
+import type { Status } from '../components/status.tsx';
+import { formatCount, formatNumber } from './format.ts';
+
+export interface StageSummary {
+  readonly status: Status;
+  readonly running: boolean;
+  /** A word or two: `Parses`, `Blocked`. */
+  readonly headline: string;
+  /** `3 causes, 63 of 772 nodes`; may be empty. */
+  readonly extent: string;
+  /** Why there is no full answer; may be empty. */
+  readonly reason: string;
+}
+
+export function productName({ product, version }: NonNullable<CheckResult['tensorrt']>): string {
+  return `${product === 'tensorrt-rtx' ? 'TensorRT-RTX' : 'TensorRT'} ${version}`;
+}
+
+function extentOf(result: CheckResult, stages: readonly Stage[]): string {
+  const blockers = result.blockers.filter(({ stage }) => stages.includes(stage));
+  if (blockers.length === 0) return '';
+  const causes = formatCount(new Set(blockers.map(({ cause }) => cause)).size, 'cause');
+  const nodes = new Set(blockers.flatMap(({ node }) => node ?? [])).size;
+  return nodes
+    ? `${causes}, ${formatNumber(nodes)} of ${formatCount(result.nodeStates.length, 'node')}`
+    : causes;
+}
+
+const QUIET = { running: false, extent: '', reason: '' };
+
+export function parseSummary(result: CheckResult | null): StageSummary {
+  if (!result) return { ...QUIET, status: 'pending', running: true, headline: 'Checking…' };
+  const extent = extentOf(result, ['file', 'parse']);
+  if (result.progress?.stage === 'parse') {
+    return extent
+      ? { ...QUIET, status: 'unsupported', running: true, headline: 'Blocked', extent: `${extent} so far` }
+      : parseSummary(null);
+  }
+  const { outcome, reason } = result.parse;
+  const nodes = formatCount(result.nodeStates.length, 'node');
+  if (outcome === 'parses') return { ...QUIET, status: 'supported', headline: 'Parses', extent: nodes };
+  if (outcome === 'blocked') return { ...QUIET, status: 'unsupported', headline: 'Blocked', extent, reason };
+  const { unchecked } = result.counts;
+  const open = !result.tensorrt ? 'no TensorRT' : unchecked ? `${formatNumber(unchecked)} of ${nodes}` : '';
+  return { ...QUIET, status: 'unchecked', headline: 'Unchecked', extent: open, reason };
+}
+
+export function buildSummary(result: CheckResult | null): StageSummary {
+  if (result?.progress && result.progress.stage !== 'parse') {
+    const headline = result.progress.stage === 'build' ? 'Building…' : 'Locating the failure…';
+    return { ...QUIET, status: 'pending', running: true, headline };
+  }
+  if (!result || result.build.outcome === 'not-tried') {
+    return { ...QUIET, status: 'pending', headline: 'Build not tried', reason: result?.build.reason ?? '' };
+  }
+  const { outcome, reason } = result.build;
+  if (outcome === 'builds') return { ...QUIET, status: 'supported', headline: 'Builds', reason };
+  if (outcome === 'unchecked') return { ...QUIET, status: 'unchecked', headline: 'Build unchecked', reason };
+  return {
+    ...QUIET,
+    status: 'unsupported',
+    headline: 'Build fails',
+    extent: extentOf(result, ['build']),
+    reason,
+  };
+}
