@@ -1,0 +1,107 @@
+/** The tree that node names spell out: `/encoder/layer.0/attention/MatMul` is in three nested groups. */
+import type { NodeId, ScopeId } from '../../../app/onnx/model-index.ts';
+import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+
+export interface NameGroup {
+  readonly id: number;
+  /** Names the group in any revision of the model. */
+  readonly key: string;
+  readonly path: string;
+  /** The part of the path below its parent. */
+  readonly label: string;
+  readonly parent: NameGroup | null;
+  readonly depth: number;
+  /** At any depth, without Constant nodes. */
+  readonly size: number;
+}
+
+export interface NameGroups {
+  /** Parents come first. */
+  readonly groups: readonly NameGroup[];
+  readonly innermost: (node: NodeId) => NameGroup | null;
+}
+
+interface Prefix {
+  readonly path: string;
+  readonly parent: Prefix | null;
+  size: number;
+  largestChild: number;
+  group: NameGroup | null;
+}
+
+const DEEPEST = 24;
+const known = new WeakMap<ModelGraph, Map<ScopeId, NameGroups>>();
+
+export function nameGroupsOf(graph: ModelGraph, scope: ScopeId): NameGroups {
+  const byScope = known.get(graph) ?? new Map<ScopeId, NameGroups>();
+  known.set(graph, byScope);
+  if (!byScope.has(scope)) byScope.set(scope, findGroups(graph, scope));
+  return byScope.get(scope)!;
+}
+
+/** From the innermost outwards. */
+export function lineage(group: NameGroup | null): NameGroup[] {
+  return group ? [group, ...lineage(group.parent)] : [];
+}
+
+export function isWithin(inner: NameGroup | null, outer: NameGroup): boolean {
+  while (inner && inner.depth > outer.depth) inner = inner.parent;
+  return inner === outer;
+}
+
+export function nodesOfGroup(graph: ModelGraph, scope: ScopeId, group: NameGroup): NodeId[] {
+  const { innermost } = nameGroupsOf(graph, scope);
+  const { firstNode, nodeCount } = graph.scopes[scope]!;
+  const nodes: NodeId[] = [];
+  for (let id = firstNode; id < firstNode + nodeCount; id++) {
+    if (graph.nodes[id]!.op !== 'Constant' && isWithin(innermost(id), group)) nodes.push(id);
+  }
+  return nodes;
+}
+
+function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
+  const { firstNode, nodeCount, path: scopePath } = graph.scopes[scope]!;
+  const nodes = graph.nodes.slice(firstNode, firstNode + nodeCount);
+  const separator = nodes.some((node) => node.namespace ?? node.name.includes('/')) ? '/' : '.';
+  const pathOf = ({ name, namespace }: NodeView) =>
+    namespace ?? name.slice(0, Math.max(0, name.lastIndexOf(separator)));
+
+  const prefixes = new Map<string, Prefix>();
+  const intern = (path: string): Prefix | null => {
+    let prefix: Prefix | null = null;
+    for (const part of path.split(separator).filter(Boolean).slice(0, DEEPEST)) {
+      const longer: string = prefix ? prefix.path + separator + part : part;
+      if (!prefixes.has(longer)) {
+        prefixes.set(longer, { path: longer, parent: prefix, size: 0, largestChild: 0, group: null });
+      }
+      prefix = prefixes.get(longer)!;
+    }
+    return prefix;
+  };
+  const byPath = new Map<string, Prefix | null>();
+  const prefixOfNode = nodes.map((node) => {
+    const path = pathOf(node);
+    let prefix = byPath.get(path);
+    if (prefix === undefined) byPath.set(path, (prefix = intern(path)));
+    if (prefix && node.op !== 'Constant') prefix.size++;
+    return prefix;
+  });
+  for (const { parent, size } of [...prefixes.values()].reverse()) {
+    if (!parent) continue;
+    parent.size += size;
+    parent.largestChild = Math.max(parent.largestChild, size);
+  }
+
+  // A prefix with one node, or with nothing but one group, is not worth a level of its own.
+  const groups: NameGroup[] = [];
+  for (const prefix of prefixes.values()) {
+    const { path, size } = prefix;
+    const parent = (prefix.group = prefix.parent?.group ?? null);
+    if (size < 2 || size === prefix.largestChild) continue;
+    const label = parent ? path.slice(parent.path.length + 1) : path;
+    const key = [...scopePath, path].join('\0');
+    prefix.group = { id: groups.length, key, path, label, parent, depth: parent ? parent.depth + 1 : 0, size };
+    groups.push(prefix.group);
+  }
+  return { groups, innermost: (node) => prefixOfNode[node - firstNode]?.group ?? null };
+}
