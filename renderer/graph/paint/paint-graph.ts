@@ -1,0 +1,60 @@
+/** Paints what is in view, in as much detail as the zoom can show. The work does not grow with the model. */
+import { inflate, rowsIn, verticesIn } from '../../layout/queries.ts';
+import { paintBadge, paintBlocks, paintCard, paintHalos, paintRing, paintStub } from './paint-cards.ts';
+import { paintBlockerMarkers, paintDots, paintSilhouette } from './paint-far.ts';
+import { linksInView, paintLabels, paintLinks, paintRibbons } from './paint-links.ts';
+import { VISIBLE_FROM, type Painting } from './picture.ts';
+
+/** Each bounds one level of detail to a few milliseconds of a software canvas. */
+const MOST = { blocks: 4000, blockLinks: 2000, cards: 400, ribbons: 260 };
+/** Labels and signs reach beyond their box. */
+const OVERHANG = { across: 240, down: 100 };
+
+/** `onPage` are the boxes whose cards the page draws over the canvas. */
+export function paintGraph(painting: Painting, onPage: ReadonlySet<number> = new Set()): void {
+  const { layout, selected, highlighted, to } = painting;
+  if (layout.boxCount === 0) return;
+  const vertices = visibleVertices(painting);
+  const hasDetails = to.zoom >= VISIBLE_FROM.details;
+  if (!vertices) {
+    paintSilhouette(painting);
+    if (highlighted) paintDots(painting, highlighted.boxes, 2.5);
+    if (selected) paintDots(painting, selected.boxes, selected.boxes.length > 1 ? 2.5 : 5);
+  } else if (hasDetails || (to.zoom >= VISIBLE_FROM.regions && vertices.length <= MOST.cards)) {
+    paintNear(painting, vertices, onPage);
+  } else {
+    const links = linksInView(painting);
+    if (links.length <= MOST.blockLinks) paintLinks(painting, links);
+    paintBlocks(painting, vertices);
+    for (const box of vertices) if (selected?.hasBox[box]) paintRing(painting, box, 1);
+  }
+  if (!hasDetails) paintBlockerMarkers(painting);
+}
+
+/** Null when they are too many or too thin to be told apart. */
+export function visibleVertices({ layout, to }: Pick<Painting, 'layout' | 'to'>): number[] | null {
+  const [first, end] = rowsIn(layout, to.area);
+  if (end - first > to.view.height / 2.5) return null;
+  const vertices = verticesIn(layout, inflate(to.area, OVERHANG.across, OVERHANG.down));
+  return vertices.length > MOST.blocks && to.zoom < VISIBLE_FROM.details ? null : vertices;
+}
+
+function paintNear(painting: Painting, vertices: readonly number[], onPage: ReadonlySet<number>): void {
+  const { layout, tints, selected, highlighted, to } = painting;
+  const hasDetails = to.zoom >= VISIBLE_FROM.details;
+  const boxes = vertices.filter((vertex) => vertex < layout.boxCount);
+  const links = linksInView(painting);
+  if (to.zoom >= 1 || links.length <= MOST.ribbons) paintRibbons(painting, links);
+  paintHalos(painting, boxes);
+  paintLinks(painting, links);
+  if (hasDetails) paintLabels(painting, vertices);
+  for (const box of boxes) {
+    if (selected?.hasBox[box]) paintRing(painting, box, 1);
+    else if (highlighted?.hasBox[box]) paintRing(painting, box, 0.4);
+  }
+  for (const vertex of vertices) {
+    if (vertex >= layout.boxCount) paintStub(painting, vertex);
+    else if (!onPage.has(vertex)) paintCard(painting, vertex);
+    if (hasDetails && tints.badges.has(vertex)) paintBadge(painting, vertex, tints.badges.get(vertex)!);
+  }
+}
