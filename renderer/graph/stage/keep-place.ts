@@ -1,0 +1,77 @@
+/** Decides where the view stands in a new drawing. */
+import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { ModelGraph } from '../../../app/view/contract.ts';
+import { boundsOfVertex, inflate, rowAt, verticesIn } from '../../layout/queries.ts';
+import { nodeKey } from '../../stores/carry-selection.ts';
+import { useSelection } from '../../stores/selection.ts';
+import { VISIBLE_FROM } from '../paint/picture.ts';
+import type { Projection } from '../paint/projection.ts';
+import type { Drawing } from '../scene/scene.ts';
+import { camera, type Viewport } from './camera.ts';
+
+/** An edit may remove the nodes nearest to the middle, so a few screens of them are tried. */
+const LANDMARK_REACH = 1500;
+const MOST_LANDMARKS = 200;
+
+/** A small graph is shown whole, a large one from its start. */
+export function startOf({ layout }: Drawing): Viewport {
+  const whole = camera.fitting();
+  if (whole.zoom >= VISIBLE_FROM.details + 0.2) return whole;
+  const { left, right } = layout.bounds;
+  const reach = camera.view.width / 2 - 150;
+  if (right - left < 2 * reach) return camera.starting((left + right) / 2, 1);
+  const first = layout.x[layout.order[0]!]!;
+  return camera.starting(Math.abs(first) < reach ? 0 : first, 1);
+}
+
+/** Keeps one node where it is on screen. Null when the two drawings have none in common near the view. */
+export function samePlace(before: Drawing, seen: Projection, after: Drawing, steady: NodeId | null): Viewport | null {
+  const candidates = [...(steady === null ? [] : [steady]), ...landmarks(before, seen)];
+  const counterparts = matchNodes(candidates, before.scene.graph, after.scene.graph);
+  for (const node of candidates) {
+    const [old, box] = [before.scene.boxOfNode[node]!, after.scene.boxOfNode[counterparts.get(node) ?? -1] ?? -1];
+    if (old < 0 || box < 0) continue;
+    const within = (value: number, size: number) => Math.max(size * 0.05, Math.min(size * 0.9, value));
+    const atX = within(seen.x(before.layout.x[old]!), seen.view.width);
+    const atY = within(seen.y(boundsOfVertex(before.layout, old).top), seen.view.height);
+    // Folding can leave a view that showed thousands of nodes with a few specks.
+    const whole = camera.fitting();
+    if (whole.zoom > seen.zoom && seen.zoom < VISIBLE_FROM.details) return whole;
+    return camera.placing(after.layout.x[box]!, boundsOfVertex(after.layout, box).top, seen.zoom, atX, atY);
+  }
+  return null;
+}
+
+/** The selected node if it is in view, then the others by their distance from the middle. */
+function landmarks({ scene, layout }: Drawing, seen: Projection): NodeId[] {
+  if (layout.boxCount === 0) return [];
+  const [x, middle] = seen.invert(seen.view.width / 2, seen.view.height / 2);
+  const y = layout.rowTop[rowAt(layout, middle)]!;
+  const { selection } = useSelection.getState();
+  const selected = selection?.kind === 'node' ? selection.id : -1;
+  const around = inflate({ left: x, top: y, right: x, bottom: y }, Infinity, LANDMARK_REACH);
+  return verticesIn(layout, around)
+    .flatMap((vertex) => {
+      const box = scene.boxes[vertex];
+      if (!box || !('node' in box)) return [];
+      const { top } = boundsOfVertex(layout, vertex);
+      const isSelected = box.node === selected && top > seen.area.top && top < seen.area.bottom;
+      const penalty = box.kind === 'node' && box.isShapeArithmetic ? LANDMARK_REACH : 0;
+      return { node: box.node, distance: isSelected ? -1 : Math.hypot(layout.x[vertex]! - x, top - y) + penalty };
+    })
+    .sort((a, b) => a.distance - b.distance)
+    .slice(0, MOST_LANDMARKS)
+    .map(({ node }) => node);
+}
+
+function matchNodes(nodes: readonly NodeId[], from: ModelGraph, to: ModelGraph): Map<NodeId, NodeId> {
+  if (from === to) return new Map(nodes.map((node) => [node, node]));
+  const byKey = new Map(nodes.map((node) => [nodeKey(from, node), node]));
+  const names = new Set(nodes.map((node) => from.nodes[node]!.name));
+  const matches = new Map<NodeId, NodeId>();
+  to.nodes.forEach(({ name }, id) => {
+    const old = names.has(name) ? byKey.get(nodeKey(to, id)) : undefined;
+    if (old !== undefined) matches.set(old, id);
+  });
+  return matches;
+}

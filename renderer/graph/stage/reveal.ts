@@ -1,0 +1,101 @@
+/** Carries out requests to bring something into view. */
+import { MAIN_SCOPE, type NodeId, type ScopeId, type TensorId } from '../../../app/onnx/model-index.ts';
+import { boundsOfVertex, boundsOfVertices, contains } from '../../layout/queries.ts';
+import { useCheck } from '../../stores/check.ts';
+import { useDocument } from '../../stores/document.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { setPreference } from '../../stores/preferences.ts';
+import { selectNode, useSelection } from '../../stores/selection.ts';
+import { fitNodes, useGraphMarks, type ViewRequest } from '../graph-api.ts';
+import { VISIBLE_FROM } from '../paint/picture.ts';
+import { boxesOfNodes, boxesOfSelection } from '../scene/emphasis.ts';
+import { lineage, nameGroupsOf } from '../scene/name-groups.ts';
+import type { Drawing } from '../scene/scene.ts';
+import { camera } from './camera.ts';
+import { HIDE_SHAPES, isSameOptions, liveDrawing, useStage, wantedOptions } from './stage.ts';
+
+export function followRequests(): void {
+  useGraphMarks.subscribe(carryOut);
+  useStage.subscribe(({ drawing }, previous) => drawing !== previous.drawing && carryOut());
+  useSelection.subscribe(({ reveal }, previous) => reveal !== previous.reveal && revealSelection());
+  openOnFirstBlocker();
+}
+
+export function revealSelection(): void {
+  const { selection } = useSelection.getState();
+  if (selection?.kind === 'group') fitNodes(selection.nodes);
+  else if (selection) useGraphMarks.setState({ request: selection });
+}
+
+/** Moves as little as it can: not at all for what can be read already, and sideways only if it must. */
+export function showVertex({ layout }: Drawing, vertex: number): void {
+  const bounds = boundsOfVertex(layout, vertex);
+  const { clearArea, destination } = camera;
+  const isReadable = destination.zoom >= VISIBLE_FROM.details;
+  if (isReadable && contains(clearArea, bounds)) return;
+  const centred = camera.placing(layout.x[vertex]!, (bounds.top + bounds.bottom) / 2, isReadable ? destination.zoom : 1);
+  const fitsAcross = isReadable && bounds.left >= clearArea.left && bounds.right <= clearArea.right;
+  camera.glideTo(fitsAcross ? { ...centred, x: destination.x } : centred);
+}
+
+function openOnFirstBlocker(): void {
+  let settledRevision = -1;
+  useCheck.subscribe(({ result }) => {
+    const { model } = useDocument.getState();
+    if (!result || model?.document.cause !== 'open' || model.revision === settledRevision) return;
+    const nodes = result.blockers.flatMap(({ node, relatedNodes }) => node ?? relatedNodes.slice(0, 1));
+    if (nodes.length === 0) return;
+    settledRevision = model.revision;
+    const { folded, scope } = useStage.getState();
+    const isBusy = camera.userHasMoved || useSelection.getState().selection || folded.size > 0 || scope !== MAIN_SCOPE;
+    if (!isBusy) selectNode(nodes.reduce((first, node) => Math.min(first, node)));
+  });
+}
+
+/** Each step that needs a new layout leaves the request waiting for it. */
+function carryOut(): void {
+  const { request } = useGraphMarks.getState();
+  const { model } = useDocument.getState();
+  if (!request || !model) return;
+  const { scope, node } = locate(model, request);
+  const { folded } = useStage.getState();
+  const around = node === null || folded.size === 0 ? [] : lineage(nameGroupsOf(model.graph, scope).innermost(node));
+  const inTheWay = new Set(around.map(({ key }) => key).filter((key) => folded.has(key)));
+  useStage.setState({
+    scope,
+    folded: inTheWay.size > 0 ? new Set([...folded].filter((key) => !inTheWay.has(key))) : folded,
+  });
+
+  const drawing = liveDrawing();
+  if (!drawing || !isSameOptions(drawing.scene.options, wantedOptions())) return;
+  if (node !== null && drawing.scene.isHidden[node]) return setPreference(HIDE_SHAPES, false);
+  useGraphMarks.setState({ request: null });
+
+  const { scene, layout } = drawing;
+  const boxes =
+    request.kind === 'nodes'
+      ? boxesOfNodes(scene, request.nodes)
+      : [...boxesOfSelection(scene, request), ...boxesOfNodes(scene, node === null ? [] : [node])].slice(0, 1);
+  if (boxes.length === 1) showVertex(drawing, boxes[0]!);
+  else if (boxes.length > 1) camera.glideTo(camera.fitting(boundsOfVertices(layout, boxes)));
+}
+
+/** The scope to show, and the node that must not be folded away. */
+function locate(model: ModelView, request: ViewRequest): { scope: ScopeId; node: NodeId | null } {
+  const scopeOf = (node: NodeId) => model.graph.nodes[node]?.scope ?? MAIN_SCOPE;
+  const current = useStage.getState().scope;
+  if (request.kind === 'nodes') {
+    const [first] = request.nodes;
+    const stays = first === undefined || request.nodes.some((node) => scopeOf(node) === current);
+    return { scope: stays ? current : scopeOf(first), node: request.nodes.length === 1 ? first! : null };
+  }
+  const node = request.kind === 'node' ? request.id : nodeShowing(model, request.id);
+  return { scope: node === null ? (model.graph.tensors[request.id]?.scope ?? MAIN_SCOPE) : scopeOf(node), node };
+}
+
+/** A constant is written inside its readers. An input has a box of its own. */
+function nodeShowing(model: ModelView, tensor: TensorId): NodeId | null {
+  const producer = model.producers[tensor] ?? -1;
+  if (model.graph.tensors[tensor]?.constant) return model.readersOf(tensor)[0] ?? (producer < 0 ? null : producer);
+  return producer < 0 ? null : producer;
+}

@@ -1,0 +1,80 @@
+/** The few boxes that React Flow is given. */
+import type { Bounds } from '../../layout/contract.ts';
+import { boundsOfVertex, inflate, verticesIn } from '../../layout/queries.ts';
+import { nodeName } from '../../stores/model-view.ts';
+import { formatCount } from '../../text/format.ts';
+import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
+import type { Projection } from '../paint/projection.ts';
+import { statusMarkOf } from '../paint/status-marks.ts';
+import { STATUSES } from '../scene/tints.ts';
+import type { CardNode } from './card-node.tsx';
+
+/** More than this and the page costs more a frame than the canvas does. */
+const MOST_ON_PAGE = 220;
+/** In screen pixels, so that a short pan finds its cards ready. */
+const MARGIN = { across: 150, down: 300 };
+const LONGEST_NAME = 300;
+
+const TERMINALS = {
+  input: 'Input',
+  output: 'Output',
+  outer: 'From the enclosing graph:',
+  missing: 'Never written:',
+};
+
+export function nearBoxes({ layout }: Picture, to: Projection): number[] {
+  if (to.zoom < VISIBLE_FROM.details || layout.boxCount === 0) return [];
+  const boxesIn = (area: Bounds) => verticesIn(layout, area).filter((vertex) => vertex < layout.boxCount);
+  const around = boxesIn(inflate(to.area, MARGIN.across / to.zoom, MARGIN.down / to.zoom));
+  return around.length <= MOST_ON_PAGE ? around : boxesIn(to.area).slice(0, MOST_ON_PAGE);
+}
+
+export function elementId(box: number): string {
+  return `graph-box-${box}`;
+}
+
+/** For a screen reader and the tooltip: `Conv /stem/Conv, supported`. */
+export function describeBox({ scene, tints }: Picture, index: number): string {
+  const box = scene.boxes[index]!;
+  const cut = (name: string) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
+  if ('tensor' in box) return `${TERMINALS[box.kind]} ${cut(scene.graph.tensors[box.tensor]!.name)}`;
+  const status = STATUSES[tints.status[index]!];
+  const inside = tints.blockersInside[index]!;
+  return [
+    box.kind === 'group'
+      ? `Group ${cut(box.group.path)}, ${formatCount(box.group.size, 'node')}`
+      : `${cut(scene.graph.nodes[box.node]!.op)} ${cut(nodeName(scene.graph, box.node))}`,
+    inside > 0 ? `holds ${formatCount(inside, 'blocker')}` : status !== 'pending' && status,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+/** Returns `previous` if nothing about it has changed, which spares React the work. */
+export function flowNodeOf(picture: Picture, box: number, previous: CardNode | undefined): CardNode {
+  const card = picture.card(box);
+  const ariaLabel = describeBox(picture, box);
+  const isSelected = picture.selected?.hasBox[box] === 1;
+  const isFaded = picture.highlighted?.hasBox[box] === 0;
+  const isSame =
+    previous?.data.card === card &&
+    previous.ariaLabel === ariaLabel &&
+    previous.data.isFaded === isFaded &&
+    previous.domAttributes?.['aria-pressed'] === isSelected;
+  if (isSame) return previous;
+  const { left, top, right, bottom } = boundsOfVertex(picture.layout, box);
+  const size = { width: right - left, height: bottom - top };
+  return {
+    id: String(box),
+    type: 'card',
+    position: { x: left, y: top },
+    ...size,
+    measured: size,
+    handles: [],
+    style: { pointerEvents: 'all' },
+    ariaRole: 'button',
+    ariaLabel,
+    domAttributes: { ...{ id: elementId(box) }, 'aria-pressed': isSelected },
+    data: { card, mark: statusMarkOf(picture.tints, box), isFaded },
+  };
+}

@@ -1,0 +1,125 @@
+/** The canvas, and over it React Flow with the cards that are near. React Flow also reads the gestures. */
+import { ReactFlow, type ReactFlowInstance } from '@xyflow/react';
+import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { CanvasPen, prepareCanvas } from '../paint/canvas-pen.ts';
+import { paintGraph } from '../paint/paint-graph.ts';
+import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
+import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
+import { useStage } from '../stage/stage.ts';
+import { CardView, type CardNode } from './card-node.tsx';
+import { elementId, flowNodeOf, nearBoxes } from './flow-nodes.ts';
+import styles from './graph-view.module.css';
+
+const NODE_TYPES = { card: CardView };
+/** The canvas stands in for missing cards, so the page need not keep up with a gesture. */
+const SETTLE_MS = 90;
+/** The camera has the true limit, which depends on the graph. */
+const LEAST_ZOOM = 1e-9;
+
+interface Page {
+  readonly picture: Picture | null;
+  readonly nodes: CardNode[];
+}
+
+const NO_BOXES: ReadonlySet<number> = new Set();
+
+function pageFor(picture: Picture | null, previous: Page): Page {
+  const known = new Map(previous.nodes.map((node) => [node.id, node]));
+  const boxes = picture ? nearBoxes(picture, camera.projection) : [];
+  const nodes = boxes.map((box) => flowNodeOf(picture!, box, known.get(String(box))));
+  const isSame = nodes.length === known.size && nodes.every((node, index) => node === previous.nodes[index]);
+  return isSame && picture === previous.picture ? previous : { picture, nodes: isSame ? previous.nodes : nodes };
+}
+
+export function Layers() {
+  const picture = useStage((stage) => stage.picture);
+  const [page, setPage] = useState<Page>({ picture: null, nodes: [] });
+  if (page.picture !== picture) setPage(pageFor(picture, page));
+  const [flow, setFlow] = useState<ReactFlowInstance<CardNode> | null>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  const onPage = useRef(NO_BOXES);
+  const isSteering = useRef(false);
+
+  useLayoutEffect(() => {
+    onPage.current = new Set(page.nodes.map(({ id }) => Number(id)));
+    camera.repaint();
+  }, [page.nodes]);
+
+  useEffect(() => {
+    if (!flow) return undefined;
+    let timer = 0;
+    let painted = camera.view;
+    const settle = () => setPage((previous) => pageFor(previous.picture, previous));
+    const stop = camera.onFrame(() => {
+      const { view, projection: to } = camera;
+      const shown = flow.getViewport();
+      if (shown.x !== view.x || shown.y !== view.y || shown.zoom !== view.zoom) {
+        isSteering.current = true;
+        void flow.setViewport(view);
+        isSteering.current = false;
+      }
+      const isFar = view.zoom < VISIBLE_FROM.details;
+      canvas.current!.toggleAttribute('data-far', isFar);
+      paint(canvas.current!, to, isFar ? NO_BOXES : onPage.current);
+      if (view === painted) return;
+      painted = view;
+      clearTimeout(timer);
+      timer = setTimeout(settle, SETTLE_MS);
+    });
+    return () => {
+      stop();
+      clearTimeout(timer);
+    };
+  }, [flow]);
+
+  useDrawnMark(flow ? page.picture : null);
+  const selected = page.picture?.selected?.boxes;
+  const active = selected?.length === 1 && page.nodes.some(({ id }) => Number(id) === selected[0]);
+  return (
+    <>
+      <canvas ref={canvas} className={styles.canvas} aria-hidden />
+      <ReactFlow
+        className={styles.flow}
+        aria-label="Graph. The arrow keys move between nodes."
+        aria-activedescendant={active ? elementId(selected[0]!) : undefined}
+        tabIndex={0}
+        nodes={page.nodes}
+        nodeTypes={NODE_TYPES}
+        onInit={setFlow}
+        onViewportChange={(viewport: Viewport) => flow && !isSteering.current && camera.follow(viewport)}
+        minZoom={LEAST_ZOOM}
+        maxZoom={MOST_ZOOM}
+        panOnScroll
+        panOnScrollSpeed={1}
+        paneDragThreshold={4}
+        zoomOnDoubleClick={false}
+        nodesDraggable={false}
+        nodesConnectable={false}
+        nodesFocusable={false}
+        elementsSelectable={false}
+        disableKeyboardA11y
+        deleteKeyCode={null}
+        selectionKeyCode={null}
+        multiSelectionKeyCode={null}
+        panActivationKeyCode={null}
+        zoomActivationKeyCode={null}
+      />
+    </>
+  );
+}
+
+function paint(canvas: HTMLCanvasElement, to: typeof camera.projection, onPage: ReadonlySet<number>): void {
+  const { picture } = useStage.getState();
+  canvas.hidden = !picture;
+  if (!picture) return;
+  const context = prepareCanvas(canvas, to.view, picture.palette.background);
+  paintGraph({ ...picture, pen: new CanvasPen(context, picture.palette.font), to }, onPage);
+}
+
+/** Tells a benchmark that a revision is on screen: a task that is queued from a frame runs after its paint. */
+function useDrawnMark(picture: Picture | null): void {
+  const graph = picture?.scene.graph;
+  useLayoutEffect(() => {
+    if (graph) requestAnimationFrame(() => setTimeout(() => performance.mark('graph-drawn')));
+  }, [graph]);
+}
