@@ -43,10 +43,7 @@ const COMMANDS: readonly GraphCommand[] = [
     id: 'graph.fit',
     title: 'Fit the whole graph',
     shortcut: 'F',
-    run() {
-      camera.userHasMoved = true;
-      camera.glideTo(camera.fitting());
-    },
+    run: () => camera.glideTo(camera.fitting()),
   },
   {
     ...FOLD,

@@ -13,8 +13,6 @@ const GLIDE = { milliseconds: 200, screens: 2.5, zoomRatio: 4 };
 
 class Camera {
   view: View = { x: 0, y: 0, zoom: 1, width: 0, height: 0 };
-  /** Since the model was opened. */
-  userHasMoved = false;
   private graph: Bounds = { left: 0, top: 0, right: 0, bottom: 0 };
   private readonly painters = new Set<() => void>();
   private frame = 0;
@@ -71,7 +69,6 @@ class Camera {
   /** Takes what a gesture made of the view. */
   follow(next: Viewport): void {
     const { x, y, zoom } = this.view;
-    this.userHasMoved = true;
     const ratio = next.zoom / zoom;
     if (ratio === 1) return this.moveTo(next);
     // The gesture knows nothing of the far view's width or the zoom's limits, so only its fixed point is used.
@@ -79,7 +76,6 @@ class Camera {
   }
 
   zoomBy(ratio: number): void {
-    this.userHasMoved = true;
     this.glideTo(this.zoomedAbout(this.destination, ratio, this.view.width / 2, this.view.height / 2));
   }
 

@@ -48,7 +48,6 @@ function adopt(model: ModelView | null, previous: ModelView | null): void {
   visited.clear();
   useGraphMarks.setState({ highlight: null, overlay: null, request: null });
   if (!model || !previous || model.document.cause === 'open') {
-    camera.userHasMoved = false;
     return useStage.setState(EMPTY_STAGE);
   }
   const pathOf = ({ path }: { path: readonly string[] }) => path.join('\0');

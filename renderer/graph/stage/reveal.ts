@@ -1,11 +1,10 @@
 /** Carries out requests to bring something into view. */
 import { MAIN_SCOPE, type NodeId, type ScopeId, type TensorId } from '../../../app/onnx/model-index.ts';
 import { boundsOfVertex, boundsOfVertices, contains } from '../../layout/queries.ts';
-import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { setPreference } from '../../stores/preferences.ts';
-import { selectNode, useSelection } from '../../stores/selection.ts';
+import { useSelection } from '../../stores/selection.ts';
 import { fitNodes, useGraphMarks, type ViewRequest } from '../graph-api.ts';
 import { VISIBLE_FROM } from '../paint/picture.ts';
 import { boxesOfNodes, boxesOfSelection } from '../scene/emphasis.ts';
@@ -18,7 +17,6 @@ export function followRequests(): void {
   useGraphMarks.subscribe(carryOut);
   useStage.subscribe(({ drawing }, previous) => drawing !== previous.drawing && carryOut());
   useSelection.subscribe(({ reveal }, previous) => reveal !== previous.reveal && revealSelection());
-  openOnFirstBlocker();
 }
 
 export function revealSelection(): void {
@@ -36,20 +34,6 @@ export function showVertex({ layout }: Drawing, vertex: number): void {
   const centred = camera.placing(layout.x[vertex]!, (bounds.top + bounds.bottom) / 2, isReadable ? destination.zoom : 1);
   const fitsAcross = isReadable && bounds.left >= clearArea.left && bounds.right <= clearArea.right;
   camera.glideTo(fitsAcross ? { ...centred, x: destination.x } : centred);
-}
-
-function openOnFirstBlocker(): void {
-  let settledRevision = -1;
-  useCheck.subscribe(({ result }) => {
-    const { model } = useDocument.getState();
-    if (!result || model?.document.cause !== 'open' || model.revision === settledRevision) return;
-    const nodes = result.blockers.flatMap(({ node, relatedNodes }) => node ?? relatedNodes.slice(0, 1));
-    if (nodes.length === 0) return;
-    settledRevision = model.revision;
-    const { folded, scope } = useStage.getState();
-    const isBusy = camera.userHasMoved || useSelection.getState().selection || folded.size > 0 || scope !== MAIN_SCOPE;
-    if (!isBusy) selectNode(nodes.reduce((first, node) => Math.min(first, node)));
-  });
 }
 
 /** Each step that needs a new layout leaves the request waiting for it. */

@@ -64,6 +64,7 @@ export function flowNodeOf(picture: Picture, box: number, previous: CardNode | u
   if (isSame) return previous;
   const { left, top, right, bottom } = boundsOfVertex(picture.layout, box);
   const size = { width: right - left, height: bottom - top };
+  const domAttributes = { id: elementId(box), 'aria-pressed': isSelected };
   return {
     id: String(box),
     type: 'card',
@@ -74,7 +75,7 @@ export function flowNodeOf(picture: Picture, box: number, previous: CardNode | u
     style: { pointerEvents: 'all' },
     ariaRole: 'button',
     ariaLabel,
-    domAttributes: { ...{ id: elementId(box) }, 'aria-pressed': isSelected },
+    domAttributes,
     data: { card, mark: statusMarkOf(picture.tints, box), isFaded },
   };
 }

@@ -49,7 +49,6 @@ function steer(event: PointerEvent<HTMLElement>): void {
   const to = overviewOf(picture);
   const { left, top } = event.currentTarget.getBoundingClientRect();
   const [atX, atY] = [event.clientX - left, event.clientY - top];
-  camera.userHasMoved = true;
   if (event.type === 'pointerdown') {
     const ticks = clustersOf({ layout: picture.layout, to }, picture.tints.blocked, TICK);
     const [tick] = ticks.sort((a, b) => Math.abs(a.y - atY) - Math.abs(b.y - atY));
