@@ -31,6 +31,8 @@ export interface ShapeTable {
   readonly dimensions: readonly OpenDimension[];
   readonly sizes: readonly SizeSymbol[];
   readonly conflicts: readonly ShapeConflict[];
+  /** What breaks at the pinned sizes, and not at all sizes. */
+  readonly pinnedConflicts: readonly ShapeConflict[];
 }
 
 /** Values for input symbols, as pairs, since a model may name a dimension `__proto__`. */
@@ -39,8 +41,8 @@ export type DimensionValues = readonly (readonly [name: string, value: number])[
 export interface ShapeCalls {
   /** The symbols in `pinned` are replaced by their values. */
   'shapes.table'(params: { revision: number; pinned?: DimensionValues }): ShapeTable;
-  /** What breaks at these sizes, and not at all sizes. */
-  'shapes.conflictsAt'(params: { revision: number; values: DimensionValues }): ShapeConflict[];
+  /** With nothing pinned. */
+  'shapes.formula'(params: { revision: number; tensor: TensorId }): string;
 }
 
 export interface ShapeEvents {

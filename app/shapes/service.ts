@@ -1,6 +1,7 @@
 import type { Handlers } from '../api.ts';
 import type { Workspace } from '../session/workspace.ts';
 import type { ShapeCalls } from './contract.ts';
+import { formatShape } from './expr/format.ts';
 import { shapeTable } from './shape-table.ts';
 import { shapesOf } from './workspace-shapes.ts';
 
@@ -9,18 +10,12 @@ export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
   return {
     'shapes.table'({ revision, pinned }) {
       const document = workspace.require(revision);
-      const result = pinned?.length
-        ? shapes.at(document, { dimensions: new Map(pinned) })
-        : shapes.of(document);
-      return shapeTable(revision, document.index, result);
+      const atPinned = pinned?.length ? shapes.at(document, { dimensions: new Map(pinned) }) : undefined;
+      return shapeTable(revision, document.index, shapes.of(document), atPinned);
     },
-    'shapes.conflictsAt'({ revision, values }) {
-      const document = workspace.require(revision);
-      const always = new Set(shapes.of(document).conflicts.map(({ node }) => node));
-      const { conflicts } = shapes.at(document, { dimensions: new Map(values) });
-      return conflicts.filter(
-        ({ node, kind, conditional }) => kind !== 'declared' && !conditional && !always.has(node),
-      );
+    'shapes.formula'({ revision, tensor }) {
+      const shape = shapes.of(workspace.require(revision)).types[tensor]?.shape;
+      return shape ? formatShape(shape) : '';
     },
   };
 }

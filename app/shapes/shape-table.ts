@@ -1,6 +1,6 @@
 /** Packs an inference for the screen. */
 import type { ModelIndex, TensorEntry } from '../onnx/model-index.ts';
-import type { ShapeTable } from './contract.ts';
+import type { ShapeConflict, ShapeTable } from './contract.ts';
 import { keyOf, symbolsOf, type Expr, type ExprSymbol } from './expr/expr.ts';
 import type { Shapes } from './infer.ts';
 import { formatElement, type InferredType } from './inferred-type.ts';
@@ -8,7 +8,22 @@ import { formatElement, type InferredType } from './inferred-type.ts';
 /** As many as fit on a line beside the shape. */
 const MAX_SHOWN_VALUES = 8;
 
-export function shapeTable(revision: number, index: ModelIndex, shapes: Shapes): ShapeTable {
+/** `pinned` is a second inference of the same model, with values for some of its symbols. */
+export function shapeTable(revision: number, index: ModelIndex, shapes: Shapes, pinned?: Shapes): ShapeTable {
+  const open = pack(index, shapes);
+  const always = new Set(shapes.conflicts.map(({ node }) => node));
+  const isNew = ({ node, kind, conditional }: ShapeConflict) =>
+    kind !== 'declared' && !conditional && !always.has(node);
+  return {
+    revision,
+    ...(pinned ? pack(index, pinned) : open),
+    dimensions: open.dimensions,
+    conflicts: shapes.conflicts,
+    pinnedConflicts: pinned?.conflicts.filter(isNew) ?? [],
+  };
+}
+
+function pack(index: ModelIndex, shapes: Shapes) {
   const types: InferredType[] = [];
   const positions = new Map<string, number>();
   const typeOf = shapes.types.map((inferred, id) => {
@@ -27,12 +42,10 @@ export function shapeTable(revision: number, index: ModelIndex, shapes: Shapes):
   };
   for (const type of types) (type.container?.element ?? type).shape?.forEach(collect);
   return {
-    revision,
     types,
     typeOf,
     dimensions: shapes.dimensions.filter(({ name, kind }) => kind === 'dimension' || used.has(name)),
     sizes: shapes.sizes.filter(({ name }) => used.has(name)),
-    conflicts: shapes.conflicts,
   };
 }
 

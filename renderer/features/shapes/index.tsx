@@ -1,3 +1,37 @@
+import { Ruler, X } from 'lucide-react';
+import { IconButton, LinkButton } from '../../components/button.tsx';
+import { Row } from '../../components/layout.tsx';
+import { onModel } from '../../stores/document.ts';
+import { showPanel } from '../../stores/panels.ts';
+import { useShapes } from '../../stores/shapes.ts';
 import type { Feature } from '../feature.ts';
+import { NodeSizes, TensorSize } from './inspector-sections.tsx';
+import styles from './shapes.module.css';
+import { SizesPanel } from './sizes-panel.tsx';
+import { clearSizes } from './typed-sizes.ts';
 
-export const shapesFeature: Feature = {};
+/** With the panel closed, nothing else would say why the shapes are all numbers. */
+function PinnedSizes() {
+  const pinned = useShapes((state) => state.pinned);
+  if (pinned.length === 0) return null;
+  return (
+    <Row gap={2}>
+      <LinkButton className={styles.name} onClick={() => showPanel('side', 'sizes')}>
+        Shapes at {pinned.map(([name, value]) => `${name} = ${value}`).join(', ')}
+      </LinkButton>
+      <IconButton size="small" icon={X} label="Show the shapes at any size" onClick={clearSizes} />
+    </Row>
+  );
+}
+
+export const shapesFeature: Feature = {
+  start() {
+    onModel((model) => {
+      if (!model || model.document.cause === 'open') clearSizes();
+    });
+  },
+  panels: [{ id: 'sizes', place: 'side', title: 'Sizes', icon: Ruler, component: SizesPanel }],
+  statusItems: [PinnedSizes],
+  nodeSections: [NodeSizes],
+  tensorSections: [TensorSize],
+};
