@@ -1,7 +1,7 @@
 /** Chooses the links that are drawn upright. The vertices that they join form a column, with one x. */
 import { sizeOf } from './buckets.ts';
+import type { Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
-import type { Ordering } from './ordering.ts';
 
 export interface Columns {
   /** Per vertex. */
@@ -13,13 +13,17 @@ export interface Columns {
 /** What it is worth to keep a link upright. A bend shows most in a line that is otherwise straight. */
 const WORTH = { trunk: 1e9, lane: 60, chain: 20, boxes: 4, laneEnd: 2, stub: 1 };
 
-export function alignColumns(layers: Layers, ordering: Ordering, weight: Uint8Array): Columns {
-  const { linkFrom, linkTo, laneStart, boxCount, above, below } = layers;
-  const { onTrunk, last } = heaviestPath(layers, ordering, weight);
+export function alignColumns(
+  layers: Layers,
+  ordering: Ordering,
+  trunk: Int32Array,
+  weight: Uint8Array,
+): Columns {
+  const { linkFrom, linkTo, laneStart, boxCount, above, below, row } = layers;
   const worthOf = (link: number) => {
     const from = linkFrom[link]!;
     const to = linkTo[link]!;
-    if (onTrunk[link]) return WORTH.trunk;
+    if (trunk[row[from]!] === from && trunk[row[to]!] === to) return WORTH.trunk;
     if (from >= laneStart && to >= laneStart) return WORTH.lane;
     const isChain = sizeOf(below, from) === 1 && sizeOf(above, to) === 1;
     if (from >= laneStart || to >= laneStart) return isChain ? WORTH.boxes : WORTH.laneEnd;
@@ -35,27 +39,7 @@ export function alignColumns(layers: Layers, ordering: Ordering, weight: Uint8Ar
     const link = upright[vertex]!;
     column[vertex] = link < 0 ? count++ : column[linkFrom[link]!]!;
   });
-  return { column, count, trunk: column[last]! };
-}
-
-function heaviestPath({ above, linkFrom }: Layers, { order }: Ordering, weight: Uint8Array) {
-  const total = new Float64Array(order.length);
-  const via = new Int32Array(order.length).fill(-1);
-  let last = order[0]!;
-  order.forEach((vertex) => {
-    let best = -1;
-    for (let i = above.start[vertex]!; i < above.start[vertex + 1]!; i++) {
-      const link = above.members[i]!;
-      if (total[linkFrom[link]!]! <= best) continue;
-      best = total[linkFrom[link]!]!;
-      via[vertex] = link;
-    }
-    total[vertex] = Math.max(best, 0) + (weight[vertex] ?? 0);
-    if (total[vertex] >= total[last]!) last = vertex;
-  });
-  const onTrunk = new Uint8Array(linkFrom.length);
-  for (let link = via[last]!; link >= 0; link = via[linkFrom[link]!]!) onTrunk[link] = 1;
-  return { onTrunk, last };
+  return { column, count, trunk: column[trunk.find((vertex) => vertex >= 0) ?? 0]! };
 }
 
 /**

@@ -2,10 +2,13 @@
 import { membersOf, sizeOf } from './buckets.ts';
 import { alignColumns } from './columns.ts';
 import { LABEL_HEIGHT, type Bounds, type Layout, type LayoutInput } from './contract.ts';
+import type { Ordering } from './crossings.ts';
 import { buildLayers, type Layers } from './lanes.ts';
-import { orderRows, type Ordering } from './ordering.ts';
+import { orderRows } from './ordering.ts';
 import { placeColumns } from './placement.ts';
 import { assignRows } from './rows.ts';
+import { balanceSides } from './sides.ts';
+import { findTrunk } from './trunk.ts';
 
 /** The room in which links curve. It grows with their reach, so that a long one does not lie level. */
 const CURVE = { least: 14, bent: 22, perPixel: 0.07, most: 90 };
@@ -15,7 +18,9 @@ const PORT_SPACING = 13;
 export function layOut(input: LayoutInput, { cutLongEdges = true } = {}): Layout {
   const layers = buildLayers(input, assignRows(input), cutLongEdges);
   const ordering = orderRows(layers);
-  const x = placeColumns(layers, ordering, alignColumns(layers, ordering, input.weight));
+  const trunk = findTrunk(layers, input.weight);
+  balanceSides(layers, ordering, trunk);
+  const x = placeColumns(layers, ordering, alignColumns(layers, ordering, trunk, input.weight));
   const { rowTop, rowBottom } = stackRows(layers, ordering, x);
   return {
     boxCount: layers.boxCount,

@@ -1,15 +1,9 @@
 /** Orders each row so that few links cross: barycentre sweeps, then swaps of neighbours. */
 import { bucketsOf, sizeOf, type Buckets } from './buckets.ts';
+import { crossingCounter, type Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
 
-export interface Ordering {
-  readonly rowStart: Int32Array;
-  readonly order: Int32Array;
-  /** Each vertex's index in `order`. */
-  readonly place: Int32Array;
-}
-
-/** Further sweeps removed under 2% of the crossings of Kokoro, Piper and Mask R-CNN. */
+/** Down and up in turn. Each costs about as much as the rest of the layout's other steps. */
 const SWEEPS = 6;
 const SWAP_PASSES = 4;
 /** Comparing two vertices costs the product of their degrees. */
@@ -31,7 +25,7 @@ class Sweeper {
   private readonly upper: Buckets;
   private readonly lower: Buckets;
   private readonly centre: Float64Array;
-  private readonly tally: Int32Array;
+  private readonly crossingsBelow: (row: number) => number;
   private readonly movable: number[] = [];
 
   constructor(private readonly layers: Layers) {
@@ -42,7 +36,11 @@ class Sweeper {
     this.upper = neighbours(layers.above, layers.linkFrom);
     this.lower = neighbours(layers.below, layers.linkTo);
     this.centre = new Float64Array(count);
-    this.tally = new Int32Array(count + 1);
+    this.crossingsBelow = crossingCounter(layers, {
+      rowStart: this.rowStart,
+      order: this.order,
+      place: this.place,
+    });
   }
 
   run(): Ordering {
@@ -141,27 +139,8 @@ class Sweeper {
     return gain;
   }
 
-  /** Between each row and the next, counted with a Fenwick tree. */
   private crossingsPerRow(): Float64Array {
-    const { order, place, rowStart, lower, tally } = this;
-    const crossings = new Float64Array(this.layers.rowCount);
-    for (let row = 0; row + 1 < crossings.length; row++) {
-      const end = rowStart[row + 2]!;
-      const size = end - rowStart[row + 1]!;
-      if (size === 1 || rowStart[row + 1]! - rowStart[row]! === 1) continue;
-      for (let k = 0; k <= size; k++) tally[k] = 0;
-      for (let i = rowStart[row]!; i < rowStart[row + 1]!; i++) {
-        const first = lower.start[order[i]!]!;
-        const last = lower.start[order[i]! + 1]!;
-        for (let j = first; j < last; j++) {
-          for (let k = end - place[lower.members[j]!]! - 1; k > 0; k -= k & -k) crossings[row]! += tally[k]!;
-        }
-        for (let j = first; j < last; j++) {
-          for (let k = end - place[lower.members[j]!]!; k <= size; k += k & -k) tally[k]!++;
-        }
-      }
-    }
-    return crossings;
+    return new Float64Array(this.layers.rowCount).map((_, row) => this.crossingsBelow(row));
   }
 
   /**

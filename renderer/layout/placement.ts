@@ -1,8 +1,8 @@
 /** Gives each column its x: packed against the trunk from both sides, then drawn towards what it is linked to. */
 import { bucketsOf, type Buckets } from './buckets.ts';
 import type { Columns } from './columns.ts';
+import type { Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
-import type { Ordering } from './ordering.ts';
 
 const GAP = { boxes: 20, boxAndLane: 18, lanes: 10 };
 const RELAXATIONS = 4;

@@ -22,7 +22,8 @@ export function linksInView({ layout, to }: Painting): number[] {
       const b = x[linkTo[link]!]!;
       if (Math.max(a, b) < left || Math.min(a, b) > right) continue;
       if (Math.abs(a - b) > 2 * (right - left) && long++ >= MOST_LONG_LINKS) {
-        const inView = a >= left && a <= right ? linkFrom[link]! : b >= left && b <= right ? linkTo[link]! : -1;
+        const inView =
+          a >= left && a <= right ? linkFrom[link]! : b >= left && b <= right ? linkTo[link]! : -1;
         if (endsReached.has(inView)) continue;
         endsReached.add(inView);
       }
@@ -41,8 +42,9 @@ function trace({ pen, layout, to }: Painting, link: number, shortBy: number): vo
   const row = layout.row[from]!;
   const x1 = snap(to.x(layout.x[from]!));
   const x2 = snap(to.x(layout.x[target]! + layout.linkPort[link]!));
-  const end = to.y(layout.rowTop[row + 1]! - (isLanePoint(layout, target) ? 0 : shortBy));
-  pen.moveTo(x1, to.y(layout.rowTop[row]! + layout.height[from]!));
+  // Whole pixels, or a lane would show a seam at every row.
+  const end = Math.round(to.y(layout.rowTop[row + 1]! - (isLanePoint(layout, target) ? 0 : shortBy)));
+  pen.moveTo(x1, Math.round(to.y(layout.rowTop[row]! + layout.height[from]!)));
   if (x1 === x2) return pen.lineTo(x1, end);
   const bend = to.y(layout.rowBottom[row]!);
   pen.lineTo(x1, bend);
@@ -106,7 +108,8 @@ function paintWholeEdges({ pen, scene, layout, palette, to }: Painting, edges: r
   for (const edge of edges) {
     const [from, into] = [leaving.get(scene.bundle[edge]!)!, arriving.get(edge)!];
     const [y1, y2] = [boundsOfVertex(layout, from).bottom, boundsOfVertex(layout, into).top];
-    const xAt = (y: number) => layout.x[from]! + ((layout.x[into]! - layout.x[from]!) * (y - y1)) / (y2 - y1 || 1);
+    const xAt = (y: number) =>
+      layout.x[from]! + ((layout.x[into]! - layout.x[from]!) * (y - y1)) / (y2 - y1 || 1);
     const top = Math.max(Math.min(y1, y2), to.area.top);
     const bottom = Math.min(Math.max(y1, y2), to.area.bottom);
     if (top >= bottom) continue;
@@ -129,6 +132,11 @@ export function paintLabels(painting: Painting, vertices: readonly number[]): vo
       pen.box(to.x(x - 3), y - size * 0.6, 6 * to.zoom, size * 1.2, 0, behind);
     }
     const color = palette.color('var(--text-muted)', highlighted && !highlighted.hasBox[vertex] ? FADED : 1);
-    pen.text(label.text, to.x(label.left + label.width / 2), y, { size, weight: 400, color, align: 'center' });
+    pen.text(label.text, to.x(label.left + label.width / 2), y, {
+      size,
+      weight: 400,
+      color,
+      align: 'center',
+    });
   }
 }

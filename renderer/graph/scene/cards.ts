@@ -22,13 +22,22 @@ export interface CardRow {
 }
 
 /** In pixels. `ui/card.module.css` has the same. */
-export const CARD = { header: 24, quietHeader: 18, row: 14, rowMargin: 3, padding: 7, labelGap: 8, radius: 6 };
+export const CARD = {
+  header: 24,
+  quietHeader: 18,
+  row: 14,
+  rowMargin: 3,
+  padding: 7,
+  labelGap: 8,
+  radius: 6,
+};
 export const FONT_SIZE = { title: 12, quietTitle: 10.5, row: 10 };
 
 const WIDEST_TITLE = 230;
 const WIDEST_TEXT = 116;
 const NARROWEST = 48;
 const MOST_ROWS = 6;
+const TITLE_ROOM: Partial<Record<Card['look'], number>> = { terminal: 12, outer: 12, shape: -2 };
 const NO_ROWS: readonly CardRow[] = [];
 
 export function cardOf(scene: Boxes, index: number): Card {
@@ -36,8 +45,11 @@ export function cardOf(scene: Boxes, index: number): Card {
   const fit = (title: string) => fitText(title, FONT_SIZE.title, WIDEST_TITLE);
   if (box.kind === 'node') {
     const node = scene.graph.nodes[box.node]!;
-    const look = box.isShapeArithmetic ? 'shape' : familyOf(node);
-    return { look, title: fit(node.op), rows: rowsOf(scene, node) };
+    const rows = rowsOf(scene, node);
+    if (!box.isShapeArithmetic) return { look: familyOf(node), title: fit(node.op), rows };
+    // One line is enough: the label below it shows the sizes that it computes.
+    const title = [node.op, ...rows.map(({ text }) => text)].join(' ');
+    return { look: 'shape', title: fitText(title, FONT_SIZE.quietTitle, WIDEST_TEXT), rows: NO_ROWS };
   }
   if (box.kind === 'group') {
     const rows = [{ label: formatCount(box.group.size, 'node'), text: '+' }];
@@ -62,7 +74,7 @@ export function cardHeight(card: Card): number {
 
 /** Even, so that a card centred on a whole pixel has sharp sides. */
 export function cardWidth(card: Card): number {
-  let width = textWidth(card.title, titleSize(card)) + (card.look === 'terminal' ? 12 : 4);
+  let width = textWidth(card.title, titleSize(card)) + (TITLE_ROOM[card.look] ?? 4);
   for (const { label, text } of card.rows) {
     width = Math.max(width, textWidth(label, FONT_SIZE.row) + CARD.labelGap + textWidth(text, FONT_SIZE.row));
   }
@@ -80,7 +92,8 @@ function rowsOf({ graph, boxOfTensor }: Boxes, node: NodeView): readonly CardRow
   const addScope = (label: string, scope: ScopeId) =>
     rows.push({ label: fit(label), text: `${formatCount(graph.scopes[scope]!.nodeCount, 'node')} ›`, scope });
   if (node.callee !== undefined) addScope('function', node.callee);
-  for (const scope of node.bodies ?? []) addScope(graph.scopes[scope]!.path.at(-1)!.split('.').at(-1)!, scope);
+  for (const scope of node.bodies ?? [])
+    addScope(graph.scopes[scope]!.path.at(-1)!.split('.').at(-1)!, scope);
 
   node.inputs.forEach((tensor, position) => {
     if (tensor < 0 || boxOfTensor[tensor]! >= 0) return;

@@ -13,6 +13,8 @@ export interface NameGroup {
   readonly depth: number;
   /** At any depth, without Constant nodes. */
   readonly size: number;
+  /** It holds nearly all the nodes: the model itself under another name. */
+  readonly isWrapper: boolean;
 }
 
 export interface NameGroups {
@@ -30,6 +32,7 @@ interface Prefix {
 }
 
 const DEEPEST = 24;
+const WRAPPER_SHARE = 0.9;
 const known = new WeakMap<ModelGraph, Map<ScopeId, NameGroups>>();
 
 export function nameGroupsOf(graph: ModelGraph, scope: ScopeId): NameGroups {
@@ -94,13 +97,16 @@ function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
 
   // A prefix with one node, or with nothing but one group, is not worth a level of its own.
   const groups: NameGroup[] = [];
+  const total = nodes.reduce((sum, { op }) => sum + Number(op !== 'Constant'), 0);
   for (const prefix of prefixes.values()) {
     const { path, size } = prefix;
     const parent = (prefix.group = prefix.parent?.group ?? null);
     if (size < 2 || size === prefix.largestChild) continue;
     const label = parent ? path.slice(parent.path.length + 1) : path;
     const key = [...scopePath, path].join('\0');
-    prefix.group = { id: groups.length, key, path, label, parent, depth: parent ? parent.depth + 1 : 0, size };
+    const depth = parent ? parent.depth + 1 : 0;
+    const isWrapper = size > total * WRAPPER_SHARE;
+    prefix.group = { id: groups.length, key, path, label, parent, depth, size, isWrapper };
     groups.push(prefix.group);
   }
   return { groups, innermost: (node) => prefixOfNode[node - firstNode]?.group ?? null };

@@ -10,7 +10,7 @@ export interface Bracket {
   bottom: number;
 }
 
-const MOST_DEPTHS = 5;
+const MOST_DEPTHS = 4;
 
 /**
  * By depth, then top to bottom. Parallel branches put several groups in one row, so the row goes to its box on
@@ -36,11 +36,16 @@ export function outlineOf({ scene, layout }: Drawing): Bracket[][] {
       owner = box.kind === 'group' ? box.group.parent : innermost(box.node);
     }
     if (speaker < 0 || !owner) continue;
-    const chain = lineage(owner).reverse().slice(0, MOST_DEPTHS);
+    const chain = lineage(owner)
+      .filter(({ isWrapper }) => !isWrapper)
+      .reverse()
+      .slice(0, MOST_DEPTHS);
     open.length = Math.min(open.length, chain.length);
     chain.forEach((group, depth) => {
       if (open[depth]?.group !== group) {
-        (depths[depth] ??= []).push((open[depth] = { group, box: speaker, top: layout.rowTop[row]!, bottom: 0 }));
+        (depths[depth] ??= []).push(
+          (open[depth] = { group, box: speaker, top: layout.rowTop[row]!, bottom: 0 }),
+        );
       }
       open[depth]!.bottom = layout.rowBottom[row]!;
     });

@@ -5,9 +5,6 @@ import { isWithin, lineage, nameGroupsOf, nodesOfGroup, type NameGroup } from '.
 import type { Scene } from '../scene/scene.ts';
 import { liveDrawing, useStage } from './stage.ts';
 
-/** A group with more of the nodes than this is the model itself under another name. */
-const WRAPPER_SHARE = 0.9;
-
 export function groupsOf({ graph, options }: Scene): readonly NameGroup[] {
   return nameGroupsOf(graph, options.scope).groups;
 }
@@ -16,7 +13,9 @@ export function groupsOf({ graph, options }: Scene): readonly NameGroup[] {
 export function groupsAround(scene: Scene, index: number): NameGroup[] {
   const box = scene.boxes[index];
   if (box?.kind === 'group') return lineage(box.group.parent);
-  return box?.kind === 'node' ? lineage(nameGroupsOf(scene.graph, scene.options.scope).innermost(box.node)) : [];
+  return box?.kind === 'node'
+    ? lineage(nameGroupsOf(scene.graph, scene.options.scope).innermost(box.node))
+    : [];
 }
 
 /** The one box that is selected, or -1. */
@@ -27,10 +26,17 @@ export function selectedBox(scene: Scene): number {
 }
 
 export function selectGroup({ graph, options }: Scene, group: NameGroup): void {
-  select({ kind: 'group', title: group.path, nodes: nodesOfGroup(graph, options.scope, group) }, { reveal: false });
+  select(
+    { kind: 'group', title: group.path, nodes: nodesOfGroup(graph, options.scope, group) },
+    { reveal: false },
+  );
 }
 
-function change(fold: readonly NameGroup[], unfold: readonly NameGroup[], steady: NodeId | null = null): void {
+function change(
+  fold: readonly NameGroup[],
+  unfold: readonly NameGroup[],
+  steady: NodeId | null = null,
+): void {
   const folded = new Set(useStage.getState().folded);
   for (const { key } of fold) folded.add(key);
   for (const { key } of unfold) folded.delete(key);
@@ -42,7 +48,11 @@ export function foldGroup(scene: Scene, group: NameGroup, at?: number): void {
   const box = at === undefined ? undefined : scene.boxes[at];
   const steady = box && 'node' in box ? box.node : nodesOfGroup(scene.graph, scene.options.scope, group)[0]!;
   // Its own groups are folded too, so that it opens again one level at a time.
-  change(groupsOf(scene).filter((inner) => isWithin(inner, group)), [], steady);
+  change(
+    groupsOf(scene).filter((inner) => isWithin(inner, group)),
+    [],
+    steady,
+  );
   selectGroup(scene, group);
 }
 
@@ -53,23 +63,19 @@ export function unfoldGroup(scene: Scene, index: number, { entirely = false } = 
   change([], opened, box.node);
 }
 
-export function foldedGroupsOf({ boxes }: Scene): NameGroup[] {
+function foldedGroupsOf({ boxes }: Scene): NameGroup[] {
   return boxes.flatMap((box) => (box.kind === 'group' ? [box.group] : []));
 }
 
-/** The groups that are open on screen, without those that hold nearly everything. */
-export function foldableGroupsOf(scene: Scene): NameGroup[] {
-  const { graph, options } = scene;
-  const { firstNode, nodeCount } = graph.scopes[options.scope]!;
-  let total = 0;
-  for (let node = firstNode; node < firstNode + nodeCount; node++) total += Number(graph.nodes[node]!.op !== 'Constant');
+function openGroupsOf(scene: Scene): NameGroup[] {
+  const { folded } = scene.options;
   return groupsOf(scene).filter(
-    (group) => group.size <= total * WRAPPER_SHARE && !lineage(group).some(({ key }) => options.folded.has(key)),
+    (group) => !group.isWrapper && !lineage(group).some(({ key }) => folded.has(key)),
   );
 }
 
 export function foldLevels(amount: 'all' | 'one'): void {
-  const open = foldableGroupsOf(liveDrawing()!.scene);
+  const open = openGroupsOf(liveDrawing()!.scene);
   const deepest = open.reduce((depth, group) => Math.max(depth, group.depth), 0);
   change(amount === 'all' ? open : open.filter(({ depth }) => depth === deepest), []);
 }

@@ -13,7 +13,7 @@ import { foldGroup } from '../stage/folding.ts';
 import { liveDrawing, useStage } from '../stage/stage.ts';
 import styles from './graph-view.module.css';
 
-const COLUMN = 17;
+const COLUMN = 16;
 const LABEL_SIZE = 10;
 /** In screen pixels. A shorter bracket could not be told from its neighbours. */
 const SHORTEST = 7;
@@ -36,7 +36,12 @@ function shownBrackets(brackets: readonly Bracket[], to: Projection): Shown[] {
   return shown;
 }
 
-function paintMargin(canvas: HTMLCanvasElement, depths: Bracket[][], palette: Palette, hovered?: Bracket): void {
+function paintMargin(
+  canvas: HTMLCanvasElement,
+  depths: Bracket[][],
+  palette: Palette,
+  hovered?: Bracket,
+): void {
   const to = camera.projection;
   const { height } = to.view;
   const context = prepareCanvas(canvas, { width: depths.length * COLUMN, height }, null);
@@ -46,7 +51,7 @@ function paintMargin(canvas: HTMLCanvasElement, depths: Bracket[][], palette: Pa
   depths.forEach((brackets, depth) => {
     for (const { bracket, top, bottom } of shownBrackets(brackets, to)) {
       const isHovered = bracket === hovered;
-      const fill = isHovered ? palette.color('var(--accent-line)') : palette.color('var(--text-muted)', 0.1);
+      const fill = isHovered ? palette.color('var(--accent-line)') : palette.color('var(--text-muted)', 0.08);
       pen.box(-bottom, depth * COLUMN + 2, bottom - top, COLUMN - 2, 3, fill);
       const [from, until] = [Math.max(0, top), Math.min(height, bottom)];
       const label = fitText(bracket.group.label, LABEL_SIZE, until - from - 4);
