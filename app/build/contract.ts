@@ -1,7 +1,8 @@
 import type { DataType } from '../onnx/data-type.ts';
 import type { NodeId } from '../onnx/model-index.ts';
 import type { Release } from '../tensorrt/installation.ts';
-import type { BuildSettings } from './settings.ts';
+import type { EngineFacts, Gpu } from './engine.ts';
+import type { BuildSettings, HardwareLevel } from './settings.ts';
 
 export interface BuiltEngine {
   readonly path: string;
@@ -72,6 +73,32 @@ export interface CompletedRun {
 }
 
 export type RunReport = CompletedRun | { readonly status: 'not-run' | 'failed'; readonly reason: string };
+
+export interface EngineFault {
+  readonly rule: string;
+  readonly explanation: string;
+  readonly advice: string;
+}
+
+export interface EngineContent extends Omit<EngineFacts, 'layersJson' | 'hardwareLevel'> {
+  readonly hardwareCompatibility: HardwareLevel;
+  readonly layers: readonly EngineLayer[];
+}
+
+export interface EngineReport {
+  readonly path: string;
+  readonly bytes: number;
+  /** From the file's header, where its layout is known. */
+  readonly builtWith: Release | null;
+  /** What tried to load it, and where. */
+  readonly tensorrt: Release | null;
+  readonly gpu: Gpu | null;
+  /** Why it does not load here, and TensorRT's own words on that. */
+  readonly faults: readonly EngineFault[];
+  readonly messages: readonly string[];
+  /** Null unless it loaded. */
+  readonly content: EngineContent | null;
+}
 
 export interface BuildCalls {}
 

@@ -22,14 +22,16 @@ export function whyNoGpu({ fault }: GpuList): string {
 /** Makes the GPU that the options ask for current. Null where the build needs none and there is none. */
 export async function chooseGpu(
   worker: TensorRTWorker,
-  { device, useGpu }: Pick<BuildOptions, 'device' | 'useGpu'>,
+  { device, useGpu, refit }: BuildOptions,
   signal?: AbortSignal,
 ): Promise<Gpu | null> {
   const list = await listGpus(worker, signal);
   const gpu = list.gpus[device ?? 0] ?? null;
-  if (!gpu && (useGpu || device !== null)) {
+  // TensorRT-RTX builds without a GPU, but not a refittable engine.
+  if (!gpu && (useGpu || refit || device !== null)) {
     const known = list.gpus.map(({ name }, index) => `${index} (${name})`).join(', ');
-    const asked = device === null ? '--useGpu needs a GPU' : `There is no GPU ${device}`;
+    const asked =
+      device === null ? `${useGpu ? '--useGpu' : '--refit'} needs a GPU` : `There is no GPU ${device}`;
     throw new AppError('bad-option', `${asked}: ${known ? `this machine has ${known}` : whyNoGpu(list)}.`);
   }
   if (device !== null) await worker.request('selectGpu', { device }, { signal });

@@ -1,6 +1,8 @@
-/** Words for a run's figures, the same on the screen and on the terminal. */
-import type { OutputComparison } from './contract.ts';
+/** Words for an engine and its run, the same on the screen and on the terminal. */
+import type { EngineContent, OutputComparison } from './contract.ts';
+import type { EngineTensor } from './engine.ts';
 import { describeShape } from './profile.ts';
+import { formatDims } from './shape-flags.ts';
 
 export function formatMilliseconds(milliseconds: number): string {
   const rounded = Number(milliseconds.toPrecision(3));
@@ -15,4 +17,32 @@ export function describeComparison(shape: readonly number[], comparison: OutputC
   if (maxDifference === null) return 'only one side holds a NaN or an infinity';
   if (maxDifference === 0) return 'equal';
   return `largest difference ${maxDifference.toExponential(1)}, cosine ${cosine.toFixed(6)}`;
+}
+
+export function describeRange(range: EngineTensor['ranges'][number]): string {
+  const [min, opt, max] = [range.min, range.opt, range.max].map((dims) => (dims ? formatDims(dims) : '?'));
+  return min === max ? `${min}` : `${min} to ${max}, tuned for ${opt}`;
+}
+
+export function describeEngineTensor({ dtype, shape, isShapeTensor, ranges }: EngineTensor): string {
+  const type = `${dtype} ${describeShape(shape.map((size) => (size < 0 ? null : size)))}`;
+  if (!ranges.length || !(isShapeTensor || shape.includes(-1))) return type;
+  return `${type}: ${isShapeTensor ? 'values ' : ''}${ranges.map(describeRange).join('; or ')}`;
+}
+
+export function describeContent(content: EngineContent, formatBytes: (bytes: number) => string) {
+  const { layers, deviceMemoryBytes, refittable, hardwareCompatibility } = content;
+  const precisions = [...new Set(layers.flatMap((layer) => layer.precision ?? []))].map(
+    (precision) => `${layers.filter((layer) => layer.precision === precision).length} in ${precision}`,
+  );
+  const rows: [string, string][] = [
+    ['Layers', `${layers.length}${precisions.length ? ` (${precisions.join(', ')})` : ''}`],
+    [
+      'Memory',
+      deviceMemoryBytes === null ? '' : `${formatBytes(deviceMemoryBytes)} for each execution context`,
+    ],
+    ['Refittable', refittable ? 'yes' : 'no'],
+    ['Hardware', hardwareCompatibility === 'none' ? '' : hardwareCompatibility],
+  ];
+  return rows.filter(([, value]) => value);
 }

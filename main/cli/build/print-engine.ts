@@ -1,8 +1,12 @@
 import type { BuiltEngine, CompletedRun, EngineLayer, RunReport } from '../../../app/build/contract.ts';
-import { describeComparison, formatMilliseconds } from '../../../app/build/run-text.ts';
+import { describeComparison, describeRange, formatMilliseconds } from '../../../app/build/run-text.ts';
 import { formatDims } from '../../../app/build/shape-flags.ts';
 import { nodeLabel, type ModelIndex } from '../../../app/onnx/model-index.ts';
 import { paint, printable } from '../terminal.ts';
+
+export function printLines(lines: readonly string[]): void {
+  process.stdout.write(`${lines.join('\n')}\n`);
+}
 
 export function formatSize(bytes: number): string {
   return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
@@ -18,9 +22,8 @@ export function formatRows(rows: readonly (readonly [string, string])[]): string
 export function formatEngine(engine: BuiltEngine): string[] {
   const { profiles } = engine.settings;
   const ranges = profiles.flatMap((profile, index) =>
-    profile.map(({ name, min, opt, max }) => {
-      const sizes = `${formatDims(min)} to ${formatDims(max)}, tuned for ${formatDims(opt)}`;
-      return [profiles.length > 1 ? `Profile ${index}` : 'Takes', `${name} ${sizes}`] as const;
+    profile.map(({ name, ...range }) => {
+      return [profiles.length > 1 ? `Profile ${index}` : 'Takes', `${name} ${describeRange(range)}`] as const;
     }),
   );
   const took = `${(engine.buildMilliseconds / 1000).toFixed(1)} s`;

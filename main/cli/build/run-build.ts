@@ -19,7 +19,7 @@ import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
-import { formatEngine, formatLayers, formatRun } from './print-engine.ts';
+import { formatEngine, formatLayers, formatRun, printLines } from './print-engine.ts';
 
 interface Flags {
   readonly saveEngine: string;
@@ -69,22 +69,19 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   if (outcome.status === 'bad-profile') throw profileError(outcome);
   if (outcome.status === 'failed') {
     process.exitCode = ExitCode.blocked;
-    return print(outcome.messages);
+    return printLines(outcome.messages);
   }
 
   const { engine } = outcome;
   engine.warnings.forEach(warn);
-  if (!flags.json) print(formatEngine(engine));
+  if (!flags.json) printLines(formatEngine(engine));
   const job = { engine, model, modelPath: file.path, inputs: { given, shapes: runShapes, seed } };
   const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
   clearProgress();
-  if (flags.json) return print([JSON.stringify(builtReport(file, engine, run))]);
-  print(formatRun(run));
-  if (flags.dumpProfile && run.status === 'ran') print(['', ...formatLayers(run.layers, indexModel(model))]);
-}
-
-function print(lines: readonly string[]): void {
-  process.stdout.write(`${lines.join('\n')}\n`);
+  if (flags.json) return printLines([JSON.stringify(builtReport(file, engine, run))]);
+  printLines(formatRun(run));
+  if (flags.dumpProfile && run.status === 'ran')
+    printLines(['', ...formatLayers(run.layers, indexModel(model))]);
 }
 
 function profileError({ inputs, problems }: Extract<ExportOutcome, { status: 'bad-profile' }>): AppError {

@@ -1,0 +1,179 @@
+/**
+ * Builds engines on a real GPU with `trtscope build`, runs them, and holds them to ONNX Runtime.
+ *   npm run test:gpu -- [--tensorrt DIR] [--jobs N] [--keep DIR] [MODEL...]
+ */
+import assert from 'node:assert/strict';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { after, describe, it } from 'node:test';
+import { parseArgs } from 'node:util';
+import { builderFeatures } from '../../app/build/builder-features.ts';
+import { listGpus, whyNoGpu } from '../../app/build/gpus.ts';
+import { formatShapeFlags } from '../../app/build/shape-flags.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
+import { writeModel } from '../../app/onnx/write-model.ts';
+import { classifier } from '../../app/samples/models.ts';
+import { defaultInstallation, installationAt } from '../../app/tensorrt/find-installations.ts';
+import { releaseName } from '../../app/tensorrt/installation.ts';
+import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
+import { suggestedProfiles, trtscope } from './command.ts';
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { tensorrt: { type: 'string' }, jobs: { type: 'string', default: '1' }, keep: { type: 'string' } },
+});
+const installation = values.tensorrt ? installationAt(values.tensorrt) : defaultInstallation();
+const worker = new TensorRTWorker(makeToolchain(installation));
+const library = await worker.info();
+const list = await listGpus(worker);
+if (!list.gpus.length) {
+  console.error(`The GPU tests cannot run: ${whyNoGpu(list)}.`);
+  process.exit(1);
+}
+const features = builderFeatures(library);
+const folder = values.keep ? resolve(values.keep) : mkdtempSync(join(tmpdir(), 'trtscope-gpu-'));
+mkdirSync(folder, { recursive: true });
+const onInstallation = `--tensorrt=${installation.folder}`;
+
+/** Returns the report of an engine that was built, ran and matched. */
+async function buildAndMatch(name, model, flags) {
+  const path =
+    typeof model === 'string' ? model : (await writeModel(model, join(folder, `${name}.onnx`))).path;
+  const engine = `--saveEngine=${join(folder, `${name}.engine`)}`;
+  const { code, stdout, stderr } = await trtscope([
+    'build',
+    path,
+    engine,
+    onInstallation,
+    '--json',
+    ...flags,
+  ]);
+  writeFileSync(join(folder, `${name}.json`), stdout);
+  assert.equal(code, 0, stderr + stdout);
+  const report = JSON.parse(stdout);
+  assert.equal(report.run.status, 'ran', report.run.reason);
+  assert.equal(report.run.notCompared, null);
+  for (const output of report.run.outputs) assert.ok(output.comparison.matches, JSON.stringify(output));
+  return report;
+}
+
+async function inspect(path, ...flags) {
+  const { code, stdout } = await trtscope(['inspect', path, onInstallation, '--json', ...flags]);
+  return { code, ...JSON.parse(stdout) };
+}
+
+function npy(dims, numbers) {
+  const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (${dims.join(', ')},), }\n`;
+  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
+  return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
+}
+
+const rows = tensorInfo('x', 'float32', ['rows', 2]);
+const image = '--shapes=image:2x3x64x64';
+
+describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Number(values.jobs) }, () => {
+  after(() => values.keep || rmSync(folder, { recursive: true }));
+
+  for (const path of positionals) {
+    for (const precision of ['FP32', 'FP16']) {
+      it(`${basename(path)} in ${precision}`, async (test) => {
+        const shapes = formatShapeFlags(await suggestedProfiles(worker, path));
+        const flags = [precision === 'FP16' ? '--fp16' : '--noTF32', '--dumpProfile', ...shapes];
+        const { engine, run } = await buildAndMatch(`${basename(path, '.onnx')}-${precision}`, path, flags);
+        assert.equal(
+          run.layers.some((layer) => layer.precision === 'FP16'),
+          precision === 'FP16',
+        );
+        assert.ok(run.layers.some((layer) => layer.nodes.length > 1 && layer.milliseconds > 0));
+        const { maxDifference, cosine } = run.outputs[0].comparison;
+        test.diagnostic(JSON.stringify({ bytes: engine.bytes, maxDifference, cosine, ...run.latency }));
+      });
+    }
+  }
+
+  it('picks the profile that admits a .npy input, and feeds a shape tensor', async () => {
+    const model = makeModel({
+      nodes: [makeNode('Relu', ['x'], ['positive']), makeNode('Reshape', ['positive', 'size'], ['y'])],
+      inputs: [rows, tensorInfo('size', 'int64', [2])],
+      outputs: [tensorInfo('y', 'float32', [null, null])],
+    });
+    writeFileSync(join(folder, 'x.npy'), npy([3, 2], [1, -2, 3, -4, 5, -6]));
+    const profiles = [
+      '--profile=0',
+      '--optShapes=x:1x2,size:2x1',
+      '--profile=1',
+      '--optShapes=x:3x2,size:2x3',
+    ];
+    const { engine, run } = await buildAndMatch('profiles', model, [
+      ...profiles,
+      `--loadInputs=x:${folder}/x.npy`,
+    ]);
+    assert.deepEqual([run.profile, run.inputs[0].source, run.outputs[0].shape], [1, 'file', [2, 3]]);
+    const { builtWith, content } = await inspect(engine.path);
+    assert.equal(builtWith.version, library.version);
+    assert.deepEqual(
+      content.tensors[1].ranges.map(({ opt }) => opt),
+      [
+        [2, 1],
+        [2, 3],
+      ],
+    );
+  });
+
+  it('converts a strongly typed network to FP16', async () => {
+    const { run } = await buildAndMatch('converted', classifier(), [
+      image,
+      '--fp16',
+      '--stronglyTyped',
+      '--dumpProfile',
+    ]);
+    assert.ok(run.layers.some((layer) => layer.precision === 'FP16' && layer.nodes.length > 0));
+  });
+
+  // The rest are of what TensorRT-RTX does not have.
+  if (!features.options.includes('timingCacheFile')) return;
+
+  it('reads an output whose size the data decides', async () => {
+    const model = makeModel({
+      nodes: [makeNode('Greater', ['x', 'zero'], ['mask']), makeNode('NonZero', ['mask'], ['y'])],
+      initializers: [makeTensor('zero', 'float32', [], 0)],
+      inputs: [rows],
+      outputs: [tensorInfo('y', 'int64', [2, null])],
+    });
+    writeFileSync(join(folder, 'signs.npy'), npy([3, 2], [1, -2, 3, 4, -5, 6]));
+    const flags = ['--shapes=x:3x2', `--loadInputs=x:${folder}/signs.npy`];
+    assert.deepEqual((await buildAndMatch('found', model, flags)).run.outputs[0].shape, [2, 4]);
+  });
+
+  it('writes a timing cache, reuses it, and leaves any other file alone', async () => {
+    const cache = join(folder, 'timing.cache');
+    const flags = [image, `--timingCacheFile=${cache}`, '--device=0', '--memPoolSize=workspace:1G'];
+    await buildAndMatch('cached', classifier(), flags);
+    assert.ok(existsSync(cache));
+    await buildAndMatch('cached', classifier(), flags);
+    writeFileSync(cache, 'my notes');
+    await assert.rejects(buildAndMatch('cached', classifier(), flags), /is not a timing cache/);
+    assert.equal(readFileSync(cache, 'utf8'), 'my notes');
+  });
+
+  it('builds a refittable, sparse engine for any GPU since Ampere', async () => {
+    const flags = [image, '--refit', '--sparsity=enable', '--hardwareCompatibilityLevel=ampere+'];
+    const { content } = await inspect((await buildAndMatch('portable', classifier(), flags)).engine.path);
+    assert.deepEqual([content.refittable, content.hardwareCompatibility], [true, 'ampere+']);
+  });
+
+  it('builds a version-compatible engine, and loads its code only when allowed', async () => {
+    const { engine } = await buildAndMatch('compatible', classifier(), [image, '--versionCompatible']);
+    assert.deepEqual(
+      (await inspect(engine.path)).faults.map(({ rule }) => rule),
+      ['host-code'],
+    );
+    assert.equal((await inspect(engine.path, '--allowHostCode')).code, 0);
+  });
+
+  if (features.options.includes('bf16')) {
+    it('builds with BF16 allowed', () => buildAndMatch('bf16', classifier(), [image, '--bf16']));
+  }
+});

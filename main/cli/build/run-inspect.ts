@@ -1,0 +1,51 @@
+import type { Command } from 'commander';
+import { wholeNumber } from '../../../app/build/build-flags.ts';
+import type { EngineReport } from '../../../app/build/contract.ts';
+import { inspectEngine } from '../../../app/build/inspect-engine.ts';
+import { describeContent, describeEngineTensor } from '../../../app/build/run-text.ts';
+import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
+import { ExitCode } from '../exit-code.ts';
+import { interruption, paint, printable, wrap } from '../terminal.ts';
+import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import { formatRows, formatSize, printLines } from './print-engine.ts';
+
+/** These say nothing against the engine. */
+const NO_ANSWER = new Set(['no-gpu', 'no-tensorrt', 'host-code']);
+
+export async function runInspect(path: string, command: Command): Promise<void> {
+  const { json, device, allowHostCode } = command.opts<{
+    json?: true;
+    device?: string;
+    allowHostCode?: true;
+  }>();
+  using worker = new TensorRTWorker(await readToolchainOptions(command), logPrinter(command));
+  const options = {
+    device: wholeNumber('device', device ?? '0', 1023),
+    allowHostCode,
+    signal: interruption(),
+  };
+  const report = await inspectEngine(worker, path, options);
+  printLines(json ? [JSON.stringify({ schemaVersion: 1, ...report })] : formatReport(report));
+  if (report.content) return;
+  process.exitCode = report.faults.every(({ rule }) => NO_ANSWER.has(rule))
+    ? ExitCode.noAnswer
+    : ExitCode.blocked;
+}
+
+function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }: EngineReport): string[] {
+  const title = `${paint('bold', printable(path))}: ${formatSize(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
+  if (!content) {
+    return [
+      title,
+      paint('red', 'It does not load here.'),
+      ...faults.map(({ explanation, advice }) => wrap(`${explanation} ${advice}`, 2)),
+      ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
+    ];
+  }
+  const tensors = content.tensors.map((tensor) => {
+    return [tensor.isInput ? 'Input' : 'Output', `${tensor.name} ${describeEngineTensor(tensor)}`] as const;
+  });
+  const rows = formatRows([...tensors, ...describeContent(content, formatSize)]);
+  return [title, paint('green', `It loads on ${printable(gpu!.name)}.`), ...rows];
+}
