@@ -1,3 +1,58 @@
-export interface CustomOpsCalls {}
+import type { NodeId } from '../onnx/model-index.ts';
+import type { Declaration } from './declaration.ts';
+import type { Plugins } from './plugins.ts';
 
-export interface CustomOpsEvents {}
+export interface CustomOpsState {
+  /** Stored, for every model and window. */
+  readonly own: readonly Declaration[];
+  /** From `--ops`, for this window alone. They win over the stored ones. */
+  readonly launched: readonly Declaration[];
+  readonly libraries: readonly string[];
+}
+
+/** What the form needs to know of a node. */
+export interface OperatorFacts {
+  /** Whether shape inference knows the operator without a declaration. */
+  readonly hasShapeRule: boolean;
+  /** Whether the shipped RoI plugins serve it. */
+  readonly isRoi: boolean;
+  /** Those that a shape can read, with their values as text. */
+  readonly attributes: readonly { readonly name: string; readonly text: string; readonly isList: boolean }[];
+}
+
+/** A declared output as it comes out on one node. */
+export interface OutputPreview {
+  /** `float32[batch, 4]`. */
+  readonly type: string;
+  /** Why the declaration does not fit the node. */
+  readonly mismatch: string | null;
+}
+
+type Operator = Pick<Declaration, 'op' | 'domain'>;
+
+export interface CustomOpsCalls {
+  'customOps.state'(params: Record<string, never>): CustomOpsState;
+  'customOps.operator'(params: { revision: number; node: NodeId }): OperatorFacts;
+  'customOps.preview'(params: { revision: number; node: NodeId; declaration: Declaration }): OutputPreview[];
+  /** Stores each, in place of an earlier one of the same operator. */
+  'customOps.declare'(params: { declarations: readonly Declaration[] }): null;
+  'customOps.forget'(params: Operator): null;
+  /** What a file holds. Nothing is stored until `customOps.declare`. */
+  'customOps.readFile'(params: { path: string }): Declaration[];
+  /** Writes the user's declarations as a file for `--ops`. */
+  'customOps.saveFile'(params: { path: string }): null;
+  /** Asks the window's TensorRT. */
+  'customOps.plugins'(params: Record<string, never>): Plugins;
+  /** Tried in a worker of its own first, and not added if it crashes there. */
+  'customOps.addLibrary'(params: { path: string }): null;
+  'customOps.removeLibrary'(params: { path: string }): null;
+  'customOps.nvcc'(params: Record<string, never>): string | null;
+  /** Compiles the shipped RoI plugins if need be, adds their library, and returns its path. */
+  'customOps.addRoiPlugins'(params: Record<string, never>): string;
+  /** Writes a plugin project into a new folder inside `parent`, and returns that folder. */
+  'customOps.generate'(params: { declaration: Declaration; parent: string }): string;
+}
+
+export interface CustomOpsEvents {
+  'customOps.changed': CustomOpsState;
+}

@@ -66,27 +66,3 @@ function formatOperand(operand: Expression, lowestLevel: number): string {
   const level = operand.kind === 'operation' ? PRECEDENCE[operand.operation] : undefined;
   return level !== undefined && level < lowestLevel ? `(${formatTerm(operand)})` : formatTerm(operand);
 }
-
-/** An operation on plain integers. Null for a division by zero. */
-export function applyOperation(operation: Operation, left: number, right: number): number | null {
-  switch (operation) {
-    case '+':
-      return left + right;
-    case '-':
-      return left - right;
-    case '*':
-      return left * right;
-    case 'max':
-      return Math.max(left, right);
-    case 'min':
-      return Math.min(left, right);
-    case '==':
-      return Number(left === right);
-    case '<':
-      return Number(left < right);
-    case 'floor_div':
-      return right === 0 ? null : Math.floor(left / right);
-    case 'ceil_div':
-      return right === 0 ? null : Math.ceil(left / right);
-  }
-}

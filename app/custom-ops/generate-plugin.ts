@@ -2,26 +2,35 @@ import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'no
 import { basename, dirname, join, resolve } from 'node:path';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
-import type { Node } from '../onnx/model.ts';
+import type { ModelIndex } from '../onnx/model-index.ts';
 import { packageRoot } from '../paths.ts';
-import type { Declaration } from './declaration.ts';
+import { fetchedHeaders, headersFor } from '../tensorrt/headers.ts';
+import type { Installation } from '../tensorrt/installation.ts';
+import { findDeclaration, type Declaration } from './declaration.ts';
 import { formatDeclarations } from './declarations-file.ts';
 import { operatorHeader } from './operator-header.ts';
 import { pluginProjectName } from './plugin-project-name.ts';
 
 export interface PluginProject {
   readonly declaration: Declaration;
-  /** The operator's nodes in a model, for the attributes that the shapes do not mention. */
-  readonly nodes: readonly Node[];
-  /** A folder of TensorRT's headers, for CMake to fall back on. */
-  readonly headers: string | null;
+  /** Its nodes give the operator the attributes that the shapes do not mention. */
+  readonly index: ModelIndex | null;
+  /** Its headers are what CMake falls back on. */
+  readonly installation: Installation | null;
 }
 
 /** Writes the project whole or not at all, into a folder that is new or empty. Returns the folder. */
 export async function generatePlugin(
-  { declaration, nodes, headers }: PluginProject,
+  { declaration, index, installation }: PluginProject,
   path: string,
 ): Promise<string> {
+  const nodes = (index?.nodes ?? [])
+    .map(({ node }) => node)
+    .filter((node) => findDeclaration([declaration], node));
+  const headers =
+    installation?.product === 'tensorrt'
+      ? headersFor(installation)
+      : (fetchedHeaders('trt-10') ?? fetchedHeaders('trt-11'));
   const folder = resolve(path);
   const values: Record<string, string> = {
     LIBRARY: pluginProjectName(declaration.op),

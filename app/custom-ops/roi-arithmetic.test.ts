@@ -74,11 +74,9 @@ const REGIONS = [
   [1, -300, -200, 260, 310],
 ];
 
-function expectClose(actual, expected) {
-  expect(actual).toHaveLength(expected.length);
-  expect(
-    actual.reduce((worst, value, at) => Math.max(worst, Math.abs(value - expected[at])), 0),
-  ).toBeLessThan(1e-4);
+function largestDifference(actual, expected) {
+  if (actual.length !== expected.length) return Infinity;
+  return actual.reduce((worst, value, at) => Math.max(worst, Math.abs(value - expected[at])), 0);
 }
 
 const alignNode = (attributes) =>
@@ -104,13 +102,13 @@ describe('the same results as ONNX Runtime', () => {
     'RoiAlign $mode, ratio $sampling_ratio, $coordinate_transformation_mode',
     async (variant) => {
       const given = [alignNode(variant), 16, MAP, REGIONS];
-      expectClose(pluginResult(...given), await runtimeResult(...given));
+      expect(largestDifference(pluginResult(...given), await runtimeResult(...given))).toBeLessThan(1e-4);
     },
   );
 
   test.each([11, 16])("RoiAlign with opset %i's default coordinates", async (opset) => {
     const given = [alignNode({}), opset, MAP, REGIONS];
-    expectClose(pluginResult(...given), await runtimeResult(...given));
+    expect(largestDifference(pluginResult(...given), await runtimeResult(...given))).toBeLessThan(1e-4);
   });
 
   test('MaxRoiPool', async () => {
@@ -119,7 +117,7 @@ describe('the same results as ONNX Runtime', () => {
       spatial_scale: 0.5,
     });
     const given = [node, 16, MAP, [...REGIONS, [0, 20, 20, 4, 4]]];
-    expectClose(pluginResult(...given), await runtimeResult(...given));
+    expect(largestDifference(pluginResult(...given), await runtimeResult(...given))).toBeLessThan(1e-4);
   });
 
   test.each([
@@ -127,7 +125,12 @@ describe('the same results as ONNX Runtime', () => {
     ['MMCVRoIAlign', { aligned_height: 3, aligned_weight: 4, pool_mode: 'avg' }],
   ])('%s as its equal in ONNX', async (op, attributes) => {
     const node = makeNode(op, ['map', 'regions'], ['y'], { ...attributes, spatial_scale: 0.5, aligned: 1 });
-    expectClose(pluginResult(node, 11, MAP, REGIONS), await runtimeResult(alignNode({}), 16, MAP, REGIONS));
+    expect(
+      largestDifference(
+        pluginResult(node, 11, MAP, REGIONS),
+        await runtimeResult(alignNode({}), 16, MAP, REGIONS),
+      ),
+    ).toBeLessThan(1e-4);
   });
 });
 

@@ -54,8 +54,9 @@ struct Fields {
   }
 
   std::optional<Settings> settings(Operator const& op) const {
-    bool const valid = outputHeight > 0 && outputWidth > 0 && int64_t{outputHeight} * outputWidth <= INT32_MAX &&
-                       mode >= 0 && static_cast<size_t>(mode) < op.modes.size();
+    bool const valid = outputHeight > 0 && outputWidth > 0 &&
+                       int64_t{outputHeight} * outputWidth <= INT32_MAX && mode >= 0 &&
+                       static_cast<size_t>(mode) < op.modes.size();
     if (!valid) return std::nullopt;
     return Settings{op.modes[mode], outputHeight, outputWidth, spatialScale, samplingRatio, aligned != 0};
   }

@@ -18,13 +18,14 @@ __device__ Region readRegion(Job const& job, int64_t index) {
                            : static_cast<float const*>(job.regions)[position];
   };
   int64_t const box = job.images ? index * 4 : index * 5 + 1;
-  int64_t const image = !job.images      ? static_cast<int64_t>(number(box - 1))
+  int64_t const image = !job.images       ? static_cast<int64_t>(number(box - 1))
                         : job.int64Images ? static_cast<int64_t const*>(job.images)[index]
                                           : static_cast<int32_t const*>(job.images)[index];
   return {image, number(box), number(box + 1), number(box + 2), number(box + 3)};
 }
 
-// Copies the map into slabs. A block turns one tile in shared memory, so that it both reads and writes whole runs.
+// Copies the map into slabs. A block turns one tile in shared memory, so that it both reads and writes whole
+// runs.
 template <typename Element>
 __global__ void __launch_bounds__(kThreadsPerBlock) copyIntoSlabs(Job const job) {
   // The odd row length spreads a column over all the banks.
@@ -34,7 +35,8 @@ __global__ void __launch_bounds__(kThreadsPerBlock) copyIntoSlabs(Job const job)
   int64_t const firstCell = int64_t{blockIdx.x} * kCellsPerTile;
   int64_t const firstChannel = int64_t{blockIdx.y} * kChannelsPerSlab;
   int64_t const image = blockIdx.z;
-  auto const* from = static_cast<Element const*>(job.features) + (image * job.map.channels + firstChannel) * cells;
+  auto const* from =
+      static_cast<Element const*>(job.features) + (image * job.map.channels + firstChannel) * cells;
   auto* to = static_cast<Element*>(job.workspace) + slabOffset(job.map, image, firstChannel);
 #pragma unroll
   for (int step = 0; step < kSteps; ++step) {
@@ -52,14 +54,16 @@ __global__ void __launch_bounds__(kThreadsPerBlock) copyIntoSlabs(Job const job)
   }
 }
 
-// A thread takes one pack of one bin. Slabs go along the grid's y, which is scheduled after x: all the regions
-// then read the same slab while it is in the L2 cache.
+// A thread takes one pack of one bin. Slabs go along the grid's y, which is scheduled after x: all the
+// regions then read the same slab while it is in the L2 cache.
 template <Method kMethod, typename Element>
 __global__ void __launch_bounds__(kThreadsPerBlock) poolRegions(Job const job) {
   uint32_t const bins = job.settings.outputHeight * job.settings.outputWidth;
-  uint32_t const binOfAll = blockIdx.x * uint32_t{kThreadsPerBlock / kPacksPerCell} + threadIdx.x / kPacksPerCell;
+  uint32_t const binOfAll =
+      blockIdx.x * uint32_t{kThreadsPerBlock / kPacksPerCell} + threadIdx.x / kPacksPerCell;
   int64_t const index = binOfAll / bins;
-  int64_t const channel = int64_t{blockIdx.y} * kChannelsPerSlab + threadIdx.x % kPacksPerCell * kChannelsPerPack;
+  int64_t const channel =
+      int64_t{blockIdx.y} * kChannelsPerSlab + threadIdx.x % kPacksPerCell * kChannelsPerPack;
   if (index >= job.regionCount || channel >= job.map.channels) return;
   auto* output = static_cast<Element*>(job.output) + index * job.map.channels * bins;
   writeBin<kMethod>(job.settings, job.map, static_cast<Element const*>(job.workspace), readRegion(job, index),
@@ -73,7 +77,8 @@ dim3 gridOf(int64_t x, int64_t y, int64_t z) {
 }  // namespace
 
 size_t workspaceBytes(MapSize const& map, bool halfFeatures) {
-  return static_cast<size_t>(slabOffset(map, map.images, 0)) * (halfFeatures ? sizeof(__half) : sizeof(float));
+  return static_cast<size_t>(slabOffset(map, map.images, 0)) *
+         (halfFeatures ? sizeof(__half) : sizeof(float));
 }
 
 char const* launch(Job const& job, cudaStream_t stream) {

@@ -1,8 +1,9 @@
 // The arithmetic of RoIAlign and RoIPool. It compiles for the host too, so that it can be tested with no GPU.
 //
-// Two habits keep it compiling where older kernels no longer do. Rounding calls floorf, ceilf and roundf, which
-// CUDA has for the device, never the std:: overloads, which MSVC resolves to host-only functions. And every
-// count is an int64_t, never a long, which is 32 bits on Windows and a different type to a template on Linux.
+// Two habits keep it compiling where older kernels no longer do. Rounding calls floorf, ceilf and roundf,
+// which CUDA has for the device, never the std:: overloads, which MSVC resolves to host-only functions. And
+// every count is an int64_t, never a long, which is 32 bits on Windows and a different type to a template on
+// Linux.
 #pragma once
 
 #include <float.h>
@@ -52,8 +53,9 @@ struct Region {
   float left, top, right, bottom;
 };
 
-// The map is read from a copy laid out as (N, C / 32, H, W, 32), with zeros in the channels past the last. Threads
-// that share a bin then read one run of memory, however large the region is. Each takes four channels in one load.
+// The map is read from a copy laid out as (N, C / 32, H, W, 32), with zeros in the channels past the last.
+// Threads that share a bin then read one run of memory, however large the region is. Each takes four channels
+// in one load.
 constexpr int kChannelsPerSlab = 32;
 constexpr int kChannelsPerPack = 4;
 constexpr int kPacksPerCell = kChannelsPerSlab / kChannelsPerPack;
@@ -94,13 +96,15 @@ struct Samples {
   // The ones to visit. Those outside lie off the map, as do the outermost of these when any are left out.
   int32_t first, end;
 
-  ROI_FUNCTION Samples(Settings const& settings, float from, float to, int32_t bin, int32_t bins, int32_t cells) {
+  ROI_FUNCTION Samples(Settings const& settings, float from, float to, int32_t bin, int32_t bins,
+                       int32_t cells) {
     float const shift = settings.aligned ? 0.5f : 0;
     float const origin = from * settings.spatialScale - shift;
     float const length = to * settings.spatialScale - shift - origin;
     extent = (settings.aligned ? length : fmaxf(length, 1)) / bins;
     start = origin + bin * extent;
-    count = settings.samplingRatio > 0 ? settings.samplingRatio : static_cast<int32_t>(fmaxf(ceilf(extent), 0));
+    count =
+        settings.samplingRatio > 0 ? settings.samplingRatio : static_cast<int32_t>(fmaxf(ceilf(extent), 0));
     first = 0;
     end = count;
     // A region far larger than the map, as an untrained network proposes, would otherwise take minutes.
@@ -132,7 +136,8 @@ struct Neighbours {
 struct Cells {
   int32_t first, end;
 
-  ROI_FUNCTION Cells(bool rounded, float scale, float from, float to, int32_t bin, int32_t bins, int32_t cells) {
+  ROI_FUNCTION Cells(bool rounded, float scale, float from, float to, int32_t bin, int32_t bins,
+                     int32_t cells) {
     if (rounded) {
       float const origin = roundf(from * scale);
       float const extent = fmaxf(roundf(to * scale) - origin + 1, 1) / bins;
@@ -213,15 +218,17 @@ struct Bin {
   }
 };
 
-// Writes one bin in the pack of channels that starts at `channel`. `output` is the region's own block of the result.
-// An empty bin, or an unusable region, gives zeros.
+// Writes one bin in the pack of channels that starts at `channel`. `output` is the region's own block of the
+// result. An empty bin, or an unusable region, gives zeros.
 template <Method kMethod, typename Element>
-ROI_FUNCTION void writeBin(Settings const& settings, MapSize const& map, Element const* slabs, Region const& region,
-                           int64_t channel, int32_t bin, Element* output) {
+ROI_FUNCTION void writeBin(Settings const& settings, MapSize const& map, Element const* slabs,
+                           Region const& region, int64_t channel, int32_t bin, Element* output) {
   float results[kChannelsPerPack] = {};
   if (isUsable(region, settings, map)) {
-    auto const* firstCell = reinterpret_cast<Pack<Element> const*>(slabs + slabOffset(map, region.image, channel));
-    Bin<Element> const place{settings, map, region, bin / settings.outputWidth, bin % settings.outputWidth, firstCell};
+    auto const* firstCell =
+        reinterpret_cast<Pack<Element> const*>(slabs + slabOffset(map, region.image, channel));
+    Bin<Element> const place{settings, map, region, bin / settings.outputWidth, bin % settings.outputWidth,
+                             firstCell};
     if constexpr (kMethod == Method::kPoolRounded || kMethod == Method::kPoolFractional) {
       place.pool(kMethod == Method::kPoolRounded, results);
     } else {
@@ -243,11 +250,16 @@ struct MethodTag {
 template <typename Run>
 void withMethod(Method method, Run run) {
   switch (method) {
-    case Method::kAlignAverage: return run(MethodTag<Method::kAlignAverage>{});
-    case Method::kAlignCornerMax: return run(MethodTag<Method::kAlignCornerMax>{});
-    case Method::kAlignSampleMax: return run(MethodTag<Method::kAlignSampleMax>{});
-    case Method::kPoolRounded: return run(MethodTag<Method::kPoolRounded>{});
-    case Method::kPoolFractional: return run(MethodTag<Method::kPoolFractional>{});
+    case Method::kAlignAverage:
+      return run(MethodTag<Method::kAlignAverage>{});
+    case Method::kAlignCornerMax:
+      return run(MethodTag<Method::kAlignCornerMax>{});
+    case Method::kAlignSampleMax:
+      return run(MethodTag<Method::kAlignSampleMax>{});
+    case Method::kPoolRounded:
+      return run(MethodTag<Method::kPoolRounded>{});
+    case Method::kPoolFractional:
+      return run(MethodTag<Method::kPoolFractional>{});
   }
 }
 

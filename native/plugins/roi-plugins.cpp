@@ -1,5 +1,5 @@
-// RoIAlign and RoIPool for TensorRT 10 and 11. Inputs are the feature map (N, C, H, W) and either regions (R, 5)
-// that start with their image's index, or regions (R, 4) and the indices (R).
+// RoIAlign and RoIPool for TensorRT 10 and 11. Inputs are the feature map (N, C, H, W) and either regions (R,
+// 5) that start with their image's index, or regions (R, 4) and the indices (R).
 #include <cstdio>
 #include <iterator>
 #include <string>
@@ -84,7 +84,8 @@ class RoiPlugin final : public IPluginV3,
     if (tensors[position].desc.format != TensorFormat::kLINEAR) return false;
     if (position == inputCount) return type == tensors[kFeatures].desc.type;
     if (position == kImages) return type == DataType::kINT64 || type == DataType::kINT32;
-    // FP16 is a whole pixel out past 1024, so an FP16 build may not narrow regions that the model has in FP32.
+    // FP16 is a whole pixel out past 1024, so an FP16 build may not narrow regions that the model has in
+    // FP32.
     bool const mayBeHalf = position == kFeatures || modelRegionType_ == DataType::kHALF;
     return type == DataType::kFLOAT || (type == DataType::kHALF && mayBeHalf);
   }
@@ -105,7 +106,8 @@ class RoiPlugin final : public IPluginV3,
     Dims const& map = inputs[kFeatures].dims;
     Dims const& regions = inputs[kRegions].dims;
     if (regions.d[1] != (separateImages ? 4 : 5)) {
-      return fail(op_, separateImages ? "A region needs 4 numbers." : "A region needs an image and 4 numbers.");
+      return fail(op_,
+                  separateImages ? "A region needs 4 numbers." : "A region needs an image and 4 numbers.");
     }
     if (separateImages && (inputs[kImages].dims.nbDims != 1 || inputs[kImages].dims.d[0] != regions.d[0])) {
       return fail(op_, "There must be one image index for each region.");
@@ -163,7 +165,8 @@ class RoiCreator final : public IPluginCreatorV3One {
   IPluginV3* createPlugin(char const*, PluginFieldCollection const* given, TensorRTPhase) noexcept override {
     Fields fields;
     bool readable = true;
-    for (int32_t i = 0; given && i < given->nbFields; ++i) readable = fields.read(given->fields[i]) && readable;
+    for (int32_t i = 0; given && i < given->nbFields; ++i)
+      readable = fields.read(given->fields[i]) && readable;
     std::optional<Settings> const settings = readable ? fields.settings(op_) : std::nullopt;
     if (settings) return new (std::nothrow) RoiPlugin(op_, fields, *settings);
     fail(op_, "Each field must be one number, the output's sizes positive, and the mode one of its own.");

@@ -44,15 +44,25 @@ Napi::Value loadPluginLibrary(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), "get-creators");
 }
 
+// TensorRT registers these for its own use, and they log errors when they are asked for their fields.
+bool isInternalCreator(const char* name) {
+  const std::string_view text = name != nullptr ? name : "";
+  const bool transformsWeights = text.find("WeightsTransform") != std::string_view::npos;
+  return (transformsWeights && (text.rfind("Cask", 0) == 0 || text.rfind("Myelin", 0) == 0)) ||
+         text == "RNNTEncoderPlugin" || text == "SingleStepLSTMPlugin";
+}
+
 // The two kinds of creator have the same methods, and no base class that declares them.
 template <typename Creator>
-Napi::Object describeCreator(Napi::Env env, Creator& creator, const char* interfaceName) {
+void appendCreator(Napi::Array list, Creator& creator, const char* interfaceName) {
+  const auto env = list.Env();
   const char* name = creator.getPluginName();
+  if (isInternalCreator(name)) return;
   const char* version = creator.getPluginVersion();
   const char* claimed = creator.getPluginNamespace();
   // REGISTER_TENSORRT_PLUGIN files a creator under no namespace, whichever it claims.
-  const bool filedAsClaimed =
-      claimed != nullptr && *claimed != '\0' && pluginRegistry().getCreator(name, version, claimed) == &creator;
+  const bool filedAsClaimed = claimed != nullptr && *claimed != '\0' &&
+                              pluginRegistry().getCreator(name, version, claimed) == &creator;
   const auto* fields = creator.getFieldNames();
   auto described = Napi::Object::New(env);
   described.Set("name", fromText(env, name));
@@ -65,7 +75,7 @@ Napi::Object describeCreator(Napi::Env env, Creator& creator, const char* interf
                   field.Set("type", static_cast<int32_t>(fields->fields[index].type));
                   return field;
                 }));
-  return described;
+  list.Set(list.Length(), described);
 }
 
 Napi::Value listCreators(const Napi::CallbackInfo& info) {
@@ -77,9 +87,9 @@ Napi::Value listCreators(const Napi::CallbackInfo& info) {
   for (auto* creator : creators) {
     const std::string_view kind = creator->getInterfaceInfo().kind;
     if (kind == "PLUGIN CREATOR_V3ONE") {
-      list.Set(list.Length(), describeCreator(info.Env(), static_cast<nvinfer1::IPluginCreatorV3One&>(*creator), "IPluginV3"));
+      appendCreator(list, static_cast<nvinfer1::IPluginCreatorV3One&>(*creator), "IPluginV3");
     } else if (kind == "PLUGIN CREATOR_V1") {
-      list.Set(list.Length(), describeCreator(info.Env(), static_cast<nvinfer1::IPluginCreator&>(*creator), "IPluginV2"));
+      appendCreator(list, static_cast<nvinfer1::IPluginCreator&>(*creator), "IPluginV2");
     }
   }
   return list;

@@ -1,5 +1,5 @@
-// A plugin that has types and shapes and no kernel. It takes the place of a declared operator, so that TensorRT
-// itself works out the shapes of the nodes after it. app/custom-ops/stand-in.ts writes its program.
+// A plugin that has types and shapes and no kernel. It takes the place of a declared operator, so that
+// TensorRT itself works out the shapes of the nodes after it. app/custom-ops/stand-in.ts writes its program.
 #include "plugin-registry.h"
 
 #if !TRTSCOPE_RTX
@@ -38,7 +38,8 @@ std::vector<Output> readProgram(const std::string& text) {
   std::vector<Output> outputs;
   std::istringstream stream(text);
   for (Instruction next; stream >> next.word; next.numbers.clear()) {
-    while ((stream >> std::ws).peek() == '-' || std::isdigit(stream.peek()) != 0) stream >> next.numbers.emplace_back();
+    while ((stream >> std::ws).peek() == '-' || std::isdigit(stream.peek()) != 0)
+      stream >> next.numbers.emplace_back();
     if (next.word == "type" || next.word == "like") {
       outputs.push_back({next, {}});
     } else {
@@ -74,8 +75,10 @@ class Machine {
       const DimsExprs& input = inputs_.at(first);
       const auto fromStart = [&](int64_t axis) { return axis < 0 ? axis + input.nbDims : axis; };
       const int64_t from = fromStart(numbers.at(1));
-      if (word == "axis" && (from < 0 || from >= input.nbDims)) throw std::out_of_range("An input has too few axes.");
-      const int64_t to = word == "axis" ? from + 1 : std::min<int64_t>(fromStart(numbers.at(2)), input.nbDims);
+      if (word == "axis" && (from < 0 || from >= input.nbDims))
+        throw std::out_of_range("An input has too few axes.");
+      const int64_t to =
+          word == "axis" ? from + 1 : std::min<int64_t>(fromStart(numbers.at(2)), input.nbDims);
       for (auto axis = std::max<int64_t>(from, 0); axis < to; ++axis) push(input.d[axis]);
       return;
     }
@@ -109,7 +112,8 @@ class Machine {
 
 // Returns the status by which a plugin fails.
 int32_t refuse(const char* reason) noexcept {
-  logger().log(nvinfer1::ILogger::Severity::kERROR, (std::string("The stand-in for a declared operator: ") + reason).c_str());
+  logger().log(nvinfer1::ILogger::Severity::kERROR,
+               (std::string("The stand-in for a declared operator: ") + reason).c_str());
   return -1;
 }
 
@@ -172,26 +176,32 @@ class Plugin final : public nvinfer1::IPluginV3,
   }
 
   int32_t configurePlugin(const nvinfer1::DynamicPluginTensorDesc* /*inputs*/, int32_t /*inputCount*/,
-                          const nvinfer1::DynamicPluginTensorDesc* /*outputs*/, int32_t /*outputCount*/) noexcept override {
+                          const nvinfer1::DynamicPluginTensorDesc* /*outputs*/,
+                          int32_t /*outputCount*/) noexcept override {
     return refuseToRun();
   }
 
   int32_t onShapeChange(const nvinfer1::PluginTensorDesc* /*inputs*/, int32_t /*inputCount*/,
-                        const nvinfer1::PluginTensorDesc* /*outputs*/, int32_t /*outputCount*/) noexcept override {
+                        const nvinfer1::PluginTensorDesc* /*outputs*/,
+                        int32_t /*outputCount*/) noexcept override {
     return refuseToRun();
   }
 
-  int32_t enqueue(const nvinfer1::PluginTensorDesc* /*inputTypes*/, const nvinfer1::PluginTensorDesc* /*outputTypes*/,
-                  const void* const* /*inputs*/, void* const* /*outputs*/, void* /*workspace*/,
-                  cudaStream_t /*stream*/) noexcept override {
+  int32_t enqueue(const nvinfer1::PluginTensorDesc* /*inputTypes*/,
+                  const nvinfer1::PluginTensorDesc* /*outputTypes*/, const void* const* /*inputs*/,
+                  void* const* /*outputs*/, void* /*workspace*/, cudaStream_t /*stream*/) noexcept override {
     return refuseToRun();
   }
 
-  IPluginV3* attachToContext(nvinfer1::IPluginResourceContext* /*context*/) noexcept override { return nullptr; }
+  IPluginV3* attachToContext(nvinfer1::IPluginResourceContext* /*context*/) noexcept override {
+    return nullptr;
+  }
   const nvinfer1::PluginFieldCollection* getFieldsToSerialize() noexcept override { return nullptr; }
 
  private:
-  static int32_t refuseToRun() noexcept { return refuse("It has no kernel, and cannot be part of an engine."); }
+  static int32_t refuseToRun() noexcept {
+    return refuse("It has no kernel, and cannot be part of an engine.");
+  }
 
   std::vector<Output> outputs_;
 };
@@ -207,7 +217,8 @@ class Creator final : public nvinfer1::IPluginCreatorV3One {
                                     nvinfer1::TensorRTPhase phase) noexcept override {
     Plugin* created = nullptr;
     attempt([&] {
-      if (phase != nvinfer1::TensorRTPhase::kBUILD || given->nbFields != 1 || given->fields->type != program_.type) {
+      if (phase != nvinfer1::TensorRTPhase::kBUILD || given->nbFields != 1 ||
+          given->fields->type != program_.type) {
         throw std::invalid_argument("It can be made only by the parser, from a declaration.");
       }
       const auto* text = static_cast<const char*>(given->fields->data);

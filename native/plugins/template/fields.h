@@ -33,7 +33,8 @@ template <typename Number>
 void read(PluginField const& field, Number& value) {
   std::vector<Number> values;
   read(field, values);
-  if (values.size() != 1) throw std::invalid_argument(std::string("The attribute ") + field.name + " must be one number.");
+  if (values.size() != 1)
+    throw std::invalid_argument(std::string("The attribute ") + field.name + " must be one number.");
   value = values[0];
 }
 
@@ -57,7 +58,8 @@ PluginField describe(char const* name, Number const& value) {
 template <typename Number>
 PluginField describe(char const* name, std::vector<Number> const& values) {
   static Number const none{};
-  return {name, values.empty() ? &none : values.data(), fieldTypeOf(none), static_cast<int32_t>(values.size())};
+  return {name, values.empty() ? &none : values.data(), fieldTypeOf(none),
+          static_cast<int32_t>(values.size())};
 }
 
 inline PluginField describe(char const* name, std::string const& text) {

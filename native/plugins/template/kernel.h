@@ -4,7 +4,8 @@
 
 namespace plugin {
 
-// One run of the operator. Tensors are in device memory, in row-major order, with the types that the model gives them.
+// One run of the operator. Tensors are in device memory, in row-major order, with the types that the model
+// gives them.
 struct Call {
   Attributes const& attributes;
   nvinfer1::PluginTensorDesc const* inputDescriptions;

@@ -40,15 +40,21 @@ struct FieldList {
   PluginFieldCollection collection;
 };
 
-class Plugin final : public IPluginV3, public IPluginV3OneCore, public IPluginV3OneBuild, public IPluginV3OneRuntime {
+class Plugin final : public IPluginV3,
+                     public IPluginV3OneCore,
+                     public IPluginV3OneBuild,
+                     public IPluginV3OneRuntime {
  public:
   explicit Plugin(Attributes attributes) : mAttributes(std::move(attributes)) {}
 
   IPluginCapability* getCapabilityInterface(PluginCapabilityType type) noexcept override {
     switch (type) {
-      case PluginCapabilityType::kCORE: return static_cast<IPluginV3OneCore*>(this);
-      case PluginCapabilityType::kBUILD: return static_cast<IPluginV3OneBuild*>(this);
-      case PluginCapabilityType::kRUNTIME: return static_cast<IPluginV3OneRuntime*>(this);
+      case PluginCapabilityType::kCORE:
+        return static_cast<IPluginV3OneCore*>(this);
+      case PluginCapabilityType::kBUILD:
+        return static_cast<IPluginV3OneBuild*>(this);
+      case PluginCapabilityType::kRUNTIME:
+        return static_cast<IPluginV3OneRuntime*>(this);
     }
     return nullptr;
   }
@@ -64,7 +70,8 @@ class Plugin final : public IPluginV3, public IPluginV3OneCore, public IPluginV3
   char const* getPluginNamespace() const noexcept override { return kNamespace; }
   int32_t getNbOutputs() const noexcept override { return kOutputCount; }
 
-  int32_t getOutputDataTypes(DataType* outputs, int32_t, DataType const* inputs, int32_t inputCount) const noexcept override {
+  int32_t getOutputDataTypes(DataType* outputs, int32_t, DataType const* inputs,
+                             int32_t inputCount) const noexcept override {
     return guarded([&] {
       std::vector<DataType> types(inputs, inputs + inputCount);
       outputTypes(types, outputs);
@@ -73,8 +80,8 @@ class Plugin final : public IPluginV3, public IPluginV3OneCore, public IPluginV3
     });
   }
 
-  int32_t getOutputShapes(DimsExprs const* inputs, int32_t inputCount, DimsExprs const*, int32_t, DimsExprs* outputs,
-                          int32_t, IExprBuilder& builder) noexcept override {
+  int32_t getOutputShapes(DimsExprs const* inputs, int32_t inputCount, DimsExprs const*, int32_t,
+                          DimsExprs* outputs, int32_t, IExprBuilder& builder) noexcept override {
     return guarded([&] {
       Shapes shapes(inputs, inputCount, builder);
       outputShapes(mAttributes, shapes, outputs);
@@ -82,26 +89,37 @@ class Plugin final : public IPluginV3, public IPluginV3OneCore, public IPluginV3
   }
 
   // Only the model's own types. Allow more here once the kernel has them, such as FP16 in an FP32 model.
-  bool supportsFormatCombination(int32_t position, DynamicPluginTensorDesc const* tensors, int32_t, int32_t) noexcept override {
+  bool supportsFormatCombination(int32_t position, DynamicPluginTensorDesc const* tensors, int32_t,
+                                 int32_t) noexcept override {
     PluginTensorDesc const& tensor = tensors[position].desc;
     auto const place = static_cast<size_t>(position);
-    return tensor.format == TensorFormat::kLINEAR && place < mModelTypes.size() && tensor.type == mModelTypes[place];
+    return tensor.format == TensorFormat::kLINEAR && place < mModelTypes.size() &&
+           tensor.type == mModelTypes[place];
   }
 
-  int32_t configurePlugin(DynamicPluginTensorDesc const*, int32_t, DynamicPluginTensorDesc const*, int32_t) noexcept override {
+  int32_t configurePlugin(DynamicPluginTensorDesc const*, int32_t, DynamicPluginTensorDesc const*,
+                          int32_t) noexcept override {
     return 0;
   }
 
-  int32_t onShapeChange(PluginTensorDesc const*, int32_t, PluginTensorDesc const*, int32_t) noexcept override { return 0; }
+  int32_t onShapeChange(PluginTensorDesc const*, int32_t, PluginTensorDesc const*,
+                        int32_t) noexcept override {
+    return 0;
+  }
 
   int32_t enqueue(PluginTensorDesc const* inputDescriptions, PluginTensorDesc const* outputDescriptions,
-                  void const* const* inputs, void* const* outputs, void*, cudaStream_t stream) noexcept override {
-    return guarded([&] { launch({mAttributes, inputDescriptions, outputDescriptions, inputs, outputs, stream}); });
+                  void const* const* inputs, void* const* outputs, void*,
+                  cudaStream_t stream) noexcept override {
+    return guarded([&] {
+      launch({mAttributes, inputDescriptions, outputDescriptions, inputs, outputs, stream});
+    });
   }
 
   IPluginV3* attachToContext(IPluginResourceContext*) noexcept override { return clone(); }
 
-  PluginFieldCollection const* getFieldsToSerialize() noexcept override { return mSerialized.of(mAttributes); }
+  PluginFieldCollection const* getFieldsToSerialize() noexcept override {
+    return mSerialized.of(mAttributes);
+  }
 
  private:
   Attributes mAttributes;
@@ -119,7 +137,8 @@ class Creator final : public IPluginCreatorV3One {
   char const* getPluginNamespace() const noexcept override { return kNamespace; }
   PluginFieldCollection const* getFieldNames() noexcept override { return &mNames.collection; }
 
-  // Called with the node's attributes while parsing, and with getFieldsToSerialize's when an engine is loaded.
+  // Called with the node's attributes while parsing, and with getFieldsToSerialize's when an engine is
+  // loaded.
   IPluginV3* createPlugin(char const*, PluginFieldCollection const* given, TensorRTPhase) noexcept override {
     Plugin* created = nullptr;
     guarded([&] {
@@ -128,7 +147,8 @@ class Creator final : public IPluginCreatorV3One {
         for (int32_t i = 0; given && i < given->nbFields; ++i) {
           if (std::strcmp(given->fields[i].name, name) == 0) return read(given->fields[i], value);
         }
-        if (need == Need::kRequired) throw std::invalid_argument(std::string("The node lacks the attribute ") + name + ".");
+        if (need == Need::kRequired)
+          throw std::invalid_argument(std::string("The node lacks the attribute ") + name + ".");
       });
       created = new Plugin(std::move(attributes));
     });

@@ -26,11 +26,13 @@ class Shapes {
     return result;
   }
 
-  // A size that only the data decides, held by the scalar output `output`. TensorRT takes each output's only once.
+  // A size that only the data decides, held by the scalar output `output`. TensorRT takes each output's only
+  // once.
   Size size(int32_t output, Size typical, Size largest) {
     Size& known = sizes_[output];
     if (!known) known = builder_.declareSizeTensor(output, *typical, *largest);
-    if (!known) throw std::invalid_argument("TensorRT refused the size in output " + std::to_string(output) + ".");
+    if (!known)
+      throw std::invalid_argument("TensorRT refused the size in output " + std::to_string(output) + ".");
     return known;
   }
 
@@ -38,7 +40,8 @@ class Shapes {
   Size axis(int64_t input, int64_t position) const {
     nvinfer1::DimsExprs const& shape = shapeOf(input);
     if (position < -shape.nbDims || position >= shape.nbDims) {
-      throw std::out_of_range("Input " + std::to_string(input) + " has no axis " + std::to_string(position) + ".");
+      throw std::out_of_range("Input " + std::to_string(input) + " has no axis " + std::to_string(position) +
+                              ".");
     }
     return shape.d[position < 0 ? position + shape.nbDims : position];
   }
@@ -56,7 +59,8 @@ class Shapes {
     nvinfer1::DimsExprs shape{};
     for (auto const& run : runs) {
       for (Size const size : run) {
-        if (shape.nbDims == nvinfer1::Dims::MAX_DIMS) throw std::length_error("An output has more than 8 axes.");
+        if (shape.nbDims == nvinfer1::Dims::MAX_DIMS)
+          throw std::length_error("An output has more than 8 axes.");
         shape.d[shape.nbDims++] = size;
       }
     }
@@ -65,7 +69,8 @@ class Shapes {
 
  private:
   nvinfer1::DimsExprs const& shapeOf(int64_t input) const {
-    if (input < 0 || input >= inputCount_) throw std::out_of_range("There is no input " + std::to_string(input) + ".");
+    if (input < 0 || input >= inputCount_)
+      throw std::out_of_range("There is no input " + std::to_string(input) + ".");
     return inputs_[input];
   }
 
@@ -80,7 +85,8 @@ template <typename Number>
 int64_t element(std::vector<Number> const& values, int64_t position) {
   auto const count = static_cast<int64_t>(values.size());
   if (count == 1) return static_cast<int64_t>(values[0]);
-  if (position < -count || position >= count) throw std::out_of_range("A list attribute is too short for the shapes.");
+  if (position < -count || position >= count)
+    throw std::out_of_range("A list attribute is too short for the shapes.");
   return static_cast<int64_t>(values[position < 0 ? position + count : position]);
 }
 

@@ -1,5 +1,5 @@
-// Runs the kernels' arithmetic on the CPU. Reads the feature map and then rows of (image, left, top, right, bottom)
-// from stdin, and writes the result to stdout, all as FP32.
+// Runs the kernels' arithmetic on the CPU. Reads the feature map and then rows of (image, left, top, right,
+// bottom) from stdin, and writes the result to stdout, all as FP32.
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -20,7 +20,7 @@ int main(int count, char** arguments) {
     return 2;
   }
   auto const integer = [&](int position) { return std::atoi(arguments[position]); };
-  Settings const settings{static_cast<Method>(integer(1)),   integer(2), integer(3),
+  Settings const settings{static_cast<Method>(integer(1)),    integer(2), integer(3),
                           std::strtof(arguments[4], nullptr), integer(5), integer(6) != 0};
   MapSize const map{integer(7), integer(8), integer(9), integer(10)};
   int64_t const regionCount = integer(11);
@@ -32,7 +32,8 @@ int main(int count, char** arguments) {
   auto* const slabs = reinterpret_cast<float*>(packs.data());
   for (int64_t plane = 0; plane < map.images * map.channels; ++plane) {
     float* const first = slabs + slabOffset(map, plane / map.channels, plane % map.channels);
-    for (int64_t cell = 0; cell < cells; ++cell) first[cell * kChannelsPerSlab] = features[plane * cells + cell];
+    for (int64_t cell = 0; cell < cells; ++cell)
+      first[cell * kChannelsPerSlab] = features[plane * cells + cell];
   }
   std::vector<float> output(map.channels * bins);
   for (int64_t index = 0; index < regionCount; ++index) {

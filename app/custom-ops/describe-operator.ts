@@ -1,0 +1,44 @@
+/** What the declaration form shows of a node. */
+import type { NodeEntry } from '../onnx/model-index.ts';
+import type { Node } from '../onnx/model.ts';
+import { sizeSymbol, type Expr } from '../shapes/expr/expr.ts';
+import type { Shapes } from '../shapes/infer.ts';
+import { formatType } from '../shapes/inferred-type.ts';
+import { findRule } from '../shapes/rules/index.ts';
+import type { OperatorFacts, OutputPreview } from './contract.ts';
+import type { Declaration } from './declaration.ts';
+import { declaredOutputs } from './declared-shapes.ts';
+import { roiPluginNode } from './roi-nodes.ts';
+
+const LONGEST_LIST_SHOWN = 8;
+
+export function operatorFacts(node: Node): OperatorFacts {
+  const attributes = node.attributes.flatMap(({ name, type, value }) => {
+    if (!/^[A-Za-z_]\w*$/.test(name)) return [];
+    if (type === 'int') return [{ name, text: String(value), isList: false }];
+    if (type !== 'ints') return [];
+    const shown = [
+      ...value.slice(0, LONGEST_LIST_SHOWN),
+      ...(value.length > LONGEST_LIST_SHOWN ? ['…'] : []),
+    ];
+    return [{ name, text: `[${shown.join(', ')}]`, isList: true }];
+  });
+  return { hasShapeRule: findRule(node) !== undefined, isRoi: roiPluginNode(node, 0) !== null, attributes };
+}
+
+export function previewOutputs(declaration: Declaration, entry: NodeEntry, shapes: Shapes): OutputPreview[] {
+  const inputs = entry.inputs.map((id) => shapes.types[id] ?? null);
+  const taken = new Set(
+    [...shapes.sizes.filter(({ node }) => node !== entry.id), ...shapes.dimensions].map(({ name }) => name),
+  );
+  const newSize = (upper: Expr | null) => {
+    let name = 'n';
+    for (let count = 2; taken.has(name); count++) name = `n${count}`;
+    taken.add(name);
+    return sizeSymbol({ name, node: entry.id, upper, cause: 'data' });
+  };
+  return declaredOutputs(declaration, entry.node, inputs, newSize).map((output) => ({
+    type: formatType(output),
+    mismatch: output.mismatch,
+  }));
+}
