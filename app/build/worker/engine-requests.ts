@@ -2,7 +2,7 @@ import { prepareCustomOps } from '../../custom-ops/worker-requests.ts';
 import { AppError } from '../../errors.ts';
 import { byteSize, type DataType } from '../../onnx/data-type.ts';
 import type { WorkerContext } from '../../tensorrt/worker/context.ts';
-import { createBuilder } from '../../tensorrt/worker/parse-model.ts';
+import { createBuilder } from '../../tensorrt/worker/create-builder.ts';
 import type { EngineFacts, GpuList, LayerTime } from '../engine.ts';
 import { addonOf, type NativeEngine, type NativeExecution } from './addon.ts';
 
