@@ -1,2 +1,11 @@
 #!/usr/bin/env node
-await import('../dist/cli.js');
+import { existsSync } from 'node:fs';
+
+const bundled = new URL('../dist/cli.js', import.meta.url);
+
+if (existsSync(bundled)) {
+  await import(bundled.href);
+} else {
+  const { buildFromSource } = await import('../scripts/package/from-source.js');
+  await import(await buildFromSource());
+}

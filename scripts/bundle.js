@@ -1,13 +1,18 @@
 // Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
-import { build } from 'esbuild';
-import { cpSync, readdirSync, rmSync } from 'node:fs';
+import esbuild from 'esbuild';
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { generateProto } from './generate-proto.js';
+import { thirdPartyNotices } from './package/notices.js';
+import { copyOnnxRuntime } from './package/onnx-runtime.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
-const shared = { absWorkingDir: root, bundle: true, logLevel: 'warning' };
+const shared = { absWorkingDir: root, bundle: true, logLevel: 'warning', metafile: true };
+
+const metafiles = [];
+const build = async (options) => metafiles.push((await esbuild.build(options)).metafile);
 
 /** A file named `NAME.worker.ts` is a process or thread of its own, and becomes `NAME.worker.js`. */
 function workerEntries(folder) {
@@ -45,6 +50,8 @@ async function bundleNode() {
       outfile: join(dist, 'preload.cjs'),
     }),
   ]);
+  cpSync(join(root, 'main/electron/icon.png'), join(dist, 'icon.png'));
+  copyOnnxRuntime(root);
 }
 
 async function bundleRenderer() {
@@ -68,3 +75,4 @@ async function bundleRenderer() {
 const only = process.argv[2];
 await generateProto(root);
 await Promise.all([only !== 'renderer' && bundleNode(), only !== 'node' && bundleRenderer()]);
+if (!only) writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyNotices(root, metafiles));

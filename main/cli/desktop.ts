@@ -1,12 +1,8 @@
 /** Starts the Electron window from plain Node, or says why it cannot. */
 import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { existsSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
 import { packageRoot, workerNode } from '../../app/paths.ts';
+import { downloadElectron, electronBinary, electronPackage, exitCode } from './electron-binary.ts';
 
-const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 /** Electron that fails sooner than this never showed a window: its sandbox, or a library, is missing. */
 const FAILED_TO_START_MS = 10_000;
 
@@ -20,7 +16,7 @@ export async function runWindow(args: readonly string[], signal: AbortSignal): P
   const electron = electronPackage();
   if (!electron) return 'Electron is not installed';
   if (process.getuid?.() === 0) return 'Electron will not run as root with its sandbox on';
-  const binary = electronBinary(electron) ?? (await download(electron, signal));
+  const binary = electronBinary() ?? (await downloadElectron(electron, signal));
   if (!binary) return "Electron's binary is missing and could not be downloaded";
 
   // Inherited from an editor's terminal, this would start Electron as a bare Node.
@@ -34,44 +30,6 @@ export async function runWindow(args: readonly string[], signal: AbortSignal): P
   if (performance.now() - started < FAILED_TO_START_MS) return 'Electron failed to start';
   process.exitCode = code ?? 1;
   return null;
-}
-
-/** Found without importing it, which would start a download. */
-function electronPackage(): string | null {
-  try {
-    return dirname(createRequire(join(packageRoot(), 'package.json')).resolve('electron/package.json'));
-  } catch {
-    return null;
-  }
-}
-
-export function electronBinary(folder = electronPackage()): string | null {
-  if (!folder || !existsSync(join(folder, 'path.txt'))) return null;
-  const path = join(folder, 'dist', readFileSync(join(folder, 'path.txt'), 'utf8').trim());
-  return existsSync(path) ? path : null;
-}
-
-async function download(folder: string, signal: AbortSignal): Promise<string | null> {
-  process.stderr.write("Downloading Electron's binary (about 120 MB, once)…\n");
-  await exitCode(process.execPath, [join(folder, 'install.js')], {
-    stdio: 'ignore',
-    timeout: DOWNLOAD_TIMEOUT_MS,
-    signal,
-  });
-  signal.throwIfAborted();
-  return electronBinary(folder);
-}
-
-/** Null when it could not be started, or was ended by a signal. */
-async function exitCode(
-  program: string,
-  args: string[],
-  options: Parameters<typeof spawn>[2],
-): Promise<number | null> {
-  const [code] = await once(spawn(program, args, { stdio: 'inherit', ...options }), 'exit').catch(() => [
-    null,
-  ]);
-  return code as number | null;
 }
 
 /** Best effort: the address is printed too. */
