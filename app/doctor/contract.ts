@@ -1,1 +1,87 @@
-export interface DoctorCalls {}
+import type { Installation } from '../tensorrt/installation.ts';
+
+export interface SourcePlace {
+  readonly file: string;
+  readonly line: number;
+}
+
+export interface Finding {
+  /** Stable, and listed in docs/doctor.md. */
+  readonly rule: string;
+  readonly severity: 'error' | 'warning' | 'info';
+  /** A few words. */
+  readonly title: string;
+  readonly explanation: string;
+  readonly advice: string;
+}
+
+/** What one kind of error in a log means. An error that is repeated makes one finding. */
+export interface LogFinding extends Finding {
+  /** The first source position that the compiler named, if it named one. */
+  readonly file: string | null;
+  readonly line: number | null;
+  /** Every position, that one included. */
+  readonly places: readonly SourcePlace[];
+  /** The log's own first line on it, and that line's number. */
+  readonly evidence: string;
+  readonly logLine: number;
+}
+
+export interface MachineFinding extends Finding {
+  /** The id of the installation that it is about. Null when it is about the machine. */
+  readonly installation: string | null;
+}
+
+export interface Gpu {
+  readonly name: string;
+  /** 86 is compute capability 8.6. Null from a driver too old to tell. */
+  readonly computeCapability: number | null;
+  readonly memoryBytes: number | null;
+}
+
+export interface GpuFacts {
+  /** Such as "580.65.06". */
+  readonly driver: string | null;
+  /** The newest CUDA that the driver runs, such as "13.0". */
+  readonly driverCuda: string | null;
+  readonly gpus: readonly Gpu[];
+  /** What a driver that is installed and does not work said. */
+  readonly fault: string | null;
+}
+
+/** A version is null where the part is missing, or where its file does not tell. */
+export interface InstallationReport extends Installation {
+  /** The one that is used when none is named. */
+  readonly isDefault: boolean;
+  /** From the files' names, which in a wheel give only the major version. */
+  readonly parserVersion: string | null;
+  readonly pluginsVersion: string | null;
+  /** `getNvOnnxParserVersion`, which many releases share. */
+  readonly parserApiVersion: number | null;
+  readonly headersVersion: string | null;
+  /** The CUDA that it was built with. */
+  readonly cudaVersion: string | null;
+  readonly builderResources: readonly string[];
+  /** Whether it was loaded here and parsed a trivial model. */
+  readonly parses: boolean;
+  /** Why it did not. */
+  readonly failure: string | null;
+  /** Why NVIDIA's standard plugins did not load. */
+  readonly pluginsFailure: string | null;
+}
+
+export interface MachineReport extends GpuFacts {
+  readonly platform: string;
+  readonly node: string;
+  /** The release of the `nvcc` on the path, which only plugins need. */
+  readonly cudaToolkit: string | null;
+  readonly installations: readonly InstallationReport[];
+  readonly findings: readonly MachineFinding[];
+}
+
+export interface DoctorCalls {
+  /** Loads each installation in a worker of its own, so it takes a second or so for each. */
+  'doctor.examine'(params: Record<string, never>): MachineReport;
+  /** Empty when nothing in it is recognised. */
+  'doctor.explainLog'(params: { text: string } | { path: string }): LogFinding[];
+}

@@ -11,8 +11,19 @@ export interface Release {
   readonly version: string;
 }
 
-export type InstallationSource =
-  'managed' | 'chosen' | 'environment-variable' | 'library-path' | 'python' | 'conda' | 'system' | 'sdk';
+/** How an installation was found, in the words that users see. */
+export const SOURCE_NAMES = {
+  managed: 'fetched by trtscope',
+  chosen: 'chosen folder',
+  'environment-variable': 'environment variable',
+  'library-path': 'library path',
+  python: 'Python environment',
+  conda: 'conda environment',
+  system: 'system',
+  sdk: 'SDK',
+} as const;
+
+export type InstallationSource = keyof typeof SOURCE_NAMES;
 
 export interface Installation extends Release {
   /** The core library's real path, which tells one installation from another. */

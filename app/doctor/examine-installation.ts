@@ -1,0 +1,73 @@
+import { createReadStream } from 'node:fs';
+import { basename } from 'node:path';
+import { isAbort, toFailure } from '../errors.ts';
+import { listFolder, readHeaderRelease, realPath } from '../tensorrt/inspect-folder.ts';
+import type { Installation } from '../tensorrt/installation.ts';
+import type { LibraryInfo } from '../tensorrt/library.ts';
+import { makeToolchain } from '../tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import type { InstallationReport } from './contract.ts';
+
+const NVCC_BANNER = 'Cuda compilation tools, release ';
+
+/** The API does not tell which CUDA a library was built with, but nvcc signs the PTX inside it. */
+async function builtWithCuda(library: string, signal?: AbortSignal): Promise<string | null> {
+  try {
+    for await (const chunk of createReadStream(library, {
+      highWaterMark: 1 << 23,
+      signal,
+    }) as AsyncIterable<Buffer>) {
+      // A banner cut by the end of a chunk is missed, and the next kernel has another.
+      const at = chunk.indexOf(NVCC_BANNER) + NVCC_BANNER.length;
+      const version = at >= NVCC_BANNER.length && /^\d+\.\d+(?=,)/.exec(chunk.toString('latin1', at, at + 8));
+      if (version) return version[0];
+    }
+  } catch (error) {
+    if (isAbort(error)) throw error;
+  }
+  return null;
+}
+
+/** Past any links: `libnvonnxparser.so.10.3.0` gives "10.3.0", and `nvonnxparser_10.dll` "10". */
+export function versionOfFile(path: string | null): string | null {
+  const found = path && /\.so\.([\d.]+)$|_(\d[\d_]*)\.dll$/i.exec(basename(realPath(path) ?? path));
+  return found ? (found[1] ?? found[2]!).replaceAll('_', '.') : null;
+}
+
+/** Reads its files, and then loads it in a worker and has it parse a trivial model. */
+export async function examineInstallation(
+  installation: Installation,
+  isDefault: boolean,
+  signal?: AbortSignal,
+): Promise<InstallationReport> {
+  const { libraries, includeDir, folder } = installation;
+  const cudaVersion = await builtWithCuda(libraries.core, signal);
+  const worker = new TensorRTWorker(makeToolchain(installation));
+  let library: LibraryInfo | undefined;
+  let failure: string | null = null;
+  try {
+    library = await worker.info(signal);
+    await worker.ready(signal);
+  } catch (error) {
+    if (isAbort(error)) throw error;
+    failure = toFailure(error).message.replace(/ Run "trtscope doctor"\./, '');
+  } finally {
+    worker.dispose();
+  }
+  return {
+    ...installation,
+    version: library?.version ?? installation.version,
+    isDefault,
+    parserVersion: versionOfFile(libraries.parser),
+    pluginsVersion: versionOfFile(libraries.plugins),
+    parserApiVersion: library?.parserVersion ?? null,
+    headersVersion: (includeDir && readHeaderRelease(includeDir)?.version) ?? null,
+    cudaVersion,
+    builderResources: listFolder(folder)
+      .filter((name) => /nvinfer_builder_resource(?!_win)/.test(name))
+      .sort(),
+    parses: failure === null,
+    failure,
+    pluginsFailure: typeof library?.standardPlugins === 'object' ? library.standardPlugins.error : null,
+  };
+}
