@@ -5,28 +5,50 @@ import { paintStatusMark } from './paint-cards.ts';
 import { FADED, STRENGTH, type Painting } from './picture.ts';
 
 const SLICE = 2;
+const MOST_IN_SLICE = 40;
 /** Markers nearer than this, in pixels, become one with a count. */
 const MARKER_CELL = { width: 64, height: 20 };
 
-/** Each slice is a bar as wide as its rows are on average, in the gravest tint that any of them has. */
+/**
+ * Cuts the graph into slices. A faint bar shows how far each reaches, and on it stand the boxes of one of its
+ * rows, in the gravest tint that any of its rows has.
+ */
 export function paintSilhouette({ pen, layout, tints, palette, highlighted, to }: Painting): void {
-  const { order, rowStart, rowTop, rowBottom, x, width } = layout;
+  const { order, rowStart, rowTop, rowBottom, x, width, boxCount } = layout;
   const [first, end] = rowsIn(layout, to.area);
-  for (let row = first; row < end; ) {
-    const top = Math.floor(to.y(rowTop[row]!));
-    const firstRow = row;
-    let [left, right, tint] = [0, 0, 0];
-    do {
-      const [leftmost, rightmost] = [order[rowStart[row]!]!, order[rowStart[row + 1]! - 1]!];
-      left += x[leftmost]! - width[leftmost]! / 2;
-      right += x[rightmost]! + width[rightmost]! / 2;
-      tint = Math.max(tint, tints.ofRow[row]!);
-    } while (++row < end && to.y(rowTop[row]!) < top + SLICE);
-    const bottom = Math.max(top + 1, Math.floor(to.y(rowTop[row] ?? rowBottom[row - 1]!)));
+  const leftOf = (at: number) => Math.max(0, Math.round(to.x(x[order[at]!]! - width[order[at]!]! / 2)));
+  const rightOf = (at: number) =>
+    Math.min(to.view.width, Math.round(to.x(x[order[at]!]! + width[order[at]!]! / 2)));
+  // Slices are fixed to the graph, so that panning does not make them shimmer.
+  const sliceOf = (row: number) => Math.floor((rowTop[row]! * to.zoom) / SLICE);
+  for (let row = bisect(0, first, (above) => sliceOf(above) >= sliceOf(first)); row < end;) {
+    const sample = row;
+    let tint = 0;
+    do tint = Math.max(tint, tints.ofRow[row]!);
+    while (++row < end && sliceOf(row) === sliceOf(sample));
+    const top = Math.floor(to.y(rowTop[sample]!));
+    const height = Math.max(1, Math.floor(to.y(rowTop[row] ?? rowBottom[row - 1]!)) - top);
     const css = tints.colors[tint] ?? 'var(--graph-edge)';
-    const strength = css === 'var(--unsupported)' ? 0.9 : STRENGTH.far;
-    const [from, until] = [to.x(left / (row - firstRow)), to.x(right / (row - firstRow))].map(Math.round);
-    pen.box(from!, top, Math.max(2, until! - from!), bottom - top, 0, palette.color(css, highlighted ? FADED : strength));
+    const [start, stop] = [rowStart[sample]!, rowStart[sample + 1]!];
+    const [left, right] = [leftOf(start), rightOf(stop - 1)];
+    if (left > right) continue;
+    const color = palette.color(css, highlighted ? FADED : STRENGTH.far);
+    const isCrowded = stop - start > MOST_IN_SLICE || right - left < 3;
+    pen.box(
+      left,
+      top,
+      Math.max(2, right - left),
+      height,
+      0,
+      isCrowded ? color : palette.color(css, STRENGTH.region),
+    );
+    for (let at = start; !isCrowded && at < stop; at++) {
+      if (order[at]! >= boxCount) continue;
+      const from = leftOf(at);
+      let until = rightOf(at);
+      while (at + 1 < stop && order[at + 1]! < boxCount && leftOf(at + 1) <= until + 1) until = rightOf(++at);
+      if (until >= from) pen.box(from, top, Math.max(1, until - from), height, 0, color);
+    }
   }
 }
 
@@ -66,13 +88,22 @@ export function paintBlockerMarkers(painting: Painting): void {
   const { blocked, blockersInside } = painting.tints;
   for (const { x, y, boxes } of clustersOf(painting, blocked)) {
     const count = boxes.reduce((sum, box) => sum + (blockersInside[box] || 1), 0);
-    paintStatusMark(painting, { status: 'unsupported', count: count > 1 ? formatNumber(count) : '' }, x, y, 0.95);
+    paintStatusMark(
+      painting,
+      { status: 'unsupported', count: count > 1 ? formatNumber(count) : '' },
+      x,
+      y,
+      0.95,
+    );
   }
 }
 
 export function paintDots(painting: Painting, boxes: readonly number[], radius: number): void {
   const { pen, palette, layout, to } = painting;
-  for (const { y, boxes: [box] } of clustersOf(painting, boxes, { width: 6 * radius, height: 2 * radius })) {
+  for (const {
+    y,
+    boxes: [box],
+  } of clustersOf(painting, boxes, { width: 6 * radius, height: 2 * radius })) {
     const x = to.x(layout.x[box!]!);
     pen.box(x - radius, y - radius, 2 * radius, 2 * radius, radius, palette.color('var(--accent)'));
   }

@@ -34,7 +34,7 @@ export function paintGraph(painting: Painting, onPage: ReadonlySet<number> = new
 /** Null when they are too many or too thin to be told apart. */
 export function visibleVertices({ layout, to }: Pick<Painting, 'layout' | 'to'>): number[] | null {
   const [first, end] = rowsIn(layout, to.area);
-  if (end - first > to.view.height / 2.5) return null;
+  if (end - first > to.view.height / 2) return null;
   const vertices = verticesIn(layout, inflate(to.area, OVERHANG.across, OVERHANG.down));
   return vertices.length > MOST.blocks && to.zoom < VISIBLE_FROM.details ? null : vertices;
 }
