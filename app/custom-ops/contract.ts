@@ -46,7 +46,7 @@ export interface CustomOpsCalls {
   /** Tried in a worker of its own first, and not added if it crashes there. */
   'customOps.addLibrary'(params: { path: string }): null;
   'customOps.removeLibrary'(params: { path: string }): null;
-  'customOps.nvcc'(params: Record<string, never>): string | null;
+  'customOps.nvcc'(params: Record<string, never>): { path: string | null };
   /** Compiles the shipped RoI plugins if need be, adds their library, and returns its path. */
   'customOps.addRoiPlugins'(params: Record<string, never>): string;
   /** Writes a plugin project into a new folder inside `parent`, and returns that folder. */

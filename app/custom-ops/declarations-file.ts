@@ -5,6 +5,7 @@ import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
 import { findDeclarationFaults } from './check-declaration.ts';
 import { declareSameOperator, TENSORRT_TYPES, type Declaration } from './declaration.ts';
+import { findJsonFault } from './json-fault.ts';
 import { ExpressionError, parseTerm } from './parse-expression.ts';
 
 export const DECLARATIONS_VERSION = 1;
@@ -99,20 +100,9 @@ export function validateDeclarations(content: unknown, source: string): Declarat
 
 export function parseDeclarations(text: string, source: string): Declaration[] {
   if (text.trim() === '') throw new AppError('declarations-invalid', `${source} is empty.`);
-  let content: unknown;
-  try {
-    content = JSON.parse(text);
-  } catch (error) {
-    const reason = (error as Error).message.replace(
-      / (?:in JSON )?at position (\d+).*/s,
-      (_, position: string) => {
-        const lines = text.slice(0, Number(position)).split(/\r\n?|\n/);
-        return ` at line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
-      },
-    );
-    throw new AppError('declarations-invalid', `${source} is not JSON: ${reason}.`);
-  }
-  return validateDeclarations(content, source);
+  const fault = findJsonFault(text);
+  if (fault) throw new AppError('declarations-invalid', `${source} is not JSON: ${fault}.`);
+  return validateDeclarations(JSON.parse(text), source);
 }
 
 export async function readDeclarations(path: string): Promise<Declaration[]> {

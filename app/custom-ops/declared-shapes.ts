@@ -5,6 +5,7 @@ import type { Expr } from '../shapes/expr/expr.ts';
 import type { CustomOutputs } from '../shapes/infer.ts';
 import type { InferredType } from '../shapes/inferred-type.ts';
 import { findRule } from '../shapes/rules/index.ts';
+import { DeclarationMismatch } from './bind-declaration.ts';
 import { findDeclaration, type Declaration } from './declaration.ts';
 import { evaluateDeclaration, type DeclaredOutput } from './evaluate-declaration.ts';
 import type { Operation } from './expression.ts';
@@ -30,7 +31,11 @@ export function declaredOutputs(
 ): DeclaredOutput<Expr>[] {
   const outputs = evaluateDeclaration<Expr>(declaration, node, inputs, {
     constant: (value) => value,
-    operation: (name, left, right) => operation(SHAPE_OPERATIONS[name], left, right),
+    operation: (name, left, right) => {
+      if (right === 0 && name.endsWith('_div'))
+        throw new DeclarationMismatch('On this node it divides by zero.');
+      return operation(SHAPE_OPERATIONS[name], left, right);
+    },
     declareSize: (_output, _opt, upper) => newSize(upper),
     unknown: () => newSize(null),
   });

@@ -61,7 +61,15 @@ test.each(['trt-10', 'trt-11'])(
       readdirSync(build).find((name) => name.endsWith('.so')),
     );
     const includes = ['-isystem', headers, '-I', join(project, 'without-cuda')];
-    await run(process.env.CXX ?? 'c++', ['-std=c++17', ...includes, source, library, '-o', driver]);
+    await run(process.env.CXX ?? 'c++', [
+      '-std=c++17',
+      ...includes,
+      source,
+      library,
+      `-Wl,-rpath,${build}`,
+      '-o',
+      driver,
+    ]);
     const { stdout, stderr } = await run(driver);
 
     expect(stdout.split('\0')).toEqual([

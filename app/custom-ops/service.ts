@@ -104,7 +104,7 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
       customOps.setLibraries(customOps.current.libraries.filter((library) => library !== path));
       return null;
     },
-    'customOps.nvcc': () => findNvcc(),
+    'customOps.nvcc': () => ({ path: findNvcc() }),
     async 'customOps.addRoiPlugins'(_, { signal }) {
       const library = await compileRoiPlugins(requireInstallation(toolchain.get()), signal);
       await addLibrary(library, signal);

@@ -1,3 +1,28 @@
 import type { Feature } from '../feature.ts';
+import { showDeclarations } from './declarations-dialog.tsx';
+import { showLibraries } from './libraries-dialog.tsx';
+import { OperatorSection, RoiSection } from './operator-section.tsx';
+import { followCustomOps } from './store.ts';
 
-export const customOpsFeature: Feature = {};
+export const customOpsFeature: Feature = {
+  start: followCustomOps,
+  nodeSections: [RoiSection, OperatorSection],
+  commands: [
+    {
+      id: 'customOps.declarations',
+      title: 'Operator declarations…',
+      menu: 'Model',
+      group: 50,
+      keywords: 'custom ops import save shapes generate plugin',
+      run: showDeclarations,
+    },
+    {
+      id: 'customOps.libraries',
+      title: 'Plugin libraries…',
+      menu: 'Model',
+      group: 50,
+      keywords: 'custom ops load creators RoIAlign RoIPool',
+      run: showLibraries,
+    },
+  ],
+};

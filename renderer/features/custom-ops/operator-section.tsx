@@ -1,0 +1,132 @@
+import { FileCode, Pencil, Plug, Trash2 } from 'lucide-react';
+import { blockersOfNode } from '../../../app/check/result.ts';
+import type { Declaration } from '../../../app/custom-ops/declaration.ts';
+import type { NodeId } from '../../../app/onnx/model-index.ts';
+import { Button, IconButton } from '../../components/button.tsx';
+import { Row, Section, Spacer, Stack } from '../../components/layout.tsx';
+import { Badge } from '../../components/status.tsx';
+import { useCall } from '../../host/use-call.ts';
+import { shownStatus, useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { showError } from '../../stores/toasts.ts';
+import { forgetDeclaration, generateProject } from './actions.ts';
+import styles from './custom-ops.module.css';
+import { DeclarationForm } from './declaration-form.tsx';
+import { draftOf, firstDraft } from './draft.ts';
+import { showLibraries } from './libraries-dialog.tsx';
+import { OutputText, Preview } from './output-fields.tsx';
+import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
+import { operatorKey, ORIGIN_LABELS, setDraft, useCustomOps, useDeclaration } from './store.ts';
+
+interface NodeProps {
+  readonly model: ModelView;
+  readonly node: NodeId;
+}
+
+export function RoiSection({ model, node }: NodeProps) {
+  const { op } = model.graph.nodes[node]!;
+  const status = useCheck(({ result }) => shownStatus(result, node));
+  const facts = useCall(
+    'customOps.operator',
+    /roi/i.test(op) ? { revision: model.revision, node } : null,
+  ).value;
+  const loaded = useHasRoiPlugins();
+  if (!facts?.isRoi || status === 'supported' || loaded) return null;
+  return (
+    <Section title="Plugin">
+      <RoiOffer title="trtscope ships RoIAlign and RoIPool plugins" />
+    </Section>
+  );
+}
+
+export function OperatorSection({ model, node }: NodeProps) {
+  const view = model.graph.nodes[node]!;
+  const result = useCheck((state) => state.result);
+  const found = useDeclaration(view);
+  const key = operatorKey(view);
+  const draft = useCustomOps((state) => state.drafts.get(key));
+  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
+  const isUsers = found !== null && found.origin !== 'shipped';
+  const mayApply = view.callee === undefined && (isUsers || shownStatus(result, node) !== 'supported');
+  const facts = useCall('customOps.operator', mayApply ? { revision: model.revision, node } : null).value;
+  const isUnknown = result && blockersOfNode(result, node).some(({ rule }) => rule === 'unknown-operator');
+  if (!facts || (facts.hasShapeRule && !found && !isUnknown)) return null;
+
+  // An edit keeps the fields that the form does not show, but a shipped description would no longer be true.
+  const { op, domain, defaults, description } = found?.declaration ?? { op: view.op, domain: view.domain };
+  const operator = { op, domain, defaults, description: isUsers ? description : undefined };
+  return (
+    <Section title="Declared outputs" aside={found && <Badge>{ORIGIN_LABELS[found.origin]}</Badge>}>
+      <Stack gap={10}>
+        <p className="muted">
+          {found
+            ? 'These let the nodes after it be checked. They do not make the operator itself supported.'
+            : `Say what ${view.op} gives out, and the nodes after it can be checked.`}
+        </p>
+        {found && !draft ? (
+          <>
+            <Summary model={model} node={node} declaration={found.declaration} />
+            <Row gap={6}>
+              <Button
+                size="small"
+                icon={Pencil}
+                onClick={() => setDraft(key, draftOf(found.declaration.outputs))}
+              >
+                Edit
+              </Button>
+              <Button
+                size="small"
+                icon={FileCode}
+                onClick={() => generateProject(found.declaration).catch(showError)}
+              >
+                Generate a plugin…
+              </Button>
+              <Spacer />
+              {takesPlugins && (
+                <IconButton size="small" icon={Plug} label="Plugin libraries" onClick={showLibraries} />
+              )}
+              {isUsers && (
+                <IconButton
+                  size="small"
+                  icon={Trash2}
+                  label="Remove the declaration"
+                  onClick={() => forgetDeclaration(found.declaration).catch(showError)}
+                />
+              )}
+            </Row>
+            {!takesPlugins && (
+              <p className={styles.aside}>A plugin needs TensorRT 10 or 11. TensorRT-RTX takes none.</p>
+            )}
+          </>
+        ) : (
+          <DeclarationForm
+            key={key}
+            model={model}
+            node={node}
+            facts={facts}
+            operator={operator}
+            draft={draft ?? firstDraft(model.graph, view)}
+            canCancel={draft !== undefined}
+            onChange={(changed) => setDraft(key, changed)}
+          />
+        )}
+      </Stack>
+    </Section>
+  );
+}
+
+function Summary({ model, node, declaration }: NodeProps & { readonly declaration: Declaration }) {
+  const previews = useCall('customOps.preview', { revision: model.revision, node, declaration }).value;
+  const undeclared = model.graph.nodes[node]!.outputs.slice(declaration.outputs.length).some((id) => id >= 0);
+  return (
+    <ul aria-label="Declared outputs" className={styles.summary}>
+      {declaration.outputs.map((output, position) => (
+        <li key={position}>
+          <OutputText output={output} />
+          {previews?.[position] && <Preview preview={previews[position]} />}
+        </li>
+      ))}
+      {undeclared && <li className={styles.fault}>This node has more outputs than are declared.</li>}
+    </ul>
+  );
+}

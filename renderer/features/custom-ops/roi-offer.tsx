@@ -1,0 +1,73 @@
+import { Hammer } from 'lucide-react';
+import { useState } from 'react';
+import { toFailure } from '../../../app/errors.ts';
+import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { Button } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
+import { CodeBlock } from '../../components/code.tsx';
+import { Stack } from '../../components/layout.tsx';
+import { call, isSuperseded } from '../../host/client.ts';
+import { useCall } from '../../host/use-call.ts';
+import { toast } from '../../stores/toasts.ts';
+import { baseName } from '../../text/paths.ts';
+import { useCustomOps } from './store.ts';
+
+export function useHasRoiPlugins(): boolean {
+  return useCustomOps(({ libraries }) => libraries.some((path) => baseName(path).includes('trtscope_roi.')));
+}
+
+/** The shipped RoIAlign and RoIPool plugins: a button where they can be compiled, and otherwise the reason why not. */
+export function RoiOffer({ title }: { readonly title: string }) {
+  const installation = useCustomOps((state) => state.installation);
+  const takesPlugins = installation?.product === 'tensorrt';
+  const nvcc = useCall('customOps.nvcc', takesPlugins ? {} : null);
+  const [compiling, setCompiling] = useState<AbortController | null>(null);
+  const [failure, setFailure] = useState<string | null>(null);
+
+  async function compile() {
+    const controller = new AbortController();
+    setCompiling(controller);
+    setFailure(null);
+    try {
+      const library = await call('customOps.addRoiPlugins', {}, controller.signal);
+      toast('success', `Loaded ${library}. Deploy it with the engine.`);
+    } catch (error) {
+      if (!isSuperseded(error)) setFailure(toFailure(error).message);
+    }
+    setCompiling(null);
+  }
+
+  if (!takesPlugins) {
+    return (
+      <Callout title={title}>
+        They need TensorRT 10 or 11{installation && `: ${releaseName(installation)} takes no plugins`}.
+      </Callout>
+    );
+  }
+  const found = nvcc.value?.path;
+  const actions = found && (
+    <>
+      <Button size="small" icon={Hammer} busy={compiling !== null} onClick={compile}>
+        {compiling ? 'Compiling' : 'Compile and load'}
+      </Button>
+      {compiling && (
+        <Button size="small" variant="ghost" onClick={() => compiling.abort()}>
+          Cancel
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Stack>
+      <Callout tone={failure ? 'error' : 'info'} title={title} actions={actions}>
+        {failure?.split('\n')[0] ??
+          (nvcc.value && !found
+            ? 'Compiling them needs nvcc, which was not found. Install the CUDA Toolkit, and put it on PATH or set CUDA_HOME.'
+            : 'CUDA kernels for FP32 and FP16, compiled here with nvcc. Your model file is not changed.')}
+      </Callout>
+      {failure?.includes('\n') && (
+        <CodeBlock label="the compiler's output">{failure.slice(failure.indexOf('\n') + 1)}</CodeBlock>
+      )}
+    </Stack>
+  );
+}

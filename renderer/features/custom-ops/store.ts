@@ -1,0 +1,67 @@
+import { create } from 'zustand';
+import type { CustomOpsState } from '../../../app/custom-ops/contract.ts';
+import { findDeclaration, type Declaration } from '../../../app/custom-ops/declaration.ts';
+import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
+import type { Installation } from '../../../app/tensorrt/installation.ts';
+import type { NodeView } from '../../../app/view/contract.ts';
+import { call, on, useConnection } from '../../host/client.ts';
+import { showError } from '../../stores/toasts.ts';
+import type { DraftOutput } from './draft.ts';
+
+interface CustomOpsStore extends CustomOpsState {
+  readonly installation: Installation | null;
+  /** Forms being filled in, by `operatorKey`. They outlast the selection, so that one can look at other nodes. */
+  readonly drafts: ReadonlyMap<string, readonly DraftOutput[]>;
+}
+
+export const useCustomOps = create<CustomOpsStore>(() => ({
+  own: [],
+  launched: [],
+  libraries: [],
+  installation: null,
+  drafts: new Map(),
+}));
+
+export function followCustomOps(): void {
+  on('customOps.changed', (state) => useCustomOps.setState(state));
+  on('tensorrt.changed', ({ installation }) => useCustomOps.setState({ installation }));
+  useConnection.subscribe(({ status }) => {
+    if (status !== 'connected') return;
+    call('customOps.state', {}).then((state) => useCustomOps.setState(state), showError);
+    call('tensorrt.current', {}).then(
+      ({ installation }) => useCustomOps.setState({ installation }),
+      showError,
+    );
+  });
+}
+
+export function operatorKey({ op, domain }: Pick<Declaration, 'op' | 'domain'>): string {
+  return JSON.stringify([domain ?? null, op]);
+}
+
+export function setDraft(key: string, outputs: readonly DraftOutput[] | null): void {
+  const drafts = new Map(useCustomOps.getState().drafts);
+  if (outputs) drafts.set(key, outputs);
+  else drafts.delete(key);
+  useCustomOps.setState({ drafts });
+}
+
+export type Origin = 'launched' | 'own' | 'shipped';
+
+export const ORIGIN_LABELS: Readonly<Record<Origin, string>> = {
+  launched: 'From --ops',
+  own: 'Yours',
+  shipped: 'Shipped',
+};
+
+/** The declaration in force for a node. */
+export function useDeclaration(node: NodeView): { declaration: Declaration; origin: Origin } | null {
+  const launched = useCustomOps((state) => state.launched);
+  const own = useCustomOps((state) => state.own);
+  const lists = { launched, own, shipped: SHIPPED_DECLARATIONS };
+  for (const origin of ['launched', 'own', 'shipped'] as const) {
+    const declaration = findDeclaration(lists[origin], { op: node.op, domain: node.domain ?? '' });
+    if (declaration) return { declaration, origin };
+  }
+  return null;
+}
