@@ -1,6 +1,8 @@
 /** The verdict on a model, in the ids of `model-index.ts`. Read the packed arrays through `result.ts`. */
+import type { GivenProfile } from '../build/profile.ts';
 import type { DataType } from '../onnx/data-type.ts';
 import type { NodeId, TensorId } from '../onnx/model-index.ts';
+import type { ParserError } from '../tensorrt/parse.ts';
 
 export type NodeStatus = 'supported' | 'unsupported' | 'unchecked';
 
@@ -104,19 +106,7 @@ export interface Rename {
   readonly explanation: string;
 }
 
-/** Every field of an `IParserError`, with the model's own node names. */
-export interface RawParserError {
-  readonly code: number;
-  readonly codeName: string;
-  readonly desc: string;
-  readonly file: string;
-  readonly line: number;
-  readonly func: string;
-  readonly node: number;
-  readonly nodeName: string;
-  readonly nodeOperator: string;
-  readonly localFunctionStack: readonly string[];
-}
+export type RawParserError = ParserError;
 
 export interface Blocker {
   readonly stage: Stage;
@@ -130,16 +120,21 @@ export interface Blocker {
   readonly advice: string;
   /** True when the model breaks ONNX's own rules, so that no runtime should take it. */
   readonly modelIsWrong: boolean;
-  readonly parserError: RawParserError | null;
+  /** Every field as it came, but with the model's own node names, and `node` as a top-level index in its file. */
+  readonly parserError: ParserError | null;
   /** How the blocker was tied to its node. */
   readonly foundBy: 'reader' | 'parser' | 'probe' | 'log' | 'bisection' | 'crash';
   /** Other nodes that share in the fault: the rest of a cycle, a bad input's readers, a fused range. */
   readonly relatedNodes: readonly NodeId[];
+  /** The If, Loop and Scan nodes and the function calls that hold the node, and so cannot be imported either. */
+  readonly owners: readonly NodeId[];
   readonly tensors: readonly TensorId[];
   /** The node to change, when that is not the one that was refused. */
   readonly upstream: { readonly node: NodeId; readonly text: string } | null;
   /** The line of the exporting program, when the node carries a stack trace. */
   readonly source: { readonly file: string; readonly line: number; readonly code: string } | null;
+  /** For `weights-outside-folder`: the folder that the user would have to allow. */
+  readonly folder?: string;
   /** An index into `causes`. */
   readonly cause: number;
 }
@@ -192,7 +187,7 @@ export interface CheckCalls {
   /** These three return at once; the outcome arrives as `check.updated`. */
   'check.again'(params: { revision: number }): null;
   /** Also tries a build. Inputs that `profile` leaves out get trial ranges. */
-  'check.tryBuild'(params: { revision: number; profile?: readonly Omit<TrialInput, 'source'>[] }): null;
+  'check.tryBuild'(params: { revision: number; profile?: GivenProfile }): null;
   /** Keeps what was found so far; the rest becomes `unchecked`. */
   'check.cancel'(params: { revision: number }): null;
 }

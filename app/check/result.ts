@@ -23,9 +23,8 @@ export function tensorrtType(result: CheckResult, tensor: TensorId): TensorRTTyp
   return result.types[result.tensorTypes[tensor] ?? -1] ?? null;
 }
 
-/** The blockers that blame this node, or that it shares in when they blame none. */
+/** The blockers that blame this node or one inside it, and those that it shares in when it has none of its own. */
 export function blockersOfNode(result: CheckResult, node: NodeId): Blocker[] {
-  return result.blockers.filter((blocker) =>
-    blocker.node === null ? blocker.relatedNodes.includes(node) : blocker.node === node,
-  );
+  const own = result.blockers.filter((blocker) => blocker.node === node || blocker.owners.includes(node));
+  return own.length ? own : result.blockers.filter((blocker) => blocker.relatedNodes.includes(node));
 }

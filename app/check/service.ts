@@ -1,17 +1,19 @@
 import type { Handlers } from '../api.ts';
-import { AppError } from '../errors.ts';
 import type { Workspace } from '../session/workspace.ts';
 import type { CheckCalls } from './contract.ts';
+import { checkOf } from './workspace-check.ts';
 
-function notReady(): never {
-  throw new AppError('no-tensorrt', 'No TensorRT is connected.');
-}
-
-export function checkService(_workspace: Workspace): Handlers<CheckCalls> {
+export function checkService(workspace: Workspace): Handlers<CheckCalls> {
+  const check = checkOf(workspace);
+  const act = (revision: number, action: () => void) => {
+    workspace.require(revision);
+    action();
+    return null;
+  };
   return {
-    'check.current': () => null,
-    'check.again': notReady,
-    'check.tryBuild': notReady,
-    'check.cancel': () => null,
+    'check.current': ({ revision }) => workspace.require(revision) && check.result,
+    'check.again': ({ revision }) => act(revision, () => check.start()),
+    'check.tryBuild': ({ revision, profile }) => act(revision, () => check.start({ profile })),
+    'check.cancel': ({ revision }) => act(revision, () => check.cancel()),
   };
 }

@@ -1,3 +1,29 @@
 import type { Command } from 'commander';
+import { addShapeOptions } from '../shape-options.ts';
+import { addToolchainOptions } from '../toolchain-options.ts';
 
-export function addCheckCommand(_program: Command): void {}
+const NOTES = `
+Exit codes: 0 every model parses (or builds), 1 one is blocked, 2 wrong usage or a path that cannot be read,
+3 no full answer.
+
+Examples:
+  trtscope check model.onnx
+  trtscope check model.onnx --build --minShapes=x:1x8 --optShapes=x:4x128 --maxShapes=x:8x512
+  trtscope check models/*.onnx --json`;
+
+export function addCheckCommand(program: Command): void {
+  const command = program
+    .command('check')
+    .description('ask TensorRT about every node, and list all that it refuses, with the reasons')
+    .argument('<models...>', 'ONNX models')
+    .option('--build', 'also try a build, and locate what fails in it')
+    .option('--nodes', 'list every node, with its status and its output tensors')
+    .option('--json', 'print one line of JSON for each model')
+    .option('--stronglyTyped', 'on TensorRT 10, keep the types of the model, as later releases always do')
+    .addHelpText('after', NOTES);
+  addShapeOptions(command.optionsGroup('Input sizes for --build (those left out get a trial range):'));
+  addToolchainOptions(command).action(async (models: string[]) => {
+    const { runCheck } = await import('../check/run-check.ts');
+    await runCheck(models, command);
+  });
+}

@@ -1,0 +1,30 @@
+import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
+import { ModelFileError } from '../onnx/file-fault.ts';
+import { makeModel } from '../onnx/make.ts';
+import { indexModel } from '../onnx/model-index.ts';
+import { readModel } from '../onnx/read-model.ts';
+import { inferShapes, type Shapes } from '../shapes/infer.ts';
+import { checkModel, faultyFileResult, type CheckOptions } from './check-model.ts';
+import { checkReport, type CheckReport } from './report.ts';
+
+export interface CheckFileOptions extends Omit<CheckOptions, 'modelPath' | 'shapes'> {
+  readonly listNodes?: boolean;
+}
+
+/** A file that holds no model gets a report too, with a `file` blocker. A path that cannot be read is thrown. */
+export async function checkFile(path: string, options: CheckFileOptions): Promise<CheckReport> {
+  const { toolchain, listNodes, worker, signal } = options;
+  const file = await readModel(path).catch((error: unknown) => {
+    if (error instanceof ModelFileError) return error.fault;
+    throw error;
+  });
+  const isFault = 'rule' in file;
+  const index = indexModel(isFault ? makeModel({}) : file.model);
+  let inferred: Shapes | undefined;
+  const shapes = () =>
+    (inferred ??= inferShapes(index, { customOutputs: customOutputsOf(toolchain.customOps.declarations) }));
+  const result = isFault
+    ? faultyFileResult(file, (await worker?.info(signal).catch(() => null)) ?? null)
+    : await checkModel(file.model, { ...options, modelPath: file.path, shapes });
+  return checkReport(path, index, result, listNodes ? shapes() : undefined);
+}

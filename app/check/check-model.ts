@@ -1,0 +1,233 @@
+/** The verdict of the real TensorRT on a model: every blocker, on its node, in plain words. */
+import { setImmediate } from 'node:timers/promises';
+import type { GivenProfile } from '../build/profile.ts';
+import { DEFAULT_SETTINGS, type BuildSettings } from '../build/settings.ts';
+import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
+import { explainPluginLookup } from '../custom-ops/explain-lookup.ts';
+import { loadPlugins, modelForPlugins } from '../custom-ops/load-plugins.ts';
+import { AppError, toFailure } from '../errors.ts';
+import { findWeightFaults } from '../onnx/external-data.ts';
+import type { FileFault } from '../onnx/file-fault.ts';
+import { makeModel } from '../onnx/make.ts';
+import { indexModel } from '../onnx/model-index.ts';
+import type { Model, TensorStorage } from '../onnx/model.ts';
+import type { Shapes } from '../shapes/infer.ts';
+import type { Release } from '../tensorrt/installation.ts';
+import type { Toolchain } from '../tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import { assembleResult } from './assemble.ts';
+import type { CheckProgress, CheckResult, UncheckedReason } from './contract.ts';
+import { Facts } from './facts.ts';
+import type { Inquiry } from './inquiry.ts';
+import { Ledger } from './ledger.ts';
+import { Oracle } from './oracle.ts';
+import { parseWhole, wholeTrial } from './parse-whole.ts';
+import { fileFinding } from './rules/files.ts';
+import { findWarnings, libraryWarnings } from './warnings.ts';
+import { asItIs, type WorkingModel } from './working-model.ts';
+
+export interface CheckOptions {
+  /** Where the model lies, or would lie: its weights are looked for there. */
+  readonly modelPath: string;
+  readonly toolchain: Toolchain;
+  /** Also tries a build, and locates what fails in it. */
+  readonly build?: boolean;
+  /** Inputs that a profile leaves out get trial ranges. The default is the profiles of `settings`. */
+  readonly profiles?: readonly GivenProfile[];
+  readonly settings?: BuildSettings;
+  /** Rejects the check. The last `onUpdate` before that has what was found, with the rest `cancelled`. */
+  readonly signal?: AbortSignal;
+  /** Each result but the last, which is returned. */
+  readonly onUpdate?: (result: CheckResult) => void;
+  readonly onProgress?: (progress: CheckProgress) => void;
+  /** The model's shapes under the toolchain's declarations, for a caller that needs them too. */
+  readonly shapes?: () => Shapes;
+  /** Of the same toolchain. Without one, a worker is started and disposed of. */
+  readonly worker?: TensorRTWorker;
+  readonly buildWorker?: TensorRTWorker;
+}
+
+/** With no usable TensorRT the result is `unchecked`, with the reason. A profile that fits no input is thrown. */
+export async function checkModel(model: Model, options: CheckOptions): Promise<CheckResult> {
+  const worker = options.worker ?? new TensorRTWorker(options.toolchain);
+  try {
+    return await new Check(model, options, worker).run();
+  } finally {
+    if (!options.worker) worker.dispose();
+  }
+}
+
+/** The result for a file that holds no model. */
+export function faultyFileResult(fault: FileFault, release: Release | null): CheckResult {
+  const ledger = new Ledger(new Facts(asItIs(indexModel(makeModel({}))), undefined, new Set()));
+  ledger.findings.push(fileFinding(fault));
+  return assembleResult(ledger, {
+    tensorrt: release && { product: release.product, version: release.version },
+    progress: null,
+    parseFinished: true,
+    parse: { parses: 0, probes: 0, milliseconds: 0 },
+    build: { builds: 0, milliseconds: 0 },
+  });
+}
+
+class Check {
+  private readonly ledger: Ledger;
+  private readonly unreadable: ReadonlySet<TensorStorage>;
+  private release: Release | null = null;
+  private oracle: Oracle | null = null;
+  private parseFinished = false;
+  private readonly started = performance.now();
+  private parseEnded: number | null = null;
+
+  constructor(
+    model: Model,
+    private readonly options: CheckOptions,
+    private readonly worker: TensorRTWorker,
+  ) {
+    const index = indexModel(model);
+    const faults = findWeightFaults(model);
+    this.unreadable = new Set(faults.flatMap(({ tensors }) => tensors.map(({ storage }) => storage)));
+    this.ledger = new Ledger(this.factsOf(asItIs(index), options.shapes));
+    for (const fault of faults) {
+      const affected = new Set(fault.tensors);
+      const tensors = index.tensors.flatMap(({ id, initializer }) =>
+        initializer && affected.has(initializer) ? id : [],
+      );
+      this.ledger.findings.push(fileFinding(fault, tensors));
+    }
+  }
+
+  async run(): Promise<CheckResult> {
+    const { options } = this;
+    try {
+      this.tell({ stage: 'parse', text: 'Starting TensorRT', fraction: null }, 'news');
+      const inquiry = await this.open();
+      await this.parse(inquiry);
+      if (options.build) await this.build(inquiry);
+    } catch (error) {
+      const cancelled = options.signal?.aborted;
+      const lacksLibrary = error instanceof AppError && /^(no-tensorrt|plugin-crashed)$/.test(error.code);
+      if (cancelled) this.stop('cancelled', 'The check was cancelled.');
+      else this.stop(lacksLibrary ? 'no-tensorrt' : 'not-reached', toFailure(error).message);
+      if (cancelled || !lacksLibrary) {
+        options.onUpdate?.(this.result(null));
+        throw error;
+      }
+    }
+    return this.result(null);
+  }
+
+  private async open(): Promise<Inquiry> {
+    const { ledger, options, worker, unreadable } = this;
+    const { modelPath, toolchain, signal, settings = DEFAULT_SETTINGS, buildWorker = worker } = options;
+    const library = (this.release = await worker.ready(signal));
+    const oracle = (this.oracle = new Oracle({
+      worker,
+      buildWorker,
+      library,
+      modelPath,
+      unreadable,
+      settings,
+      signal,
+    }));
+    const plugins =
+      library.capabilities.userPlugins || toolchain.customOps.libraries.length
+        ? await loadPlugins(worker, signal)
+        : null;
+    if (plugins) {
+      const { model } = ledger.facts.index;
+      const served = modelForPlugins(model, plugins);
+      if (served !== model) ledger.continueOn(this.factsOf(asItIs(indexModel(served))));
+      ledger.warnings.push(...libraryWarnings(plugins));
+    }
+    return {
+      ledger,
+      oracle,
+      library,
+      toolchain,
+      modelPath,
+      explainPluginLookup: (node) => plugins && explainPluginLookup(node, plugins),
+      factsOf: (working) => this.factsOf(working),
+      tell: (progress, news) => this.tell(progress, news),
+    };
+  }
+
+  private async parse(inquiry: Inquiry): Promise<void> {
+    const { ledger, oracle } = inquiry;
+    const { facts } = ledger;
+    const needsStubs = facts.index.tensors.some(({ initializer, scope }) => {
+      return (
+        initializer &&
+        this.unreadable.has(initializer.storage) &&
+        (scope !== 0 || facts.lacksVitalData(initializer))
+      );
+    });
+    const asked = needsStubs ? null : parseWhole(inquiry, wholeTrial(facts), 'Parsing');
+    // Inference takes about as long as sending the model, so it is done while the parser works.
+    const [first] = await Promise.all([asked, setImmediate().then(() => facts.shapes)]);
+    this.parseFinished = first?.value?.errors.length === 0;
+    if (!this.parseFinished) {
+      const { findBlockers } = await import('./find-blockers.ts');
+      this.parseFinished = await findBlockers(inquiry, first);
+    }
+    ledger.warnings.push(...(await findWarnings(ledger, (ops) => oracle.builtIn(ops))));
+    this.parseEnded = performance.now();
+  }
+
+  private async build(inquiry: Inquiry): Promise<void> {
+    const { ledger, options } = this;
+    if (this.unreadable.size || !this.parseFinished) {
+      const reason = this.unreadable.size
+        ? 'Nothing can be built without the weights.'
+        : 'No part of the model could be parsed for a build.';
+      ledger.build = { outcome: 'not-tried', reason, profile: [] };
+      return;
+    }
+    ledger.build = { outcome: 'unchecked', reason: 'The build is still running.', profile: [] };
+    const { tryBuild } = await import('./try-build.ts');
+    await tryBuild(inquiry, options.profiles ?? options.settings?.profiles ?? []);
+  }
+
+  private stop(kind: UncheckedReason['kind'], text: string): void {
+    const { ledger } = this;
+    ledger.rest = { kind, text, node: null };
+    if (ledger.build.outcome === 'not-tried') return;
+    const blocked = ledger.findings.some(({ stage }) => stage === 'build');
+    // A cancelled build takes nothing away from the parser's verdict.
+    const outcome = blocked ? 'blocked' : kind === 'no-tensorrt' ? 'unchecked' : 'not-tried';
+    ledger.build = {
+      ...ledger.build,
+      outcome,
+      reason: kind === 'cancelled' ? 'The build was cancelled.' : text,
+    };
+  }
+
+  private factsOf(working: WorkingModel, shapes?: () => Shapes): Facts {
+    return new Facts(
+      working,
+      customOutputsOf(this.options.toolchain.customOps.declarations),
+      this.unreadable,
+      shapes,
+    );
+  }
+
+  private tell(progress: CheckProgress, news?: 'news'): void {
+    const { onUpdate, onProgress } = this.options;
+    if (news) onUpdate?.(this.result(progress));
+    onProgress?.(progress);
+  }
+
+  private result(progress: CheckProgress | null): CheckResult {
+    const { release, oracle, started, parseFinished } = this;
+    const now = performance.now();
+    const parseEnded = this.parseEnded ?? now;
+    const { parses = 0, probes = 0, builds = 0 } = oracle ?? {};
+    return assembleResult(this.ledger, {
+      tensorrt: release && { product: release.product, version: release.version },
+      progress,
+      parseFinished,
+      parse: { parses, probes, milliseconds: Math.round(parseEnded - started) },
+      build: { builds, milliseconds: builds ? Math.round(now - parseEnded) : 0 },
+    });
+  }
+}

@@ -1,0 +1,119 @@
+/** Decides what a refusal means, whether to believe it, and writes it into the ledger. */
+import { NO_TENSOR, type NodeId } from '../onnx/model-index.ts';
+import { sourceFrames } from '../onnx/source-frames.ts';
+import type { ParserError } from '../tensorrt/parse.ts';
+import type { Blocker, UncheckedReason } from './contract.ts';
+import type { Facts } from './facts.ts';
+import type { Inquiry } from './inquiry.ts';
+import type { Finding } from './ledger.ts';
+import { replaceKeys } from './node-keys.ts';
+import { cleanMessage } from './noise.ts';
+import { diagnose } from './rules/catalogue.ts';
+import { Evidence, type Refusal } from './rules/evidence.ts';
+import type { Diagnosis, Rule } from './rules/rule.ts';
+import { unfaithfulStubBefore, type Trial } from './trial.ts';
+
+export interface Judgement {
+  readonly evidence: Evidence;
+  readonly rule: Omit<Rule, 'explain'>;
+  readonly diagnosis: Diagnosis;
+}
+
+/** `refusal.message` is given as it came from TensorRT. */
+export function gatherEvidence(inquiry: Inquiry, refusal: Refusal, facts = inquiry.ledger.facts): Evidence {
+  const message = withOwnNames(facts, cleanMessage(refusal.message));
+  const { library, modelPath, explainPluginLookup } = inquiry;
+  return new Evidence({ ...refusal, message }, { facts, release: library, modelPath, explainPluginLookup });
+}
+
+export function judge(inquiry: Inquiry, refusal: Refusal, facts?: Facts): Judgement {
+  const evidence = gatherEvidence(inquiry, refusal, facts);
+  return { evidence, ...diagnose(evidence) };
+}
+
+/** Why a refusal that a trial drew says nothing of the model. Null when it stands. */
+export function doubtAbout({ evidence, rule, diagnosis }: Judgement, trial: Trial): UncheckedReason | null {
+  const { facts, entry } = evidence;
+  if (!entry || !rule.stubSensitive || trial.stubs.size === 0) return null;
+  const named = rule.id === 'float-shape-input' ? diagnosis.tensors?.[0] : undefined;
+  // A float input of the model itself decides a shape, whatever stubs lie between.
+  if (named !== undefined && !trial.stubs.has(named)) return null;
+  const stub = named ?? unfaithfulStubBefore(facts, trial, entry.id);
+  if (stub === null) return null;
+  const producer = evidence.producer(stub);
+  return {
+    kind: 'unknown-type',
+    text: `It needs the values or the exact shape of ${evidence.name(stub)}, which are not known until ${producer === null ? 'its data can be read' : `${evidence.nodeName(producer)} is imported`}.`,
+    node: producer === null ? null : facts.working.originOf(producer).node,
+  };
+}
+
+export function record(
+  { ledger }: Inquiry,
+  judgement: Judgement,
+  foundBy: Blocker['foundBy'],
+  related: readonly NodeId[] = [],
+): void {
+  const { entry, facts } = judgement.evidence;
+  if (entry && facts === ledger.facts) ledger.answers.refused.add(entry.id);
+  const finding = toFinding(judgement, foundBy, related);
+  const sameFault = (other: Finding) =>
+    other.node === finding.node &&
+    other.rule.id === finding.rule.id &&
+    (other.node !== null || other.explanation === finding.explanation);
+  // A function's node is refused once for each call, and is one blocker.
+  const at = ledger.findings.findLastIndex(sameFault);
+  const known = ledger.findings[at];
+  if (known) ledger.findings[at] = { ...known, owners: [...new Set([...known.owners, ...finding.owners])] };
+  else ledger.findings.push(finding);
+}
+
+function toFinding(
+  { evidence, rule, diagnosis }: Judgement,
+  foundBy: Blocker['foundBy'],
+  related: readonly NodeId[],
+): Finding {
+  const { facts, entry, refusal } = evidence;
+  const { working } = facts;
+  const own = (id: NodeId) => working.originOf(id).node;
+  const owners = entry ? [...working.originOf(entry.id).callers, ...facts.ownersOf(entry.id).map(own)] : [];
+  const tensors = diagnosis.tensors ?? (refusal.tensor === undefined ? [] : [refusal.tensor]);
+  const frames = sourceFrames(evidence.node);
+  // The innermost frames are often the framework's own.
+  const frame = frames.find(({ file }) => !/[\\/]torch[\\/]/.test(file)) ?? frames[0];
+  const node = entry && own(entry.id);
+  const top = [...owners, node].find((id) => id !== null && working.original.nodes[id]!.scope === 0);
+  return {
+    stage: refusal.stage,
+    rule,
+    node,
+    message: refusal.message,
+    explanation: diagnosis.explanation,
+    advice: diagnosis.advice ?? rule.advice,
+    modelIsWrong: diagnosis.modelIsWrong ?? rule.modelIsWrong ?? false,
+    parserError: refusal.error ? ownError(facts, refusal.error, top ?? -1) : null,
+    foundBy,
+    relatedNodes: [...new Set(related.map(own))].filter((id) => id !== node),
+    owners,
+    tensors: [...new Set(tensors)].flatMap((id) =>
+      id === NO_TENSOR ? [] : working.tensorOrigins(id).slice(0, 1),
+    ),
+    upstream: diagnosis.upstream ? { ...diagnosis.upstream, node: own(diagnosis.upstream.node) } : null,
+    source: frame ? { file: frame.file, line: frame.line, code: frame.code } : null,
+  };
+}
+
+function withOwnNames(facts: Facts, text: string): string {
+  return replaceKeys(text, (id) => facts.nodeName(id));
+}
+
+/** Positions in a trial mean nothing to the user, so `node` is given as the parser gives it for the whole model. */
+function ownError(facts: Facts, error: ParserError, top: NodeId): ParserError {
+  return {
+    ...error,
+    desc: withOwnNames(facts, error.desc),
+    node: error.node < 0 ? error.node : top,
+    nodeName: replaceKeys(error.nodeName, (id) => facts.index.nodes[id]?.node.name ?? ''),
+    localFunctionStack: error.localFunctionStack.map((entry) => withOwnNames(facts, entry)),
+  };
+}

@@ -1,0 +1,105 @@
+/** Puts questions to the real TensorRT, and counts them. */
+import type { BuildSettings } from '../build/settings.ts';
+import type { BuildAttempt, BuildProgressEvent } from '../build/worker-requests.ts';
+import { byteSize, isFloat } from '../onnx/data-type.ts';
+import { makeTensor, rawTensor } from '../onnx/make.ts';
+import type { NodeId } from '../onnx/model-index.ts';
+import type { Model, TensorStorage } from '../onnx/model.ts';
+import { mapTensors } from '../onnx/walk.ts';
+import { encodeForParser } from '../onnx/write-model.ts';
+import type { LibraryInfo } from '../tensorrt/library.ts';
+import type { Outcome } from '../tensorrt/outcome.ts';
+import type { NodeInProgress, ParseRequest, ParseResult, SuppliedWeight } from '../tensorrt/parse.ts';
+import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import { nodeKey } from './node-keys.ts';
+
+export interface OracleOptions {
+  readonly worker: TensorRTWorker;
+  /** Builds take long, so a window gives them a worker of their own. */
+  readonly buildWorker: TensorRTWorker;
+  readonly library: LibraryInfo;
+  readonly modelPath: string;
+  /** Weights that cannot be read, for which the parser gets stand-ins. */
+  readonly unreadable: ReadonlySet<TensorStorage>;
+  readonly settings: BuildSettings;
+  readonly signal?: AbortSignal;
+}
+
+export interface ParseQuestion {
+  /** The nodes whose output tensors are wanted. */
+  readonly tensorsOf?: readonly NodeId[];
+  /** A small piece, or a repeat for the builder's sake, which does not count as a parse of the model. */
+  readonly isProbe?: boolean;
+  readonly onNode?: (node: NodeInProgress) => void;
+}
+
+export class Oracle {
+  parses = 0;
+  probes = 0;
+  builds = 0;
+
+  constructor(private readonly options: OracleOptions) {}
+
+  async parse(
+    model: Model,
+    { tensorsOf = [], isProbe, onNode }: ParseQuestion = {},
+  ): Promise<Outcome<ParseResult>> {
+    const { worker, signal } = this.options;
+    if (isProbe) this.probes++;
+    else this.parses++;
+    return worker.parse({ ...this.request(model), layerKeys: tensorsOf.map(nodeKey) }, { signal, onNode });
+  }
+
+  build(
+    model: Model,
+    profiles: BuildSettings['profiles'],
+    onEvent: (event: BuildProgressEvent) => void,
+  ): Promise<Outcome<BuildAttempt>> {
+    const { buildWorker, settings, signal, library } = this.options;
+    this.builds++;
+    // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
+    const hangMs = (library.product === 'tensorrt-rtx' ? 60_000 : 600_000) + 50 * model.graph.nodes.length;
+    const request = { ...this.request(model), settings: { ...settings, profiles } };
+    return buildWorker.request('build', request, { signal, onEvent, hangMs });
+  }
+
+  /** Those of `ops` that the parser has an importer of its own for. */
+  async builtIn(ops: readonly string[]): Promise<Set<string>> {
+    if (ops.length === 0) return new Set();
+    const { worker, signal } = this.options;
+    const { value } = await worker.request('supportsOperators', { ops }, { signal });
+    return new Set(ops.filter((_, at) => value?.[at]));
+  }
+
+  private request(given: Model): ParseRequest {
+    const { modelPath, unreadable, library, settings } = this.options;
+    const weights: SuppliedWeight[] = [];
+    let model = given;
+    if (unreadable.size) {
+      const suppliable = new Set(library.capabilities.suppliedWeights ? given.graph.initializers : []);
+      const scales = new Set(
+        given.graph.nodes.flatMap(({ op, inputs }) =>
+          op.endsWith('uantizeLinear') ? inputs.slice(1, 2) : [],
+        ),
+      );
+      model = mapTensors(given, (tensor) => {
+        if (!unreadable.has(tensor.storage)) return tensor;
+        const { name, dtype } = tensor;
+        const dims = tensor.dims.map((dim) => Math.max(dim, 0));
+        // A scale of zero would be refused.
+        if (scales.has(name) && isFloat(dtype)) return makeTensor(name, dtype, dims, 1);
+        if (!suppliable.has(tensor) || tensor.storage.kind !== 'external') {
+          return rawTensor(name, dtype, dims, new Uint8Array(byteSize(dtype, dims)));
+        }
+        weights.push({ name, zeros: byteSize(dtype, dims) });
+        return tensor;
+      });
+    }
+    return {
+      model: encodeForParser(model, modelPath),
+      modelPath,
+      weights,
+      stronglyTyped: settings.stronglyTyped,
+    };
+  }
+}

@@ -1,0 +1,41 @@
+import { MAIN_SCOPE } from '../onnx/model-index.ts';
+import type { Outcome } from '../tensorrt/outcome.ts';
+import type { ParseResult } from '../tensorrt/parse.ts';
+import type { Facts } from './facts.ts';
+import type { Inquiry } from './inquiry.ts';
+import { keyedModel, nodesNamedIn } from './node-keys.ts';
+import type { Trial } from './trial.ts';
+
+/** The model as it is, in the file's order and with its functions. */
+export function wholeTrial({ index }: Facts): Trial {
+  return {
+    model: keyedModel(index),
+    nodes: index.nodes.map(({ id }) => id),
+    top: index.scopes[MAIN_SCOPE]!.nodes,
+    stubs: new Map(),
+    skipped: new Map(),
+  };
+}
+
+/** Parses a trial, and enters the nodes that were imported and their tensors in the ledger. */
+export async function parseWhole(
+  inquiry: Inquiry,
+  trial: Trial,
+  text: string,
+): Promise<Outcome<ParseResult>> {
+  const { ledger, oracle } = inquiry;
+  const { nodes } = trial;
+  const outcome = await oracle.parse(trial.model, {
+    tensorsOf: nodes,
+    onNode: ({ count }) =>
+      inquiry.tell({ stage: 'parse', text, fraction: Math.min(count / nodes.length, 1) }),
+  });
+  if (outcome.crash) return outcome;
+  const { errors, subgraphs } = outcome.value;
+  ledger.observe(nodes, outcome.value, new Set(errors.flatMap(({ nodeName }) => nodesNamedIn(nodeName))));
+  // Of a trial that has left nodes out, the list would not be the parser's word on the model.
+  if (ledger.parserSubgraphs.length === 0 && trial.top === ledger.facts.index.scopes[MAIN_SCOPE]!.nodes) {
+    ledger.parserSubgraphs = subgraphs;
+  }
+  return outcome;
+}

@@ -1,0 +1,142 @@
+/**
+ * Sizes to try a build with. The first guess fits most models. When it does not, the model may still be sound: its
+ * open dimensions may have to agree, add up, or be multiples of something. Shape inference looks for such sizes.
+ */
+import { BOUNDS, type Bound } from '../build/profile.ts';
+import type { NodeId } from '../onnx/model-index.ts';
+import type { Shapes } from '../shapes/infer.ts';
+
+export interface OpenSize {
+  /** The name that shape inference knows it by. */
+  readonly name: string;
+  readonly role: 'batch' | 'image' | 'length';
+}
+
+export type Sizes = Readonly<Record<Bound, ReadonlyMap<string, number>>>;
+
+type Range = readonly [min: number, opt: number, max: number];
+
+const BATCH: Range = [1, 2, 4];
+const all = (range: Range) => ({ batch: range, image: range, length: range });
+
+/** Image sides are multiples of 32, which most convolutional networks need. */
+const STARTS: readonly Record<OpenSize['role'], Range>[] = [
+  { batch: BATCH, image: [64, 128, 256], length: [8, 16, 32] },
+  all([8, 16, 32]),
+  all(BATCH),
+  all([2, 3, 4]),
+  { batch: BATCH, image: [256, 512, 1024], length: [128, 256, 512] },
+  { batch: BATCH, image: [224, 448, 672], length: [16_000, 32_000, 48_000] },
+  { batch: [6, 12, 24], image: [480, 960, 1440], length: [120, 240, 360] },
+];
+
+/** Nodes visited by inference in one search. It is a few seconds' worth. */
+const BUDGET = 1_500_000;
+
+export function roleOf(name: string, axis: number, rank: number): OpenSize['role'] {
+  if (/batch|^(b|n|bs)$/i.test(name)) return 'batch';
+  if (/seq|len|time|past|token|frame|sample/i.test(name)) return 'length';
+  if (axis === 0) return 'batch';
+  return rank >= 4 ? 'image' : 'length';
+}
+
+export interface SizeProblem {
+  readonly free: readonly OpenSize[];
+  /** Those that the user has given. */
+  readonly given: Sizes;
+  /** The nodes that are to be built, in order. Conflicts at others do not count. */
+  readonly nodes: readonly NodeId[];
+  inferAt(sizes: ReadonlyMap<string, number>): Shapes;
+}
+
+/** The plain first guess, then each start mended as far as inference can. Every size differs at the three bounds. */
+export function* candidateSizes(problem: SizeProblem): Generator<Sizes> {
+  const seen = new Set<string>();
+  const mender = new Mender(problem);
+  for (const [at, start] of [STARTS[0]!, ...STARTS].entries()) {
+    const sizes: Partial<Record<Bound, Map<string, number>>> = {};
+    let below = new Map<string, number>();
+    for (const [position, bound] of BOUNDS.entries()) {
+      const values = new Map(problem.given[bound]);
+      for (const { name, role } of problem.free) {
+        const [wanted, least] = [start[role][position]!, below.get(name) ?? 0];
+        values.set(name, wanted > least ? wanted : 2 * least);
+      }
+      sizes[bound] = below = at === 0 ? values : mender.mend(values, below);
+    }
+    const key = JSON.stringify(BOUNDS.map((bound) => [...sizes[bound]!]));
+    if (!seen.has(key)) yield sizes as Sizes;
+    seen.add(key);
+  }
+}
+
+/** Changes one size at a time, for as long as that moves the first conflict further down the graph. */
+class Mender {
+  private readonly positions;
+  private budget = BUDGET;
+
+  constructor(private readonly problem: SizeProblem) {
+    this.positions = new Map(problem.nodes.map((id, position) => [id, position]));
+  }
+
+  mend(start: Map<string, number>, below: ReadonlyMap<string, number>): Map<string, number> {
+    let values = start;
+    let conflict = this.firstConflict(values);
+    search: while (conflict) {
+      for (const [name, value] of this.changes(values, conflict.message)) {
+        if (value <= (below.get(name) ?? 0)) continue;
+        if (this.budget < 0) break search;
+        const changed = new Map(values).set(name, value);
+        const next = this.firstConflict(changed);
+        if (next && next.position <= conflict.position) continue;
+        [values, conflict] = [changed, next];
+        continue search;
+      }
+      break;
+    }
+    return values;
+  }
+
+  private firstConflict(values: ReadonlyMap<string, number>): { position: number; message: string } | null {
+    this.budget -= this.positions.size + 100;
+    let first = null;
+    for (const { node, kind, conditional, message } of this.problem.inferAt(values).conflicts) {
+      const position = this.positions.get(node);
+      if (kind !== 'shape' || conditional || position === undefined) continue;
+      if (!first || position < first.position) first = { position, message };
+    }
+    return first;
+  }
+
+  /** The conflict's own numbers say by how much a size is off, or what it must be a multiple of. */
+  private *changes(values: ReadonlyMap<string, number>, message: string): Generator<[string, number]> {
+    const numbers = [...new Set(Array.from(message.replace(/"[^"]*"/g, '').matchAll(/\d+/g), Number))]
+      .filter((n) => n > 1)
+      .slice(0, 12);
+    const pairs = numbers.flatMap((a) => numbers.flatMap((b) => (a === b ? [] : [[a, b] as const])));
+    const guesses: ((value: number) => number[])[] = [
+      () => [...values.values()],
+      (value) =>
+        pairs
+          .flatMap(([a, b]) => [value + b - a, (value * b) / a])
+          .sort((a, b) => Math.abs(a - value) - Math.abs(b - value)),
+      (value) => numbers.map((n) => Math.ceil(value / n) * n),
+      (value) => [2, 3, 5, 7].map((factor) => value * factor),
+      (value) => Array.from({ length: 32 }, (_, step) => value + step + 1),
+    ];
+    const tried = new Set<string>();
+    for (const guess of guesses) {
+      // The batch is changed last, since it is seldom the one that is constrained.
+      for (const { name } of this.problem.free.toSorted(
+        (a, b) => Number(a.role === 'batch') - Number(b.role === 'batch'),
+      )) {
+        for (const value of guess(values.get(name)!)) {
+          const key = `${value} ${name}`;
+          if (Number.isInteger(value) && value !== values.get(name) && value < 1e6 && !tried.has(key))
+            yield [name, value];
+          tried.add(key);
+        }
+      }
+    }
+  }
+}

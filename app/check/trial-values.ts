@@ -1,0 +1,46 @@
+/** Values to try a build with, for an input whose contents decide a shape. */
+import { NO_TENSOR, type TensorId } from '../onnx/model-index.ts';
+import type { Facts } from './facts.ts';
+
+/** Tried in turn for every element, once the values that suit the reader have failed. */
+export const PLAIN_VALUES = [8, 1, 2, 0];
+
+/** What the node that reads the input can most likely take. */
+export function likelyValues(facts: Facts, tensor: TensorId, length: number): number[] {
+  const { nodes, tensors } = facts.index;
+  const filled = (value: number) => Array.from({ length }, () => value);
+  const reader = nodes[tensors[tensor]!.readers[0] ?? -1];
+  if (!reader) return filled(8);
+  const position = reader.inputs.indexOf(tensor);
+  const input = facts.typeOf(reader.inputs[0] ?? NO_TENSOR)?.shape ?? [];
+  const declared = tensors[reader.outputs[0] ?? NO_TENSOR]?.declaredType;
+  const result = declared?.kind === 'tensor' && declared.shape?.length === length ? declared.shape : [];
+  const asDeclared = (otherwise: (axis: number) => number) =>
+    filled(0).map((_, axis) => (typeof result[axis] === 'number' ? result[axis] : otherwise(axis)));
+  switch (reader.node.op) {
+    case 'Reshape': {
+      const open = filled(0).findLastIndex((_, axis) => typeof result[axis] !== 'number');
+      return asDeclared((axis) => (axis === open ? -1 : 1));
+    }
+    case 'Expand':
+      return asDeclared(() => 1);
+    case 'Resize':
+      return asDeclared((axis) => (axis < 2 && length === input.length ? Math.max(input[axis]!, 1) : 8));
+    case 'Slice':
+      return position === 3 ? filled(0).map((_, axis) => axis) : filled([0, 0, 8, 0, 1][position]!);
+    case 'Range':
+      return filled([0, 8, 1][position]!);
+    case 'Split': {
+      const axis = reader.node.attributes.find(({ name }) => name === 'axis')?.value;
+      const size = input.at(typeof axis === 'bigint' ? Number(axis) : 0) ?? length;
+      const part = Math.floor(size / length);
+      return filled(part).with(0, size - part * (length - 1));
+    }
+    case 'Pad':
+    case 'TopK':
+    case 'Tile':
+      return filled(1);
+    default:
+      return filled(8);
+  }
+}

@@ -1,0 +1,102 @@
+import { EventEmitter, once } from 'node:events';
+import type { GivenProfile } from '../build/profile.ts';
+import { toFailure } from '../errors.ts';
+import { perWorkspace, type OpenDocument, type Workspace } from '../session/workspace.ts';
+import { shapesOf } from '../shapes/workspace-shapes.ts';
+import { toolchainOf } from '../tensorrt/toolchain-state.ts';
+import { checkModel } from './check-model.ts';
+import type { CheckResult } from './contract.ts';
+
+/** A bar that moves more often than this tells nobody more. */
+const PROGRESS_INTERVAL_MS = 100;
+
+/** Keeps a window's verdict up to date: checks again whenever its model or its toolchain changes. */
+export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] }> {
+  private latest: CheckResult | null = null;
+  private running: AbortController | null = null;
+
+  constructor(private readonly workspace: Workspace) {
+    super();
+    workspace.on('document', () => this.start());
+    toolchainOf(workspace).on('change', () => this.start());
+    if (workspace.document) this.start();
+  }
+
+  /** About the current revision and toolchain, or null when no model is open. Partial while `progress` is set. */
+  get result(): CheckResult | null {
+    return this.latest;
+  }
+
+  /** The next result that is final. Should the model change meanwhile, it is about the new one. */
+  async settled(signal?: AbortSignal): Promise<CheckResult> {
+    const lifetime = signal ? AbortSignal.any([signal, this.workspace.signal]) : this.workspace.signal;
+    while (!this.latest || this.latest.progress) await once(this, 'result', { signal: lifetime });
+    return this.latest;
+  }
+
+  start(build?: { readonly profile?: GivenProfile }): void {
+    const previous = this.running;
+    // Replaced before it is aborted, so that its parting result is not shown.
+    const run = (this.running = new AbortController());
+    previous?.abort();
+    const { document } = this.workspace;
+    if (document) void this.check(document, run, build);
+    else this.emit('result', (this.latest = null));
+  }
+
+  cancel(): void {
+    this.running?.abort();
+  }
+
+  private async check(
+    document: OpenDocument,
+    run: AbortController,
+    build?: { readonly profile?: GivenProfile },
+  ): Promise<void> {
+    const { workspace } = this;
+    const { revision } = document;
+    const state = toolchainOf(workspace);
+    const signal = AbortSignal.any([run.signal, document.signal]);
+    const isCurrent = () => this.running === run && !document.signal.aborted;
+    // The parser's verdict stands while it is asked again on the way to a build.
+    const standing = build && this.latest?.progress === null && this.latest.parse.parses ? this.latest : null;
+    const publish = (update: CheckResult) => {
+      if (!isCurrent()) return;
+      const keep =
+        standing &&
+        update.progress?.stage === 'parse' &&
+        !standing.blockers.some(({ stage }) => stage === 'build');
+      const result = (this.latest = keep ? { ...standing, progress: update.progress } : update);
+      workspace.send('check.updated', { revision, result });
+      this.emit('result', result);
+    };
+    let lastTold = 0;
+    const buildWorker = build && state.createWorker();
+    try {
+      const result = await checkModel(document.model, {
+        modelPath: document.file.path,
+        toolchain: state.get(),
+        worker: state.worker(),
+        buildWorker,
+        build: !!build,
+        profiles: build?.profile && [build.profile],
+        shapes: () => shapesOf(workspace).of(document),
+        signal,
+        onUpdate: publish,
+        onProgress: (progress) => {
+          if (!isCurrent() || performance.now() - lastTold < PROGRESS_INTERVAL_MS) return;
+          lastTold = performance.now();
+          workspace.send('check.progress', { revision, progress });
+        },
+      });
+      publish(result);
+    } catch (error) {
+      if (isCurrent() && !signal.aborted)
+        workspace.send('session.notice', { level: 'error', message: toFailure(error).message });
+    } finally {
+      buildWorker?.dispose();
+    }
+  }
+}
+
+export const checkOf = perWorkspace((workspace) => new WorkspaceCheck(workspace));

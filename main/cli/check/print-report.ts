@@ -1,0 +1,159 @@
+/** A check as text for a terminal: the verdict, then the blockers by cause. */
+import { formatDims } from '../../../app/build/shape-flags.ts';
+import type { Cause, NodeReference, NodeStatus } from '../../../app/check/contract.ts';
+import type { CheckReport, ReportedBlocker, ReportedNode } from '../../../app/check/report.ts';
+import { releaseName, type Release } from '../../../app/tensorrt/installation.ts';
+import { paint, printable, wrap } from '../terminal.ts';
+
+const SHOWN_PER_CAUSE = 4;
+const SHOWN_REASONS = 5;
+const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
+const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
+
+function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** A line break in a name would let a model forge a line of the report. */
+function oneLine(text: string): string {
+  return printable(text).replaceAll('\n', '\\n');
+}
+
+function paragraph(text: string, indent: number): string {
+  return wrap(oneLine(text), indent);
+}
+
+function labelled(label: string, text: string, indent: number): string {
+  return paragraph(`${label} ${text}`, indent).replace(label, paint('bold', label));
+}
+
+function nodeText({ name, op, scope, index }: NodeReference): string {
+  return oneLine(
+    `${name ? `${name} (${op})` : `${op} #${index}`}${scope.length ? ` in ${scope.join(' > ')}` : ''}`,
+  );
+}
+
+export function printReport(report: CheckReport): string {
+  const sections = [
+    headline(report),
+    printCauses(report),
+    ...notes(report),
+    report.nodes?.length ? nodeTable(report.nodes) : '',
+  ];
+  return `${sections.filter(Boolean).join('\n\n')}\n`;
+}
+
+function headline(report: CheckReport): string {
+  const { counts, causes, tensorrt, verdict, parse, build } = report;
+  const total = counts.supported + counts.unsupported + counts.unchecked;
+  const library = tensorrt ? `  ${paint('dim', releaseName(tensorrt as Release))}` : '';
+  const nodes = counts.unsupported
+    ? `, ${counts.unsupported.toLocaleString('en')} of ${plural(total, 'node')}`
+    : '';
+  const line = {
+    blocked: `${paint(['red', 'bold'], 'Blocked')}: ${plural(causes.length, 'cause')}${nodes}`,
+    unchecked: `${paint(['yellow', 'bold'], 'Unchecked')}: nothing was refused, but ${parse.outcome === 'unchecked' ? 'not all was answered' : 'the build gave no answer'}`,
+    parses: `${paint(['green', 'bold'], 'Parses')}: ${plural(total, 'node')}. That does not promise an engine; --build tries one.`,
+    builds: `${paint(['green', 'bold'], 'Builds')}: ${plural(total, 'node')}, in ${(build.milliseconds / 1000).toFixed(1)} s`,
+  }[verdict];
+  return `${paint('bold', oneLine(report.model))}${library}\n${line}`;
+}
+
+export function printCauses({ causes, blockers }: Pick<CheckReport, 'causes' | 'blockers'>): string {
+  return causes
+    .map((cause, at) =>
+      printCause(
+        cause,
+        at + 1,
+        cause.blockers.map((each) => blockers[each]!),
+      ),
+    )
+    .join('\n\n');
+}
+
+function printCause(cause: Cause, position: number, blockers: readonly ReportedBlocker[]): string {
+  const wrong = cause.modelIsWrong ? ', the model itself is wrong' : '';
+  const lines = [
+    `${paint('bold', `${position}. ${cause.title}`)}  ${paint('dim', `[${cause.rule}, ${STAGE_NAMES[cause.stage]}${wrong}]`)}`,
+    paragraph(cause.explanation, 3),
+  ];
+  if (blockers.length > 1 && cause.ops.length)
+    lines.push(paragraph(cause.ops.map(({ op, count }) => `${count} ${op}`).join(', '), 3));
+  // One of each operator first, so that a few lines show the whole cause.
+  const ops = new Set<string | undefined>();
+  const firsts = blockers.filter(({ node }) => !ops.has(node?.op) && ops.add(node?.op));
+  const shown = [...new Set([...firsts, ...blockers])].slice(
+    0,
+    blockers.length > SHOWN_PER_CAUSE + 1 ? SHOWN_PER_CAUSE : undefined,
+  );
+  const said = new Set([cause.explanation]);
+  const once = (text: string) => !said.has(text) && said.add(text);
+  for (const { node, explanation, upstream, source, tensors } of shown) {
+    if (node) lines.push(`   - ${paint('cyan', nodeText(node))}`);
+    else if (blockers.length > 1) lines.push(`   - ${paint('cyan', oneLine(tensors[0] ?? 'the model'))}`);
+    if (once(explanation)) lines.push(paragraph(explanation, 5));
+    if (upstream && once(upstream.text)) lines.push(paragraph(upstream.text, 5));
+    if (source)
+      lines.push(paint('dim', `     ${oneLine(`${source.file}:${source.line}  ${source.code}`.trim())}`));
+  }
+  if (shown.length < blockers.length)
+    lines.push(paint('dim', `   … and ${blockers.length - shown.length} more; --json lists them all`));
+  lines.push(labelled('What to do:', cause.advice, 3));
+  const message =
+    shown.map((each) => each.message).find((text) => text.length > 'false'.length) ?? shown[0]!.message;
+  if (message) lines.push(paint('dim', paragraph(`TensorRT said: ${message.replaceAll('\n', ' ')}`, 3)));
+  return lines.join('\n');
+}
+
+function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibraries }: CheckReport): string[] {
+  const sections = warnings.map(({ title, rule, explanation, advice }) =>
+    [
+      `${paint(['yellow', 'bold'], 'Warning:')} ${title}  ${paint('dim', `[${rule}]`)}`,
+      paragraph(explanation, 3),
+      labelled('What to do:', advice, 3),
+    ].join('\n'),
+  );
+  if (unchecked.length) {
+    const reasons = unchecked.toSorted((a, b) => b.count - a.count);
+    const lines = reasons
+      .slice(0, SHOWN_REASONS)
+      .map(({ count, text }) => paragraph(`${plural(count, 'node')}: ${text}`, 3));
+    const rest = reasons.slice(SHOWN_REASONS).reduce((sum, { count }) => sum + count, 0);
+    if (rest) lines.push(`   ${plural(rest, 'node')} for other reasons; --nodes lists them`);
+    sections.push([paint('bold', 'Not checked'), ...lines].join('\n'));
+  } else if (parse.outcome === 'unchecked') sections.push(paragraph(parse.reason, 0));
+  if (build.reason || build.profile.length) {
+    const ranges = build.profile.map(({ name, kind, min, opt, max, source }) => {
+      const bounds = [...new Set([min, opt, max].map(formatDims))].join(' / ');
+      return paragraph(
+        `${name}: ${kind === 'values' ? 'values ' : ''}${bounds}${source === 'trial' ? ' (trial)' : ''}`,
+        3,
+      );
+    });
+    const title = ranges.length ? 'Build, with these sizes (min / opt / max)' : 'Build';
+    sections.push(
+      [paint('bold', title), ...ranges, ...(build.reason ? [paragraph(build.reason, 3)] : [])].join('\n'),
+    );
+  }
+  sections.push(...renames.map(({ explanation }) => labelled('Note:', explanation, 0)));
+  if (usedVCPluginLibraries.length) {
+    sections.push(
+      labelled('Note:', `A version-compatible engine needs ${usedVCPluginLibraries.join(', ')}.`, 0),
+    );
+  }
+  return sections;
+}
+
+function nodeTable(nodes: readonly ReportedNode[]): string {
+  const status = (value: NodeStatus) => paint(STATUS_COLOURS[value], value.padEnd(11));
+  const rows = nodes.flatMap((node) => [
+    `${status(node.status)}  ${nodeText(node)}${node.reason ? paint('dim', `  ${oneLine(node.reason)}`) : ''}`,
+    ...node.outputs.flatMap(({ name, tensorrt, dtype, shape }) => {
+      const theirs = tensorrt ? `${tensorrt.dtype}[${tensorrt.shape.join(', ')}]` : '';
+      const ours = shape ? `${dtype ?? '?'}[${shape.join(', ')}]` : '';
+      const inferred = ours && ours !== theirs ? paint('dim', `  inferred ${oneLine(ours)}`) : '';
+      return name ? `${' '.repeat(15)}${oneLine(name)}${theirs && `  ${theirs}`}${inferred}` : [];
+    }),
+  ]);
+  return [paint('bold', 'Nodes, with the tensors that TensorRT gives them'), ...rows].join('\n');
+}

@@ -1,0 +1,75 @@
+import type { Command } from 'commander';
+import type { Verdict } from '../../../app/check/contract.ts';
+import { AppError } from '../../../app/errors.ts';
+import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
+import { ExitCode } from '../exit-code.ts';
+import { readShapeOptions } from '../shape-options.ts';
+import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
+import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+
+interface Options {
+  readonly build?: boolean;
+  readonly nodes?: boolean;
+  readonly json?: boolean;
+  readonly stronglyTyped?: boolean;
+}
+
+const EXIT_CODES: Record<Verdict, number> = {
+  parses: ExitCode.fine,
+  builds: ExitCode.fine,
+  blocked: ExitCode.blocked,
+  unchecked: ExitCode.noAnswer,
+};
+
+/** Of several models, the worst decides. */
+const WORST_FIRST: readonly number[] = [ExitCode.usage, ExitCode.blocked, ExitCode.noAnswer, ExitCode.fine];
+
+export async function runCheck(paths: readonly string[], command: Command): Promise<void> {
+  const { build, nodes, json, stronglyTyped = false } = command.opts<Options>();
+  const { profiles } = readShapeOptions(command);
+  if (profiles.length && !build)
+    throw new AppError('usage', 'Input sizes matter only to a build. Add --build.');
+  const toolchain = await readToolchainOptions(command);
+  // TensorRT loads while the rest of the code does, and while the model is read.
+  const worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
+  const signal = interruption();
+  const codes = new Set<number>();
+  try {
+    const [{ checkFile }, { printReport }, { DEFAULT_SETTINGS }] = await Promise.all([
+      import('../../../app/check/check-file.ts'),
+      import('./print-report.ts'),
+      import('../../../app/build/settings.ts'),
+    ]);
+    for (const path of paths) {
+      try {
+        const report = await checkFile(path, {
+          toolchain,
+          worker,
+          build,
+          profiles,
+          settings: { ...DEFAULT_SETTINGS, stronglyTyped },
+          listNodes: nodes,
+          signal,
+          onProgress: ({ text, fraction }) =>
+            showProgress(fraction === null ? `${text}…` : `${text}… ${Math.round(fraction * 100)}%`),
+        });
+        clearProgress();
+        if (json) process.stdout.write(`${JSON.stringify(report)}\n`);
+        else process.stdout.write(`${codes.size ? '\n' : ''}${printReport(report)}`);
+        codes.add(EXIT_CODES[report.verdict]);
+      } catch (error) {
+        // One path that cannot be read must not cost the answers for the others.
+        if (paths.length === 1 || !(error instanceof AppError) || signal.aborted) throw error;
+        clearProgress();
+        const subject = error.message.includes(path) ? '' : `${path}: `;
+        process.stderr.write(
+          `${paint('red', 'error:', process.stderr)} ${printable(subject + error.message)}\n`,
+        );
+        codes.add(ExitCode.usage);
+      }
+    }
+  } finally {
+    worker.dispose();
+  }
+  process.exitCode = WORST_FIRST.find((code) => codes.has(code));
+}
