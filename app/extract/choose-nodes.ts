@@ -13,6 +13,8 @@ export interface Choice {
   readonly outputs?: readonly TensorId[];
   /** Tensors that must become inputs, even those that could be computed. */
   readonly from?: readonly TensorId[];
+  /** Takes no node beyond those chosen, but for constants. */
+  readonly bare?: boolean;
 }
 
 export function chooseNodes(index: ModelIndex, piece: Piece, check: CheckResult | null): Choice {

@@ -30,7 +30,28 @@ export interface PieceSummary extends ModelOutline {
   readonly warnings: readonly string[];
 }
 
+/** The smallest model found that draws a blocker's error, which the real library has confirmed. */
+export interface ReproSummary extends ModelOutline {
+  /** Its operators, in order. */
+  readonly ops: readonly string[];
+  /** `none`: it needs none. `replaced`: they are inputs, or filled with ones. `kept`: they are the user's own. */
+  readonly weights: 'none' | 'replaced' | 'kept';
+  /** Markdown, with the error, the versions and the command. */
+  readonly text: string;
+}
+
+export type ReportFormat = 'html' | 'markdown';
+
 export interface ExtractCalls {
+  /** `blocker` is a position in the check's list. Fails with `needs-weights` when only the real ones draw the error. */
+  'extract.findRepro'(params: { revision: number; blocker: number; keepWeights: boolean }): ReproSummary;
+  /** Saves what the same parameters last found, and its text beside it. */
+  'extract.saveRepro'(params: { revision: number; blocker: number; keepWeights: boolean; path: string }): {
+    path: string;
+    textPath: string;
+  };
+  /** Waits for the check to end. */
+  'extract.report'(params: { revision: number; format: ReportFormat }): string;
   'extract.describe'(params: { revision: number; piece: Piece }): PieceSummary;
   'extract.save'(params: { revision: number; piece: Piece; path: string }): WrittenModel;
 }

@@ -28,6 +28,10 @@ export interface Source {
   readonly check: CheckResult | null;
 }
 
+export interface CheckedSource extends Source {
+  readonly check: CheckResult;
+}
+
 export interface CutModel {
   readonly model: Model;
   readonly nodes: readonly NodeId[];
@@ -46,7 +50,7 @@ export function cutChoice(source: Source, choice: Choice): CutModel {
   const loose = bare.inputs.filter(
     (id) => index.tensors[id]!.producer !== null && !choice.from?.includes(id),
   );
-  const helpers = helperNodes(source, choice, bare.inputs, loose);
+  const helpers = choice.bare ? [] : helperNodes(source, choice, bare.inputs, loose);
 
   const warnings: string[] = [];
   const typeOf = (tensor: TensorId) => {

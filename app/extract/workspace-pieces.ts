@@ -1,16 +1,34 @@
+import { checkOf } from '../check/workspace-check.ts';
 import type { Model } from '../onnx/model.ts';
 import type { OpenDocument, Workspace } from '../session/workspace.ts';
 import { shapesOf } from '../shapes/workspace-shapes.ts';
 import type { Piece } from './contract.ts';
-import { cutPiece, type Source } from './cut-piece.ts';
+import { cutPiece, type CheckedSource, type CutModel } from './cut-piece.ts';
 
-export async function sourceOf(
+/** Waits for the check of this document to end. */
+export async function checkedSource(
   workspace: Workspace,
   document: OpenDocument,
   signal?: AbortSignal,
-): Promise<Source> {
-  signal?.throwIfAborted();
-  return { index: document.index, shapes: shapesOf(workspace).of(document), check: null };
+): Promise<CheckedSource> {
+  const check = await checkOf(workspace).settled(
+    signal ? AbortSignal.any([signal, document.signal]) : document.signal,
+  );
+  workspace.require(document.revision);
+  return { index: document.index, shapes: shapesOf(workspace).of(document), check };
+}
+
+/** Only the supported piece needs a verdict, so no other waits for one: a trial build can take minutes. */
+export async function cutDocument(
+  workspace: Workspace,
+  document: OpenDocument,
+  piece: Piece,
+  signal?: AbortSignal,
+): Promise<CutModel> {
+  if (piece.kind === 'supported') return cutPiece(await checkedSource(workspace, document, signal), piece);
+  const { result } = checkOf(workspace);
+  const check = result?.progress?.stage === 'parse' ? null : result;
+  return cutPiece({ index: document.index, shapes: shapesOf(workspace).of(document), check }, piece);
 }
 
 export async function modelOfPiece(
@@ -19,5 +37,5 @@ export async function modelOfPiece(
   piece: Piece,
   signal?: AbortSignal,
 ): Promise<Model> {
-  return cutPiece(await sourceOf(workspace, document, signal), piece).model;
+  return (await cutDocument(workspace, document, piece, signal)).model;
 }

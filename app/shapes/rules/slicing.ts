@@ -86,12 +86,13 @@ export function concatShape(op: OperatorCall, parts: readonly InferredType[], gi
     if (part.shape.length !== first.length) {
       op.fail(`cannot join ${formatShape(first)} and ${formatShape(part.shape)}, which differ in rank`);
     }
-    // ONNX Runtime passes over an empty input, whatever its other dimensions.
-    if (part.shape[axis] === 0) continue;
+
+    const isEmpty = part.shape[axis] === 0;
     part.shape.forEach((dim, at) => {
-      if (at !== axis)
-        shape[at] =
-          first[axis] === 0 ? dim : op.unify(shape[at]!, dim, `the inputs' sizes in dimension ${at}`);
+      if (at === axis) return;
+      // ONNX Runtime passes over an empty input, whatever its other dimensions.
+      if ((isEmpty || first[axis] === 0) && differ(shape[at]!, dim)) shape[at] = isEmpty ? shape[at]! : dim;
+      else shape[at] = op.unify(shape[at]!, dim, `the inputs' sizes in dimension ${at}`);
     });
   }
   return shape.with(axis, sum(parts.map((part) => part.shape?.[axis] ?? op.unknownSize())));

@@ -3,6 +3,7 @@ import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { sizesOf, type Expr, type SizeSymbol } from '../../../app/shapes/expr/expr.ts';
 import { formatDim } from '../../../app/shapes/expr/format.ts';
 import { LinkButton } from '../../components/button.tsx';
+import { Name } from '../../panels/node-list.tsx';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { selectNode } from '../../stores/selection.ts';
 import styles from './shapes.module.css';
@@ -55,10 +56,14 @@ export function sizesWithin(dim: Expr): SizeSymbol[] {
   return sizesOf(dim).flatMap((size) => [size, ...sizesOf(size.upper ?? 0)]);
 }
 
-export function NodeLink({ model, node }: ModelProps & { readonly node: NodeId }) {
+export function NameLink({ name, onClick }: { readonly name: string; readonly onClick: () => void }) {
   return (
-    <LinkButton className={styles.name} title={nodeName(model.graph, node)} onClick={() => selectNode(node)}>
-      {nodeName(model.graph, node)}
+    <LinkButton className={styles.name} onClick={onClick}>
+      <Name>{name}</Name>
     </LinkButton>
   );
+}
+
+export function NodeLink({ model, node }: ModelProps & { readonly node: NodeId }) {
+  return <NameLink name={nodeName(model.graph, node)} onClick={() => selectNode(node)} />;
 }

@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
 import type { TensorId } from '../../../app/onnx/model-index.ts';
 import type { OpenDimension, ShapeTable } from '../../../app/shapes/contract.ts';
-import { Button, LinkButton } from '../../components/button.tsx';
+import { Button } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';
 import { Section } from '../../components/layout.tsx';
@@ -11,7 +11,7 @@ import { inferredType, typeText, useShapes } from '../../stores/shapes.ts';
 import { formatCount } from '../../text/format.ts';
 import { byteText, mostBytes } from './byte-text.ts';
 import { ConflictList } from './conflict-list.tsx';
-import { Shape } from './shape.tsx';
+import { NameLink, Shape } from './shape.tsx';
 import styles from './shapes.module.css';
 import { SizeList } from './size-list.tsx';
 import { clearSizes, readSize, typeSize, useTypedSizes } from './typed-sizes.ts';
@@ -134,13 +134,11 @@ function TensorList({
           return (
             <li key={at}>
               <div className={styles.line}>
-                <LinkButton className={styles.name} title={name} onClick={() => selectTensor(tensor)}>
-                  {name}
-                </LinkButton>
+                <NameLink name={name} onClick={() => selectTensor(tensor)} />
                 <span className={styles.aside}>{byteText(type)}</span>
               </div>
-              <div className={styles.type}>
-                <span className="mono muted">{typeText(model.graph, table, tensor).dtype || '?'}</span>{' '}
+              <div className={`mono ${styles.type}`}>
+                <span className="muted">{typeText(model.graph, table, tensor).dtype || '?'}</span>{' '}
                 {type.shape && <Shape model={model} shape={type.shape} />}
               </div>
             </li>
