@@ -13,7 +13,8 @@ import { packageRoot } from '../app/paths.ts';
 import { defaultInstallation, installationAt } from '../app/tensorrt/find-installations.ts';
 import { makeToolchain, requireInstallation } from '../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../app/tensorrt/worker-client.ts';
-import { suggestedProfiles } from '../e2e/gpu/command.ts';
+import { CLI } from '../app/testing/run-cli.ts';
+import { suggestedProfiles } from '../e2e/gpu/suggested-profiles.ts';
 
 const GOAL = 1.1;
 
@@ -56,8 +57,7 @@ for (const model of positionals) {
   const sides = [
     {
       times: [] as number[],
-      run: () =>
-        seconds(process.execPath, [join(packageRoot(), 'bin/trtscope.js'), 'build', model, ...flags]),
+      run: () => seconds(process.execPath, [CLI, 'build', model, ...flags]),
     },
     {
       times: [] as number[],

@@ -1,7 +1,12 @@
+import type { Cause, Stage } from '../check/contract.ts';
+import type { Piece } from '../extract/contract.ts';
 import type { DataType } from '../onnx/data-type.ts';
 import type { NodeId } from '../onnx/model-index.ts';
 import type { Release } from '../tensorrt/installation.ts';
+import type { Progress } from './build-progress.ts';
+import type { CommandContext } from './command-line.ts';
 import type { EngineFacts, Gpu } from './engine.ts';
+import type { ProfileInput } from './profile.ts';
 import type { BuildSettings, HardwareLevel } from './settings.ts';
 
 export interface BuiltEngine {
@@ -100,6 +105,63 @@ export interface EngineReport {
   readonly content: EngineContent | null;
 }
 
-export interface BuildCalls {}
+/** A piece of the model on screen, with what to call it and what to add to its files' names: `.supported`. */
+export interface Cut {
+  readonly piece: Piece;
+  readonly title: string;
+  readonly suffix: string;
+}
 
-export interface BuildEvents {}
+/** What to export: the working copy of one revision, or a piece of it. */
+export interface Subject {
+  readonly revision: number;
+  readonly cut?: Cut;
+}
+
+export interface Remembered {
+  readonly enginePath: string;
+  readonly settings: BuildSettings;
+}
+
+export interface ExportForm {
+  readonly status: 'ready';
+  readonly tensorrt: Release;
+  /** `model.onnx`, or a phrase for a working copy or a piece. */
+  readonly title: string;
+  /** False when the command line's model is a file that the user has yet to save. */
+  readonly onDisk: boolean;
+  readonly inputs: readonly ProfileInput[];
+  readonly gpus: readonly Gpu[];
+  readonly command: CommandContext;
+  readonly enginePath: string;
+  /** What this model was last exported with. */
+  readonly remembered: BuildSettings | null;
+}
+
+export interface ExportFailure {
+  readonly status: 'failed';
+  readonly stage: Stage;
+  /** TensorRT's own words, or how it crashed. */
+  readonly messages: readonly string[];
+}
+
+export interface FailureCause extends Pick<Cause, 'rule' | 'title' | 'explanation' | 'advice'> {
+  /** `id` is null unless the node is the one of that id in the model that was given to the export. */
+  readonly nodes: readonly { readonly id: NodeId | null; readonly label: string }[];
+}
+
+export interface BuildCalls {
+  /** Parses the model, since only TensorRT can tell which inputs are shape tensors. */
+  'build.prepare'(params: Subject): ExportForm | ExportFailure;
+  /** Goes on through edits and reloads, on the model as it was. Cancel the call to stop it. */
+  'build.export'(params: Subject & Remembered): { status: 'built'; engine: BuiltEngine } | ExportFailure;
+  /** Checks the model of the last export, which failed. That may take several more builds. */
+  'build.explain'(params: Record<string, never>): FailureCause[];
+  /** Runs the engine of the last export. */
+  'build.run'(params: { files: readonly InputFile[]; seed: number }): RunReport;
+  'build.inspect'(params: { path: string; allowHostCode: boolean }): EngineReport;
+}
+
+export interface BuildEvents {
+  'build.progress': Progress;
+}

@@ -15,7 +15,7 @@ import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { BuildOptions } from './build-flags.ts';
 import { BuildProgress, type BuildProgressEvent, type Progress } from './build-progress.ts';
 import { builderFeatures, convertsToFp16, validateOptions } from './builder-features.ts';
-import type { BuiltEngine } from './contract.ts';
+import type { BuiltEngine, ExportFailure } from './contract.ts';
 import { describePrecision, describeRuntime, describeTargets } from './engine-targets.ts';
 import { chooseGpu } from './gpus.ts';
 import { modelToBuild } from './model-to-build.ts';
@@ -39,11 +39,7 @@ export interface Watcher {
   readonly onProgress?: (progress: Progress) => void;
 }
 
-export interface FailedExport {
-  readonly status: 'failed';
-  readonly stage: 'file' | 'parse' | 'build';
-  /** TensorRT's own words, or how it crashed. */
-  readonly messages: readonly string[];
+export interface FailedExport extends ExportFailure {
   /** As TensorRT got them: after any conversion to FP16. */
   readonly model: Model;
   readonly settings: BuildSettings;

@@ -1,7 +1,118 @@
 import type { Handlers } from '../api.ts';
+import { AppError } from '../errors.ts';
+import { resolveTypedPath } from '../files/typed-path.ts';
 import type { Workspace } from '../session/workspace.ts';
+import { toolchainOf } from '../tensorrt/toolchain-state.ts';
+import type { Toolchain } from '../tensorrt/toolchain.ts';
+import type { Progress } from './build-progress.ts';
 import type { BuildCalls } from './contract.ts';
+import { explainFailure, failureCauses } from './explain-failure.ts';
+import { exportEngine, type ExportOutcome, type Watcher } from './export-engine.ts';
+import { exportableOf, type Exportable } from './exportable.ts';
+import { chooseGpu } from './gpus.ts';
+import { inspectEngine } from './inspect-engine.ts';
+import { prepareForm } from './prepare-form.ts';
+import { runEngine } from './run-engine.ts';
+import { readInputFiles } from './run-inputs.ts';
 
-export function buildService(_workspace: Workspace): Handlers<BuildCalls> {
-  return {};
+const PROGRESS_INTERVAL_MS = 100;
+
+export function buildService(workspace: Workspace): Handlers<BuildCalls> {
+  const toolchains = toolchainOf(workspace);
+  let last: { subject: Exportable; toolchain: Toolchain; outcome: ExportOutcome } | null = null;
+
+  // Loaded late, since zod would delay the first drawing of the graph.
+  const memory = async () =>
+    new (await import('./remembered-settings.ts')).RememberedSettings(workspace.warn);
+
+  /** TensorRT reports thousands of steps. The latest is always sent, since a long silence may follow it. */
+  function watcher(signal: AbortSignal): Watcher & Disposable {
+    let latest: Progress;
+    let timer: NodeJS.Timeout | undefined;
+    const flush = () => {
+      timer = undefined;
+      if (!signal.aborted) workspace.send('build.progress', latest);
+    };
+    return {
+      signal,
+      onProgress(progress) {
+        latest = progress;
+        timer ??= setTimeout(flush, PROGRESS_INTERVAL_MS);
+      },
+      [Symbol.dispose]: () => clearTimeout(timer),
+    };
+  }
+
+  return {
+    'build.prepare': async (asked, { signal }) => {
+      const subject = await exportableOf(workspace, asked, signal);
+      const [own, original] = await memory().then((kept) =>
+        [subject.savedAs, subject.file.path].map((path) => kept.read(path)),
+      );
+      // A working copy or a piece starts from its file's settings, but not from the path of that one's engine.
+      const inherited = original ? { ...original, enginePath: subject.enginePath } : null;
+      return prepareForm(toolchains.worker(), subject, own ?? inherited, signal);
+    },
+
+    'build.export': async (asked, { signal }) => {
+      const subject = await exportableOf(workspace, asked, signal);
+      if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
+      const { settingsSchema } = await import('./remembered-settings.ts');
+      const { profiles, timingCacheFile, ...rest } = settingsSchema.parse(asked.settings);
+      const options = { ...rest, timingCacheFile: timingCacheFile && resolveTypedPath(timingCacheFile) };
+      const enginePath = resolveTypedPath(asked.enginePath);
+      if (!asked.cut) {
+        await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
+      }
+      using worker = toolchains.createWorker();
+      using watching = watcher(signal);
+      const outcome = await exportEngine(worker, { ...subject, enginePath, options, profiles }, watching);
+      last = { subject, toolchain: worker.toolchain, outcome };
+      if (outcome.status === 'bad-profile') {
+        throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
+      }
+      return outcome.status === 'built'
+        ? outcome
+        : { status: 'failed', stage: outcome.stage, messages: outcome.messages };
+    },
+
+    'build.explain': async (_, { signal }) => {
+      if (last?.outcome.status !== 'failed')
+        throw new AppError('no-failure', 'The last export did not fail.');
+      const { subject, toolchain, outcome } = last;
+      using worker = toolchains.createWorker(toolchain);
+      using watching = watcher(signal);
+      await chooseGpu(worker, outcome.settings, signal);
+      const result = await explainFailure(worker, outcome, subject.file.path, watching);
+      return failureCauses(result, outcome.model, subject.model);
+    },
+
+    'build.run': async ({ files, seed }, { signal }) => {
+      if (last?.outcome.status !== 'built')
+        throw new AppError('no-engine', 'No engine has been exported yet.');
+      const { subject, toolchain, outcome } = last;
+      const { model, file } = subject;
+      const given = await readInputFiles(
+        model,
+        files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
+      );
+      using worker = toolchains.createWorker(toolchain);
+      using watching = watcher(signal);
+      const job = {
+        engine: outcome.engine,
+        model,
+        modelPath: file.path,
+        inputs: { given, shapes: [], seed },
+      };
+      return await runEngine(worker, job, watching);
+    },
+
+    'build.inspect': async ({ path, allowHostCode }, { signal }) => {
+      using worker = toolchains.createWorker();
+      return await inspectEngine(worker, resolveTypedPath(path), {
+        allowHostCode: allowHostCode === true,
+        signal,
+      });
+    },
+  };
 }

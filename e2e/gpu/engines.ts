@@ -18,7 +18,8 @@ import { defaultInstallation, installationAt } from '../../app/tensorrt/find-ins
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
-import { suggestedProfiles, trtscope } from './command.ts';
+import { runCli } from '../../app/testing/run-cli.ts';
+import { suggestedProfiles } from './suggested-profiles.ts';
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -42,14 +43,7 @@ async function buildAndMatch(name, model, flags) {
   const path =
     typeof model === 'string' ? model : (await writeModel(model, join(folder, `${name}.onnx`))).path;
   const engine = `--saveEngine=${join(folder, `${name}.engine`)}`;
-  const { code, stdout, stderr } = await trtscope([
-    'build',
-    path,
-    engine,
-    onInstallation,
-    '--json',
-    ...flags,
-  ]);
+  const { code, stdout, stderr } = await runCli(['build', path, engine, onInstallation, '--json', ...flags]);
   writeFileSync(join(folder, `${name}.json`), stdout);
   assert.equal(code, 0, stderr + stdout);
   const report = JSON.parse(stdout);
@@ -60,7 +54,7 @@ async function buildAndMatch(name, model, flags) {
 }
 
 async function inspect(path, ...flags) {
-  const { code, stdout } = await trtscope(['inspect', path, onInstallation, '--json', ...flags]);
+  const { code, stdout } = await runCli(['inspect', path, onInstallation, '--json', ...flags]);
   return { code, ...JSON.parse(stdout) };
 }
 

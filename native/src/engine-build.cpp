@@ -139,7 +139,6 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
   static Napi::Function define(Napi::Env env) {
     return DefineClass(env, "EngineBuild",
                        {
-                           InstanceMethod("isNetworkSupported", &EngineBuild::isNetworkSupported),
                            InstanceMethod("buildSerializedNetwork", &EngineBuild::buildSerializedNetwork),
                            InstanceMethod("setTimingCache", &EngineBuild::setTimingCache),
                            InstanceMethod("serializeTimingCache", &EngineBuild::serializeTimingCache),
@@ -185,10 +184,6 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
     const std::unique_ptr<nvinfer1::IHostMemory> bytes(cache != nullptr ? cache->serialize() : nullptr);
     if (!bytes) return info.Env().Null();
     return Napi::Buffer<char>::Copy(info.Env(), static_cast<const char*>(bytes->data()), bytes->size());
-  }
-
-  Napi::Value isNetworkSupported(const Napi::CallbackInfo& info) {
-    return Napi::Boolean::New(info.Env(), library().builder().isNetworkSupported(network_, *config_));
   }
 
   Napi::Value buildSerializedNetwork(const Napi::CallbackInfo& info) {

@@ -9,7 +9,6 @@ export interface NativeBuild {
   /** Empty bytes start a new cache. False when TensorRT cannot use these. */
   setTimingCache(bytes: Uint8Array): boolean;
   serializeTimingCache(): Uint8Array | null;
-  isNetworkSupported(): boolean;
   /** The plan in pieces, valid until `dispose`. Null when the build failed, with the reasons in the log. */
   buildSerializedNetwork(): Uint8Array[] | null;
   dispose(): void;

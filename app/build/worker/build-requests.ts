@@ -17,8 +17,6 @@ export interface BuildRequest extends ParseRequest {
 
 export interface BuildAttempt {
   readonly parse: ParseResult;
-  /** Null when the model did not parse. */
-  readonly networkSupported: boolean | null;
   /** Null when no engine came of it. */
   readonly planBytes: number | null;
 }
@@ -58,11 +56,10 @@ function configure(parser: NativeParser, settings: BuildSettings, context: Worke
 export function build(request: BuildRequest, context: WorkerContext): BuildAttempt {
   const { settings } = request;
   const { parser, result } = parseModel({ stronglyTyped: settings.stronglyTyped, ...request }, context);
-  if (result.errors.length > 0) return { parse: result, networkSupported: null, planBytes: null };
+  if (result.errors.length > 0) return { parse: result, planBytes: null };
   const native = configure(parser, settings, context);
   context.defer(() => native.dispose());
-  const networkSupported = native.isNetworkSupported();
-  return { parse: result, networkSupported, planBytes: sizeOf(native.buildSerializedNetwork()) };
+  return { parse: result, planBytes: sizeOf(native.buildSerializedNetwork()) };
 }
 
 export function buildPlan(request: PlanRequest, context: WorkerContext): PlanResult {

@@ -1,20 +1,25 @@
 import type { Command } from 'commander';
 import { wholeNumber } from '../../../app/build/build-flags.ts';
 import { exampleShapeFlags } from '../../../app/build/command-line.ts';
-import type { BuiltEngine, RunReport } from '../../../app/build/contract.ts';
+import type { BuiltEngine, EngineLayer, RunReport } from '../../../app/build/contract.ts';
+import { explainFailure } from '../../../app/build/explain-failure.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from '../../../app/build/export-engine.ts';
 import { runEngine } from '../../../app/build/run-engine.ts';
 import { readInputFiles } from '../../../app/build/run-inputs.ts';
 import { parseInputFiles } from '../../../app/build/shape-flags.ts';
 import { shellOf } from '../../../app/build/shell-words.ts';
+import { faultyFileResult } from '../../../app/check/check-model.ts';
+import { checkReport, nodeReference, type CheckReport } from '../../../app/check/report.ts';
 import { AppError } from '../../../app/errors.ts';
 import { refuseToReplace } from '../../../app/onnx/protect-model.ts';
 import { resolveTypedPath } from '../../../app/files/typed-path.ts';
-import type { ModelFile } from '../../../app/onnx/model-file.ts';
-import { indexModel } from '../../../app/onnx/model-index.ts';
+import { ModelFileError } from '../../../app/onnx/file-fault.ts';
+import { makeModel } from '../../../app/onnx/make.ts';
+import { indexModel, type ModelIndex } from '../../../app/onnx/model-index.ts';
 import { readModel } from '../../../app/onnx/read-model.ts';
 import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
 import { readBuildOptions } from '../build-options.ts';
+import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress, warn } from '../terminal.ts';
@@ -61,15 +66,22 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   using worker = new TensorRTWorker(await readToolchainOptions(command), logPrinter(command));
   // TensorRT loads while the model is read. Any failure shows again in the export.
   worker.info().catch(() => {});
-  const file = await readModel(modelPath);
+  const file = await readModel(modelPath).catch((error: unknown) => {
+    if (error instanceof ModelFileError) return error.fault;
+    throw error;
+  });
+  if ('rule' in file) {
+    const result = faultyFileResult(file, await worker.info(signal).catch(() => null));
+    return reportFailure(checkReport(modelPath, indexModel(makeModel({})), result), flags);
+  }
   const { model } = file;
   const given = await readInputFiles(model, inputFiles);
   const outcome = await exportEngine(worker, { file, model, enginePath, options, profiles }, watcher);
   clearProgress();
   if (outcome.status === 'bad-profile') throw profileError(outcome);
   if (outcome.status === 'failed') {
-    process.exitCode = ExitCode.blocked;
-    return printLines(outcome.messages);
+    const result = await explainFailure(worker, outcome, file.path, watcher);
+    return reportFailure(checkReport(modelPath, indexModel(outcome.model), result), flags);
   }
 
   const { engine } = outcome;
@@ -78,7 +90,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   const job = { engine, model, modelPath: file.path, inputs: { given, shapes: runShapes, seed } };
   const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
   clearProgress();
-  if (flags.json) return printLines([JSON.stringify(builtReport(file, engine, run))]);
+  if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, indexModel(model), engine, run))]);
   printLines(formatRun(run));
   if (flags.dumpProfile && run.status === 'ran')
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
@@ -96,21 +108,28 @@ function profileError({ inputs, problems }: Extract<ExportOutcome, { status: 'ba
   return new AppError('bad-profile', lines.join('\n'));
 }
 
-function builtReport(file: ModelFile, { tensorrt, ...engine }: BuiltEngine, run: RunReport) {
-  const { nodes, scopes } = indexModel(file.model);
-  const reference = (id: number) => {
-    const { node, scope, index } = nodes[id]!;
-    return { name: node.name, op: node.op, scope: scopes[scope]!.path, index };
-  };
-  const layers =
-    run.status === 'ran' && run.layers.map((layer) => ({ ...layer, nodes: layer.nodes.map(reference) }));
+function reportFailure(report: CheckReport, { json }: Flags): void {
+  clearProgress();
+  process.exitCode = report.verdict === 'blocked' ? ExitCode.blocked : ExitCode.noAnswer;
+  printLines(
+    json
+      ? [JSON.stringify({ ...report, engine: null, run: null })]
+      : [printReport(report), 'No engine was written.'],
+  );
+}
+
+function builtReport(path: string, index: ModelIndex, { tensorrt, ...engine }: BuiltEngine, run: RunReport) {
+  const named = (layer: EngineLayer) => ({
+    ...layer,
+    nodes: layer.nodes.map((id) => nodeReference(index, id)),
+  });
   return {
     schemaVersion: 1,
-    model: file.path,
+    model: path,
     tensorrt,
     verdict: 'builds',
     blockers: [],
     engine,
-    run: layers ? { ...run, layers } : run,
+    run: run.status === 'ran' ? { ...run, layers: run.layers.map(named) } : run,
   };
 }

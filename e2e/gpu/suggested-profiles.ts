@@ -1,23 +1,11 @@
-/** Runs the real `trtscope` command, on the TensorRT that the test command was given. */
-import { execFile } from 'node:child_process';
-import { join } from 'node:path';
 import { profileFields, readFields, suggestedText, EMPTY_TEXT } from '../../app/build/profile-fields.ts';
 import { profileInputs } from '../../app/build/network-inputs.ts';
 import { readModel } from '../../app/onnx/read-model.ts';
 import { encodeForParser } from '../../app/onnx/write-model.ts';
-import { packageRoot } from '../../app/paths.ts';
-
-export function trtscope(args: readonly string[]): Promise<{ code: number; stdout: string; stderr: string }> {
-  const bin = join(packageRoot(), 'bin/trtscope.js');
-  return new Promise((resolve) => {
-    execFile(process.execPath, [bin, ...args], { maxBuffer: 2 ** 28 }, (error, stdout, stderr) =>
-      resolve({ code: error ? Number(error.code ?? -1) : 0, stdout, stderr }),
-    );
-  });
-}
+import type { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
 
 /** The sizes that the export form suggests for the model's open dimensions. */
-export async function suggestedProfiles(worker, path: string) {
+export async function suggestedProfiles(worker: TensorRTWorker, path: string) {
   const file = await readModel(path);
   const { value } = await worker.parse({
     model: encodeForParser(file.model, file.path),
@@ -26,6 +14,6 @@ export async function suggestedProfiles(worker, path: string) {
   const inputs = profileInputs(value?.inputs ?? []);
   const text = profileFields(inputs).map((field) => [field.key, suggestedText(field) ?? EMPTY_TEXT]);
   const { profile, problems } = readFields(inputs, Object.fromEntries(text));
-  if (!profile) throw new Error(`${path} has a dimension that no size is known for. ${problems[0].message}`);
+  if (!profile) throw new Error(`${path} has a dimension that no size is known for. ${problems[0]!.message}`);
   return profile.length ? [profile] : [];
 }

@@ -1,0 +1,36 @@
+import { format, parse } from 'node:path';
+import { modelOfPiece } from '../extract/workspace-pieces.ts';
+import type { ModelFile } from '../onnx/model-file.ts';
+import type { Model } from '../onnx/model.ts';
+import type { Workspace } from '../session/workspace.ts';
+import type { Subject } from './contract.ts';
+
+export interface Exportable {
+  readonly file: ModelFile;
+  /** The working copy, or a piece of it. */
+  readonly model: Model;
+  readonly title: string;
+  /** The file's path for its own model; otherwise where the user might save this one. */
+  readonly savedAs: string;
+  readonly enginePath: string;
+}
+
+export async function exportableOf(
+  workspace: Workspace,
+  { revision, cut }: Subject,
+  signal: AbortSignal,
+): Promise<Exportable> {
+  const document = workspace.require(revision);
+  const { file } = document;
+  const model = cut ? await modelOfPiece(workspace, document, cut.piece, signal) : document.model;
+  const isFile = model === file.model;
+  const { dir, name } = parse(file.path);
+  const named = (ext: string) => format({ dir, name: name + (cut?.suffix ?? (isFile ? '' : '.fixed')), ext });
+  return {
+    file,
+    model,
+    title: cut?.title ?? (isFile ? file.name : `The working copy of ${file.name}`),
+    savedAs: isFile ? file.path : named('.onnx'),
+    enginePath: named('.engine'),
+  };
+}

@@ -1,0 +1,44 @@
+import { findWeightFaults } from '../onnx/external-data.ts';
+import { encodeForParser } from '../onnx/write-model.ts';
+import { defaultInstallation } from '../tensorrt/find-installations.ts';
+import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import type { ExportFailure, ExportForm, Remembered } from './contract.ts';
+import { errorsOf } from './export-engine.ts';
+import { listGpus } from './gpus.ts';
+import { modelToBuild } from './model-to-build.ts';
+import { profileInputs } from './network-inputs.ts';
+import { shellOf } from './shell-words.ts';
+import type { Exportable } from './exportable.ts';
+
+export async function prepareForm(
+  worker: TensorRTWorker,
+  { file, model, title, savedAs, enginePath }: Exportable,
+  remembered: Remembered | null,
+  signal: AbortSignal,
+): Promise<ExportForm | ExportFailure> {
+  const { product, version } = await worker.ready(signal);
+  const faults = findWeightFaults(model).map(({ explanation, advice }) => `${explanation} ${advice}`);
+  if (faults.length) return { status: 'failed', stage: 'file', messages: faults };
+  const bytes = encodeForParser(await modelToBuild(worker, model, false, signal), file.path);
+  const outcome = await worker.parse({ model: bytes, modelPath: file.path, method: 'parse' }, { signal });
+  if (!outcome.value?.parsed) return { status: 'failed', stage: 'parse', messages: errorsOf(outcome) };
+
+  const { installation, parserFlags, customOps } = worker.toolchain;
+  return {
+    status: 'ready',
+    tensorrt: { product, version },
+    title,
+    onDisk: model === file.model,
+    inputs: profileInputs(outcome.value.inputs),
+    gpus: (await listGpus(worker, signal)).gpus,
+    command: {
+      shell: shellOf(process.platform),
+      modelPath: savedAs,
+      tensorrtFolder: installation!.id === defaultInstallation()?.id ? null : installation!.folder,
+      parserFlags,
+      pluginLibraries: customOps.libraries,
+    },
+    enginePath: remembered?.enginePath ?? enginePath,
+    remembered: remembered?.settings ?? null,
+  };
+}

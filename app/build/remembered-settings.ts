@@ -1,0 +1,60 @@
+/** What each model was last exported with, in `export-settings.json`. */
+import { z } from 'zod';
+import { StoredJson } from '../files/stored-json.ts';
+import type { Remembered } from './contract.ts';
+import { DEFAULT_SETTINGS as defaults, HARDWARE_LEVELS } from './settings.ts';
+
+const MOST_MODELS = 200;
+
+const dims = z.array(z.int());
+const toggle = (initial: boolean) => z.boolean().default(initial);
+
+/** A setting that an older file lacks takes its default. */
+export const settingsSchema = z.object({
+  profiles: z.array(z.array(z.object({ name: z.string(), min: dims, opt: dims, max: dims }))).default([]),
+  optimizationLevel: z.int().min(0).max(5).nullable().default(null),
+  workspaceBytes: z.int().min(0).nullable().default(null),
+  computeCapabilities: dims.default([]),
+  useGpu: toggle(defaults.useGpu),
+  fp16: toggle(defaults.fp16),
+  bf16: toggle(defaults.bf16),
+  tf32: toggle(defaults.tf32),
+  stronglyTyped: toggle(defaults.stronglyTyped),
+  sparsity: toggle(defaults.sparsity),
+  refit: toggle(defaults.refit),
+  versionCompatible: toggle(defaults.versionCompatible),
+  hardwareCompatibility: z.enum(HARDWARE_LEVELS).default(defaults.hardwareCompatibility),
+  device: z.int().min(0).nullable().default(null),
+  timingCacheFile: z.string().nullable().default(null),
+  detailedLayers: toggle(defaults.detailedLayers),
+});
+
+/** Entries are checked one by one when they are used, so a damaged one costs no other model its settings. */
+const fileSchema = z.object({ models: z.array(z.looseObject({ path: z.string() })).default([]) });
+const entrySchema = z.object({ enginePath: z.string(), settings: settingsSchema });
+
+export class RememberedSettings {
+  private readonly file;
+
+  constructor(private readonly warn: (message: string) => void) {
+    const parse = (stored: unknown) => fileSchema.parse(stored);
+    this.file = new StoredJson({ file: 'export-settings.json', schemaVersion: 1, parse }, warn);
+  }
+
+  read(modelPath: string): Remembered | null {
+    const entry = this.file.read().models.find(({ path }) => path === modelPath);
+    const { data, success } = entrySchema.safeParse(entry);
+    if (entry && !success)
+      this.warn('The export settings that were kept for this model are damaged, so defaults are used.');
+    return data ?? null;
+  }
+
+  /** Settings that cannot be kept do not hold up the export. */
+  async write(modelPath: string, remembered: Remembered): Promise<void> {
+    const change = ({ models }: z.infer<typeof fileSchema>) => {
+      const others = models.filter(({ path }) => path !== modelPath);
+      return { models: [{ path: modelPath, ...remembered }, ...others].slice(0, MOST_MODELS) };
+    };
+    await this.file.update(change).catch((error: Error) => this.warn(error.message));
+  }
+}

@@ -1,0 +1,128 @@
+/** The form as it is typed, and its way to and from build settings. */
+import type { BuildOptions, OptionName } from '../../../app/build/build-flags.ts';
+import { builderFeatures, validateOptions, withoutRefused } from '../../../app/build/builder-features.ts';
+import type { ExportForm } from '../../../app/build/contract.ts';
+import { formatMemorySize, parseMemorySize } from '../../../app/build/memory-size.ts';
+import { engineInputName, fitProfiles } from '../../../app/build/network-inputs.ts';
+import {
+  profileFields,
+  readFields,
+  suggestedText,
+  writeFields,
+  type FieldProblem,
+  type ProfileText,
+} from '../../../app/build/profile-fields.ts';
+import { needsRange, type GivenProfile } from '../../../app/build/profile.ts';
+import { DEFAULT_SETTINGS, type BuildSettings } from '../../../app/build/settings.ts';
+import { parseTrtexecLine } from '../../../app/build/trtexec-line.ts';
+import { folderOf } from '../../text/paths.ts';
+
+export interface Draft {
+  readonly options: BuildOptions;
+  readonly workspace: string;
+  readonly enginePath: string;
+  /** Never empty. */
+  readonly profiles: readonly ProfileText[];
+  /** The keys of the fields that still hold our suggestion. */
+  readonly suggested: readonly string[];
+  /** What a pasted line or remembered settings asked for in vain. */
+  readonly notes: readonly string[];
+}
+
+export interface Reading {
+  /** Null until the form is complete and sound. */
+  readonly settings: BuildSettings | null;
+  readonly fields: readonly (readonly FieldProblem[])[];
+  readonly options: Partial<Record<OptionName | 'enginePath', string>>;
+}
+
+export function firstDraft(form: ExportForm): Draft {
+  const { remembered, inputs, gpus, enginePath } = form;
+  if (remembered) return makeDraft(form, remembered, remembered.profiles, enginePath);
+  const suggestions = profileFields(inputs).flatMap((field) => {
+    const text = suggestedText(field);
+    return text ? [[field.key, text] as const] : [];
+  });
+  const options = { ...DEFAULT_SETTINGS, detailedLayers: gpus.length > 0 };
+  return {
+    ...makeDraft(form, options, [], enginePath),
+    profiles: [Object.fromEntries(suggestions)],
+    suggested: suggestions.map(([key]) => key),
+  };
+}
+
+/** For when another TensorRT is picked, or the model changes, while the form holds typed values. */
+export function carryDraft(form: ExportForm, draft: Draft): Draft {
+  const { options, notes } = makeDraft(form, draft.options, [], draft.enginePath);
+  return { ...draft, options, notes };
+}
+
+/** Throws when the line cannot be read. A line without shape flags leaves the sizes as they are. */
+export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
+  const { options, profiles, enginePath, notes } = parseTrtexecLine(line);
+  const pasted = makeDraft(
+    form,
+    options,
+    profiles,
+    enginePath ? besideModel(form, enginePath) : draft.enginePath,
+  );
+  const misfits = fitProfiles(form.inputs, profiles).problems.filter(
+    ({ rule }) => !rule.startsWith('missing'),
+  );
+  return {
+    ...pasted,
+    ...(profiles.length ? {} : { profiles: draft.profiles, suggested: draft.suggested }),
+    notes: [...notes, ...pasted.notes, ...misfits.map(({ message }) => message)],
+  };
+}
+
+/** The line's own working directory is not known, and the model's folder is the likeliest. */
+function besideModel({ command }: ExportForm, path: string): string {
+  return /^([~/\\]|[a-z]:)/i.test(path) ? path : folderOf(command.modelPath) + path;
+}
+
+function makeDraft(
+  form: ExportForm,
+  asked: BuildOptions,
+  given: readonly GivenProfile[],
+  enginePath: string,
+): Draft {
+  const { inputs, gpus } = form;
+  const features = builderFeatures(form.tensorrt);
+  const notes = validateOptions(features, asked).map(({ message }) => `Left out: ${message}`);
+  let options = withoutRefused(features, asked);
+  if (!gpus[options.device ?? 0] && (options.device !== null || options.useGpu || options.refit)) {
+    notes.push('Left out: the settings that need a GPU which this machine does not have.');
+    options = { ...options, device: null, ...(gpus.length ? {} : { useGpu: false, refit: false }) };
+  }
+  const profiles = (given.length && inputs.some(needsRange) ? given : [[]]).map((ranges) =>
+    writeFields(
+      inputs,
+      ranges.map((range) => ({ ...range, name: engineInputName(inputs, range.name) })),
+    ),
+  );
+  const workspace = options.workspaceBytes === null ? '' : formatMemorySize(options.workspaceBytes);
+  return { options, workspace, enginePath, profiles, suggested: [], notes };
+}
+
+export function readDraft(form: ExportForm, draft: Draft): Reading {
+  const read = form.inputs.some(needsRange)
+    ? draft.profiles.map((text) => readFields(form.inputs, text))
+    : [];
+  const workspaceBytes = parseMemorySize(draft.workspace);
+  const timingCacheFile = draft.options.timingCacheFile?.trim() || null;
+  const given = { ...draft.options, workspaceBytes, timingCacheFile };
+  const options: Reading['options'] = {};
+  for (const { setting, message } of validateOptions(builderFeatures(form.tensorrt), given))
+    options[setting] = message;
+  if (draft.workspace.trim() && workspaceBytes === null)
+    options.workspaceBytes = 'Write a size such as 512M or 4G.';
+  if (!draft.enginePath.trim()) options.enginePath = 'Name a file for the engine.';
+  const profiles = read.flatMap(({ profile }) => (profile ? [profile] : []));
+  const isSound = profiles.length === read.length && Object.keys(options).length === 0;
+  return {
+    settings: isSound ? { ...given, profiles } : null,
+    fields: read.map(({ problems }) => problems),
+    options,
+  };
+}

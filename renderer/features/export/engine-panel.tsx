@@ -1,0 +1,146 @@
+import { Cpu } from 'lucide-react';
+import { useId, useMemo, useState } from 'react';
+import type { EngineLayer } from '../../../app/build/contract.ts';
+import { formatMilliseconds } from '../../../app/build/run-text.ts';
+import type { NodeId } from '../../../app/onnx/model-index.ts';
+import { LinkButton } from '../../components/button.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { Properties, Section } from '../../components/layout.tsx';
+import { Tabs } from '../../components/tabs.tsx';
+import { VirtualList } from '../../components/virtual-list.tsx';
+import { PanelTools } from '../../shell/panel-tools.tsx';
+import { nodeName, type ModelView } from '../../stores/model-view.ts';
+import { select } from '../../stores/selection.ts';
+import { formatCount } from '../../text/format.ts';
+import styles from './export.module.css';
+import { slowestFirst, totalTime } from './layer-marks.ts';
+import { hideLayerOverlay, showLayerOverlay, useLayers, useLayerView } from './layer-overlay.ts';
+import { useExport } from './store.ts';
+
+const ROW_HEIGHT = 26;
+const VIEWS = [
+  { id: 'verdict', label: 'Verdict' },
+  { id: 'time', label: 'Time' },
+  { id: 'precision', label: 'Precision' },
+  { id: 'fusion', label: 'Fusion' },
+] as const;
+
+function selectLayer({ name, nodes }: EngineLayer): void {
+  if (nodes.length)
+    select(nodes.length === 1 ? { kind: 'node', id: nodes[0]! } : { kind: 'group', title: name, nodes });
+}
+
+export function EnginePanel({ model }: { readonly model: ModelView }) {
+  const layers = useLayers();
+  const run = useExport(({ built }) => (built?.subject.revision === model.revision ? built.run : null));
+  if (layers) return <LayerList key={layers.length} model={model} layers={layers} />;
+  return (
+    <EmptyState icon={Cpu} title="No engine of this model has been run">
+      {run && run.status !== 'ran'
+        ? run.reason
+        : 'Export one on a machine whose GPU can load it, and its layers appear here with their time, precision and fused nodes.'}
+    </EmptyState>
+  );
+}
+
+function LayerList({
+  model,
+  layers,
+}: {
+  readonly model: ModelView;
+  readonly layers: readonly EngineLayer[];
+}) {
+  const view = useLayerView();
+  const sorted = useMemo(() => slowestFirst(layers), [layers]);
+  const [active, setActive] = useState(-1);
+  const total = totalTime(layers) || 1;
+  const isDetailed = layers.some((layer) => layer.type !== null);
+  const choose = (index: number) => {
+    setActive(index);
+    selectLayer(sorted[index]!);
+  };
+  return (
+    <>
+      <PanelTools>
+        <span className="muted truncate">
+          {formatCount(layers.length, 'layer')}
+          {isDetailed ? '' : '. Export with “Keep layer details” for their precision and nodes'}
+        </span>
+        <Tabs
+          label="Colour the graph by"
+          tabs={VIEWS}
+          value={view ?? 'verdict'}
+          onChange={(id) => (id === 'verdict' ? hideLayerOverlay() : showLayerOverlay(id))}
+        />
+      </PanelTools>
+      <VirtualList
+        id={useId()}
+        label="Layers, slowest first"
+        count={sorted.length}
+        rowHeight={ROW_HEIGHT}
+        active={active}
+        onActive={choose}
+      >
+        {(index) => {
+          const { name, precision, nodes, milliseconds } = sorted[index]!;
+          const share = (milliseconds ?? 0) / total;
+          return (
+            <div className={styles.layer}>
+              <span className={styles.figure}>
+                {milliseconds === null ? '' : formatMilliseconds(milliseconds)}
+              </span>
+              <span className={styles.figure}>{(share * 100).toFixed(1)}%</span>
+              <span className={styles.share}>
+                <span style={{ width: `${(100 * (milliseconds ?? 0)) / (sorted[0]!.milliseconds || 1)}%` }} />
+              </span>
+              <span>{precision}</span>
+              <span className="truncate">
+                {nodes.map((id) => model.graph.nodes[id]!.op).join(' + ') || (
+                  <span className="muted">No ONNX node named</span>
+                )}
+              </span>
+              <span className="mono muted truncate" title={name}>
+                {nodes.length ? nodeName(model.graph, nodes[0]!) : name}
+              </span>
+            </div>
+          );
+        }}
+      </VirtualList>
+    </>
+  );
+}
+
+const MOST_LAYERS = 4;
+
+export function EngineSection({ node }: { readonly node: NodeId }) {
+  const layers = useLayers();
+  if (!layers?.some((layer) => layer.type !== null)) return null;
+  const own = slowestFirst(layers.filter(({ nodes }) => nodes.includes(node)));
+  return (
+    <Section title="In the engine" aside={own.length > 1 && formatCount(own.length, 'layer')}>
+      {own.length === 0 && (
+        <p className="muted">
+          No layer names this node. TensorRT may have folded it away, or merged it without saying so.
+        </p>
+      )}
+      {own.slice(0, MOST_LAYERS).map((layer, index) => (
+        <Properties
+          key={index}
+          rows={[
+            ['Layer', <code key="name">{layer.name}</code>],
+            ['Precision', layer.precision],
+            ['Time', layer.milliseconds !== null && formatMilliseconds(layer.milliseconds)],
+            [
+              'Fused with',
+              layer.nodes.length > 1 && (
+                <LinkButton key="fused" onClick={() => selectLayer(layer)}>
+                  {formatCount(layer.nodes.length - 1, 'other node')}
+                </LinkButton>
+              ),
+            ],
+          ]}
+        />
+      ))}
+    </Section>
+  );
+}

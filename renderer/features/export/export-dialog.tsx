@@ -1,0 +1,73 @@
+import { OctagonX, TriangleAlert } from 'lucide-react';
+import type { Subject } from '../../../app/build/contract.ts';
+import { Button } from '../../components/button.tsx';
+import { Dialog } from '../../components/dialog.tsx';
+import { EmptyState } from '../../components/empty-state.tsx';
+import { useCall } from '../../host/use-call.ts';
+import { useDocument } from '../../stores/document.ts';
+import { showPanel } from '../../stores/panels.ts';
+import { BuildingView } from './building-view.tsx';
+import { FailureView, OwnWords } from './failure-view.tsx';
+import { FormView } from './form-view.tsx';
+import { ResultView } from './result-view.tsx';
+import { useExport } from './store.ts';
+
+interface Props {
+  readonly subject: Subject;
+  readonly onClose: () => void;
+}
+
+export function ExportDialog({ subject: asked, onClose }: Props) {
+  const job = useExport((state) => state.job);
+  const built = useExport((state) => state.built);
+  const revision = useDocument(({ model }) => model?.revision);
+  // The form follows a reload of the model. A piece belongs to the revision that it was cut from.
+  const subject = asked.cut && asked.revision === revision ? asked : { revision: revision ?? 0 };
+  const { value: form, failure } = useCall('build.prepare', revision === undefined ? null : subject);
+
+  if (job?.stage === 'building') return <BuildingView job={job} onClose={onClose} />;
+  if (job?.stage === 'failed') return <FailureView job={job} onClose={onClose} />;
+  if (job && built) return <ResultView built={built} onClose={onClose} />;
+  if (form?.status === 'ready') return <FormView subject={subject} form={form} onClose={onClose} />;
+
+  const showProblems = () => {
+    onClose();
+    showPanel('side', 'problems');
+  };
+  const footer = (
+    <>
+      <Button onClick={onClose}>Close</Button>
+      {form && !subject.cut && (
+        <Button data-autofocus variant="primary" onClick={showProblems}>
+          Show the problems
+        </Button>
+      )}
+    </>
+  );
+  return (
+    <Dialog key={form ? 'refused' : 'waiting'} title="Export engine" footer={footer} onClose={onClose}>
+      {failure && (
+        <EmptyState icon={TriangleAlert} tone="warning" title="No engine can be built here">
+          {failure.message}
+        </EmptyState>
+      )}
+      {form && (
+        <>
+          <EmptyState icon={OctagonX} tone="error" title="This model is blocked">
+            {form.stage === 'file'
+              ? form.messages.join(' ')
+              : 'TensorRT’s parser refuses it, so there is no network to build an engine from.'}
+          </EmptyState>
+          {form.stage !== 'file' && <OwnWords messages={form.messages} />}
+        </>
+      )}
+      {!form &&
+        !failure &&
+        (revision === undefined ? (
+          <p>Open a model to export it.</p>
+        ) : (
+          <EmptyState title="Asking TensorRT for the model’s inputs" />
+        ))}
+    </Dialog>
+  );
+}

@@ -1,0 +1,126 @@
+import { ClipboardPaste, Package } from 'lucide-react';
+import { useMemo, useRef, useState } from 'react';
+import type { ExportForm, Subject } from '../../../app/build/contract.ts';
+import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { Button } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
+import { confirm, Dialog } from '../../components/dialog.tsx';
+import { Disclosure, Spacer } from '../../components/layout.tsx';
+import { call } from '../../host/client.ts';
+import { showDialog } from '../../stores/dialogs.ts';
+import { showError } from '../../stores/toasts.ts';
+import { baseName } from '../../text/paths.ts';
+import { CommandLines } from './command-lines.tsx';
+import { carryDraft, firstDraft, pasteLine, readDraft, type Draft } from './draft.ts';
+import { BuilderFields, MoreFields, PrecisionFields } from './option-fields.tsx';
+import { PasteDialog } from './paste-dialog.tsx';
+import { PathField } from './path-field.tsx';
+import { SizeFields } from './size-fields.tsx';
+import { startExport, useExport } from './store.ts';
+import { TargetFields } from './target-fields.tsx';
+
+interface Props {
+  readonly subject: Subject;
+  readonly form: ExportForm;
+  readonly onClose: () => void;
+}
+
+function startingDraft(form: ExportForm): Draft {
+  const { typed } = useExport.getState();
+  return typed?.modelPath === form.command.modelPath ? carryDraft(form, typed.draft) : firstDraft(form);
+}
+
+export function FormView({ subject, form, onClose }: Props) {
+  const [draft, setDraft] = useState(() => startingDraft(form));
+  const [submits, setSubmits] = useState(0);
+  const [pastes, setPastes] = useState(0);
+  const refusal = useExport((state) => state.refusal);
+  /** The file picker has asked about replacing this one already. */
+  const picked = useRef<string | null>(null);
+  const reading = useMemo(() => readDraft(form, draft), [form, draft]);
+  const { settings } = reading;
+  const enginePath = draft.enginePath.trim();
+
+  const change = (changes: Partial<Draft>) => {
+    const next = { ...draft, ...changes };
+    setDraft(next);
+    useExport.setState({ typed: { modelPath: form.command.modelPath, draft: next }, refusal: null });
+  };
+
+  const submit = async () => {
+    setSubmits(submits + 1);
+    if (!settings) return;
+    if (enginePath !== picked.current && (await call('files.exists', { path: enginePath }))) {
+      const message = 'It is replaced only once the new engine is complete.';
+      if (!(await confirm({ title: `Replace ${baseName(enginePath)}?`, message, action: 'Replace' }))) return;
+    }
+    change({ notes: [] });
+    await startExport({ subject, form }, enginePath, settings);
+  };
+
+  const fill = (line: string) => {
+    change(pasteLine(form, draft, line));
+    setPastes(pastes + 1);
+  };
+  const paste = () => showDialog((close) => <PasteDialog onLine={fill} onClose={close} />);
+
+  const footer = (
+    <>
+      <Button variant="ghost" icon={ClipboardPaste} onClick={paste}>
+        Paste a trtexec line…
+      </Button>
+      <Spacer />
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" icon={Package}>
+        Export
+      </Button>
+    </>
+  );
+  const fields = { form, draft, reading, change };
+  return (
+    <Dialog
+      title="Export engine"
+      description={`${form.title}, with ${releaseName(form.tensorrt)}`}
+      width={640}
+      footer={footer}
+      onSubmit={() => void submit().catch(showError)}
+      onClose={onClose}
+    >
+      {refusal && (
+        <div role="alert">
+          <Callout tone="error">{refusal}</Callout>
+        </div>
+      )}
+      {draft.notes.length > 0 && (
+        <Callout tone="warning">
+          {draft.notes.map((note, index) => (
+            <p key={index}>{note}</p>
+          ))}
+        </Callout>
+      )}
+      <SizeFields {...fields} submits={submits} />
+      <TargetFields {...fields} />
+      <BuilderFields {...fields} />
+      <PrecisionFields {...fields} />
+      <PathField
+        label="Save to"
+        value={draft.enginePath}
+        error={reading.options.enginePath}
+        request={{ mode: 'save', title: 'Save the engine', extensions: ['engine', 'plan', 'trt'] }}
+        onChange={(path, wasPicked) => {
+          picked.current = wasPicked ? path : null;
+          change({ enginePath: path });
+        }}
+      />
+      {/* Drawn afresh after a paste, so that it unfolds if the line set one of its options. */}
+      <MoreFields key={pastes} {...fields} />
+      <Disclosure title="Command line">
+        {settings ? (
+          <CommandLines form={form} settings={settings} enginePath={enginePath} />
+        ) : (
+          <p className="muted">It appears once the form is complete.</p>
+        )}
+      </Disclosure>
+    </Dialog>
+  );
+}

@@ -1,0 +1,74 @@
+/** Colours the ONNX graph by what the engine made of it. */
+import type { EngineLayer } from '../../../app/build/contract.ts';
+import { formatMilliseconds } from '../../../app/build/run-text.ts';
+import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
+
+export type LayerView = 'time' | 'precision' | 'fusion';
+
+/** Blues and violets, since green, amber and red mean a verdict. */
+const SHARES = [
+  { least: 0.1, color: '#c026a9', label: '10% or more' },
+  { least: 0.03, color: '#8b5cf6', label: '3 to 10%' },
+  { least: 0.01, color: '#3b82f6', label: '1 to 3%' },
+  { least: 0, color: '#8aa2c0', label: 'Under 1%' },
+];
+const PALETTE = ['#3b82f6', '#c026a9', '#0e9aa7', '#8b5cf6', '#8aa2c0'];
+const PRECISION_ORDER = ['FP32', 'FP16', 'TF32', 'BF16'];
+
+export function totalTime(layers: readonly EngineLayer[]): number {
+  return layers.reduce((sum, layer) => sum + (layer.milliseconds ?? 0), 0);
+}
+
+export function slowestFirst(layers: readonly EngineLayer[]): EngineLayer[] {
+  return layers.toSorted((a, b) => (b.milliseconds ?? 0) - (a.milliseconds ?? 0));
+}
+
+/** A node that is spread over several layers shows the slowest of them. */
+function markNodes(layers: readonly EngineLayer[], mark: (layer: EngineLayer) => OverlayMark | null) {
+  const marks = new Map<NodeId, OverlayMark>();
+  for (const layer of slowestFirst(layers)) {
+    const made = mark(layer);
+    for (const node of layer.nodes) if (made && !marks.has(node)) marks.set(node, made);
+  }
+  return marks;
+}
+
+export function layerOverlay(layers: readonly EngineLayer[], view: LayerView): Overlay {
+  if (view === 'time') {
+    const total = totalTime(layers) || 1;
+    const marks = markNodes(layers, ({ milliseconds }) => {
+      if (milliseconds === null) return null;
+      return {
+        color: SHARES.find(({ least }) => milliseconds / total >= least)!.color,
+        badge: formatMilliseconds(milliseconds),
+      };
+    });
+    return { title: 'Time of each node’s layer', marks, legend: SHARES };
+  }
+  if (view === 'precision') {
+    const colorOf = (precision: string) => PALETTE.at(PRECISION_ORDER.indexOf(precision))!;
+    const marks = markNodes(layers, ({ precision }) =>
+      precision ? { color: colorOf(precision), badge: precision } : null,
+    );
+    const used = new Set([...marks.values()].map(({ badge }) => badge!));
+    return {
+      title: 'Precision',
+      marks,
+      legend: [...used].sort().map((label) => ({ label, color: colorOf(label) })),
+    };
+  }
+  const fused = layers.filter(({ nodes }) => nodes.length > 1);
+  const alone = PALETTE.at(-1)!;
+  const marks = markNodes(layers, (layer) => {
+    const group = fused.indexOf(layer);
+    return group < 0
+      ? { color: alone }
+      : { color: PALETTE[group % (PALETTE.length - 1)]!, badge: `layer ${layers.indexOf(layer)}` };
+  });
+  const legend = [
+    { color: PALETTE[0]!, label: 'Fused with the nodes of its number' },
+    { color: alone, label: 'A layer of its own' },
+  ];
+  return { title: 'Fusion', marks, legend };
+}

@@ -1,0 +1,43 @@
+import { create } from 'zustand';
+import type { EngineLayer } from '../../../app/build/contract.ts';
+import { setOverlay, useGraphMarks, type Overlay } from '../../graph/graph-api.ts';
+import { useDocument } from '../../stores/document.ts';
+import { layerOverlay, type LayerView } from './layer-marks.ts';
+import { useExport, type Built } from './store.ts';
+
+const useShown = create<{ view: LayerView; overlay: Overlay | null }>(() => ({
+  view: 'time',
+  overlay: null,
+}));
+
+/** Node ids hold for one revision, and those of a piece are not the graph's. */
+function layersOnScreen(built: Built | null, revision: number | undefined): readonly EngineLayer[] | null {
+  if (built?.run?.status !== 'ran' || built.subject.cut) return null;
+  return built.subject.revision === revision ? built.run.layers : null;
+}
+
+/** The layers of the last engine that ran, while its model is the one on screen. */
+export function useLayers(): readonly EngineLayer[] | null {
+  return layersOnScreen(
+    useExport((state) => state.built),
+    useDocument(({ model }) => model?.revision),
+  );
+}
+
+/** Null once the overlay is closed, or another feature's has replaced it. */
+export function useLayerView(): LayerView | null {
+  const { view, overlay } = useShown();
+  return useGraphMarks((marks) => overlay !== null && marks.overlay === overlay) ? view : null;
+}
+
+export function showLayerOverlay(view: LayerView): void {
+  const layers = layersOnScreen(useExport.getState().built, useDocument.getState().model?.revision);
+  if (!layers) return;
+  const overlay = layerOverlay(layers, view);
+  useShown.setState({ view, overlay });
+  setOverlay(overlay);
+}
+
+export function hideLayerOverlay(): void {
+  if (useGraphMarks.getState().overlay === useShown.getState().overlay) setOverlay(null);
+}

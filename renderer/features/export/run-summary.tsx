@@ -1,0 +1,88 @@
+import { useState } from 'react';
+import type { CompletedRun } from '../../../app/build/contract.ts';
+import { describeComparison, formatMilliseconds } from '../../../app/build/run-text.ts';
+import { Button } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
+import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
+import { Spinner } from '../../components/progress.tsx';
+import { formatShape } from '../../text/format.ts';
+import { PathField } from './path-field.tsx';
+import { runBuilt, stopRun, useExport, type Built } from './store.ts';
+
+export function RunSummary({ built }: { readonly built: Built }) {
+  const { run } = built;
+  const progress = useExport((state) => state.progress);
+  if (run?.status === 'not-run') return <Callout>{run.reason}</Callout>;
+  if (!run) {
+    return (
+      <Row role="status">
+        <Spinner />
+        {progress?.text ?? 'Looking for a GPU'}
+        <Button size="small" variant="ghost" onClick={stopRun}>
+          Stop
+        </Button>
+      </Row>
+    );
+  }
+  return (
+    <>
+      {run.status === 'ran' ? (
+        <Agreement run={run} />
+      ) : (
+        <Callout tone="warning" title="The engine was built, but did not run">
+          {run.reason}
+        </Callout>
+      )}
+      <OwnInputs built={built} />
+    </>
+  );
+}
+
+function Agreement({ run }: { readonly run: CompletedRun }) {
+  const { gpu, latency, inputs, outputs, notCompared } = run;
+  const matches = outputs.every(({ comparison }) => comparison?.matches);
+  const verdict = notCompared !== null ? 'Not compared with' : matches ? 'Matches' : 'Does not match';
+  const fed = inputs.map(
+    ({ name, shape, source }) => `${source === 'seeded' ? 'seeded' : 'your'} ${name} ${formatShape(shape)}`,
+  );
+  return (
+    <Callout
+      tone={notCompared !== null ? 'warning' : matches ? 'success' : 'error'}
+      title={`${formatMilliseconds(latency.medianMilliseconds)} on ${gpu}. ${verdict} ONNX Runtime.`}
+    >
+      <Stack gap={6}>
+        <p className="muted">
+          The median of {latency.runs} runs; 99% took at most {formatMilliseconds(latency.p99Milliseconds)}.
+          {fed.length > 0 && ` On ${fed.join(', ')}.`}
+        </p>
+        {notCompared ?? (
+          <Properties
+            rows={outputs.map(({ name, shape, comparison }) => [name, describeComparison(shape, comparison)])}
+          />
+        )}
+      </Stack>
+    </Callout>
+  );
+}
+
+function OwnInputs({ built }: { readonly built: Built }) {
+  const [paths, setPaths] = useState(() => new Map(built.files.map(({ name, path }) => [name, path])));
+  const files = [...paths].map(([name, path]) => ({ name, path: path.trim() })).filter(({ path }) => path);
+  return (
+    <Disclosure title="Run on your own inputs" defaultOpen={built.files.length > 0}>
+      {built.form.inputs.map(({ name }) => (
+        <PathField
+          key={name}
+          label={name}
+          placeholder="Seeded values, or a .npy or .pb file"
+          value={paths.get(name) ?? ''}
+          request={{ mode: 'open', title: `Choose a file for ${name}`, extensions: ['npy', 'pb'] }}
+          onChange={(path) => setPaths(new Map(paths).set(name, path))}
+        />
+      ))}
+      <Row>
+        <Button onClick={() => void runBuilt(files)}>Run again</Button>
+      </Row>
+    </Disclosure>
+  );
+}
