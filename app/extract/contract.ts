@@ -1,5 +1,4 @@
 import type { NodeId, TensorId } from '../onnx/model-index.ts';
-import type { WrittenModel } from '../onnx/write-model.ts';
 
 /** A part of the open model. */
 export type Piece =
@@ -53,5 +52,9 @@ export interface ExtractCalls {
   /** Waits for the check to end. */
   'extract.report'(params: { revision: number; format: ReportFormat }): string;
   'extract.describe'(params: { revision: number; piece: Piece }): PieceSummary;
-  'extract.save'(params: { revision: number; piece: Piece; path: string }): WrittenModel;
+  'extract.save'(params: { revision: number; piece: Piece; path: string }): {
+    path: string;
+    weightsPath: string | null;
+    bytes: number;
+  };
 }

@@ -72,7 +72,7 @@ function reproText(repro: Repro, fileName: string): string {
           .join('\n'),
       ),
     '### To reproduce',
-    `${code(fileName)} has ${countText(nodeCount, 'node')}. ${WEIGHT_NOTES[repro.weights]} Either command loads it:`,
+    `${code(fileName)} has ${countText(nodeCount, 'node')}. ${WEIGHT_NOTES[repro.weights]} To load it with trtscope, or with NVIDIA's own tool:`,
     codeBlock(commands(repro, fileName), 'sh'),
     table(
       ['', 'Name', 'Type'],

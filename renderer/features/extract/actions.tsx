@@ -1,0 +1,65 @@
+import { Bug, Scissors } from 'lucide-react';
+import type { Blocker } from '../../../app/check/contract.ts';
+import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
+import { Button } from '../../components/button.tsx';
+import { useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { showCutDialog } from './cut-dialog.tsx';
+import { pieceFrom, pieceOfSelection, pieceUpTo, type NamedPiece } from './pieces.ts';
+import { showReproDialog } from './repro-dialog.tsx';
+
+interface ModelProps {
+  readonly model: ModelView;
+}
+
+function CutButton({ model, named, children }: ModelProps & { named: NamedPiece | null; children: string }) {
+  return (
+    named && (
+      <Button size="small" icon={Scissors} onClick={() => showCutDialog(model, named)}>
+        {children}
+      </Button>
+    )
+  );
+}
+
+export function CutAtTensor({ model, tensor }: ModelProps & { readonly tensor: TensorId }) {
+  return (
+    <>
+      <CutButton model={model} named={pieceUpTo(model, [tensor])}>
+        Cut up to here…
+      </CutButton>
+      <CutButton model={model} named={pieceFrom(model, tensor)}>
+        Cut from here…
+      </CutButton>
+    </>
+  );
+}
+
+export function CutAtNode({ model, node }: ModelProps & { readonly node: NodeId }) {
+  return (
+    <CutButton model={model} named={pieceUpTo(model, model.graph.nodes[node]!.outputs)}>
+      Cut up to here…
+    </CutButton>
+  );
+}
+
+export function CutGroup({ model, nodes }: ModelProps & { readonly nodes: readonly NodeId[] }) {
+  return (
+    <CutButton model={model} named={pieceOfSelection(model, { kind: 'group', title: '', nodes })}>
+      Cut out…
+    </CutButton>
+  );
+}
+
+export function ReportBlocker({ model, blocker }: ModelProps & { readonly blocker: Blocker }) {
+  // Positions in the list settle only when the check is over.
+  const position = useCheck(({ result }) =>
+    result && !result.progress ? result.blockers.indexOf(blocker) : -1,
+  );
+  if (position < 0 || blocker.stage === 'file') return null;
+  return (
+    <Button size="small" icon={Bug} onClick={() => showReproDialog(model, position)}>
+      Make a bug report…
+    </Button>
+  );
+}

@@ -1,0 +1,48 @@
+/** The pieces that the screen offers to cut. Each is null where there would be nothing to cut. */
+import type { CheckResult } from '../../../app/check/contract.ts';
+import type { Piece } from '../../../app/extract/contract.ts';
+import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import type { Selection } from '../../stores/selection.ts';
+
+export interface NamedPiece {
+  readonly piece: Piece;
+  readonly title: string;
+  /** For file names: `.cut`. */
+  readonly suffix: string;
+}
+
+export function supportedPiece(result: CheckResult | null): NamedPiece | null {
+  if (!result || result.progress || result.verdict !== 'blocked') return null;
+  const statuses = new Set(result.subgraphs.map(({ status }) => status));
+  const isMixed = statuses.has('supported') && statuses.has('unsupported');
+  return isMixed ? { piece: { kind: 'supported' }, title: 'What is supported', suffix: '.supported' } : null;
+}
+
+function isCuttable({ graph, producers }: ModelView, tensor: TensorId): boolean {
+  const view = graph.tensors[tensor];
+  return !!view && !view.scope && !view.constant && producers[tensor]! >= 0;
+}
+
+export function pieceUpTo(model: ModelView, tensors: readonly TensorId[]): NamedPiece | null {
+  const to = tensors.filter((tensor) => isCuttable(model, tensor));
+  return to.length > 0
+    ? { piece: { kind: 'between', from: [], to }, title: 'Everything up to here', suffix: '.front' }
+    : null;
+}
+
+export function pieceFrom(model: ModelView, tensor: TensorId): NamedPiece | null {
+  if (!isCuttable(model, tensor) || model.readersOf(tensor).length === 0) return null;
+  return {
+    piece: { kind: 'between', from: [tensor], to: [] },
+    title: 'Everything from here on',
+    suffix: '.back',
+  };
+}
+
+export function pieceOfSelection(model: ModelView, selection: Selection | null): NamedPiece | null {
+  if (!selection) return null;
+  if (selection.kind === 'tensor') return pieceUpTo(model, [selection.id]);
+  const nodes = selection.kind === 'node' ? [selection.id] : selection.nodes;
+  return { piece: { kind: 'nodes', nodes }, title: 'The selected nodes', suffix: '.cut' };
+}
