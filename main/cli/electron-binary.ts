@@ -3,12 +3,12 @@ import { once } from 'node:events';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
-import { optionalDependencies } from '../../package.json';
+import manifest from '../../package.json' with { type: 'json' };
 import { cacheDir, packageRoot } from '../../app/paths.ts';
 
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 
-const downloadFolder = () => join(cacheDir(), `electron-${optionalDependencies.electron}`);
+const downloadFolder = () => join(cacheDir(), `electron-${manifest.optionalDependencies.electron}`);
 
 /** Found without importing it, which would start a download. */
 export function electronPackage(): string | null {

@@ -32,7 +32,7 @@ export async function readLaunch(command: Command): Promise<Launch> {
   return {
     model: model && resolve(model),
     prepare(workspace) {
-      customOpsOf(workspace).setLibraries(customOps.libraries);
+      customOpsOf(workspace).launchWith(customOps);
       toolchainOf(workspace).update({
         ...(tensorrt ? { installation } : {}),
         ...(Object.keys(parserFlags).length ? { parserFlags } : {}),

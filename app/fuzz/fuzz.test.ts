@@ -1,0 +1,138 @@
+/**
+ * Every reader must give a result or a sentence for the user, whatever it is fed. A seeded minute runs with the
+ * tests; for more, `FUZZ_SEED=7 FUZZ_SCALE=20 npx vitest run app/fuzz`. What it finds becomes a test beside the reader.
+ */
+import fc from 'fast-check';
+import { setImmediate } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { parseShapeList } from '../build/shape-flags.ts';
+import { parseTrtexecLine } from '../build/trtexec-line.ts';
+import { STANDARD_OPERATORS } from '../check/rules/standard-operators.ts';
+import { parseDeclarations } from '../custom-ops/declarations-file.ts';
+import { ExpressionError, parseShape } from '../custom-ops/parse-expression.ts';
+import { explainLog } from '../doctor/log/explain-log.ts';
+import { AppError } from '../errors.ts';
+import { findWeightFaults } from '../onnx/external-data.ts';
+import { indexModel } from '../onnx/model-index.ts';
+import { decodeModel } from '../onnx/read-model.ts';
+import { textToBinary } from '../onnx/text-model.ts';
+import { mapTensors } from '../onnx/walk.ts';
+import { makeTensor } from '../onnx/make.ts';
+import { encodeModel } from '../onnx/write-model.ts';
+import { classifier, detector, quantisedEncoder } from '../samples/models.ts';
+import { inferShapes } from '../shapes/infer.ts';
+import { shapeTable } from '../shapes/shape-table.ts';
+import { arbitraryModel } from '../testing/arbitrary-model.ts';
+import { modelGraph, modelSummary } from '../view/model-graph.ts';
+import { nodeDetails } from '../view/node-details.ts';
+import { Dice, mutateBytes, mutateModel, mutateText } from './mutate.ts';
+
+const seed = Number(process.env.FUZZ_SEED ?? 1);
+const scale = Number(process.env.FUZZ_SCALE ?? 1);
+
+/** `next` makes an input and `read` takes it. Some inputs must be accepted, or only the first check was ever reached. */
+function fuzz(name, rounds, next, read) {
+  test(`${name} survives damaged input`, { timeout: 300_000 * scale }, async () => {
+    const dice = new Dice(seed);
+    let accepted = 0;
+    for (let round = 0; round < rounds * scale; round++) {
+      if (round % 200 === 0) await setImmediate();
+      const input = next(dice);
+      try {
+        read(input);
+        accepted++;
+      } catch (cause) {
+        if (cause instanceof AppError || cause instanceof ExpressionError) continue;
+        const shown = typeof input === 'string' ? JSON.stringify(input).slice(0, 400) : '';
+        throw new Error(`Round ${round} of seed ${seed} ${shown}`, { cause });
+      }
+    }
+    expect(accepted).toBeGreaterThan(rounds / 200);
+  });
+}
+
+/** All that happens to a model between the file and the screen. None of it may refuse what was decoded. */
+function show(model) {
+  try {
+    const index = indexModel(model);
+    JSON.stringify([modelGraph(index, 1), modelSummary(index), shapeTable(1, index, inferShapes(index))]);
+    for (const node of index.nodes) nodeDetails(index, node);
+    findWeightFaults(model);
+  } catch (cause) {
+    throw new Error('A decoded model could not be shown', { cause });
+  }
+}
+
+const networks = [classifier(), detector(), quantisedEncoder()];
+const withoutWeights = (model) => mapTensors(model, ({ name, dtype }) => makeTensor(name, dtype, [1]));
+const files = [...networks, ...fc.sample(arbitraryModel, { seed, numRuns: 12 })]
+  .map(withoutWeights)
+  .map(encodeModel);
+const from =
+  (...texts) =>
+  (dice) =>
+    mutateText(dice.pick(texts), dice);
+
+fuzz(
+  'the model reader',
+  12_000,
+  (dice) => mutateBytes(dice.pick(files), dice),
+  (bytes) => show(decodeModel(bytes)),
+);
+
+fuzz(
+  'shape inference',
+  12_000,
+  (dice) => mutateModel(dice.pick(networks), [...STANDARD_OPERATORS], dice),
+  show,
+);
+
+fuzz(
+  'the reader of text models',
+  600,
+  from(
+    'ir_version: 8 graph { node { input: "x" op_type: "Elu" attribute { name: "alpha" f: 0.5 type: FLOAT } } initializer { dims: 2 data_type: 1 float_data: [1.5, 2] } }',
+    '{"irVersion": "8", "graph": {"node": [{"input": ["x"], "opType": "Elu"}], "initializer": [{"dims": ["2"], "dataType": 1, "rawData": "AADAPwAAAEA="}]}}',
+  ),
+  (text) => show(decodeModel(textToBinary(text, text.startsWith('{') ? 'json' : 'text'))),
+);
+
+fuzz('the reader of shape flags', 20_000, from("image:1x3x224x224,'in:0':1×8,k:scalar"), (text) =>
+  parseShapeList(text),
+);
+
+fuzz(
+  'the reader of trtexec lines',
+  10_000,
+  from(
+    'trtexec --onnx="a b.onnx" --profile=0 --minShapes=x:1x3 \\\n --maxShapes=x:4x3 --fp16 --memPoolSize=workspace:4G --builderOptimizationLevel=5',
+  ),
+  parseTrtexecLine,
+);
+
+fuzz(
+  'the expression parser',
+  20_000,
+  from('[in1[0], attr.h * 2 - 1, size(1, floor_div(in0[0], 2), max(in0[0], 4 < 5))]'),
+  parseShape,
+);
+
+fuzz(
+  'the reader of declarations',
+  10_000,
+  from(
+    '{ "schemaVersion": 1, "ops": [{ "op": "Pool", "outputs": [{ "dtype": "float32", "shape": ["in1[0]", "ceil_div(attr.h, 2)"] }] }] }',
+  ),
+  (text) => parseDeclarations(text, 'ops.json'),
+);
+
+fuzz(
+  "the doctor's log reader",
+  3000,
+  from(
+    "importer.cpp:612:12: error: 'class nvinfer1::IShuffleLayer' has no member named 'setZeroIsPlaceholder'",
+    'ImportError: libnvinfer.so.10: cannot open shared object file: No such file or directory',
+    "nvcc fatal   : Unsupported gpu architecture 'compute_35'\nroi.cu(5): fatal error C1083: Cannot open include file: 'THC/THC.h'",
+  ),
+  (text) => explainLog(text, () => []),
+);

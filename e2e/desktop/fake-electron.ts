@@ -1,0 +1,121 @@
+/**
+ * Stands in for Electron's main-process modules, and fails where Electron would on calls in the wrong order.
+ * Its one window is a real Chromium page that runs the built preload. It cannot show that Electron's window opens.
+ */
+import type { Page } from '@playwright/test';
+import assert from 'node:assert/strict';
+import { EventEmitter } from 'node:events';
+import { readFileSync } from 'node:fs';
+
+/** Chromium loads no custom scheme, so the page gets this origin, and every request to it goes to the handler. */
+const STAND_IN_ORIGIN = 'http://app.localhost';
+
+/** Runs in the page. Since version 45 a sandboxed preload can require nothing but `electron`. */
+function runPreload(preload) {
+  const listeners = new Set();
+  window.fromMain = (channel, message) => listeners.forEach((listener) => listener({ channel }, message));
+  const electron = {
+    contextBridge: { exposeInMainWorld: (name, api) => (window[name] = api) },
+    ipcRenderer: {
+      send: window.toMain,
+      on: (_, listener) => listeners.add(listener),
+      off: (_, listener) => listeners.delete(listener),
+    },
+    webUtils: { getPathForFile: () => '' },
+  };
+  preload((name) => {
+    if (name !== 'electron') throw new Error(`A sandboxed preload cannot require ${name}`);
+    return electron;
+  });
+}
+
+export function fakeElectron(page: Page) {
+  let isReady = false;
+  let becomeReady;
+  const ready = new Promise((resolve) => (becomeReady = resolve));
+  const needsReady = (what) => assert(isReady, `${what} was used before the app was ready`);
+  const seen = {
+    schemes: [],
+    windows: [],
+    errors: [],
+    menu: null,
+    chosenFile: '',
+    handler: null,
+    permit: null,
+  };
+
+  class BrowserWindow extends EventEmitter {
+    webContents = Object.assign(new EventEmitter(), {
+      ipc: new EventEmitter(),
+      isDestroyed: () => page.isClosed(),
+      setWindowOpenHandler: (handler) => (this.onNewWindow = handler),
+      // It rejects only when the test has closed the page.
+      send: (...message) => void page.evaluate((args) => window.fromMain(...args), message).catch(() => {}),
+    });
+
+    constructor(options) {
+      super();
+      needsReady('BrowserWindow');
+      this.options = options;
+      seen.windows.push(this);
+    }
+
+    async loadURL(url) {
+      await page.route(`${STAND_IN_ORIGIN}/**`, async (route) => {
+        const response = await seen.handler({
+          url: new URL(new URL(route.request().url()).pathname, url).href,
+        });
+        const body = Buffer.from(await response.arrayBuffer());
+        await route.fulfill({ status: response.status, headers: Object.fromEntries(response.headers), body });
+      });
+      await page.exposeFunction('toMain', (channel, message) => {
+        this.webContents.ipc.emit(channel, { senderFrame: { url } }, message);
+      });
+      const preload = readFileSync(this.options.webPreferences.preload, 'utf8');
+      await page.addInitScript(`(${runPreload.toString()})(function (require) {\n${preload}\n})`);
+      await page.goto(STAND_IN_ORIGIN);
+    }
+  }
+
+  const modules = {
+    BrowserWindow,
+    app: Object.assign(new EventEmitter(), {
+      whenReady: () => ready,
+      setPath: () => assert(!isReady),
+      exit() {},
+    }),
+    protocol: {
+      registerSchemesAsPrivileged(schemes) {
+        assert(!isReady && seen.schemes.length === 0, 'Schemes are registered once, before the app is ready');
+        seen.schemes = schemes;
+      },
+      handle(_scheme, handler) {
+        needsReady('protocol.handle');
+        seen.handler = handler;
+      },
+    },
+    session: {
+      get defaultSession() {
+        needsReady('session');
+        return {
+          setPermissionRequestHandler() {},
+          setPermissionCheckHandler: (permit) => (seen.permit = permit),
+        };
+      },
+    },
+    Menu: { buildFromTemplate: (template) => template, setApplicationMenu: (menu) => (seen.menu = menu) },
+    dialog: {
+      showErrorBox: (...words) => seen.errors.push(words),
+      showOpenDialog: async () => ({ canceled: false, filePaths: [seen.chosenFile] }),
+    },
+    nativeTheme: { shouldUseDarkColors: false },
+    shell: { openExternal: (url) => assert.match(url, /^https:/) },
+  };
+
+  /** Call once the entry module has finished: in Electron, `ready` waits for that. */
+  const signalReady = () => {
+    isReady = true;
+    becomeReady();
+  };
+  return { modules, seen, signalReady };
+}
