@@ -6,6 +6,11 @@ directories:
   output: release
 npmRebuild: false
 publish: null
+extraMetadata:
+  author: The trtscope project
+  # A .deb must name a home page, and the project has none but its manual.
+  homepage: file:///opt/trtscope/resources/trtscope/README.md
+  desktopName: trtscope-desktop.desktop
 
 # The asar holds only what Electron itself runs.
 files:

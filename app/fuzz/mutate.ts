@@ -47,7 +47,7 @@ export function mutateBytes(bytes: Uint8Array, dice: Dice): Uint8Array {
 
 const FRAGMENTS = [
   ...'()[]{}<>,:;.=-+*"\'\\`$#x×0 \t\r\n\0\ufeff'.split(''),
-  ...['-1', '1e999', '99999999999999999999', 'null', '__proto__', 'constructor', '\x1b[31m', '\ud800'],
+  ...'-1 1e999 99999999999999999999 null __proto__ constructor \x1b[31m \ud800'.split(' '),
   ...['(', '[', '"', ' ', 'a', '1x', '::'].map((text) => text.repeat(3000)),
 ].map((text) => text.split(''));
 

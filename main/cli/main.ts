@@ -8,6 +8,7 @@ import { addCompareCommand } from './commands/compare.ts';
 import { addCutCommand } from './commands/cut.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addFixCommand } from './commands/fix.ts';
+import { addInspectCommand } from './commands/inspect.ts';
 import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
 import { addServeCommand, addWindowCommand } from './commands/serve.ts';
@@ -25,6 +26,7 @@ for (const addCommand of [
   addServeCommand,
   addCheckCommand,
   addBuildCommand,
+  addInspectCommand,
   addFixCommand,
   addCutCommand,
   addCompareCommand,

@@ -12,7 +12,7 @@ export function stageResources(folder) {
     );
   }
   rmSync(folder, { recursive: true, force: true });
-  for (const path of ['package.json', 'LICENSE', 'bin', 'dist', 'native/plugins']) {
+  for (const path of ['package.json', 'LICENSE', 'README.md', 'docs', 'bin', 'dist', 'native/plugins']) {
     cpSync(join(root, path), join(folder, path), {
       recursive: true,
       filter: (file) => !file.endsWith('.stamp'),
