@@ -1,7 +1,153 @@
 import type { Handlers } from '../api.ts';
-import type { Workspace } from '../session/workspace.ts';
-import type { FixCalls } from './contract.ts';
+import { readInputFiles } from '../build/run-inputs.ts';
+import { checkModel } from '../check/check-model.ts';
+import { checkOf } from '../check/workspace-check.ts';
+import { AppError } from '../errors.ts';
+import { resolveTypedPath } from '../files/typed-path.ts';
+import type { Model } from '../onnx/model.ts';
+import { weightFiles } from '../onnx/protect-model.ts';
+import { writeModel } from '../onnx/write-model.ts';
+import type { OpenDocument, Workspace } from '../session/workspace.ts';
+import { shapesOf } from '../shapes/workspace-shapes.ts';
+import { toolchainOf } from '../tensorrt/toolchain-state.ts';
+import { FIXES } from './catalogue.ts';
+import type { FixCalls, InputFiles } from './contract.ts';
+import { fixAll } from './fix-all.ts';
+import { History } from './history.ts';
+import { describe, Planner, targetsOf } from './plan-fix.ts';
 
-export function fixService(_workspace: Workspace): Handlers<FixCalls> {
-  return {};
+import { OnnxRuntime } from './proof/onnx-runtime.ts';
+import { Prover } from './proof/prover.ts';
+import { tryPinning } from './tools/pin-shapes.ts';
+import { lostWeights, relinkWeights } from './tools/relink-weights.ts';
+import { tryFp16 } from './tools/to-fp16.ts';
+import { tryChange, type Attempt } from './try-change.ts';
+
+/** What one call works with. It ends with the call, so that ONNX Runtime holds no memory in between. */
+interface Job {
+  readonly document: OpenDocument;
+  readonly signal: AbortSignal;
+  readonly prover: Prover;
+  readonly planner: Planner;
+}
+
+export function fixService(workspace: Workspace): Handlers<FixCalls> {
+  const history = new History(workspace);
+  const progress = (text: string) => workspace.send('fix.progress', { text });
+
+  async function run<T>(
+    params: { revision: number; inputs?: InputFiles },
+    callSignal: AbortSignal,
+    work: (job: Job) => Promise<T>,
+  ): Promise<T> {
+    const document = workspace.require(params.revision);
+    const signal = AbortSignal.any([callSignal, document.signal]);
+    const files = (params.inputs ?? []).map(([name, path]) => ({ name, path: resolveTypedPath(path) }));
+    using runtime = new OnnxRuntime();
+    const prover = new Prover(
+      runtime,
+      document.file.path,
+      { given: await readInputFiles(document.model, files) },
+      signal,
+    );
+    return await work({
+      document,
+      signal,
+      prover,
+      planner: new Planner(prover, shapesOf(workspace).customOutputs),
+    });
+  }
+
+  async function targets({ document, signal }: Job) {
+    return targetsOf(document.index, (await checkOf(workspace).settled(signal)).blockers);
+  }
+
+  async function plan(job: Job, params: { fix: string; blockers: readonly number[] }) {
+    const fix = FIXES.find(({ id }) => id === params.fix);
+    const chosen = new Set(params.blockers);
+    const found =
+      fix &&
+      (await job.planner.plan(
+        fix,
+        job.document.model,
+        (await targets(job)).filter(({ blocker }) => chosen.has(blocker)),
+      ));
+    if (fix && found?.change) return { fix, change: found.change, blockers: found.blockers };
+    const reason = found?.obstructions[0]?.reason ?? 'it is not meant for these problems';
+    throw new AppError('fix-does-not-apply', `The fix cannot be applied, because ${reason}.`);
+  }
+
+  function keep({ document, signal }: Job, attempt: Attempt) {
+    signal.throwIfAborted();
+    history.append(document.revision, [attempt]);
+    return attempt.step;
+  }
+
+  return {
+    'fix.offers': (params, { signal }) =>
+      run(params, signal, async (job) => job.planner.offers(job.document.model, await targets(job))),
+    'fix.preview': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        const { fix, change, blockers } = await plan(job, params);
+        return { ...describe(fix), blockers, preview: change.preview };
+      }),
+    'fix.apply': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        const { fix, change } = await plan(job, params);
+        if (fix.label !== 'exact' && !params.consent.includes(fix.label)) {
+          throw new AppError(
+            'needs-consent',
+            `"${fix.title}" changes the model's results or its inputs, and needs your consent.`,
+          );
+        }
+        progress('Proving it in ONNX Runtime');
+        return keep(job, await tryChange(job.prover, fix, job.document.model, change));
+      }),
+    'fix.all': (params, context) =>
+      run(params, context.signal, async ({ document, signal, prover, planner }) => {
+        const toolchain = toolchainOf(workspace).get();
+        using worker = toolchainOf(workspace).createWorker(toolchain);
+        const check = (model: Model, build: boolean) =>
+          checkModel(model, { modelPath: document.file.path, toolchain, worker, build, signal });
+        const { attempts } = await fixAll(document.model, {
+          check,
+          planner,
+          prover,
+          consent: params.consent,
+          onProgress: progress,
+        });
+        signal.throwIfAborted();
+        history.append(document.revision, attempts);
+        return attempts.map(({ step }) => step);
+      }),
+    'fix.convertToFp16': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        progress('Converting, and proving it in ONNX Runtime');
+        return keep(job, await tryFp16(job.prover, job.document.model));
+      }),
+    'fix.pinShapes': (params, { signal }) =>
+      run(params, signal, async (job) =>
+        keep(job, await tryPinning(job.prover, job.document.model, params.shapes)),
+      ),
+    'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),
+    'fix.relinkWeights'({ revision, location, path }) {
+      const attempt = relinkWeights(workspace.require(revision).model, location, resolveTypedPath(path));
+      history.append(revision, [attempt]);
+      return attempt.step;
+    },
+    'fix.history': ({ revision }) => history.describe(revision),
+    'fix.undo'({ revision, keep: count }) {
+      history.undo(revision, count);
+      return null;
+    },
+    async 'fix.save'({ revision, path }, { signal }) {
+      const { file, model } = workspace.require(revision);
+      const written = await writeModel(model, resolveTypedPath(path), {
+        protect: [file.path, ...weightFiles(file.model)],
+        signal,
+      });
+      history.markSaved(model, written.path);
+      return written;
+    },
+  };
 }

@@ -1,4 +1,5 @@
 /** Arithmetic on dimensions, done ahead of time where they are fixed and in the graph where they are open. */
+import { elementCount } from '../../onnx/data-type.ts';
 import { constant, op, scalar, Value, vector, type Size } from './value.ts';
 
 function combine(method: 'add' | 'sub' | 'mul' | 'div', fold: (a: number, b: number) => number) {
@@ -32,6 +33,11 @@ export function range(count: Size): Value {
 export function sizesIn(value: Value, count: number): Size[] {
   if (value.read) return value.numbers('the sizes');
   return sequence(count).map((at) => value.cast('int64').slice(0, at, at + 1));
+}
+
+/** Where element number `at` lies in a tensor of these dimensions. */
+export function coordinatesOf(at: number, dims: readonly number[]): number[] {
+  return dims.map((size, axis) => Math.floor(at / elementCount(dims.slice(axis + 1))) % size);
 }
 
 export function sequence(count: number, from = 0): number[] {

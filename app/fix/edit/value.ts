@@ -252,6 +252,20 @@ export function op(
   return new Value({ kind: 'result', call, position: 0 }, dtype ?? inputs[0]!.dtype);
 }
 
+/** An operator with several results, all of the first input's type. */
+export function multiple(
+  name: string,
+  inputs: Call['inputs'],
+  attributes: Attributes,
+  outputCount: number,
+): Value[] {
+  const call = { op: name, inputs, attributes, outputCount };
+  return Array.from(
+    { length: outputCount },
+    (_, position) => new Value({ kind: 'result', call, position }, inputs[0]!.dtype),
+  );
+}
+
 export function constant(
   dtype: DataType,
   dims: readonly number[],

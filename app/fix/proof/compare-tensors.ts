@@ -11,6 +11,8 @@ export interface Comparison {
   readonly maxRelativeDifference: number;
   /** Over the finite elements. Two tensors of zeros have 1. */
   readonly cosine: number;
+  /** The length of the difference over that of the expected tensor. Unlike the cosine, it sees a wrong scale. */
+  readonly relativeError: number;
   /** The share of elements that are equal. */
   readonly equalShare: number;
 }
@@ -20,6 +22,7 @@ const INCOMPARABLE: Comparison = {
   maxDifference: Infinity,
   maxRelativeDifference: Infinity,
   cosine: 0,
+  relativeError: Infinity,
   equalShare: 0,
 };
 
@@ -71,6 +74,7 @@ export function compareTensors(expected: Tensor, actual: Tensor): Comparison {
   }
   const norms = Math.sqrt(firstSquares) * Math.sqrt(secondSquares);
   const cosine = unequal === 0 ? 1 : norms ? Math.min(dot / norms, 1) : 0;
+  const relativeError = Math.sqrt(Math.max(firstSquares - 2 * dot + secondSquares, 0) / firstSquares) || 0;
   const equalShare = 1 - unequal / (first.length || 1);
-  return { sameShape: true, maxDifference, maxRelativeDifference, cosine, equalShare };
+  return { sameShape: true, maxDifference, maxRelativeDifference, cosine, relativeError, equalShare };
 }

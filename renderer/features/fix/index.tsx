@@ -1,3 +1,119 @@
+import { WandSparkles } from 'lucide-react';
+import type { ComponentType } from 'react';
+import { confirm } from '../../components/dialog.tsx';
+import { showDialog } from '../../stores/dialogs.ts';
+import { hasModel, useDocument } from '../../stores/document.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
+import { convertToFp16, PANEL, relinkWeights, saveAs, undo } from './actions.ts';
+import { FixAllDialog, openInputs, PinShapesDialog, ProofInputsDialog } from './dialogs.tsx';
+import { FixesPanel } from './fixes-panel.tsx';
+import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
+import { appliedSteps, followFixes, useFixes } from './store.ts';
 
-export const fixFeature: Feature = {};
+const isIdle = () => hasModel() && !useFixes.getState().running;
+
+function opening(Content: ComponentType<{ model: ModelView; onClose: () => void }>) {
+  return () => {
+    const { model } = useDocument.getState();
+    if (model) showDialog((close) => <Content model={model} onClose={close} />);
+  };
+}
+
+async function askAndConvert(): Promise<void> {
+  const agreed = await confirm({
+    title: 'Convert to FP16',
+    message:
+      'Weights and layers become FP16, so the results change a little. Inputs, outputs, and operators that need the range, such as Softmax and sums of squares, stay FP32. The conversion is kept if its cosine against the present model is at least 0.999.',
+    action: 'Convert',
+  });
+  if (agreed) await convertToFp16();
+}
+
+function unsavedFixes(): string | null {
+  const count = appliedSteps().length;
+  return count && !useFixes.getState().history?.savedTo
+    ? `${formatCount(count, 'change to the model has', 'changes to the model have')} not been saved.`
+    : null;
+}
+
+export const fixFeature: Feature = {
+  start: followFixes,
+  panels: [
+    {
+      id: PANEL,
+      place: 'side',
+      title: 'Fixes',
+      icon: WandSparkles,
+      component: FixesPanel,
+      useCount: () => useFixes(({ offers }) => offers?.offers.length ?? 0),
+    },
+  ],
+  blockerActions: [BlockerButtons],
+  causeActions: [CauseButtons],
+  unsavedWork: [unsavedFixes],
+  commands: [
+    {
+      id: 'fix.saveAs',
+      title: 'Save model as…',
+      menu: 'File',
+      group: 20,
+      shortcut: 'Mod+Shift+S',
+      enabled: isIdle,
+      run: saveAs,
+    },
+    {
+      id: 'fix.all',
+      title: 'Fix all…',
+      menu: 'Model',
+      group: 20,
+      keywords: 'repair rewrite',
+      enabled: isIdle,
+      run: opening(FixAllDialog),
+    },
+    {
+      id: 'fix.undo',
+      title: 'Undo the last change',
+      menu: 'Model',
+      group: 20,
+      enabled: () => isIdle() && appliedSteps().length > 0,
+      run: () => undo(),
+    },
+    {
+      id: 'fix.convertToFp16',
+      title: 'Convert to FP16…',
+      menu: 'Model',
+      group: 21,
+      keywords: 'half precision float16',
+      enabled: isIdle,
+      run: askAndConvert,
+    },
+    {
+      id: 'fix.pinShapes',
+      title: 'Pin input shapes…',
+      menu: 'Model',
+      group: 21,
+      keywords: 'static fixed size',
+      enabled: () => isIdle() && openInputs(useDocument.getState().model!).length > 0,
+      run: opening(PinShapesDialog),
+    },
+    {
+      id: 'fix.relinkWeights',
+      title: 'Relink weights…',
+      menu: 'Model',
+      group: 21,
+      keywords: 'external data missing moved',
+      enabled: () => isIdle() && useFixes.getState().lostWeights.length > 0,
+      run: () => relinkWeights(useFixes.getState().lostWeights[0]!),
+    },
+    {
+      id: 'fix.proofInputs',
+      title: 'Inputs for proofs…',
+      menu: 'Model',
+      keywords: 'npy pb',
+      enabled: isIdle,
+      run: opening(ProofInputsDialog),
+    },
+  ],
+};

@@ -1,0 +1,28 @@
+import type { Model } from '../onnx/model.ts';
+import type { Preview } from './contract.ts';
+
+/** What the proof must know to compare the two models. */
+export interface ProofHints {
+  /** New inputs, each as long as a tensor of the old model says. */
+  lengths?: readonly { readonly input: string; readonly tensor: string }[];
+  /** The old model runs at this batch size alone, so a larger batch is compared piece by piece. */
+  fixedBatch?: number;
+  /** For an approximate change, where it promises more than the usual. */
+  minCosine?: number;
+}
+
+/** An edited model that has not been proved yet. */
+export interface Change {
+  readonly model: Model;
+  readonly preview: Preview;
+  readonly hints: ProofHints;
+}
+
+/** The change of a tool, which the user asks for by name and which replaces no particular node. */
+export function wholeModelChange(
+  model: Model,
+  interfaceChanges: readonly string[] = [],
+  hints: ProofHints = {},
+): Change {
+  return { model, hints, preview: { replaced: [], removed: [], added: [], interfaceChanges } };
+}

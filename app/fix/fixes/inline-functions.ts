@@ -1,0 +1,20 @@
+import { flatten } from '../../check/working-model.ts';
+import { indexModel } from '../../onnx/model-index.ts';
+import type { Model } from '../../onnx/model.ts';
+import { isInFunction } from '../edit/rebuild.ts';
+import type { Fix } from '../fix.ts';
+
+export function inlined(model: Model): Model {
+  return model.functions.length ? flatten(indexModel(model), new Set()).index.model : model;
+}
+
+export const inlineFunctions: Fix = {
+  id: 'inline-functions',
+  title: 'Inline the functions',
+  description:
+    'The node is in a function, whose calls may differ in type and shape. Once each call is written out, other fixes can reach it.',
+  label: 'exact',
+  rewrite(edit, { entry }) {
+    if (entry && isInFunction(edit.index, entry.scope)) edit.afterwards(inlined);
+  },
+};

@@ -1,0 +1,48 @@
+import type { NodeSite } from '../edit/node-site.ts';
+import { range } from '../edit/sizes.ts';
+import type { Value } from '../edit/value.ts';
+import { loweringFix } from '../fix.ts';
+
+/** Halves go away from zero here, where ONNX's Round would take them to the even number. */
+function roundHalfAway(x: Value): Value {
+  return x.map('Abs').add(0.5).map('Floor').mul(x.map('Sign'));
+}
+
+function maxRoiPool(site: NodeSite): Value {
+  const [x, rois] = [site.input(0), site.input(1).cast('float32')];
+  const corners = roundHalfAway(rois.mul(site.float('spatial_scale', 1)));
+  /** Whether each position along `axis` lies in each bin of each region: [regions, bins, positions]. */
+  const membership = (axis: number, column: number): Value => {
+    const count = site.ints('pooled_shape')[axis - 2]!;
+    const corner = (at: number) => corners.gather(1, at).along(0, 3);
+    const start = corner(column);
+    const binSize = corner(column + 2)
+      .sub(start)
+      .add(1)
+      .atLeast(1)
+      .div(count);
+    const bins = range(count).cast('float32').along(1, 3);
+    const positions = range(x.size(axis)).cast('float32');
+    const [from, to] = [
+      bins.mul(binSize).map('Floor').add(start),
+      bins.add(1).mul(binSize).map('Ceil').add(start),
+    ];
+    return positions.less(from).not().and(positions.less(to));
+  };
+  // Rows first and columns second, so that no tensor has both kinds of bin and both kinds of position.
+  const images = x.gather(0, rois.gather(1, 0).cast('int32'));
+  const rows = membership(2, 2).unsqueeze(1, 4).where(images.unsqueeze(2), -Infinity).reduce('Max', [3]);
+  const bins = membership(3, 1).unsqueeze(1, 2).where(rows.unsqueeze(3), -Infinity).reduce('Max', [4]);
+  return bins.equal(-Infinity).where(0, bins);
+}
+
+export const lowerMaxRoiPool = loweringFix(
+  {
+    id: 'lower-max-roi-pool',
+    title: 'Compute MaxRoiPool as a masked maximum',
+    description:
+      'Needs no plugin. Every region looks at the whole feature map, so with hundreds of regions a plugin is faster and needs less memory.',
+    label: 'exact',
+  },
+  { MaxRoiPool: maxRoiPool },
+);

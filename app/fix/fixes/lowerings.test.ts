@@ -1,0 +1,75 @@
+import { expect, test } from 'vitest';
+import { makeTensor } from '../../onnx/make.ts';
+import { fixBench, operatorsOf } from '../testing/fix-bench.ts';
+import { sketch } from '../testing/sketch.ts';
+
+const { expectFixed } = fixBench();
+
+test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a half', async () => {
+  const model = sketch(
+    (s) =>
+      s.node('MaxRoiPool', [s.input([2, 3, 'height', 'width']), s.input(['regions', 5])], {
+        pooled_shape: [3, 7],
+        spatial_scale: 0.5,
+      }),
+    11,
+  );
+  const regions = [
+    [1, 1, 5, 41, 29],
+    [0, -9, -3, 500, 20],
+    [1, 30, 30, 10, 10],
+    [0, 900, 900, 950, 950],
+    [1, 8, 8, 9, 9],
+  ];
+  const given = [makeTensor('input1', 'float32', [5, 5], regions.flat())];
+  expect(
+    (await expectFixed(model, 'lower-max-roi-pool', { given })).attempts[0].step.proof.maxDifference,
+  ).toBe(0);
+});
+
+test.each([
+  [
+    'groups, offset groups, strides, dilations and a mask',
+    (s) => {
+      const inputs = [
+        s.input(['batch', 8, 9, 10]),
+        s.weights([6, 4, 3, 2]),
+        s.input(['batch', 48, 5, 9]),
+        s.weights([6]),
+        s.input(['batch', 24, 5, 9]),
+      ];
+      return s.node('DeformConv', inputs, {
+        group: 2,
+        offset_group: 4,
+        strides: [2, 1],
+        dilations: [1, 2],
+        pads: [1, 0, 1, 1],
+      });
+    },
+    19,
+  ],
+  [
+    'an image of any size',
+    (s) => {
+      const image = (channels) => s.input(['batch', channels, 'height', 'width']);
+      return s.node('DeformConv', [image(2), s.weights([3, 2, 3, 3]), image(18)], { pads: [1, 1, 1, 1] });
+    },
+    22,
+  ],
+])('lower-deform-conv with %s', async (_, draw, opset) => {
+  expect(operatorsOf((await expectFixed(sketch(draw, opset), 'lower-deform-conv')).model)).toContain(
+    'GridSample',
+  );
+});
+
+test.each([
+  [[10], [3], 4, { strides: [2] }],
+  [[8, 9], [2, 3], 21, { strides: [3, 1], dilations: [1, 2], pads: [1, 0, 0, 2] }],
+  [[3, 4, 5], [1, 2, 3], 27, {}],
+])('lower-col2im to an image of %j', async (image, block, blocks, attributes) => {
+  const rows = 2 * block.reduce((a, b) => a * b);
+  const model = sketch((s) =>
+    s.node('Col2Im', [s.input(['batch', rows, blocks]), s.ints(...image), s.ints(...block)], attributes),
+  );
+  expect(operatorsOf((await expectFixed(model, 'lower-col2im')).model)).toContain('ConvTranspose');
+});

@@ -1,0 +1,76 @@
+import { bitsPerElement, type DataType } from '../../onnx/data-type.ts';
+import type { NodeEntry } from '../../onnx/model-index.ts';
+import { decline } from '../edit/decline.ts';
+import type { GraphEditor } from '../edit/graph-editor.ts';
+import type { Value } from '../edit/value.ts';
+import { operatorKey, type Fix } from '../fix.ts';
+import {
+  convert,
+  findStretch,
+  integerRange,
+  isMover,
+  moveWide,
+  widened,
+} from '../lowerings/narrow-integers.ts';
+
+/** Each with a type that holds its values and, for the two that fit, their products. */
+const WIDER: Partial<Record<DataType, DataType>> = {
+  uint8: 'int32',
+  int8: 'int32',
+  int16: 'int32',
+  uint16: 'int64',
+  uint32: 'int64',
+};
+
+const MAY_OVERFLOW = /^(Add|Sub|Mul|Neg|Abs|ReduceSum|CumSum)$/;
+const STAYS_IN_RANGE = /^(Div|Mod|Sign|Equal|(Less|Greater)(OrEqual)?|Shape|Size)$/;
+/** TensorRT has these for floats alone. FP32 holds every integer of 8 or 16 bits. */
+const WANTS_FLOAT = /^(MaxPool|Clip|Relu|ArgMax|ArgMin)$/;
+
+/** Keeps the low bits, as arithmetic in the narrow type would. */
+function wrap(value: Value, dtype: DataType): Value {
+  const [low, high] = integerRange(dtype);
+  const span = high - low + 1;
+  // Div rounds towards zero, which leaves negative numbers a remainder below zero.
+  const shifted = value.sub(low);
+  const remainder = shifted.sub(shifted.div(span).mul(span));
+  return remainder.less(0).where(remainder.add(span), remainder).add(low);
+}
+
+function widenNode(edit: GraphEditor, entry: NodeEntry): void {
+  const site = edit.site(entry);
+  const narrow = [...site.inputs, ...site.outputs].find((value) => value && WIDER[value.dtype])?.dtype;
+  if (!narrow) return;
+  const name = operatorKey(entry.node);
+  const wide = WANTS_FLOAT.test(name) && bitsPerElement(narrow) <= 16 ? 'float32' : WIDER[narrow]!;
+  if (isMover(entry)) return moveWide(edit, entry, wide);
+  const inputs = site.inputs.map((input, position) =>
+    input && WIDER[input.dtype] ? widened(edit, entry.inputs[position]!, wide) : input,
+  );
+  const target = site.outputType();
+  if (name === 'Cast') {
+    const x = inputs[0]!;
+    if (!WIDER[target]) return edit.replace(entry, x.cast(target));
+    const whole = x.cast(x.dtype === 'int64' ? 'int64' : WIDER[target]);
+    return edit.replace(entry, convert(wrap(whole, target), target));
+  }
+  if (![MAY_OVERFLOW, STAYS_IN_RANGE, WANTS_FLOAT].some((names) => names.test(name)))
+    decline(`it does not widen ${name}`);
+  const [result] = site.copy(inputs, { dtype: () => (WIDER[target] ? wide : undefined) });
+  edit.replace(
+    entry,
+    WIDER[target] ? convert(MAY_OVERFLOW.test(name) ? wrap(result!, target) : result!, target) : result!,
+  );
+}
+
+export const widenIntegers: Fix = {
+  id: 'widen-integers',
+  title: 'Compute small integers in a wider type',
+  description:
+    'TensorRT takes UINT8 only at the edges of a model, and has no other unsigned or 16-bit integers. The stretch is computed in INT32 or INT64, and wraps around as it did before.',
+  label: 'exact',
+  rewrite(edit, { entry }) {
+    if (!entry || edit.isReplaced(entry) || /Quant|QLinear|Integer$/.test(entry.node.op)) return;
+    for (const member of findStretch(edit, entry, (dtype) => dtype in WIDER)) widenNode(edit, member);
+  },
+};

@@ -1,0 +1,212 @@
+import { X } from 'lucide-react';
+import { useState } from 'react';
+import { parseWholeNumber } from '../../../app/build/shape-flags.ts';
+import { toFailure } from '../../../app/errors.ts';
+import type { FixLabel } from '../../../app/fix/contract.ts';
+import type { TensorView } from '../../../app/view/contract.ts';
+import { Button, IconButton } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
+import { Dialog } from '../../components/dialog.tsx';
+import { Checkbox, Field, TextInput } from '../../components/fields.tsx';
+import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
+import { chooseFile } from '../../files/choose-file.tsx';
+import { isSuperseded } from '../../host/client.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { showError } from '../../stores/toasts.ts';
+import { formatShape } from '../../text/format.ts';
+import { baseName } from '../../text/paths.ts';
+import { fixAll, pinShapes } from './actions.ts';
+import styles from './fix.module.css';
+import { useFixes } from './store.ts';
+
+interface DialogProps {
+  readonly model: ModelView;
+  readonly onClose: () => void;
+}
+
+function inputsOf({ graph }: ModelView): TensorView[] {
+  return graph.scopes[0]!.inputs.map((id) => graph.tensors[id]!);
+}
+
+const isOpen = (dim: number | string | null) => typeof dim !== 'number' || dim < 0;
+
+export function openInputs(model: ModelView): TensorView[] {
+  return inputsOf(model).filter(({ shape }) => shape?.some(isOpen));
+}
+
+function Buttons({
+  action,
+  onClose,
+  ...submit
+}: {
+  action: string;
+  onClose: () => void;
+  busy?: boolean;
+  disabled?: boolean;
+}) {
+  return (
+    <>
+      <Button onClick={onClose}>Cancel</Button>
+      <Button type="submit" variant="primary" {...submit}>
+        {action}
+      </Button>
+    </>
+  );
+}
+
+export function FixAllDialog({ onClose }: DialogProps) {
+  const [consent, setConsent] = useState<readonly FixLabel[]>([]);
+  const choice = (label: FixLabel) => ({
+    checked: consent.includes(label),
+    onChange: (agreed: boolean) =>
+      setConsent(agreed ? [...consent, label] : consent.filter((other) => other !== label)),
+  });
+  const start = () => {
+    onClose();
+    fixAll(consent).catch(showError);
+  };
+  return (
+    <Dialog
+      title="Fix all"
+      description="Applies every exact fix, proves it, and asks the parser and the builder again, until nothing more applies. The file is not changed."
+      width={480}
+      footer={<Buttons action="Fix all" onClose={onClose} />}
+      onSubmit={start}
+      onClose={onClose}
+    >
+      <Stack gap={12}>
+        <Checkbox
+          label="Allow approximate fixes"
+          hint="Used only where no exact fix works. The proof shows how far the results move."
+          {...choice('approximate')}
+        />
+        <Checkbox
+          label="Allow new inputs and outputs"
+          hint="The code that calls the model must then change too."
+          {...choice('changes-interface')}
+        />
+      </Stack>
+    </Dialog>
+  );
+}
+
+export function PinShapesDialog({ model, onClose }: DialogProps) {
+  const inputs = openInputs(model);
+  const keyOf = ({ name, shape }: TensorView, axis: number) =>
+    typeof shape![axis] === 'string' ? shape![axis] : `${name}, axis ${axis}`;
+  const keys = [
+    ...new Set(
+      inputs.flatMap((input) => input.shape!.flatMap((dim, axis) => (isOpen(dim) ? keyOf(input, axis) : []))),
+    ),
+  ];
+  const [texts, setTexts] = useState(new Map<string, string>());
+  const [failure, setFailure] = useState('');
+  const running = useFixes((state) => state.running);
+  const sizeOf = (key: string) => parseWholeNumber(texts.get(key) ?? '');
+  const shapes = inputs.map((input) => ({
+    name: input.name,
+    dims: input.shape!.map((dim, axis) => (isOpen(dim) ? (sizeOf(keyOf(input, axis)) ?? dim) : dim)),
+  }));
+  const isComplete = keys.every((key) => sizeOf(key) !== null);
+  const submit = () => {
+    if (!isComplete || running) return;
+    const pinned = shapes.map(({ name, dims }) => ({ name, dims: dims.map(Number) }));
+    pinShapes(pinned).then(onClose, (error: unknown) =>
+      setFailure(isSuperseded(error) ? '' : toFailure(error).message),
+    );
+  };
+  const cancel = () => {
+    running?.cancel();
+    onClose();
+  };
+  return (
+    <Dialog
+      title="Pin input shapes"
+      description="The model will take these sizes only, and needs no profile."
+      width={480}
+      footer={<Buttons action="Pin shapes" busy={!!running} disabled={!isComplete} onClose={cancel} />}
+      onSubmit={submit}
+      onClose={cancel}
+    >
+      <Stack gap={12}>
+        <div className={styles.fields}>
+          {keys.map((key) => (
+            <Field
+              key={key}
+              label={key}
+              error={texts.get(key)?.trim() && sizeOf(key) === null ? 'Type a whole number.' : null}
+            >
+              <TextInput
+                mono
+                inputMode="numeric"
+                value={texts.get(key) ?? ''}
+                onChange={(text) => setTexts(new Map(texts).set(key, text))}
+              />
+            </Field>
+          ))}
+        </div>
+        <Properties
+          rows={shapes.map(({ name, dims }) => [
+            name,
+            <span key={name} className="mono">
+              {formatShape(dims)}
+            </span>,
+          ])}
+        />
+        {failure && <Callout tone="error">{failure}</Callout>}
+      </Stack>
+    </Dialog>
+  );
+}
+
+export function ProofInputsDialog({ model, onClose }: DialogProps) {
+  const inputs = useFixes((state) => state.inputs);
+  const without = (name: string) => inputs.filter(([other]) => other !== name);
+  const choose = async (name: string) => {
+    const path = await chooseFile({ mode: 'open', title: `Values for ${name}`, extensions: ['npy', 'pb'] });
+    if (path !== null) useFixes.setState({ inputs: [...without(name), [name, path]] });
+  };
+  return (
+    <Dialog
+      title="Inputs for proofs"
+      description="Real inputs take paths through a model that seeded ones may miss. Give any of them as a .npy or ONNX .pb file."
+      footer={
+        <Button variant="primary" onClick={onClose}>
+          Done
+        </Button>
+      }
+      onClose={onClose}
+    >
+      <Stack>
+        {inputsOf(model).map(({ name, dtype, shape }) => {
+          const path = inputs.find(([other]) => other === name)?.[1];
+          return (
+            <Row key={name} role="group" aria-label={name}>
+              <div className={styles.input}>
+                <div className="mono">{name}</div>
+                <div className={styles.small}>
+                  {dtype} {shape && formatShape(shape)}
+                </div>
+              </div>
+              <Spacer />
+              <span className={styles.small} title={path}>
+                {path ? baseName(path) : 'Seeded'}
+              </span>
+              {path && (
+                <IconButton
+                  icon={X}
+                  size="small"
+                  label="Use seeded values"
+                  onClick={() => useFixes.setState({ inputs: without(name) })}
+                />
+              )}
+              <Button size="small" onClick={() => choose(name).catch(showError)}>
+                Choose…
+              </Button>
+            </Row>
+          );
+        })}
+      </Stack>
+    </Dialog>
+  );
+}

@@ -1,0 +1,177 @@
+import { Save, WandSparkles } from 'lucide-react';
+import type { Obstruction } from '../../../app/fix/contract.ts';
+import { runCommand } from '../../commands/registry.ts';
+import { Button } from '../../components/button.tsx';
+import { Row, Section, Spacer, Stack } from '../../components/layout.tsx';
+import { ProgressBar, Spinner } from '../../components/progress.tsx';
+import { useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
+import { showError } from '../../stores/toasts.ts';
+import { formatCount } from '../../text/format.ts';
+import { baseName } from '../../text/paths.ts';
+import { undo } from './actions.ts';
+import { openInputs } from './dialogs.tsx';
+import styles from './fix.module.css';
+import { OfferCard } from './offer-card.tsx';
+import { StepCard } from './step-card.tsx';
+import { useFixes } from './store.ts';
+
+export function FixesPanel({ model }: { readonly model: ModelView }) {
+  return (
+    <>
+      <Progress />
+      <Rejected />
+      <Available />
+      <Applied />
+      <Tools model={model} />
+    </>
+  );
+}
+
+function Progress() {
+  const running = useFixes((state) => state.running);
+  if (!running) return null;
+  return (
+    <Stack gap={6} className={styles.progress}>
+      <Row>
+        <strong>{running.title}</strong>
+        <Spacer />
+        <Button size="small" onClick={running.cancel}>
+          Cancel
+        </Button>
+      </Row>
+      <ProgressBar label={running.title} value={null} />
+      <p role="status" className={styles.small}>
+        {running.text || 'Working'}…
+      </p>
+    </Stack>
+  );
+}
+
+function Rejected() {
+  const rejected = useFixes((state) => state.rejected);
+  if (rejected.length === 0) return null;
+  return (
+    <Section title="Not kept">
+      <ul aria-label="Fixes not kept" className={styles.cards}>
+        {rejected.map((step, nth) => (
+          <StepCard key={nth} step={step} />
+        ))}
+      </ul>
+    </Section>
+  );
+}
+
+function Available() {
+  const found = useFixes((state) => state.offers);
+  const isBusy = useFixes(({ running }) => running !== null);
+  const result = useCheck((state) => state.result);
+  const offered = new Set(found?.offers.flatMap(({ blockers }) => blockers));
+  const left = (result?.blockers.length ?? 0) - offered.size;
+  const fixAll = offered.size > 0 && (
+    <Button size="small" icon={WandSparkles} disabled={isBusy} onClick={() => runCommand('fix.all')}>
+      Fix all…
+    </Button>
+  );
+  return (
+    <Section title="Available" aside={fixAll}>
+      {!found || !result ? (
+        <Row className={styles.small}>
+          <Spinner />
+          {result?.progress === null ? 'Looking for fixes…' : 'Waiting for TensorRT…'}
+        </Row>
+      ) : (
+        <>
+          {found.offers.length > 0 && (
+            <ul aria-label="Available fixes" className={styles.cards}>
+              {found.offers.map((offer) => (
+                <OfferCard key={offer.id} offer={offer} />
+              ))}
+            </ul>
+          )}
+          {left > 0 && (
+            <p className={styles.small}>
+              {formatCount(left, 'blocker has', 'blockers have')} no automatic fix. Problems says what to do
+              about {left > 1 ? 'them' : 'it'}.
+            </p>
+          )}
+          {distinct(found.obstructions).map((sentence) => (
+            <p key={sentence} className={styles.small}>
+              {sentence}
+            </p>
+          ))}
+          {result.blockers.length === 0 && <p className={styles.small}>{NOTHING_TO_FIX[result.verdict]}</p>}
+        </>
+      )}
+    </Section>
+  );
+}
+
+const NOTHING_TO_FIX = {
+  builds: 'Nothing to fix: the model builds.',
+  parses: 'The parser refuses nothing. The builder has not been asked yet.',
+  unchecked: 'TensorRT has refused nothing, and fixes answer only what it refuses.',
+  blocked: '',
+};
+
+function distinct(obstructions: readonly Obstruction[]): string[] {
+  return [
+    ...new Set(obstructions.map(({ title, reason }) => `“${title}” does not apply, because ${reason}.`)),
+  ];
+}
+
+function Applied() {
+  const history = useFixes((state) => state.history);
+  const disabled = useFixes(({ running }) => running !== null);
+  if (!history?.steps.length) return null;
+  const { steps, savedTo } = history;
+  const save = (
+    <Button size="small" icon={Save} disabled={disabled} onClick={() => runCommand('fix.saveAs')}>
+      Save as…
+    </Button>
+  );
+  return (
+    <Section title="Applied" aside={save}>
+      <p className={styles.small}>
+        {savedTo ? `Saved as ${baseName(savedTo)}.` : 'In a working copy. The file is unchanged.'}
+      </p>
+      <ol aria-label="Applied fixes" className={styles.cards}>
+        {steps.map((step, nth) => {
+          const label = nth === steps.length - 1 ? 'Undo' : 'Undo this and what follows';
+          return (
+            <StepCard
+              key={nth}
+              step={step}
+              undo={{ label, disabled, run: () => void undo(nth).catch(showError) }}
+            />
+          );
+        })}
+      </ol>
+    </Section>
+  );
+}
+
+function Tools({ model }: { readonly model: ModelView }) {
+  const isBusy = useFixes(({ running }) => running !== null);
+  const hasLostWeights = useFixes(({ lostWeights }) => lostWeights.length > 0);
+  const supplied = useFixes(({ inputs }) => inputs.length);
+  const tool = (command: string, title: string) => (
+    <Button size="small" disabled={isBusy} onClick={() => runCommand(command)}>
+      {title}
+    </Button>
+  );
+  return (
+    <Section title="Tools">
+      <Row wrap gap={6}>
+        {hasLostWeights && tool('fix.relinkWeights', 'Relink weights…')}
+        {tool('fix.convertToFp16', 'Convert to FP16…')}
+        {openInputs(model).length > 0 && tool('fix.pinShapes', 'Pin input shapes…')}
+        {tool('fix.proofInputs', 'Inputs for proofs…')}
+      </Row>
+      <p className={styles.small}>
+        Each change is proved in ONNX Runtime, on{' '}
+        {supplied ? `${formatCount(supplied, 'input')} of yours and on ` : ''}seeded inputs.
+      </p>
+    </Section>
+  );
+}
