@@ -18,6 +18,7 @@ import { defaultInstallation, installationAt } from '../../app/tensorrt/find-ins
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
+import { withShapeTensor } from '../../app/testing/build-models.ts';
 import { runCli } from '../../app/testing/run-cli.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
@@ -64,7 +65,6 @@ function npy(dims, numbers) {
   return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
 }
 
-const rows = tensorInfo('x', 'float32', ['rows', 2]);
 const image = '--shapes=image:2x3x64x64';
 
 describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Number(values.jobs) }, () => {
@@ -88,11 +88,6 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   }
 
   it('picks the profile that admits a .npy input, and feeds a shape tensor', async () => {
-    const model = makeModel({
-      nodes: [makeNode('Relu', ['x'], ['positive']), makeNode('Reshape', ['positive', 'size'], ['y'])],
-      inputs: [rows, tensorInfo('size', 'int64', [2])],
-      outputs: [tensorInfo('y', 'float32', [null, null])],
-    });
     writeFileSync(join(folder, 'x.npy'), npy([3, 2], [1, -2, 3, -4, 5, -6]));
     const profiles = [
       '--profile=0',
@@ -100,7 +95,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
       '--profile=1',
       '--optShapes=x:3x2,size:2x3',
     ];
-    const { engine, run } = await buildAndMatch('profiles', model, [
+    const { engine, run } = await buildAndMatch('profiles', withShapeTensor(), [
       ...profiles,
       `--loadInputs=x:${folder}/x.npy`,
     ]);
@@ -133,7 +128,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     const model = makeModel({
       nodes: [makeNode('Greater', ['x', 'zero'], ['mask']), makeNode('NonZero', ['mask'], ['y'])],
       initializers: [makeTensor('zero', 'float32', [], 0)],
-      inputs: [rows],
+      inputs: [tensorInfo('x', 'float32', ['rows', 2])],
       outputs: [tensorInfo('y', 'int64', [2, null])],
     });
     writeFileSync(join(folder, 'signs.npy'), npy([3, 2], [1, -2, 3, 4, -5, 6]));

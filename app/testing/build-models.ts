@@ -1,0 +1,39 @@
+/** Models for the tests of exporting. */
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
+import type { Model } from '../onnx/model.ts';
+
+export function withShapeTensor(): Model {
+  return makeModel({
+    nodes: [makeNode('Relu', ['x'], ['positive']), makeNode('Reshape', ['positive', 'size'], ['y'])],
+    inputs: [tensorInfo('x', 'float32', ['rows', 2]), tensorInfo('size', 'int64', [2])],
+    outputs: [tensorInfo('y', 'float32', [null, null])],
+  });
+}
+
+/** The parser takes a K above 3840, and the builder does not. */
+export function unbuildable(): Model {
+  return makeModel({
+    nodes: [
+      makeNode('Relu', ['x'], ['positive']),
+      makeNode('TopK', ['positive', 'k'], ['values', 'indices'], {}, { name: 'best' }),
+    ],
+    initializers: [makeTensor('k', 'int64', [1], 5000)],
+    inputs: [tensorInfo('x', 'float32', [1, 8000])],
+    outputs: [tensorInfo('values', 'float32', [1, 5000]), tensorInfo('indices', 'int64', [1, 5000])],
+  });
+}
+
+/** Parses at once and builds for many seconds, which leaves time to cancel. */
+export function slowToBuild(): Model {
+  const layers = 600;
+  const nodes = Array.from({ length: layers }, (_, at) => [
+    makeNode('MatMul', [`x${at}`, 'weight'], [`product${at}`]),
+    makeNode('Softmax', [`product${at}`], [`x${at + 1}`]),
+  ]);
+  return makeModel({
+    nodes: nodes.flat(),
+    initializers: [makeTensor('weight', 'float32', [8, 8], 0.5)],
+    inputs: [tensorInfo('x0', 'float32', [4, 8])],
+    outputs: [tensorInfo(`x${layers}`, 'float32', [4, 8])],
+  });
+}

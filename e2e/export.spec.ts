@@ -1,0 +1,125 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Page } from '@playwright/test';
+import { classifier, detector } from '../app/samples/models.ts';
+import { slowToBuild, unbuildable, withShapeTensor } from '../app/testing/build-models.ts';
+import { accessibilityFaults } from './support/accessibility.ts';
+import { expect, test } from './support/fixture.ts';
+
+async function openForm(page: Page) {
+  await page.getByRole('button', { name: 'Export engine' }).click();
+  const form = page.getByRole('dialog', { name: 'Export engine' });
+  await expect(form.getByLabel('Save to')).toBeVisible();
+  return form;
+}
+
+const submit = (page: Page) => page.getByRole('button', { name: 'Export', exact: true }).click();
+
+test('exports an engine from a checked form, and remembers the settings', async ({ app, page }) => {
+  const path = await app.open(classifier());
+  let form = await openForm(page);
+  await expect(form.getByText('Suggested')).toHaveCount(3);
+  await expect(form.getByLabel('BF16')).toHaveCount(0);
+  await form.getByLabel('Min of batch').fill('16');
+  await expect(form.getByText('opt cannot be below min.')).toBeVisible();
+  await form.getByLabel('Min of batch').fill('1');
+  await form.getByLabel('Max of batch').fill(' 3 ');
+  await form.getByLabel('Workspace').fill('lots');
+  await submit(page);
+  await expect(form.getByLabel('Workspace')).toBeFocused();
+  await form.getByLabel('Workspace').fill('1 GB');
+  await form.getByLabel('Target GPUs').selectOption('chosen');
+  await form.getByLabel('RTX 30 series (8.6)').uncheck();
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await submit(page);
+
+  const result = page.getByRole('dialog', { name: 'Engine exported' });
+  await expect(result).toContainText(/model\.engine: [\d.]+ [kM]B, built in/);
+  await expect(result).toContainText('RTX 40 series (8.9), RTX 50 series (12.0)');
+  await expect(result).toContainText(/built and not run|ONNX Runtime\./);
+  await expect(result).toContainText(
+    '--maxShapes=image:3x3x640x640 --memPoolSize=workspace:1G --computeCapabilities=89,120',
+  );
+  expect(await accessibilityFaults(page)).toEqual([]);
+  expect(statSync(join(app.folder, 'model.engine')).size).toBeGreaterThan(10_000);
+
+  await app.open(path);
+  form = await openForm(page);
+  await expect(form.getByLabel('Max of batch')).toHaveValue('3');
+  await expect(form.getByText('Suggested')).toHaveCount(0);
+
+  await app.start(join(app.folder, 'model.engine'));
+  await expect(page.getByRole('dialog', { name: 'model.engine' })).toContainText(
+    /Built by\s*TensorRT-RTX 1\./,
+  );
+});
+
+test('asks for what it cannot know, and takes a trtexec line', async ({ app, page }) => {
+  await app.open(withShapeTensor());
+  const form = await openForm(page);
+  await submit(page);
+  await expect(form.getByText('Give the min of size.')).toBeVisible();
+  await expect(form.getByLabel('Min of rows')).toBeFocused();
+
+  await form.getByRole('button', { name: 'Paste a trtexec line' }).click();
+  await page
+    .getByLabel('Command', { exact: true })
+    .fill(
+      'trtexec --onnx=x.onnx --saveEngine=half.plan --fp16 --bf16 --int8 \\\n --profile=0 --optShapes=x:1x2,size:2x1 --profile=1 --optShapes=x:3x2,size:2x3',
+    );
+  await page.getByRole('button', { name: 'Fill the form' }).click();
+  await expect(form).toContainText('no such setting: --int8');
+  await expect(form).toContainText('has no --bf16');
+  await form.getByRole('tab', { name: 'Profile 1' }).click();
+  await expect(form.getByLabel('Max of size')).toHaveValue('2, 3');
+  await submit(page);
+
+  const result = page.getByRole('dialog', { name: 'Engine exported' });
+  await expect(result).toContainText('FP16, by converting the model');
+  await result.getByRole('tab', { name: 'tensorrt_rtx' }).click();
+  await expect(result.locator('pre')).toContainText('model.fp16.onnx');
+  await expect(result.locator('pre')).not.toContainText('--fp16');
+  expect(existsSync(join(app.folder, 'half.plan'))).toBe(true);
+});
+
+test('cancels a build, which leaves the earlier engine and nothing else', async ({ app, page }) => {
+  await app.open(slowToBuild());
+  writeFileSync(join(app.folder, 'model.engine'), 'earlier');
+  await openForm(page);
+  await submit(page);
+  await page.getByRole('button', { name: 'Replace' }).click();
+  await expect(page.getByRole('progressbar', { name: 'Build progress' })).toHaveAttribute('aria-valuenow');
+  await page.getByRole('button', { name: 'Continue in the background' }).click();
+  await page.getByRole('button', { name: /^Building/ }).click();
+  await page.getByRole('button', { name: 'Cancel the build' }).click();
+  await expect(page.getByLabel('Save to')).toBeVisible();
+  await app.server.stop();
+  expect(readdirSync(app.folder).sort()).toEqual(['model.engine', 'model.onnx']);
+  expect(readFileSync(join(app.folder, 'model.engine'), 'utf8')).toBe('earlier');
+});
+
+test('refuses to write over the model, and leads from a failed build to its node', async ({ app, page }) => {
+  const path = await app.open(unbuildable());
+  const form = await openForm(page);
+  await form.getByLabel('Save to').fill(path);
+  await submit(page);
+  await page.getByRole('button', { name: 'Replace' }).click();
+  await expect(form.getByRole('alert')).toContainText('belongs to the original model');
+
+  await form.getByLabel('Save to').fill('other.engine');
+  await submit(page);
+  await page
+    .getByRole('dialog', { name: 'The build failed' })
+    .getByRole('button', { name: 'Go to best' })
+    .click();
+  await expect(app.inspector).toContainText('TopK');
+  expect(readdirSync(app.folder)).toEqual(['model.onnx']);
+});
+
+test('says that a blocked model has no engine', async ({ app, page }) => {
+  await app.open(detector());
+  await app.command('Export engine…');
+  await expect(page.getByRole('dialog', { name: 'Export engine' })).toContainText('This model is blocked');
+  await page.getByRole('button', { name: 'Show the problems' }).click();
+  await expect(page.getByRole('region', { name: 'Problems', exact: true })).toBeVisible();
+});
