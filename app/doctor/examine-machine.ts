@@ -5,7 +5,7 @@ import { releaseName, type Installation } from '../tensorrt/installation.ts';
 import { loaderFolders, thisMachine, type Machine } from '../tensorrt/search-places.ts';
 import type { Finding, GpuFacts, InstallationReport, MachineFinding, MachineReport } from './contract.ts';
 import { examineInstallation } from './examine-installation.ts';
-import { askNvidiaSmi, cudaToolkitVersion } from './gpu-facts.ts';
+import { cudaToolkitVersion, findGpuFacts } from './gpu-facts.ts';
 import { installationFindings } from './installation-findings.ts';
 
 /** A parser library does not say which release it is, but one that two releases share belongs to only one. */
@@ -18,7 +18,7 @@ function parserTakenFrom(
   const others = all.filter((other) => other.version !== report.version && other.libraries.parser);
   // Of the two, the one at fault is the one that fails, or whose parser is a link away from its core.
   const isSuspect = (each: InstallationReport) =>
-    !each.parses || dirname(realPath(each.libraries.parser!) ?? '') !== dirname(each.id);
+    !each.parses || dirname(realPath(each.libraries.parser!) ?? '') !== dirname(realPath(each.id) ?? '');
   const isSame = (path: string) =>
     statSync(path).size === statSync(parser).size && readFileSync(path).equals(readFileSync(parser));
   return (
@@ -80,7 +80,10 @@ export async function examineMachine(
   inUse: Installation | null,
   signal?: AbortSignal,
 ): Promise<MachineReport> {
-  const [gpuFacts, cudaToolkit] = await Promise.all([askNvidiaSmi(signal), cudaToolkitVersion(signal)]);
+  const [gpuFacts, cudaToolkit] = await Promise.all([
+    findGpuFacts(inUse, signal),
+    cudaToolkitVersion(signal),
+  ]);
   const installations: InstallationReport[] = [];
   // One at a time, since each builder takes its share of the GPU's memory.
   for (const each of found)

@@ -1,4 +1,8 @@
+import { listGpus } from '../build/gpus.ts';
+import type { Installation } from '../tensorrt/installation.ts';
 import { runProgram } from '../tensorrt/run-program.ts';
+import { makeToolchain } from '../tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { Gpu, GpuFacts } from './contract.ts';
 
 /** A wedged driver makes nvidia-smi wait for ever. */
@@ -8,7 +12,7 @@ const numberOrNull = (text: string | undefined, scale: number) =>
   text && Number.isFinite(Number(text)) ? Math.round(Number(text) * scale) : null;
 
 /** What nvidia-smi says. It needs no TensorRT, so it answers when no installation loads. */
-export async function askNvidiaSmi(signal?: AbortSignal): Promise<GpuFacts> {
+async function askNvidiaSmi(signal?: AbortSignal): Promise<GpuFacts> {
   const smi = (...args: string[]) => runProgram('nvidia-smi', args, { signal, timeout: TIME_LIMIT_MS });
   const query = (fields: string) => smi(`--query-gpu=${fields}`, '--format=csv,noheader,nounits');
   const summary = await smi();
@@ -39,6 +43,20 @@ export async function askNvidiaSmi(signal?: AbortSignal): Promise<GpuFacts> {
     gpus,
     fault: null,
   };
+}
+
+/** A Jetson's nvidia-smi, where it has one, tells little. There the CUDA driver itself is asked, in a worker. */
+export async function findGpuFacts(
+  installation: Installation | null,
+  signal?: AbortSignal,
+): Promise<GpuFacts> {
+  const facts = await askNvidiaSmi(signal);
+  if (!installation || facts.gpus.some((gpu) => gpu.computeCapability)) return facts;
+  const worker = new TensorRTWorker(makeToolchain(installation));
+  // Why an installation does not load is reported when it is examined.
+  const listed = await listGpus(worker, signal).catch(() => signal?.throwIfAborted());
+  worker.dispose();
+  return listed?.gpus.length ? { ...facts, gpus: listed.gpus, fault: null } : facts;
 }
 
 export async function cudaToolkitVersion(signal?: AbortSignal): Promise<string | null> {

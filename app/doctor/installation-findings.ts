@@ -182,14 +182,19 @@ const gpuSupport: Check = (report, { gpus }) =>
     };
   });
 
+const noGpu: Check = (report, { gpus, fault }) => {
+  if (gpus.length > 0 || fault || !report.failure?.includes('needs an NVIDIA GPU')) return null;
+  return {
+    rule: 'no-gpu',
+    severity: 'warning',
+    title: 'There is no GPU for it',
+    explanation: `${releaseName(report)} loads, but needs an NVIDIA GPU even to parse, and none is visible here.`,
+    advice: 'Use TensorRT-RTX on this machine, which needs none. In a container, pass "--gpus all".',
+  };
+};
+
 /** For a failure that none of the checks above accounts for. */
-function explainFailure(report: InstallationReport, { gpus }: Surroundings): Finding[] {
-  const failure = report.failure!;
-  if (gpus.length === 0 && failure.includes('needs an NVIDIA GPU')) {
-    const explanation = `${releaseName(report)} loads, but needs an NVIDIA GPU even to parse, and none is visible here.`;
-    const advice = 'Use TensorRT-RTX on this machine, which needs none. In a container, pass "--gpus all".';
-    return [{ rule: 'no-gpu', severity: 'warning', title: 'There is no GPU for it', explanation, advice }];
-  }
+function explainFailure(failure: string): Finding[] {
   if (failure.includes('has not been compiled')) {
     const advice = 'Install what is named, and run "npm start" again.';
     return [
@@ -218,8 +223,10 @@ function explainFailure(report: InstallationReport, { gpus }: Surroundings): Fin
 
 export function installationFindings(report: InstallationReport, surroundings: Surroundings): Finding[] {
   const run = (...checks: Check[]) => checks.flatMap((check) => check(report, surroundings) ?? []);
-  const causes = run(unusable, parserMismatch, driver, builderResource, gpuSupport);
-  const accounted = causes.some(({ rule, severity }) => severity === 'error' || rule === 'unknown-release');
-  const failure = report.failure && !accounted ? explainFailure(report, surroundings) : [];
+  const causes = run(unusable, parserMismatch, driver, builderResource, gpuSupport, noGpu);
+  const accounted = causes.some(
+    ({ rule, severity }) => severity === 'error' || rule === 'unknown-release' || rule === 'no-gpu',
+  );
+  const failure = report.failure && !accounted ? explainFailure(report.failure) : [];
   return [...causes, ...failure, ...run(plugins, headers)];
 }

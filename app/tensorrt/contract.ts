@@ -1,3 +1,4 @@
+import type { CompareCalls, CompareEvents } from '../compare/contract.ts';
 import type { Installation } from './installation.ts';
 import type { LogLine, Verbosity } from './log.ts';
 import type { ParserFlags } from './parser-flags.ts';
@@ -10,23 +11,16 @@ export interface ToolchainView {
   readonly verbosity: Verbosity;
 }
 
-export interface InstallationList {
-  readonly installations: readonly Installation[];
-  /** Those that the user has added to the search. */
-  readonly folders: readonly string[];
-}
-
 /** Each change is remembered, and arrives as `tensorrt.changed`. */
-export interface TensorRTCalls {
+export interface TensorRTCalls extends CompareCalls {
   'tensorrt.current'(params: Record<string, never>): ToolchainView;
   /** Loads the installation in use. Returns why it can give no verdict, or null when it can. */
   'tensorrt.probe'(params: Record<string, never>): string | null;
   /** Searches the machine afresh. */
-  'tensorrt.list'(params: Record<string, never>): InstallationList;
+  'tensorrt.list'(params: Record<string, never>): Installation[];
   'tensorrt.choose'(params: { id: string }): null;
   /** Adds a folder to the search, and chooses the installation in it. */
   'tensorrt.addFolder'(params: { folder: string }): null;
-  'tensorrt.forgetFolder'(params: { folder: string }): null;
   'tensorrt.setOptions'(params: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosity'>>): null;
   /** The releases of TensorRT-RTX that the package index offers, newest first. Empty when it cannot be asked. */
   'tensorrt.releases'(params: Record<string, never>): string[];
@@ -34,7 +28,7 @@ export interface TensorRTCalls {
   'tensorrt.install'(params: { version: string }): Installation;
 }
 
-export interface TensorRTEvents {
+export interface TensorRTEvents extends CompareEvents {
   'tensorrt.changed': ToolchainView;
   'tensorrt.installProgress': { readonly text: string };
   /** From every worker of the window, a few times a second. */

@@ -3,7 +3,7 @@ import { dirname, join, resolve } from 'node:path';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
 import { inspectFolder, realPath } from './inspect-folder.ts';
-import { compareVersions, whyUnusable, type Installation } from './installation.ts';
+import { compareVersions, isRelease, releaseName, whyUnusable, type Installation } from './installation.ts';
 import {
   foldersUnder,
   managedPlaces,
@@ -21,7 +21,10 @@ function inspect(places: readonly Place[]): Installation[] {
     if (!real || visited.has(real)) continue;
     visited.add(real);
     for (const installation of inspectFolder(resolve(folder), source)) {
-      if (!found.has(installation.id)) found.set(installation.id, installation);
+      // Links to both libraries of another folder are that same installation.
+      const { core, parser } = installation.libraries;
+      const files = `${realPath(core)}\0${parser && realPath(parser)}`;
+      if (!found.has(files)) found.set(files, installation);
     }
   }
   return [...found.values()];
@@ -54,13 +57,25 @@ export function installationAt(path: string): Installation {
     throw describeFileError(error, 'read', path);
   }
   const found = inspect(chosenPlaces(isFile ? dirname(path) : path)).sort(newestFirst);
-  const named = isFile ? found.find(({ id }) => id === realPath(path)) : undefined;
+  const named = isFile ? found.find(({ id }) => realPath(id) === realPath(path)) : undefined;
   const installation = named ?? found.find(usable) ?? found[0];
   if (installation) return installation;
   throw new AppError(
     'no-tensorrt',
     `${path} holds no TensorRT. Name the folder with libnvinfer or libtensorrt_rtx in it, or the SDK or Python environment around that.`,
   );
+}
+
+/** What `--tensorrt` takes: a path, or the version of an installation that the search finds, such as 1.4. */
+export function installationNamed(name: string): Installation {
+  if (!/^\d+(\.\d+)*$/.test(name) || existsSync(name)) return installationAt(name);
+  const all = findInstallations().sort(newestFirst);
+  const found = all.find((installation) => isRelease(installation, name));
+  if (found) return found;
+  const others =
+    all.length > 0 ? ` There is ${new Intl.ListFormat('en').format(new Set(all.map(releaseName)))}.` : '';
+  const advice = name.startsWith('1.') ? ` "trtscope install ${name}" fetches it.` : '';
+  throw new AppError('no-tensorrt', `No TensorRT ${name} was found.${others}${advice}`);
 }
 
 /** Linux, WSL, Jetson and Windows. Whether the driver works is for the doctor to say. */

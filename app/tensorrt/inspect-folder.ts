@@ -107,7 +107,7 @@ export function inspectFolder(folder: string, source: InstallationSource): Insta
       const version = versionInSymbols(core.real) ?? refine(core.version, includeDir);
       const beside = (stem: string | null) => stem && companion(librariesNamed(folder, names, stem), version);
       return {
-        id: core.real,
+        id: join(realPath(folder) ?? folder, basename(core.path)),
         product,
         version,
         folder,

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
 import { installationAt, managedInstallations } from './find-installations.ts';
-import { familyOf, type Installation } from './installation.ts';
+import { familyOf, isRelease, type Installation } from './installation.ts';
 import { findInstaller, findPip } from './pip.ts';
 import { RTX_PACKAGE } from './rtx-package.ts';
 import { runProgram } from './run-program.ts';
@@ -29,7 +29,7 @@ export async function availableRtxVersions(signal?: AbortSignal): Promise<string
 
 /** The newest release already fetched that `version` ("1.4", "1.7.1.116") names. */
 export function installedRtx(version: string): Installation | undefined {
-  return managedInstallations().find((installation) => `${installation.version}.`.startsWith(`${version}.`));
+  return managedInstallations().find((installation) => isRelease(installation, version));
 }
 
 /** Takes "1.4", "v1.7.1" and the like. */

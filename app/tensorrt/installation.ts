@@ -26,7 +26,7 @@ export const SOURCE_NAMES = {
 export type InstallationSource = keyof typeof SOURCE_NAMES;
 
 export interface Installation extends Release {
-  /** The core library's real path, which tells one installation from another. */
+  /** The core library's path, with the links in its folder's path resolved. */
   readonly id: string;
   /** Where the libraries are. `--tensorrt` takes it. */
   readonly folder: string;
@@ -60,6 +60,16 @@ export function compareVersions(a: string, b: string): number {
     if (difference) return difference;
   }
   return 0;
+}
+
+/** TensorRT before TensorRT-RTX, and within each the oldest first. */
+export function inReleaseOrder(a: Release, b: Release): number {
+  return a.product.localeCompare(b.product) || compareVersions(a.version, b.version);
+}
+
+/** Whether a version, or the start of one such as "1.4", names this release. */
+export function isRelease({ version }: Release, name: string): boolean {
+  return `${version}.`.startsWith(`${name}.`);
 }
 
 export function familyOf({ product, version }: Release): AbiFamily | null {

@@ -1,4 +1,6 @@
+import { existsSync } from 'node:fs';
 import type { Handlers } from '../api.ts';
+import { compareService } from '../compare/service.ts';
 import { AppError, isAbort, toFailure } from '../errors.ts';
 import type { Workspace } from '../session/workspace.ts';
 import { ensureAddon } from './addon-file.ts';
@@ -39,12 +41,9 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
     return null;
   }
 
-  async function setFolders(change: (folders: readonly string[]) => string[]): Promise<null> {
-    await state.choices.update((choices) => ({ ...choices, folders: change(choices.folders) }));
-    return null;
-  }
-
   return {
+    ...compareService(workspace),
+
     'tensorrt.current': () => viewOf(state.get()),
 
     async 'tensorrt.probe'() {
@@ -58,21 +57,17 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
       }
     },
 
-    'tensorrt.list': () => ({ installations: state.installations(), folders: state.choices.read().folders }),
+    'tensorrt.list': () => state.installations(),
 
-    'tensorrt.choose'({ id }) {
-      const installation = state.installations().find((candidate) => candidate.id === id);
-      if (!installation) throw new AppError('no-tensorrt', `${id} is no longer there.`);
-      return choose(installation);
-    },
+    'tensorrt.choose': ({ id }) => choose(state.installation(id)),
 
     async 'tensorrt.addFolder'({ folder }) {
       await choose(installationAt(folder));
-      return setFolders((folders) => [...new Set([...folders, folder])]);
+      // A folder that has gone is dropped on the way.
+      const withIt = (folders: readonly string[]) => [...new Set([...folders.filter(existsSync), folder])];
+      await state.choices.update((choices) => ({ ...choices, folders: withIt(choices.folders) }));
+      return null;
     },
-
-    'tensorrt.forgetFolder': ({ folder }) =>
-      setFolders((folders) => folders.filter((kept) => kept !== folder)),
 
     async 'tensorrt.setOptions'({ parserFlags, verbosity }) {
       const change = {

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 import { customOpsOf } from '../custom-ops/workspace-custom-ops.ts';
-import { toFailure } from '../errors.ts';
+import { AppError, toFailure } from '../errors.ts';
 import { perWorkspace, type Workspace } from '../session/workspace.ts';
 import { defaultInstallation, findInstallations, installationAt } from './find-installations.ts';
 import type { Installation } from './installation.ts';
@@ -45,6 +45,12 @@ export class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [Lo
     const found = findInstallations(this.choices.read().folders);
     const { installation } = this.get();
     return installation && !found.some(({ id }) => id === installation.id) ? [installation, ...found] : found;
+  }
+
+  installation(id: string): Installation {
+    const found = this.installations().find((candidate) => candidate.id === id);
+    if (!found) throw new AppError('no-tensorrt', `${id} is no longer there.`);
+    return found;
   }
 
   /** For short requests such as parses. A change of toolchain cancels what it is doing and replaces it. */

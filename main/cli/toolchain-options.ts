@@ -38,21 +38,29 @@ export function addParserOptions(command: Command): Command {
 
 export function addToolchainOptions(command: Command): Command {
   command.optionsGroup('TensorRT:');
-  command.option('--tensorrt <dir>', 'the installation to use; "trtscope doctor" lists them');
+  command.option(
+    '--tensorrt <dir>',
+    'the installation to use, by folder or version; "trtscope doctor" lists them',
+  );
   return addParserOptions(command);
 }
 
-/** With no TensorRT the installation is null, and a worker's first request throws `no-tensorrt`. */
-export async function readToolchainOptions(command: Command): Promise<Toolchain> {
+export async function readParserOptions(command: Command): Promise<Omit<Toolchain, 'installation'>> {
   const options = command.opts<ToolchainOptions>();
-  const { defaultInstallation, installationAt } = await import('../../app/tensorrt/find-installations.ts');
   const given = PARSER_FLAG_NAMES.filter((flag) => options[PARSER_FLAGS[flag].option]);
   return {
-    installation: options.tensorrt ? installationAt(options.tensorrt) : defaultInstallation(),
     parserFlags: Object.fromEntries(given.map((flag) => [flag, !PARSER_FLAGS[flag].initially])),
     verbosity: requestedVerbosity(options) ?? 'warning',
     customOps: await readCustomOpOptions(command),
   };
+}
+
+/** With no TensorRT the installation is null, and a worker's first request throws `no-tensorrt`. */
+export async function readToolchainOptions(command: Command): Promise<Toolchain> {
+  const { tensorrt } = command.opts<ToolchainOptions>();
+  const { defaultInstallation, installationNamed } = await import('../../app/tensorrt/find-installations.ts');
+  const installation = tensorrt ? installationNamed(tensorrt) : defaultInstallation();
+  return { installation, ...(await readParserOptions(command)) };
 }
 
 function requestedVerbosity(options: ToolchainOptions): Verbosity | undefined {

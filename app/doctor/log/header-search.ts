@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { findInstallations } from '../../tensorrt/find-installations.ts';
 import { fetchedHeadersRoot } from '../../tensorrt/headers.ts';
 import { listFolder, readHeaderRelease } from '../../tensorrt/inspect-folder.ts';
-import { compareVersions, type Release } from '../../tensorrt/installation.ts';
+import { inReleaseOrder, type Release } from '../../tensorrt/installation.ts';
 
 export interface Declaration {
   /** What its comment says after `\deprecated`, which usually names the successor. */
@@ -99,8 +99,5 @@ export function headersAtHand(): HeaderSet[] {
   const installed = findInstallations().flatMap(({ includeDir }) => includeDir ?? []);
   return [...new Set([...fetched, ...installed])]
     .flatMap((folder) => readHeaderSet(folder) ?? [])
-    .sort(
-      ({ release: a }, { release: b }) =>
-        a.product.localeCompare(b.product) || compareVersions(a.version, b.version),
-    );
+    .sort((a, b) => inReleaseOrder(a.release, b.release));
 }

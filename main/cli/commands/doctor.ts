@@ -61,7 +61,7 @@ async function explain(path: string, json: boolean | undefined): Promise<void> {
 async function examine({ tensorrt, json }: DoctorOptions): Promise<void> {
   const { examineMachine } = await import('../../../app/doctor/examine-machine.ts');
   const find = await import('../../../app/tensorrt/find-installations.ts');
-  const inUse = tensorrt ? find.installationAt(tensorrt) : find.defaultInstallation();
+  const inUse = tensorrt ? find.installationNamed(tensorrt) : find.defaultInstallation();
   const others = find.findInstallations().filter(({ id }) => id !== inUse?.id);
   showProgress('Loading each installation');
   const report = await examineMachine(inUse ? [inUse, ...others] : others, inUse, interruption());

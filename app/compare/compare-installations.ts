@@ -1,0 +1,62 @@
+import { checkModel, type CheckOptions } from '../check/check-model.ts';
+import type { CheckResult } from '../check/contract.ts';
+import { AppError } from '../errors.ts';
+import { indexModel } from '../onnx/model-index.ts';
+import type { Model } from '../onnx/model.ts';
+import { releaseName, type Installation } from '../tensorrt/installation.ts';
+import type { LogLine } from '../tensorrt/log.ts';
+import { flagsFor } from '../tensorrt/parser-flags.ts';
+import type { Toolchain } from '../tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import type { Comparison, Side } from './contract.ts';
+import { findDifferences } from './differences.ts';
+
+export interface CompareOptions extends Pick<CheckOptions, 'modelPath' | 'build' | 'profiles' | 'signal'> {
+  /** In the order of the upgrade. */
+  readonly installations: readonly Installation[];
+  /** For all of them. A parser flag that one lacks is left off there. */
+  readonly toolchain: Omit<Toolchain, 'installation'>;
+  readonly onProgress?: (text: string) => void;
+  readonly onLog?: (line: LogLine) => void;
+}
+
+async function checkWith(
+  installation: Installation,
+  model: Model,
+  options: CompareOptions,
+): Promise<CheckResult> {
+  const parserFlags = flagsFor(installation, options.toolchain.parserFlags);
+  const toolchain = { ...options.toolchain, installation, parserFlags };
+  const worker = new TensorRTWorker(toolchain, options.onLog);
+  try {
+    return await checkModel(model, {
+      ...options,
+      toolchain,
+      worker,
+      onProgress: ({ text }) => options.onProgress?.(`${releaseName(installation)}: ${text}`),
+    });
+  } finally {
+    worker.dispose();
+  }
+}
+
+/** Checks the model with each installation in turn, since builds side by side would share one GPU's memory. */
+export async function compareInstallations(model: Model, options: CompareOptions): Promise<Comparison> {
+  if (new Set(options.installations.map(({ id }) => id)).size < 2) {
+    throw new AppError(
+      'no-tensorrt',
+      'A comparison needs two different installations. "trtscope install 1.4" fetches another release of TensorRT-RTX.',
+    );
+  }
+  const sides: Side[] = [];
+  const results: (CheckResult | null)[] = [];
+  for (const installation of options.installations) {
+    const result = await checkWith(installation, model, options);
+    const { verdict, counts, tensorrt } = result;
+    const failure = tensorrt ? null : result.parse.reason || 'It could not be loaded.';
+    const { product, version, folder } = installation;
+    sides.push({ product, version: tensorrt?.version ?? version, folder, verdict, counts, failure });
+    results.push(tensorrt && result);
+  }
+  return { sides, differences: findDifferences(indexModel(model), results) };
+}

@@ -1,0 +1,34 @@
+import { CHANGE_LABELS, sideName } from '../../../../app/compare/changes.ts';
+import type { NodeId } from '../../../../app/onnx/model-index.ts';
+import { CodeBlock } from '../../../components/code.tsx';
+import { Row, Section, Spacer, Stack } from '../../../components/layout.tsx';
+import { StatusBadge } from '../../../components/status.tsx';
+import { useCompare } from './store.ts';
+
+/** In the inspector: what each installation said of a node on which the comparison has something to tell. */
+export function NodeAnswers({ node }: { readonly node: NodeId }) {
+  const comparison = useCompare((store) => store.comparison);
+  const difference = comparison?.differences.find((each) => each.node === node);
+  if (!comparison || !difference) return null;
+  const { sides } = comparison;
+  return (
+    <Section title="By installation" aside={CHANGE_LABELS[difference.change]}>
+      {difference.answers.map(
+        (answer, at) =>
+          answer && (
+            <Stack key={at} gap={4}>
+              <Row>
+                <strong className="truncate">{sideName(sides[at]!, sides)}</strong>
+                <Spacer />
+                <StatusBadge status={answer.status} />
+              </Row>
+              {answer.summary && (
+                <p className={answer.status === 'supported' ? 'mono' : undefined}>{answer.summary}</p>
+              )}
+              {answer.message && <CodeBlock label="the message">{answer.message}</CodeBlock>}
+            </Stack>
+          ),
+      )}
+    </Section>
+  );
+}

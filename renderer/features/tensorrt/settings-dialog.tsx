@@ -1,0 +1,81 @@
+import { has, productName, type Release } from '../../../app/tensorrt/installation.ts';
+import type { Verbosity } from '../../../app/tensorrt/log.ts';
+import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from '../../../app/tensorrt/parser-flags.ts';
+import type { ToolchainView } from '../../../app/tensorrt/contract.ts';
+import { Button } from '../../components/button.tsx';
+import { Dialog } from '../../components/dialog.tsx';
+import { Field, Select, Switch } from '../../components/fields.tsx';
+import { Spacer, Stack } from '../../components/layout.tsx';
+import { call } from '../../host/client.ts';
+import { showError } from '../../stores/toasts.ts';
+import { useTensorRT } from './store.ts';
+
+const VERBOSITY_OPTIONS: readonly { value: Verbosity; label: string }[] = [
+  { value: 'error', label: 'Errors' },
+  { value: 'warning', label: 'Errors and warnings' },
+  { value: 'info', label: 'Information too' },
+  { value: 'verbose', label: 'Everything (verbose)' },
+];
+
+/** Shown at once, so that a second switch builds on the first before the host has answered. */
+function setOptions(change: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosity'>>): void {
+  useTensorRT.setState(({ toolchain }) => ({ toolchain: toolchain && { ...toolchain, ...change } }));
+  call('tensorrt.setOptions', change).catch(showError);
+}
+
+function FlagHint({ flag, lacking }: { readonly flag: ParserFlag; readonly lacking: Release | null }) {
+  const { description, option, initially, since } = PARSER_FLAGS[flag];
+  if (lacking) return `Needs ${productName(lacking.product)} ${since[lacking.product]} or later.`;
+  return (
+    <>
+      {description} {initially ? 'Off is' : 'On is'} <code>--{option}</code>.
+    </>
+  );
+}
+
+export function SettingsDialog({ onClose }: { readonly onClose: () => void }) {
+  const { installation, parserFlags, verbosity } = useTensorRT(({ toolchain }) => toolchain)!;
+  const footer = (
+    <>
+      <Button onClick={() => setOptions({ parserFlags: {}, verbosity: 'warning' })}>Restore defaults</Button>
+      <Spacer />
+      <Button variant="primary" type="submit">
+        Done
+      </Button>
+    </>
+  );
+  return (
+    <Dialog
+      title="Parser flags and log"
+      description="A change checks the model again, and holds for builds too."
+      width={560}
+      footer={footer}
+      onSubmit={onClose}
+      onClose={onClose}
+    >
+      <Stack gap={12}>
+        {PARSER_FLAG_NAMES.map((flag) => {
+          const { label, initially, since } = PARSER_FLAGS[flag];
+          const lacking = installation && !has(installation, since) ? installation : null;
+          return (
+            <Switch
+              key={flag}
+              label={label}
+              hint={<FlagHint flag={flag} lacking={lacking} />}
+              checked={parserFlags[flag] ?? initially}
+              disabled={lacking !== null}
+              onChange={(on) => setOptions({ parserFlags: { ...parserFlags, [flag]: on } })}
+            />
+          );
+        })}
+        <Field label="Log" hint="What TensorRT writes to the Log panel.">
+          <Select
+            value={verbosity}
+            options={VERBOSITY_OPTIONS}
+            onChange={(chosen) => setOptions({ verbosity: chosen })}
+          />
+        </Field>
+      </Stack>
+    </Dialog>
+  );
+}
