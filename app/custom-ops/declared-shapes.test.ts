@@ -95,6 +95,16 @@ describe('a stand-in', () => {
     );
   });
 
+  test('has the outputs that the node names, and then those that hold their sizes', () => {
+    const scalar = { dtype: 'int32', shape: [] };
+    const outputs = [scalar, scalar, { dtype: 'bool', shape: ['size(1, 2, 4)'] }, scalar];
+    const standIn = standInNode(makeNode('Op', ['a'], ['', '', 'y']), { op: 'Op', outputs });
+    expect(standIn.outputs).toEqual(['y', 'y/stand-in size 1']);
+    expect(new TextDecoder().decode(standIn.attributes[0].value)).toBe(
+      'type 4 constant 2 constant 4 size 1 type 3',
+    );
+  });
+
   test('is not made for a node that the declaration does not cover', () => {
     expect(standInNode(makeNode('Op', ['a', 'b', 'c'], ['y']), declaration)).toBeNull();
     expect(standInNode(makeNode('Op', ['a', 'b', 'c'], ['y', 'z'], { k: 4 }), declaration)).toBeNull();

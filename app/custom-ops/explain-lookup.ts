@@ -1,12 +1,12 @@
 /** Why the parser found or made no plugin for a node, when something that is loaded comes close. */
 import { stringAttribute } from '../onnx/attributes.ts';
 import type { Node } from '../onnx/model.ts';
+import type { Release } from '../tensorrt/installation.ts';
 import { allCreators, type PluginCreator, type Plugins } from './plugins.ts';
 import { roiPluginNode } from './roi-nodes.ts';
 
 export interface LookupHint {
-  readonly miss: 'fields' | 'version' | 'namespace' | 'spelling' | 'library' | 'shipped-plugin';
-  /** Sentences to add to the blocker's own. The explanation is empty when there is only advice. */
+  readonly miss: 'fields' | 'version' | 'namespace' | 'spelling' | 'library';
   readonly explanation: string;
   readonly advice: string;
 }
@@ -16,7 +16,7 @@ const quoted = (values: readonly string[]) => [...new Set(values)].map((value) =
 
 /** For a node that the parser refused as an unknown operator, or whose plugin it could not create. */
 export function explainPluginLookup(node: Node, plugins: Plugins): LookupHint | null {
-  return nearMiss(node, allCreators(plugins)) ?? failedLibraries(plugins) ?? shippedPlugin(node, plugins);
+  return nearMiss(node, allCreators(plugins)) ?? failedLibraries(plugins);
 }
 
 function nearMiss(node: Node, creators: readonly PluginCreator[]): LookupHint | null {
@@ -80,13 +80,9 @@ function failedLibraries({ libraries }: Plugins): LookupHint | null {
   };
 }
 
-function shippedPlugin(node: Node, plugins: Plugins): LookupHint | null {
-  const served = roiPluginNode(node, 0);
-  if (!served || allCreators(plugins).some((creator) => creator.name === served.op)) return null;
-  const where = plugins.accepted ? '' : ' for TensorRT 10 and 11 (TensorRT-RTX takes none)';
-  return {
-    miss: 'shipped-plugin',
-    explanation: '',
-    advice: `trtscope ships a CUDA plugin for this operator${where}: "trtscope plugin roi" compiles it, and --dynamicPlugins loads it.`,
-  };
+/** The advice for a node that the shipped RoI plugins serve, and null for any other. */
+export function shippedPluginAdvice(node: Node, release: Release): string | null {
+  if (!roiPluginNode(node, 0)) return null;
+  const where = release.product === 'tensorrt' ? '' : ' for TensorRT 10 and 11 (TensorRT-RTX takes none)';
+  return `trtscope ships a CUDA plugin for this operator${where}: "trtscope plugin roi" compiles it, and --dynamicPlugins loads it.`;
 }

@@ -2,6 +2,7 @@
 import { stringAttribute } from '../onnx/attributes.ts';
 import type { Node } from '../onnx/model.ts';
 import { parseOutputs } from './bind-declaration.ts';
+import type { ParsedOutput } from './check-declaration.ts';
 import { typeSource, type Declaration, type TensorRTType } from './declaration.ts';
 import { formatTerm, partsOf, type Expression, type Operation, type ShapeTerm } from './expression.ts';
 
@@ -91,6 +92,18 @@ function membersOf(declaration: Declaration, nodes: readonly Node[]): Map<string
   return members;
 }
 
+/** The parser wants as many outputs of a plugin as its node has, so optional ones that the model lacks are left off. */
+function outputsOf(declaration: Declaration, nodes: readonly Node[]): ParsedOutput[] {
+  const declared = parseOutputs(declaration);
+  if (nodes.length === 0) return declared;
+  const named = nodes.reduce((most, node) => Math.max(most, node.outputs.findLastIndex(Boolean) + 1), 1);
+  const parts = declared.slice(0, named).flatMap(({ terms }) => terms.flatMap(partsOf));
+  return declared.slice(
+    0,
+    Math.max(named, ...parts.map((part) => (part.kind === 'size' ? part.output + 1 : 0))),
+  );
+}
+
 function cppSize(expression: Expression, members: ReadonlyMap<string, Member>): string {
   const pair = (first: Expression, second: Expression) =>
     `${cppSize(first, members)}, ${cppSize(second, members)}`;
@@ -120,7 +133,7 @@ function cppRun(term: ShapeTerm, members: ReadonlyMap<string, Member>): string {
 /** `nodes` are the operator's nodes in a model, if there is one. They give it its other attributes. */
 export function operatorHeader(declaration: Declaration, nodes: readonly Node[]): string {
   const members = membersOf(declaration, nodes);
-  const outputs = parseOutputs(declaration);
+  const outputs = outputsOf(declaration, nodes);
   const lookup = (name: string) => nodes[0] && stringAttribute(nodes[0], name);
   const lines = (rows: string[]) => rows.map((row) => `${row}\n`).join('');
   const fields = [...members.values()].map(
@@ -155,6 +168,7 @@ constexpr char const* kName = ${cppString(declaration.op)};
 constexpr char const* kVersion = ${cppString(lookup('plugin_version') ?? '1')};
 constexpr char const* kNamespace = ${cppString(lookup('plugin_namespace') ?? '')};
 
+// The node must name each of them, even one that only holds a size.
 constexpr int32_t kOutputCount = ${outputs.length};
 
 enum class Need { kRequired, kOptional };

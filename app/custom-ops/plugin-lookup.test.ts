@@ -8,7 +8,7 @@ import { indexModel } from '../onnx/model-index.ts';
 import { defaultInstallation, managedInstallations } from '../tensorrt/find-installations.ts';
 import { makeToolchain } from '../tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../tensorrt/worker-client.ts';
-import { explainPluginLookup } from './explain-lookup.ts';
+import { explainPluginLookup, shippedPluginAdvice } from './explain-lookup.ts';
 import { faultInFile, faultOfLoader } from './library-faults.ts';
 import { loadPlugins, modelForPlugins } from './load-plugins.ts';
 
@@ -56,10 +56,6 @@ describe('a near miss', () => {
     expect(explainPluginLookup(makeNode('Crop', [], []), loaded(creator('Other')))).toBeNull();
     expect(explainPluginLookup(makeNode('Crop', [], []), loaded(creator('Crop')))).toBeNull();
   });
-
-  test('gives way to the offer of a shipped plugin', () => {
-    expect(explainPluginLookup(poolNode, loaded()).advice).toContain('trtscope plugin roi');
-  });
 });
 
 describe('the shipped plugins', () => {
@@ -69,6 +65,12 @@ describe('the shipped plugins', () => {
   });
   const roi = [creator('TrtscopeRoiAlign'), creator('TrtscopeRoiPool')];
   const opsWith = (plugins) => indexModel(modelForPlugins(model, plugins)).nodes.map(({ node }) => node.op);
+
+  test('are offered for their own nodes only', () => {
+    const rtx = { product: 'tensorrt-rtx', version: '1.7.1' };
+    expect(shippedPluginAdvice(poolNode, rtx)).toMatch(/TensorRT-RTX takes none.*trtscope plugin roi/);
+    expect(shippedPluginAdvice(makeNode('Crop', [], []), rtx)).toBeNull();
+  });
 
   test('take over their nodes in every scope, but only once loaded', () => {
     expect(opsWith(loaded(...roi))).toEqual(['TrtscopeRoiAlign', 'Loop', 'TrtscopeRoiPool']);

@@ -14,8 +14,13 @@ export const STAND_IN_OP = 'TrtscopeStandIn';
  * in a worker that has registered the stand-in.
  */
 export function standInNode(node: Node, declaration: Declaration): Node | null {
-  const outputs = parseOutputs(declaration);
-  if (node.outputs.slice(outputs.length).some(Boolean)) return null;
+  const declared = parseOutputs(declaration);
+  const used = node.outputs.flatMap((name, position) => (name ? position : []));
+  if (used.length === 0 || used.at(-1)! >= declared.length) return null;
+  // The parser wants a name for each output of a plugin and no more. So those that the node leaves out are dropped,
+  // but for the ones that hold a size, which come last under new names.
+  const parts = used.flatMap((position) => declared[position]!.terms.flatMap(partsOf));
+  const kept = [...new Set([...used, ...parts.flatMap((part) => (part.kind === 'size' ? part.output : []))])];
   // Only the inputs that the declaration reads are passed on: the others may be of types that no plugin can take.
   const inputs: string[] = [];
   const slot = (input: number) => {
@@ -24,12 +29,12 @@ export function standInNode(node: Node, declaration: Declaration): Node | null {
   };
   let program: string[];
   try {
-    program = outputs.flatMap((output) => {
-      const { dtype, terms } = bindOutput(output, node, declaration.defaults);
+    program = kept.flatMap((position) => {
+      const { dtype, terms } = bindOutput(declared[position]!, node, declaration.defaults);
       const source = typeSource(dtype);
       return [
         source === null ? `type ${TENSORRT_TYPES.indexOf(dtype as TensorRTType)}` : `like ${slot(source)}`,
-        ...terms.flatMap(partsOf).map((part) => instruction(part, slot)),
+        ...terms.flatMap(partsOf).map((part) => instruction(part, slot, kept)),
       ];
     });
   } catch (error) {
@@ -41,7 +46,9 @@ export function standInNode(node: Node, declaration: Declaration): Node | null {
     op: STAND_IN_OP,
     domain: '',
     inputs: inputs.length > 0 ? inputs : node.inputs.filter(Boolean).slice(0, 1),
-    outputs: node.outputs.slice(0, outputs.length),
+    outputs: kept.map(
+      (position) => node.outputs[position] || `${node.outputs[used[0]!]}/stand-in size ${position}`,
+    ),
     attributes: [{ name: 'program', type: 'string', value: new TextEncoder().encode(program.join(' ')) }],
   };
 }
@@ -50,7 +57,7 @@ export function standInNode(node: Node, declaration: Declaration): Node | null {
 const TO_THE_END = 64;
 
 /** For a stack machine: what is on the stack when the next output begins is this output's shape. */
-function instruction(part: ShapeTerm, slot: (input: number) => number): string {
+function instruction(part: ShapeTerm, slot: (input: number) => number, outputs: readonly number[]): string {
   switch (part.kind) {
     case 'constant':
       return `constant ${part.value}`;
@@ -61,7 +68,7 @@ function instruction(part: ShapeTerm, slot: (input: number) => number): string {
     case 'operation':
       return `operation ${OPERATIONS.indexOf(part.operation)}`;
     case 'size':
-      return `size ${part.output}`;
+      return `size ${outputs.indexOf(part.output)}`;
     case 'attribute':
       throw new Error('Attributes are bound before they are compiled.');
   }

@@ -44,12 +44,12 @@ Napi::Value loadPluginLibrary(const Napi::CallbackInfo& info) {
   return Napi::String::New(info.Env(), "get-creators");
 }
 
-// TensorRT registers these for its own use, and they log errors when they are asked for their fields.
+// TensorRT registers these for its own use, and they print errors when they are asked for their fields.
 bool isInternalCreator(const char* name) {
   const std::string_view text = name != nullptr ? name : "";
   const bool transformsWeights = text.find("WeightsTransform") != std::string_view::npos;
   return (transformsWeights && (text.rfind("Cask", 0) == 0 || text.rfind("Myelin", 0) == 0)) ||
-         text == "RNNTEncoderPlugin" || text == "SingleStepLSTMPlugin";
+         text == "Split";
 }
 
 // The two kinds of creator have the same methods, and no base class that declares them.

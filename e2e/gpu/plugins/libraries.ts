@@ -42,7 +42,7 @@ async function compile(name, source, ...flags) {
 
 /** A generated plugin with REGISTER_TENSORRT_PLUGIN in place of getCreators. */
 const staticPlugin = shared(async () => {
-  const model = await saved('find', modelWith('Find'));
+  const model = await saved('find', modelWith('Find', {}, ['y', 'count']));
   const project = await generate(FIND, model);
   const source = `#define getCreators notExported
     #include "plugin.cpp"

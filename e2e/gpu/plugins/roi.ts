@@ -89,13 +89,9 @@ export function roiTests() {
   it('a model with RoI nodes is blocked without the plugins, and parses with them', async () => {
     const model = await saved('detector', detector('float32'));
     const { verdict, blockers } = await check(model);
-    const offered = blockers
-      .filter(({ advice }) => advice.includes('trtscope plugin roi'))
-      .map(({ node }) => node.op);
     assert.deepEqual(
-      [verdict, offered.sort()],
+      [verdict, blockers.map(({ node }) => node.op).sort()],
       ['blocked', ['MMCVRoiAlign', 'MaxRoiPool']],
-      JSON.stringify(blockers),
     );
     const withPlugins = await check(model, `--dynamicPlugins=${await roiLibrary()}`);
     assert.deepEqual([withPlugins.blockers, withPlugins.verdict], [[], 'parses']);

@@ -10,7 +10,7 @@ import { makeModel, makeNode, tensorInfo } from '../../../app/onnx/make.ts';
 import { indexModel } from '../../../app/onnx/model-index.ts';
 import { encodeForParser } from '../../../app/onnx/write-model.ts';
 import { inferShapes } from '../../../app/shapes/infer.ts';
-import { check, folder, saved, trtscope, workerWith } from './setting.ts';
+import { folder, saved, trtscope, workerWith } from './setting.ts';
 
 const SIZE = 'size(1, floor_div(in0[1] * in0[2], 2), in0[1] * in0[2])';
 export const FIND = {
@@ -22,7 +22,7 @@ export const FIND = {
 };
 
 /** The operator, and an Identity after its first output. */
-export function modelWith(op, attributes = {}, outputs = ['y']) {
+export function modelWith(op, attributes = {}, outputs = ['y'], dtype = 'float32') {
   const node = makeNode(
     op,
     ['x', 'rois'],
@@ -33,7 +33,7 @@ export function modelWith(op, attributes = {}, outputs = ['y']) {
   return makeModel({
     nodes: [node, makeNode('Identity', ['y'], ['z'], {}, { name: 'after' })],
     inputs: [tensorInfo('x', 'float32', ['batch', 3, 20, 32]), tensorInfo('rois', 'float32', [10, 5])],
-    outputs: [{ name: 'z' }],
+    outputs: [tensorInfo('z', dtype)],
   });
 }
 
@@ -90,6 +90,7 @@ export function standInTests() {
         'Op',
         {},
         outputs.map((_, at) => (at ? `y${at}` : 'y')),
+        outputs[0].dtype.replace(/^in\d$/, 'float32'),
       );
       const index = indexModel(model);
       const { types } = inferShapes(index, { customOutputs: customOutputsOf([declaration]) });
@@ -118,7 +119,18 @@ export function standInTests() {
   writeFileSync(ops, formatDeclarations([FIND]));
 
   it('a declared operator stays unsupported, and the node after it is checked', async () => {
-    const { verdict, nodes } = await check(await saved('declared', modelWith('Find')), `--ops=${ops}`);
+    const model = await saved('declared', modelWith('Find'));
+    const { stdout, stderr } = await trtscope(
+      'check',
+      model,
+      `--ops=${ops}`,
+      '--nodes',
+      '--json',
+      '--logLevel=info',
+    );
+    assert.match(stderr, /Successfully created plugin: TrtscopeStandIn/);
+    assert.doesNotMatch(stderr, /operator: TrtscopeStandIn|not implemented/);
+    const { verdict, nodes } = JSON.parse(stdout);
     assert.deepEqual(
       [verdict, ...nodes.map(({ status }) => status)],
       ['blocked', 'unsupported', 'supported'],
@@ -127,15 +139,20 @@ export function standInTests() {
     assert.deepEqual([tensorrt, shape], [{ dtype: 'float32', shape: [10, 11, -1] }, [10, 11, 'n ≤ 60']]);
   });
 
-  for (const [name, model] of [
-    ['a declared operator', modelWith('Find')],
-    ['a stand-in written into the model itself', withStandIn(modelWith('Find'), FIND)],
+  for (const [name, model, words] of [
+    ['a declared operator', modelWith('Find'), /Find/],
+    [
+      'a stand-in written into the model itself',
+      withStandIn(modelWith('Find'), FIND),
+      /could not find any supported formats/i,
+    ],
   ]) {
     it(`no engine is exported with ${name}`, async () => {
       const engine = join(folder, `${name}.engine`);
-      const flags = [`--ops=${ops}`, '--shapes=x:1x3x20x32', `--saveEngine=${engine}`];
+      const flags = [`--ops=${ops}`, '--logLevel=error', '--shapes=x:1x3x20x32', `--saveEngine=${engine}`];
       const { code, stdout, stderr } = await trtscope('build', await saved(name, model), ...flags);
       assert.deepEqual([code, existsSync(engine)], [1, false], stdout + stderr);
+      assert.match(stdout + stderr, words);
     });
   }
 }
