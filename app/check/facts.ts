@@ -30,15 +30,16 @@ export class Facts {
   private readonly orders = new Map<ScopeId, NodeOrder>();
   private inferredShapes: Shapes | null = null;
   private needed: Set<NodeId> | null = null;
+  private hasForgotten = false;
   private natures: Uint8Array | null = null;
 
   constructor(
     readonly working: WorkingModel,
     /** For the operators that the user has declared. */
-    private readonly customOutputs: CustomOutputs | undefined,
+    private customOutputs: CustomOutputs | undefined,
     /** Weights whose data cannot be read. */
     readonly unreadable: ReadonlySet<TensorStorage>,
-    private readonly infer = () => inferShapes(working.index, { customOutputs }),
+    private infer = () => inferShapes(working.index, { customOutputs }),
   ) {
     this.index = working.index;
     this.observed = Array.from({ length: this.index.tensors.length });
@@ -46,6 +47,33 @@ export class Facts {
 
   get shapes(): Shapes {
     return (this.inferredShapes ??= this.infer());
+  }
+
+  /**
+   * Where two computed operands differ in type, nothing tells which was meant. A stub of the wrong one would get
+   * the nodes after it refused, so from now on the result's type counts as unknown.
+   */
+  forgetAmbiguousTypes(): void {
+    if (this.hasForgotten) return;
+    this.hasForgotten = true;
+    const { index, customOutputs: declared } = this;
+    const results = new Map<NodeId, InferredType[]>();
+    for (const { node, kind } of this.shapes.conflicts) {
+      const { inputs, outputs } = index.nodes[node]!;
+      const computed = inputs.filter((id) => this.natureOf(id) !== 'constant').map((id) => this.dtypeOf(id));
+      const dtypes = new Set(
+        index.nodes[node]!.node.op === 'Where' ? computed.filter((dtype) => dtype !== 'bool') : computed,
+      );
+      if (kind !== 'type' || dtypes.size < 2 || !dtypes.has(this.dtypeOf(outputs[0] ?? NO_TENSOR))) continue;
+      results.set(
+        node,
+        outputs.map((id) => ({ dtype: null, shape: this.inferred(id).shape })),
+      );
+    }
+    if (results.size === 0) return;
+    this.customOutputs = (entry, ...rest) => results.get(entry.id) ?? declared?.(entry, ...rest) ?? null;
+    this.infer = () => inferShapes(index, { customOutputs: this.customOutputs });
+    this.inferredShapes = null;
   }
 
   /** With a number for each open dimension. */
@@ -112,20 +140,36 @@ export class Facts {
     });
   }
 
+  /** Every tensor that these are computed from, themselves included, nearest first and through bodies too. */
+  *ancestry(
+    from: readonly TensorId[],
+    goPast: (tensor: TensorId) => boolean = () => true,
+  ): Generator<TensorId> {
+    const { nodes, tensors, scopes } = this.index;
+    const waiting = new Set(from);
+    for (const id of waiting) {
+      if (id === NO_TENSOR) continue;
+      yield id;
+      if (!goPast(id)) continue;
+      const { producer, origin, scope } = tensors[id]!;
+      const entry = nodes[producer ?? (origin === 'input' ? scopes[scope]!.owner : null) ?? -1];
+      if (entry) for (const next of this.sourcesOf(entry.id)) waiting.add(next);
+    }
+  }
+
+  /** What a node's outputs are made of: its inputs, and what its bodies return. */
+  sourcesOf(node: NodeId): TensorId[] {
+    const { inputs, bodies } = this.index.nodes[node]!;
+    return [...inputs, ...bodies.flatMap((body) => this.index.scopes[body]!.outputs)];
+  }
+
   /** The nodes that the model's outputs are computed from. The builder drops the rest. */
   neededNodes(): ReadonlySet<NodeId> {
-    if (this.needed) return this.needed;
-    const { nodes, tensors, scopes } = this.index;
-    const needed = (this.needed = new Set<NodeId>());
-    const waiting = new Set(scopes[MAIN_SCOPE]!.outputs);
-    for (const tensor of waiting) {
-      const entry = nodes[tensors[tensor]?.producer ?? -1];
-      if (!entry) continue;
-      needed.add(entry.id);
-      for (const next of [...entry.inputs, ...entry.bodies.flatMap((body) => scopes[body]!.outputs)])
-        waiting.add(next);
-    }
-    return needed;
+    const { tensors, scopes } = this.index;
+    this.needed ??= new Set(
+      [...this.ancestry(scopes[MAIN_SCOPE]!.outputs)].flatMap((id) => tensors[id]!.producer ?? []),
+    );
+    return this.needed;
   }
 
   /** The If, Loop and Scan nodes that enclose a node, outermost first. */

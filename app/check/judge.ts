@@ -1,5 +1,5 @@
 /** Decides what a refusal means, whether to believe it, and writes it into the ledger. */
-import { NO_TENSOR, type NodeId } from '../onnx/model-index.ts';
+import { NO_TENSOR, type NodeId, type TensorId } from '../onnx/model-index.ts';
 import { sourceFrames } from '../onnx/source-frames.ts';
 import type { ParserError } from '../tensorrt/parse.ts';
 import type { Blocker, UncheckedReason } from './contract.ts';
@@ -11,7 +11,7 @@ import { cleanMessage } from './noise.ts';
 import { diagnose } from './rules/catalogue.ts';
 import { Evidence, type Refusal } from './rules/evidence.ts';
 import type { Diagnosis, Rule } from './rules/rule.ts';
-import { unfaithfulStubBefore, type Trial } from './trial.ts';
+import { STUB_RESULT, unfaithfulStubBefore, type Trial } from './trial.ts';
 
 export interface Judgement {
   readonly evidence: Evidence;
@@ -34,10 +34,20 @@ export function judge(inquiry: Inquiry, refusal: Refusal, facts?: Facts): Judgem
 /** Why a refusal that a trial drew says nothing of the model. Null when it stands. */
 export function doubtAbout({ evidence, rule, diagnosis }: Judgement, trial: Trial): UncheckedReason | null {
   const { facts, entry } = evidence;
-  if (!entry || !rule.stubSensitive || trial.stubs.size === 0) return null;
+  const isOurs = evidence.refusal.error?.nodeName.startsWith(STUB_RESULT);
+  if (!entry || !(rule.stubSensitive || isOurs) || trial.stubs.size === 0) return null;
   const named = rule.id === 'float-shape-input' ? diagnosis.tensors?.[0] : undefined;
   // A float input of the model itself decides a shape, whatever stubs lie between.
   if (named !== undefined && !trial.stubs.has(named)) return null;
+  // A stub cuts a loop's state off from its next turn, which the builder can trip over.
+  const isInside = (id: TensorId) => facts.ownersOf(evidence.producer(id) ?? entry.id).includes(entry.id);
+  const within = entry.bodies.length ? [...trial.stubs.keys()].find(isInside) : undefined;
+  if (within !== undefined)
+    return {
+      kind: 'unknown-type',
+      text: 'It cannot be judged without the nodes of its body that were left out.',
+      node: null,
+    };
   const stub = named ?? unfaithfulStubBefore(facts, trial, entry.id);
   if (stub === null) return null;
   const producer = evidence.producer(stub);
@@ -57,6 +67,7 @@ export function record(
   const { entry, facts } = judgement.evidence;
   if (entry && facts === ledger.facts) ledger.answers.refused.add(entry.id);
   const finding = toFinding(judgement, foundBy, related);
+  if (finding.rule.id === 'mixed-types') facts.forgetAmbiguousTypes();
   const sameFault = (other: Finding) =>
     other.node === finding.node &&
     other.rule.id === finding.rule.id &&

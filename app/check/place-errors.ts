@@ -55,7 +55,9 @@ function isAboutOutputs({ node, func, desc }: ParserError): boolean {
   return (
     node < 0 &&
     func !== 'importInput' &&
-    /output tensor was not registered|convert ONNX date type|output type must/.test(desc)
+    /output tensor was not registered|weights or a null tensor|convert ONNX date type|output type must/.test(
+      desc,
+    )
   );
 }
 
@@ -90,7 +92,7 @@ function tensorsAtFault(facts: Facts, trial: Trial, error: ParserError, log: str
   return graph.outputs.flatMap(({ name, type }) => {
     const tensor = tensors[scopes[MAIN_SCOPE]!.tensorsByName.get(name)!]!;
     const dtype = type?.kind === 'tensor' ? type.dtype : null;
-    if (desc.includes('not registered')) return tensor.origin === 'missing' ? tensor : [];
+    if (/not registered|null tensor/.test(desc)) return tensor.origin === 'missing' ? tensor : [];
     if (desc.includes('output type must')) return dtype === facts.dtypeOf(tensor.id) ? [] : tensor;
     return dtype && isTensorRTType(dtype) ? [] : tensor;
   });

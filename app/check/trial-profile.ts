@@ -89,7 +89,12 @@ export class TrialProfiles {
     }
     const guessed = this.ports.some((port) => port.isShapeTensor && !this.given.has(this.tensorOf(port)));
     let isFirst = true;
-    for (const sizes of candidateSizes({ free, given, nodes, inferAt: (values) => facts.inferAt(values) })) {
+    for (const sizes of candidateSizes({
+      free,
+      given,
+      nodes,
+      inferAt: (values) => facts.inferAt(values),
+    })) {
       yield { sizes, fill: null };
       if (guessed && isFirst) for (const fill of PLAIN_VALUES) yield { sizes, fill };
       isFirst = false;

@@ -2,7 +2,7 @@
  * Sizes to try a build with. The first guess fits most models. When it does not, the model may still be sound: its
  * open dimensions may have to agree, add up, or be multiples of something. Shape inference looks for such sizes.
  */
-import { BOUNDS, type Bound } from '../build/profile.ts';
+import { BOUNDS, mapBounds, type Bound } from '../build/profile.ts';
 import type { NodeId } from '../onnx/model-index.ts';
 import type { Shapes } from '../shapes/infer.ts';
 
@@ -49,25 +49,40 @@ export interface SizeProblem {
   inferAt(sizes: ReadonlyMap<string, number>): Shapes;
 }
 
-/** The plain first guess, then each start mended as far as inference can. Every size differs at the three bounds. */
+/** Each start, mended as far as inference can. Every size differs at the three bounds. */
 export function* candidateSizes(problem: SizeProblem): Generator<Sizes> {
-  const seen = new Set<string>();
   const mender = new Mender(problem);
-  for (const [at, start] of [STARTS[0]!, ...STARTS].entries()) {
-    const sizes: Partial<Record<Bound, Map<string, number>>> = {};
-    let below = new Map<string, number>();
-    for (const [position, bound] of BOUNDS.entries()) {
-      const values = new Map(problem.given[bound]);
-      for (const { name, role } of problem.free) {
-        const [wanted, least] = [start[role][position]!, below.get(name) ?? 0];
-        values.set(name, wanted > least ? wanted : 2 * least);
-      }
-      sizes[bound] = below = at === 0 ? values : mender.mend(values, below);
-    }
-    const key = JSON.stringify(BOUNDS.map((bound) => [...sizes[bound]!]));
-    if (!seen.has(key)) yield sizes as Sizes;
-    seen.add(key);
+  for (const start of STARTS) {
+    const { sizes, fits } = climb(problem, start, (values, below) => mender.mend(values, below));
+    // When no range fits, the failure to report is the one at the plain sizes.
+    if (!fits && start === STARTS[0]) yield climb(problem, start, (values) => ({ values, fits })).sizes;
+    yield sizes;
   }
+}
+
+type Mend = (
+  values: Map<string, number>,
+  below: ReadonlyMap<string, number>,
+) => { values: Map<string, number>; fits: boolean };
+
+function climb(
+  { free, given }: SizeProblem,
+  start: (typeof STARTS)[number],
+  mend: Mend,
+): { sizes: Sizes; fits: boolean } {
+  let below = new Map<string, number>();
+  let fits = true;
+  const sizes = mapBounds((bound) => {
+    const values = new Map(given[bound]);
+    for (const { name, role } of free) {
+      const [wanted, least] = [start[role][BOUNDS.indexOf(bound)]!, below.get(name) ?? 0];
+      values.set(name, wanted > least ? wanted : 2 * least);
+    }
+    const mended = free.length ? mend(values, below) : { values, fits };
+    fits &&= mended.fits;
+    return (below = mended.values);
+  });
+  return { sizes, fits };
 }
 
 /** Changes one size at a time, for as long as that moves the first conflict further down the graph. */
@@ -79,7 +94,7 @@ class Mender {
     this.positions = new Map(problem.nodes.map((id, position) => [id, position]));
   }
 
-  mend(start: Map<string, number>, below: ReadonlyMap<string, number>): Map<string, number> {
+  mend(start: Map<string, number>, below: ReadonlyMap<string, number>) {
     let values = start;
     let conflict = this.firstConflict(values);
     search: while (conflict) {
@@ -94,7 +109,7 @@ class Mender {
       }
       break;
     }
-    return values;
+    return { values, fits: !conflict };
   }
 
   private firstConflict(values: ReadonlyMap<string, number>): { position: number; message: string } | null {
@@ -115,7 +130,7 @@ class Mender {
       .slice(0, 12);
     const pairs = numbers.flatMap((a) => numbers.flatMap((b) => (a === b ? [] : [[a, b] as const])));
     const guesses: ((value: number) => number[])[] = [
-      () => [...values.values()],
+      () => [...values.values()].filter((other) => other > 1),
       (value) =>
         pairs
           .flatMap(([a, b]) => [value + b - a, (value * b) / a])

@@ -37,6 +37,9 @@ export function likelyValues(facts: Facts, tensor: TensorId, length: number): nu
       return filled(part).with(0, size - part * (length - 1));
     }
     case 'Pad':
+      return position === 3 ? filled(0).map((_, axis) => axis) : filled(1);
+    case 'CumSum':
+      return filled(0);
     case 'TopK':
     case 'Tile':
       return filled(1);

@@ -3,7 +3,7 @@ import { makeGraph, makeNode, tensorInfo } from '../onnx/make.ts';
 import { MAIN_SCOPE, NO_TENSOR, type NodeId, type ScopeId, type TensorId } from '../onnx/model-index.ts';
 import type { Graph, Model, Node, Tensor, ValueInfo } from '../onnx/model.ts';
 import type { Facts } from './facts.ts';
-import { keyedNode } from './node-keys.ts';
+import { keyedNode, nodeKey } from './node-keys.ts';
 import { canStub, stubFor, type Stub } from './stubs.ts';
 
 export interface Trial {
@@ -28,6 +28,9 @@ export interface TrialPlan {
   /** The builder drops what no output needs, so a trial for it returns every tensor at the cut. */
   readonly forBuild?: boolean;
 }
+
+/** Begins the name of a node that hands a stub out of a body. The key of the body's owner follows. */
+export const STUB_RESULT = 'stub returned by ';
 
 /** Only a quantising layer may write these, and an engine cannot return them. */
 const NARROW = /^(float8|float4|int4)/;
@@ -186,14 +189,14 @@ class TrialCutter {
   }
 
   private emitBody(scope: ScopeId): Graph {
-    const { source, outputs } = this.index.scopes[scope]!;
+    const { source, outputs, owner } = this.index.scopes[scope]!;
     const nodes = this.membersOf(scope).map((id) => this.emit(id));
     const { initializers, outputs: declared } = source as Graph;
     // A body must compute what it returns, so a stub passes through an Identity.
     const results = declared.map((info, at) => {
       if (!this.provide(outputs[at]!)) return info;
       const name = `${info.name}~result${scope}.${at}`;
-      nodes.push(makeNode('Identity', [info.name], [name]));
+      nodes.push(makeNode('Identity', [info.name], [name], {}, { name: STUB_RESULT + nodeKey(owner!) }));
       return { ...info, name };
     });
     return {
@@ -250,15 +253,16 @@ class TrialCutter {
  * asks for a constant or a fixed size is then no verdict on the model.
  */
 export function unfaithfulStubBefore(facts: Facts, trial: Trial, node: NodeId): TensorId | null {
-  const { nodes, tensors } = facts.index;
-  const waiting = new Set([...nodes[node]!.inputs, ...nodes[node]!.captures]);
-  for (const id of waiting) {
+  // Nothing that lies before a stub, or before float data of a fixed shape, can make a difference.
+  const endsSearch = (id: TensorId) => {
+    const type = facts.observed[id];
+    const isPlain =
+      !!type && !type.shape.includes(-1) && !type.dtype.startsWith('int') && facts.natureOf(id) === 'data';
+    return isPlain || trial.stubs.has(id);
+  };
+  for (const id of facts.ancestry(facts.sourcesOf(node), (each) => !endsSearch(each))) {
     const stub = trial.stubs.get(id);
     if (stub?.kind === 'input' && !stub.faithful) return id;
-    const producer = tensors[id]?.producer ?? null;
-    const settled = facts.natureOf(id) === 'data' && facts.observed[id]?.shape.includes(-1) === false;
-    if (stub || producer === null || (settled && !facts.observed[id]!.dtype.startsWith('int'))) continue;
-    for (const input of [...nodes[producer]!.inputs, ...nodes[producer]!.captures]) waiting.add(input);
   }
   return null;
 }

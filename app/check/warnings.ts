@@ -4,7 +4,10 @@ import { isStandardDomain, opsetVersion } from '../onnx/attributes.ts';
 import { NO_TENSOR, type NodeEntry } from '../onnx/model-index.ts';
 import { findContradictions } from '../shapes/contradictions.ts';
 import type { Warning } from './contract.ts';
+import type { Facts } from './facts.ts';
 import type { Ledger } from './ledger.ts';
+import { nodesNamedIn, replaceKeys } from './node-keys.ts';
+import { cleanMessage } from './noise.ts';
 import type { RuleText } from './rules/rule.ts';
 
 const contradiction: RuleText = {
@@ -53,7 +56,34 @@ const libraryNotLoaded: RuleText = {
   advice: 'Run "trtscope plugin list" on it.',
 };
 
-export const warningRules = [contradiction, invalid, narrowed, shadowed, oldOpset, libraryNotLoaded];
+const unfitBound: RuleText = {
+  id: 'profile-bound',
+  title: 'The engine cannot run at a bound of its profile',
+  summary:
+    'The builder insists only on the opt sizes. At the min or max sizes a node fails, so the engine would refuse such an input.',
+  advice:
+    'Narrow the range to sizes that work, or export again so that the node takes its size from its input.',
+};
+
+export function profileWarning(facts: Facts, message: string): Warning {
+  const { id: rule, title, advice } = unfitBound;
+  const said = replaceKeys(cleanMessage(message), (id) => facts.nodeName(id)).replace(
+    / Instruction: .*/s,
+    '.',
+  );
+  const nodes = nodesNamedIn(message).map((id) => facts.working.originOf(id).node);
+  return { rule, title, explanation: `It builds, but TensorRT warns: ${said}`, advice, nodes, tensors: [] };
+}
+
+export const warningRules = [
+  unfitBound,
+  contradiction,
+  invalid,
+  narrowed,
+  shadowed,
+  oldOpset,
+  libraryNotLoaded,
+];
 
 export function libraryWarnings({ libraries }: Plugins): Warning[] {
   const { id: rule, title } = libraryNotLoaded;

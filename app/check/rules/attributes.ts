@@ -29,6 +29,15 @@ const OUTPUT_ROLES: Readonly<Record<string, readonly string[]>> = {
   Attention: ['the present key', 'the present value', 'the attention scores'],
 };
 
+const REQUIRED_ATTRIBUTES: readonly [RegExp, string][] = [
+  [/^Concat$/, 'axis'],
+  [/^(Max|Average|Lp)Pool$/, 'kernel_shape'],
+  [/^(DepthToSpace|SpaceToDepth)$/, 'blocksize'],
+  [/^(LSTM|GRU|RNN)$/, 'hidden_size'],
+  [/^LRN$/, 'size'],
+  [/^GroupNormalization$/, 'num_groups'],
+];
+
 export const attributeRules: Rule[] = [
   {
     id: 'training-mode',
@@ -231,12 +240,14 @@ export const generalAttributeRules: Rule[] = [
       'Add the attribute, or export the model again. A wrong opset number also causes this, since attributes become inputs over time.',
     modelIsWrong: true,
     explain(e) {
-      const found = e.says(/Attribute not found: (\w+)|Attribute (\w+) is missing/);
-      return (
-        found && {
-          explanation: `${e.subject} has no attribute "${found[1] ?? found[2]}", which it needs at opset ${e.opset}.`,
-        }
+      const [, ...said] = e.says(/Attribute not found: (\w+)|Attribute (\w+) is missing/) ?? [];
+      // When an importer misses an attribute, the parser says only "Invalid Node".
+      const required = REQUIRED_ATTRIBUTES.find(
+        ([ops, name]) => !e.sentence && ops.test(e.op) && !e.attribute(name),
       );
+      const name = said.find(Boolean) ?? required?.[1];
+      if (!name) return null;
+      return { explanation: `${e.subject} has no attribute "${name}", which it needs at opset ${e.opset}.` };
     },
   },
   {

@@ -24,8 +24,9 @@ export const controlFlowRules: Rule[] = [
     explain(e) {
       const said =
         /equal ranks|IIfConditionalOutputLayer|IConditionalOutputLayer|same number of outputs|different number of output/;
-      if (!e.says(said)) return null;
-      const types = differingBranches(e, (id) => e.facts.dtypeOf(id));
+      // The parser widens uint8 constants, and so makes branches differ that do not.
+      if (!e.says(said) || (e.says(/UINT8/i) && e.facts.inferred(e.output()).dtype === 'uint8')) return null;
+      const types = differingBranches(e, (id) => e.facts.inferred(id).dtype);
       if (types?.every((id) => e.facts.dtypeOf(id))) {
         return {
           explanation: `The then-branch gives ${e.dtype(types[0])} and the else-branch ${e.dtype(types[1])}; they must give one type.`,
@@ -113,7 +114,7 @@ export const controlFlowRules: Rule[] = [
           modelIsWrong: true,
         };
       }
-      if (callee && e.says(/unexpected number of inputs/)) {
+      if (callee && e.says(/unexpected number of inputs|function\.input\(\)\.size/)) {
         return {
           explanation: `The function ${quote(e.op)} has ${callee.inputs.length} inputs and this call gives ${e.node.inputs.length}; the parser needs them all.`,
         };

@@ -160,12 +160,7 @@ export class Evidence {
     wanted: (id: TensorId) => boolean,
     follow: (id: TensorId) => boolean = () => true,
   ): TensorId | null {
-    const waiting = new Set(from);
-    for (const id of waiting) {
-      if (id === NO_TENSOR || !follow(id)) continue;
-      if (wanted(id)) return id;
-      for (const input of this.facts.index.nodes[this.producer(id) ?? -1]?.inputs ?? []) waiting.add(input);
-    }
+    for (const id of this.facts.ancestry(from, follow)) if (follow(id) && wanted(id)) return id;
     return null;
   }
 

@@ -1,7 +1,7 @@
 /** Faults of the graph around the nodes: its inputs, outputs, initializers and wiring. */
 import { NO_TENSOR, type NodeId, type TensorId } from '../../onnx/model-index.ts';
 import { isTensorRTType, MAX_RANK } from '../stubs.ts';
-import { listOf, quote, type Evidence } from './evidence.ts';
+import { listOf, type Evidence } from './evidence.ts';
 import type { Diagnosis, Rule, RuleText } from './rule.ts';
 import { nearestType } from './types.ts';
 
@@ -37,7 +37,7 @@ function explainPortType(e: Evidence, tensor: TensorId, port: string): Diagnosis
   }
   if (type.kind !== 'tensor') {
     return {
-      explanation: `${subject} is of the kind ${quote(type.kind)}; TensorRT takes only plain tensors.`,
+      explanation: `${subject} is ${type.kind === 'optional' ? 'an optional value' : type.kind === 'sparseTensor' ? 'sparse' : `a ${type.kind}`}; TensorRT takes only plain tensors.`,
       advice: `Export with plain tensors in its place, one ${port} for each.`,
     };
   }

@@ -134,6 +134,11 @@ export const quantizationRules: Rule[] = [
           advice: 'Keep biases in float (QuantizeBias: False in ONNX Runtime), or run "trtscope fix".',
         };
       }
+      if (e.says(/output_dtype/) && e.op === 'QuantizeLinear') {
+        return {
+          explanation: `${e.subject} quantises to ${e.dtype(e.output())}; TensorRT quantises only to int8, int4, FP8 and FP4.`,
+        };
+      }
       if (!e.says(/output_dtype|only allows .* quantization|block|scale/i)) return null;
       return {
         explanation: `${e.subject} takes ${e.dtype(e.input(0))} to ${e.dtype(e.output())} in a form that is refused: ${e.sentence}`,

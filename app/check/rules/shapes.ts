@@ -6,11 +6,27 @@ import { computedLength } from './constants.ts';
 import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
-/** The builder checks the shapes at each bound of the profile before it does any real work. */
-export const PROFILE_VIOLATION =
+const PROFILE_VIOLATION =
   /k(MIN|OPT|MAX) values for profile|violates? shape constraints|profile.* (not self-consistent|contradictory|inconsistent)|Dimensions with name .* must be equal|contradictory k(MIN|OPT|MAX)/i;
 const SHAPE_FAULT =
-  /Shape Error|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
+  /Shape Error|mismatching dimensions|not compatible|negative length|extent of|cannot be negative|axis \(\d+\)|duplicate index|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
+
+/** Whether the builder found sizes that do not fit, which it looks for before it does any real work. */
+export function isAboutSizes(message: string): boolean {
+  return (
+    PROFILE_VIOLATION.test(message) ||
+    (SHAPE_FAULT.test(message) && !/Myelin|Recurrence|Conditional/.test(message))
+  );
+}
+
+/** The sizes that do not fit follow from the profile, and do not clash at every size. */
+function isOfProfile(e: Evidence): boolean {
+  if (!e.refusal.profile?.length || !isAboutSizes(e.message) || conflictAt(e)) return false;
+  return (
+    !e.entry ||
+    e.inputs.some((id) => e.facts.typeOf(id)?.shape.includes(-1) !== false || !e.facts.valuesOf(id))
+  );
+}
 
 /** What shape inference found wrong with the node, which owes nothing to TensorRT. */
 function conflictAt(e: Evidence): string | undefined {
@@ -24,7 +40,7 @@ function sizesTried(e: Evidence): string {
 }
 
 function violation(e: Evidence): string {
-  return e.sentence.replace(/^.*?violates? shape constraints: (I\w+Layer )?/, '');
+  return e.sentence.replace(/^(.*?violates? shape constraints: )?(I\w+Layer )?/, '');
 }
 
 export const profileRules: Rule[] = [
@@ -37,8 +53,7 @@ export const profileRules: Rule[] = [
     advice:
       'Change --minShapes, --optShapes and --maxShapes, or leave them out to have the check look for a range that works.',
     explain(e) {
-      if (!e.says(PROFILE_VIOLATION) || !e.refusal.profile?.some(({ source }) => source === 'given'))
-        return null;
+      if (!isOfProfile(e) || !e.refusal.profile?.some(({ source }) => source === 'given')) return null;
       return {
         explanation: `With ${sizesTried(e)}, the shapes ${e.entry ? `of this ${e.op} ` : ''}do not fit: ${violation(e)}`,
       };
@@ -53,7 +68,7 @@ export const profileRules: Rule[] = [
     advice:
       'Export again so that the node takes its size from its input, or build for the one size that fits, with --optShapes alone.',
     explain(e) {
-      if (!e.says(PROFILE_VIOLATION)) return null;
+      if (!isOfProfile(e)) return null;
       const target = e.op === 'Reshape' ? e.facts.valuesOf(e.input(1)) : null;
       if (!target) {
         const operands = e.entry ? `: ${e.shapes(e.inputs.slice(0, 3))}` : '';
@@ -133,7 +148,7 @@ export const shapeRules: Rule[] = [
     advice:
       'Compare the shapes with what the source meant. The usual causes are a rounding in a stride or a padding, and an export at another input size.',
     explain(e) {
-      if (!e.says(SHAPE_FAULT)) return null;
+      if (!e.says(SHAPE_FAULT) || e.says(/Myelin/)) return null;
       const conflict = conflictAt(e);
       if (conflict)
         return {

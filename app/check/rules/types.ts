@@ -39,7 +39,11 @@ export const typeRules: Rule[] = [
       const read = e.inputs.find((id) => e.dtype(id) === 'uint8');
       const tensor = read ?? e.entry?.outputs.find((id) => e.dtype(id) === 'uint8');
       // The complaint about dimensions follows from a layer that was refused for its type.
-      if (tensor === undefined || !e.says(/UINT8|number of dimensions should remain the same/i)) return null;
+      if (
+        tensor === undefined ||
+        !e.says(/UINT8|_M_construct null|number of dimensions should remain the same/i)
+      )
+        return null;
       return {
         explanation:
           read === undefined
@@ -79,6 +83,15 @@ export const typeRules: Rule[] = [
       if (!e.says(MIXED)) return null;
       if (!differ)
         return { explanation: `${e.subject} is given different types: ${e.sentence}`, modelIsWrong: false };
+      const declared = new Set(tensors.map((id) => e.facts.inferred(id).dtype));
+      if (declared.size === 1 && !declared.has(null)) {
+        const [dtype] = declared;
+        return {
+          explanation: `The operands of this ${e.op} are all ${dtype}, but the parser stores some in another type, and then finds that they differ.`,
+          advice: nearestType(dtype!),
+          modelIsWrong: false,
+        };
+      }
       const constant = tensors.find((id) => e.facts.natureOf(id) === 'constant');
       const half = tensors.some((id) => /^b?float16$/.test(e.dtype(id)));
       const hint =
@@ -128,7 +141,7 @@ export const typeRules: Rule[] = [
         return { explanation: `${e.subject} is refused for an element type: ${e.sentence}` };
       const types = listOf([...new Set(e.inputs.map((id) => e.dtype(id)))]);
       return {
-        explanation: `${e.library} does not compute ${e.op} on ${types}: ${e.sentence}`,
+        explanation: `${e.subject} is given ${types}, which ${e.library} does not take there: ${e.sentence}`,
         upstream: e.originOfType(tensor),
       };
     },
