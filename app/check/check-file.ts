@@ -1,14 +1,17 @@
 import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
 import { ModelFileError } from '../onnx/file-fault.ts';
 import { makeModel } from '../onnx/make.ts';
-import { indexModel } from '../onnx/model-index.ts';
+import { indexModel, type ModelIndex } from '../onnx/model-index.ts';
 import { readModel } from '../onnx/read-model.ts';
 import { inferShapes, type Shapes } from '../shapes/infer.ts';
 import { checkModel, faultyFileResult, type CheckOptions } from './check-model.ts';
+import type { CheckResult } from './contract.ts';
 import { checkReport, type CheckReport } from './report.ts';
 
 export interface CheckFileOptions extends Omit<CheckOptions, 'modelPath' | 'shapes'> {
   readonly listNodes?: boolean;
+  /** For a caller that needs more than the report. */
+  readonly onChecked?: (checked: { index: ModelIndex; result: CheckResult; shapes: () => Shapes }) => void;
 }
 
 /** A file that holds no model gets a report too, with a `file` blocker. A path that cannot be read is thrown. */
@@ -26,5 +29,6 @@ export async function checkFile(path: string, options: CheckFileOptions): Promis
   const result = isFault
     ? faultyFileResult(file, (await worker?.info(signal).catch(() => null)) ?? null)
     : await checkModel(file.model, { ...options, modelPath: file.path, shapes });
+  options.onChecked?.({ index, result, shapes });
   return checkReport(path, index, result, listNodes ? shapes() : undefined);
 }

@@ -1,4 +1,5 @@
 /** Decides what a refusal means, whether to believe it, and writes it into the ledger. */
+import { shippedPluginAdvice } from '../custom-ops/explain-lookup.ts';
 import { NO_TENSOR, type NodeId, type TensorId } from '../onnx/model-index.ts';
 import { sourceFrames } from '../onnx/source-frames.ts';
 import type { ParserError } from '../tensorrt/parse.ts';
@@ -93,6 +94,8 @@ function toFinding(
   // The innermost frames are often the framework's own.
   const frame = frames.find(({ file }) => !/[\\/]torch[\\/]/.test(file)) ?? frames[0];
   const node = entry && own(entry.id);
+  const shipped =
+    /-(operator|plugin)$/.test(rule.id) && shippedPluginAdvice(evidence.node, evidence.surroundings.release);
   const top = [...owners, node].find((id) => id !== null && working.original.nodes[id]!.scope === 0);
   return {
     stage: refusal.stage,
@@ -100,7 +103,7 @@ function toFinding(
     node,
     message: refusal.message,
     explanation: diagnosis.explanation,
-    advice: diagnosis.advice ?? rule.advice,
+    advice: [diagnosis.advice ?? rule.advice, shipped].filter(Boolean).join(' '),
     modelIsWrong: diagnosis.modelIsWrong ?? rule.modelIsWrong ?? false,
     parserError: refusal.error ? ownError(facts, refusal.error, top ?? -1) : null,
     foundBy,

@@ -10,16 +10,16 @@ const SHOWN_REASONS = 5;
 const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
 const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
 
-function plural(count: number, noun: string): string {
+export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** A line break in a name would let a model forge a line of the report. */
-function oneLine(text: string): string {
+export function oneLine(text: string): string {
   return printable(text).replaceAll('\n', '\\n');
 }
 
-function paragraph(text: string, indent: number): string {
+export function paragraph(text: string, indent: number): string {
   return wrap(oneLine(text), indent);
 }
 
@@ -27,7 +27,7 @@ function labelled(label: string, text: string, indent: number): string {
   return paragraph(`${label} ${text}`, indent).replace(label, paint('bold', label));
 }
 
-function nodeText({ name, op, scope, index }: NodeReference): string {
+export function nodeText({ name, op, scope, index }: NodeReference): string {
   return oneLine(
     `${name ? `${name} (${op})` : `${op} #${index}`}${scope.length ? ` in ${scope.join(' > ')}` : ''}`,
   );

@@ -14,7 +14,7 @@ interface Options {
   readonly stronglyTyped?: boolean;
 }
 
-const EXIT_CODES: Record<Verdict, number> = {
+export const EXIT_CODES: Record<Verdict, number> = {
   parses: ExitCode.fine,
   builds: ExitCode.fine,
   blocked: ExitCode.blocked,
