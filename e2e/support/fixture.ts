@@ -58,6 +58,11 @@ export class App {
     await expect(this.verdict).toHaveAttribute('aria-busy', 'false');
   }
 
+  /** The node on the graph that shows this operator or name as its title. */
+  graphNode(title: string): Locator {
+    return this.page.locator('.react-flow__node').getByText(title, { exact: true });
+  }
+
   /** Runs a command from the palette, by its title. */
   async command(title: string): Promise<void> {
     await this.page.keyboard.press('ControlOrMeta+k');

@@ -29,6 +29,7 @@ export interface Feature {
   readonly nodeSections?: Slot<{ readonly node: NodeId }>;
   readonly tensorSections?: Slot<{ readonly tensor: TensorId }>;
   /** Each a small `Button`, in a row with those of the other features. */
+  readonly verdictActions?: Slot;
   readonly blockerActions?: Slot<{ readonly blocker: Blocker }>;
   readonly causeActions?: Slot<{ readonly cause: Cause }>;
   readonly subgraphActions?: Slot<{ readonly subgraph: Subgraph }>;
@@ -40,7 +41,7 @@ export interface Feature {
   readonly unsavedWork?: readonly (() => string | null)[];
 }
 
-/** It gets a tab, and a command in the View menu with the id `panel.<id>`. */
+/** It gets a tab, and a command in the Go menu with the id `panel.<id>`. */
 export interface Panel {
   readonly id: string;
   readonly place: PanelPlace;

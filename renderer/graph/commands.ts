@@ -20,7 +20,8 @@ interface GraphCommand extends Omit<Command, 'enabled' | 'run'> {
 const ZOOM_STEP = 1.5;
 const hasSelection = () => useSelection.getState().selection !== null;
 const hasGroups = (scene: Scene) => groupsOf(scene).length > 0;
-const hasFolded = ({ boxes, options }: Scene) => options.folded.size > 0 && boxes.some(({ kind }) => kind === 'group');
+const hasFolded = ({ boxes, options }: Scene) =>
+  options.folded.size > 0 && boxes.some(({ kind }) => kind === 'group');
 
 const ZOOM = { menu: 'View', group: 40 } as const;
 const FOLD = { menu: 'View', group: 50, keywords: 'collapse expand name scope' } as const;
@@ -62,10 +63,38 @@ const COMMANDS: readonly GraphCommand[] = [
     enabled: (scene) => canOpen(scene, selectedBox(scene)),
     run: (scene) => openBox(scene, selectedBox(scene)),
   },
-  { ...FOLD, id: 'graph.foldLevel', title: 'Fold one level', shortcut: ',', enabled: hasGroups, run: () => foldLevels('one') },
-  { ...FOLD, id: 'graph.unfoldLevel', title: 'Unfold one level', shortcut: '.', enabled: hasFolded, run: () => unfoldLevels('one') },
-  { ...FOLD, id: 'graph.foldAll', title: 'Fold all groups', shortcut: '{', enabled: hasGroups, run: () => foldLevels('all') },
-  { ...FOLD, id: 'graph.unfoldAll', title: 'Unfold all groups', shortcut: '}', enabled: hasFolded, run: () => unfoldLevels('all') },
+  {
+    ...FOLD,
+    id: 'graph.foldLevel',
+    title: 'Fold one level',
+    shortcut: ',',
+    enabled: hasGroups,
+    run: () => foldLevels('one'),
+  },
+  {
+    ...FOLD,
+    id: 'graph.unfoldLevel',
+    title: 'Unfold one level',
+    shortcut: '.',
+    enabled: hasFolded,
+    run: () => unfoldLevels('one'),
+  },
+  {
+    ...FOLD,
+    id: 'graph.foldAll',
+    title: 'Fold all groups',
+    shortcut: '{',
+    enabled: hasGroups,
+    run: () => foldLevels('all'),
+  },
+  {
+    ...FOLD,
+    id: 'graph.unfoldAll',
+    title: 'Unfold all groups',
+    shortcut: '}',
+    enabled: hasFolded,
+    run: () => unfoldLevels('all'),
+  },
   {
     ...FOLD,
     id: 'graph.toggleShapeArithmetic',
@@ -120,7 +149,12 @@ const COMMANDS: readonly GraphCommand[] = [
   },
   { ...EXPORT, id: 'graph.exportPng', title: 'Export view as PNG…', run: () => exportImage('png', 'view') },
   { ...EXPORT, id: 'graph.exportSvg', title: 'Export view as SVG…', run: () => exportImage('svg', 'view') },
-  { ...EXPORT, id: 'graph.exportWhole', title: 'Export whole graph as SVG…', run: () => exportImage('svg', 'graph') },
+  {
+    ...EXPORT,
+    id: 'graph.exportWhole',
+    title: 'Export whole graph as SVG…',
+    run: () => exportImage('svg', 'graph'),
+  },
 ];
 
 export const graphCommands: readonly Command[] = COMMANDS.map((command) => ({

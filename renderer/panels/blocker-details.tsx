@@ -54,8 +54,7 @@ export function AllowFolder({ folder }: { readonly folder: string }) {
 /** What is wrong and what to do, in our words. */
 export function BlockerAdvice({ model, blocker }: BlockerProps) {
   const title = useCheck(({ result }) => result?.causes[blocker.cause]?.title);
-  const { explanation, advice, upstream, relatedNodes, modelIsWrong, folder }: Blocker & { folder?: string } =
-    blocker;
+  const { explanation, advice, upstream, relatedNodes, modelIsWrong, folder } = blocker;
   return (
     <Stack gap={10}>
       <Callout tone="error" title={title}>

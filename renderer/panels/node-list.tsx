@@ -7,7 +7,7 @@ import { nodeName, type ModelView } from '../stores/model-view.ts';
 import { selectNode, useSelection } from '../stores/selection.ts';
 import styles from './panels.module.css';
 
-export const NODE_ROW_HEIGHT = 26;
+export const NODE_ROW_HEIGHT = 38;
 
 /** Names share their start (`/encoder/layer.0/…`), so a long one gives up its start and keeps its end. */
 export function Name({ children }: { readonly children: string }) {
@@ -20,11 +20,20 @@ export function Name({ children }: { readonly children: string }) {
 
 export function NodeRow({ model, node }: { readonly model: ModelView; readonly node: NodeId }) {
   const status = useCheck(({ result }) => shownStatus(result, node));
+  const name = nodeName(model.graph, node);
+  const { op } = model.graph.nodes[node]!;
+  // Like nodes differ in their name scope, so that gets a line of its own.
+  const split = name.lastIndexOf('/', name.length - 2) + 1;
+  const [scope, leaf] = split > 1 ? [name.slice(0, split - 1), name.slice(split)] : ['', name];
   return (
     <>
-      <StatusIcon status={status} size={13} />
-      <Name>{nodeName(model.graph, node)}</Name>
-      <span className={styles.aside}>{model.graph.nodes[node]!.op}</span>
+      <StatusIcon status={status} />
+      <span className={styles.twoLines}>
+        <span className={styles.firstLine}>
+          <Name>{leaf}</Name> {scope && !leaf.includes(op) && <span className={styles.aside}>{op}</span>}
+        </span>{' '}
+        <small>{scope ? <Name>{scope}</Name> : op}</small>
+      </span>
     </>
   );
 }

@@ -39,6 +39,7 @@ function PanelTab({ panel, selected, focusable }: { panel: Panel; selected: bool
       type="button"
       role="tab"
       aria-label={title}
+      aria-description={count > 0 ? String(count) : undefined}
       aria-selected={selected}
       tabIndex={focusable ? 0 : -1}
       title={shortcut ? `${title} (${shortcutLabels(shortcut).join('+')})` : title}
@@ -46,7 +47,7 @@ function PanelTab({ panel, selected, focusable }: { panel: Panel; selected: bool
     >
       <Icon size={place === 'side' ? 18 : 13} strokeWidth={place === 'side' ? 1.7 : 2} aria-hidden />
       {place === 'bottom' && title}
-      {count > 0 && <span className={styles.count}>{count > 99 ? '99+' : count}</span>}
+      {count > 0 && <span aria-hidden data-count={count > 99 ? '99+' : count} className={styles.count} />}
     </button>
   );
 }

@@ -158,8 +158,8 @@ export function shellFeature(features: readonly Feature[]): Feature {
     .map(({ id, place, title, shortcut }): Command => ({
       id: `panel.${id}`,
       title,
-      menu: 'View',
-      group: 1,
+      menu: 'Go',
+      group: 2,
       shortcut,
       keywords: 'show panel',
       enabled: hasModel,

@@ -36,8 +36,10 @@ export function paintBlocks(painting: Painting, vertices: readonly number[]): vo
     const tint = tints.colors[tints.ofBox[vertex]!];
     const { look } = painting.card(vertex);
     let color = palette.color(`var(--graph-${look}-line)`);
-    if (tint) color = palette.color(tint, look === 'layer' || tint !== 'var(--supported)' ? 0.85 : STRENGTH.far);
-    if (highlighted) color = highlighted.hasBox[vertex] ? palette.color('var(--accent)') : palette.color(color, FADED);
+    if (tint)
+      color = palette.color(tint, look === 'layer' || tint !== 'var(--supported)' ? 0.85 : STRENGTH.far);
+    if (highlighted)
+      color = highlighted.hasBox[vertex] ? palette.color('var(--accent)') : palette.color(color, FADED);
     const [x, y, width, height] = onScreen(painting, vertex);
     pen.box(x, y, Math.max(1, width), Math.max(1, height), 0, color);
   }
@@ -64,7 +66,12 @@ export function paintCard(painting: Painting, box: number): void {
   const line = mark?.status === 'unsupported' ? palette.color('var(--unsupported)') : tone('-line');
   pen.outline(x + 0.5, y + 0.5, width - 1, height - 1, radius, line, Math.max(1, zoom));
   if (zoom >= VISIBLE_FROM.titles) {
-    const style = { size: titleSize(card) * zoom, weight: 500, color: tone('-text'), align: 'center' } as const;
+    const style = {
+      size: titleSize(card) * zoom,
+      weight: 500,
+      color: tone('-text'),
+      align: 'center',
+    } as const;
     pen.text(card.title, x + width / 2, y + header / 2, style);
   }
   if (hasDetails) {
@@ -81,7 +88,13 @@ export function paintCard(painting: Painting, box: number): void {
 }
 
 /** Centred on (x, y), and growing rightwards with its count. */
-export function paintStatusMark(painting: Painting, mark: StatusMark, x: number, y: number, scale: number): void {
+export function paintStatusMark(
+  painting: Painting,
+  mark: StatusMark,
+  x: number,
+  y: number,
+  scale: number,
+): void {
   const { pen, palette } = painting;
   const size = MARK_SIZE[mark.status] * scale;
   const more = mark.count ? (textWidth(mark.count, FONT_SIZE.row) + 4) * scale : 0;
@@ -92,7 +105,12 @@ export function paintStatusMark(painting: Painting, mark: StatusMark, x: number,
   pen.box(x - size / 2, y - size / 2, size + more, size, size / 2, disc);
   pen.glyph(GLYPHS[mark.status], x, y, scale, ink);
   if (mark.count) {
-    pen.text(mark.count, x + 6 * scale, y, { size: FONT_SIZE.row * scale, weight: 600, color: ink, align: 'start' });
+    pen.text(mark.count, x + 6 * scale, y, {
+      size: FONT_SIZE.row * scale,
+      weight: 600,
+      color: ink,
+      align: 'start',
+    });
   }
 }
 
@@ -105,7 +123,12 @@ export function paintStub(painting: Painting, vertex: number): void {
   pen.outline(x + 0.5, y + 0.5, width - 1, height - 1, height / 2, palette.color('var(--accent-line)'), 1);
   if (to.zoom >= VISIBLE_FROM.details) {
     const color = palette.color('var(--accent)');
-    pen.text(label, x + width / 2, y + height / 2, { size: FONT_SIZE.row * to.zoom, weight: 400, color, align: 'center' });
+    pen.text(label, x + width / 2, y + height / 2, {
+      size: FONT_SIZE.row * to.zoom,
+      weight: 400,
+      color,
+      align: 'center',
+    });
   }
   pen.opacity(1);
 }
@@ -117,7 +140,14 @@ export function paintBadge(painting: Painting, box: number, text: string): void 
   const size = (FONT_SIZE.row - 1) * to.zoom;
   const [width, height] = [textWidth(text, size) + size, size * 1.5];
   const left = Math.min(x, to.x(painting.layout.x[box]! - 6) - width);
-  pen.box(left, y - height - to.zoom, width, height, height / 2, palette.color(tints.colors[tints.ofBox[box]!]!, 0.35));
+  pen.box(
+    left,
+    y - height - to.zoom,
+    width,
+    height,
+    height / 2,
+    palette.color(tints.colors[tints.ofBox[box]!]!, 0.35),
+  );
   const color = palette.color('var(--text)');
   pen.text(text, left + width / 2, y - height / 2 - to.zoom, { size, weight: 600, color, align: 'center' });
 }

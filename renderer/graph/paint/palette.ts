@@ -9,7 +9,8 @@ export interface Palette {
 /** Holds for the theme in force. */
 export function readPalette(): Palette {
   const style = getComputedStyle(document.documentElement);
-  const resolve = (css: string) => css.replace(/var\((--[\w-]+)\)/g, (_, name: string) => style.getPropertyValue(name));
+  const resolve = (css: string) =>
+    css.replace(/var\((--[\w-]+)\)/g, (_, name: string) => style.getPropertyValue(name));
   const background = resolve('var(--bg-canvas)');
   const probe = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })!;
   const mix = (css: string, strength: number) => {

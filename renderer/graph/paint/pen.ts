@@ -15,7 +15,15 @@ export interface Pen {
   stroke(color: string, width: number, dashed?: boolean): void;
   fill(color: string): void;
   box(x: number, y: number, width: number, height: number, radius: number, color: string): void;
-  outline(x: number, y: number, width: number, height: number, radius: number, color: string, line: number): void;
+  outline(
+    x: number,
+    y: number,
+    width: number,
+    height: number,
+    radius: number,
+    color: string,
+    line: number,
+  ): void;
   /** `y` is the middle of the capitals. */
   text(text: string, x: number, y: number, style: TextStyle): void;
   /** Strokes SVG path data that is drawn around the origin. */

@@ -44,7 +44,15 @@ export class SvgPen implements Pen {
     this.add('rect', { x, y, width, height, rx, fill: color });
   }
 
-  outline(x: number, y: number, width: number, height: number, rx: number, color: string, line: number): void {
+  outline(
+    x: number,
+    y: number,
+    width: number,
+    height: number,
+    rx: number,
+    color: string,
+    line: number,
+  ): void {
     this.add('rect', { x, y, width, height, rx, stroke: color, 'stroke-width': line });
   }
 
@@ -55,7 +63,13 @@ export class SvgPen implements Pen {
 
   glyph(data: string, x: number, y: number, scale: number, color: string): void {
     const transform = `translate(${round(x)} ${round(y)}) scale(${round(scale)})`;
-    this.add('path', { d: data, transform, stroke: color, 'stroke-width': GLYPH_LINE, 'stroke-linecap': 'round' });
+    this.add('path', {
+      d: data,
+      transform,
+      stroke: color,
+      'stroke-width': GLYPH_LINE,
+      'stroke-linecap': 'round',
+    });
   }
 
   toDocument(width: number, height: number, background: string): string {

@@ -52,7 +52,8 @@ export function chooseBoxes(graph: ModelGraph, options: SceneOptions): Boxes {
     if (hosts[node]! < 0) {
       const group = foldedGroupOf(node);
       if (!group) {
-        box = boxes.push({ kind: 'node', node, isShapeArithmetic: shapeArithmetic[node - firstNode] === 1 }) - 1;
+        box =
+          boxes.push({ kind: 'node', node, isShapeArithmetic: shapeArithmetic[node - firstNode] === 1 }) - 1;
       } else {
         box = boxOfGroup.get(group) ?? boxes.push({ kind: 'group', group, node }) - 1;
         boxOfGroup.set(group, box);
@@ -84,7 +85,10 @@ export function chooseBoxes(graph: ModelGraph, options: SceneOptions): Boxes {
 }
 
 /** For a node, the outermost folded group that it is in. */
-function foldedGroups(graph: ModelGraph, { scope, folded }: SceneOptions): (node: NodeId) => NameGroup | null {
+function foldedGroups(
+  graph: ModelGraph,
+  { scope, folded }: SceneOptions,
+): (node: NodeId) => NameGroup | null {
   if (folded.size === 0) return () => null;
   const { groups, innermost } = nameGroupsOf(graph, scope);
   const outermost: (NameGroup | null)[] = [];
@@ -113,7 +117,8 @@ function findHosts(graph: ModelGraph, options: SceneOptions, shapeArithmetic: Ui
       for (const tensor of node.outputs) hosts[id] = Math.max(hosts[id]!, hostOfTensor[tensor] ?? -1);
       isHidden[id] = Number(hides && hosts[id]! >= 0);
     }
-    for (const tensor of readsOf(node)) if (tensor >= 0) hostOfTensor[tensor] = hosts[id]! < 0 ? id : hosts[id]!;
+    for (const tensor of readsOf(node))
+      if (tensor >= 0) hostOfTensor[tensor] = hosts[id]! < 0 ? id : hosts[id]!;
   }
   return { hosts, isHidden };
 }

@@ -21,7 +21,10 @@ const NAME_LENGTHS = [Infinity, 8, 5, 3];
 
 export type EdgeLabels = (vertex: number) => EdgeLabel | null;
 
-export function edgeLabelsOf(drawing: Drawing, typeOf: (tensor: TensorId) => InferredType | null): EdgeLabels {
+export function edgeLabelsOf(
+  drawing: Drawing,
+  typeOf: (tensor: TensorId) => InferredType | null,
+): EdgeLabels {
   const labels = new Map<number, EdgeLabel | null>();
   return (vertex) => {
     if (!labels.has(vertex)) {
@@ -54,7 +57,8 @@ export function typeLabel(inferred: InferredType | null, declared: TensorView): 
     return `= ${shape.length === 0 ? list : `[${list}]`}`;
   }
   const dims = shape?.map((dim) => formatExpr(dim)) ?? declared.shape?.map((dim) => String(dim ?? '?'));
-  const wrap = (dim: string) => (dims!.length > 1 && /[-+*/]/.test(dim.replace(/\(.*\)/, '')) ? `(${dim})` : dim);
+  const wrap = (dim: string) =>
+    dims!.length > 1 && /[-+*/]/.test(dim.replace(/\(.*\)/, '')) ? `(${dim})` : dim;
   const size = dims && (dims.map(wrap).join('×') || 'scalar');
   return [dtype === 'float32' && size ? '' : dtype, size].filter(Boolean).join(' ');
 }

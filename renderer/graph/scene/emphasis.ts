@@ -33,7 +33,8 @@ export function boxesOfSelection(scene: Scene, selection: Selection): number[] {
 export function emphasisOfSelection(drawing: Drawing, selection: Selection): Emphasis {
   const { source, target, edgeTensor } = drawing.scene;
   const boxes = boxesOfSelection(drawing.scene, selection);
-  if (selection.kind === 'tensor') return emphasise(drawing, boxes, (edge) => edgeTensor[edge] === selection.id);
+  if (selection.kind === 'tensor')
+    return emphasise(drawing, boxes, (edge) => edgeTensor[edge] === selection.id);
   if (boxes.length !== 1) return emphasisOfBoxes(drawing, boxes);
   return emphasise(drawing, boxes, (edge) => source[edge] === boxes[0] || target[edge] === boxes[0]);
 }

@@ -4,7 +4,9 @@ import { isStandard } from './families.ts';
 
 const ON_SIZES = new Set(
   `Gather Slice Concat Split Unsqueeze Squeeze Reshape Transpose Cast Identity Add Sub Mul Div Mod Neg Abs Floor
-  Ceil Sqrt Reciprocal Min Max Clip ReduceProd ReduceMin ReduceMax Equal Less Greater Not And Or Where`.split(/\s+/),
+  Ceil Sqrt Reciprocal Min Max Clip ReduceProd ReduceMin ReduceMax Equal Less Greater Not And Or Where`.split(
+    /\s+/,
+  ),
 );
 
 /** `RANK` depends on no dimension, only on how many there are, so a tensor made from it is short too. */
@@ -26,7 +28,8 @@ export function findShapeArithmetic({ nodes, tensors }: ModelGraph, scope: Scope
       kind = Math.max(kind, tensor.value !== undefined && tensor.dtype === 'int64' ? RANK : kinds[input]!);
     }
     if (node.op === 'Shape' || node.op === 'Size') kind = readsData ? SIZE : RANK;
-    else if (readsData || !(ON_SIZES.has(node.op) || (node.op === 'ConstantOfShape' && kind === RANK))) continue;
+    else if (readsData || !(ON_SIZES.has(node.op) || (node.op === 'ConstantOfShape' && kind === RANK)))
+      continue;
     if (kind === DATA) continue;
     found[index] = 1;
     for (const output of node.outputs) if (output >= 0) kinds[output] = kind;

@@ -32,7 +32,9 @@ function describeStub({ scene, layout }: Drawing, vertex: number): Stub {
   let farEnds = [source[edge]!];
   let name = shortName(scene.graph.tensors[scene.edgeTensor[edge]!]!.name);
   if (layout.stubLeaves[vertex - layout.boxCount]) {
-    const cut = layout.stubEdge.filter((other, stub) => !layout.stubLeaves[stub] && bundle[other] === bundle[edge]);
+    const cut = layout.stubEdge.filter(
+      (other, stub) => !layout.stubLeaves[stub] && bundle[other] === bundle[edge],
+    );
     farEnds = Array.from(cut, (other) => target[other]!).sort((a, b) => layout.row[a]! - layout.row[b]!);
     name = farEnds.length > 1 ? formatCount(farEnds.length, 'reader') : cardOf(scene, farEnds[0]!).title;
   } else if (scene.boxes[source[edge]!]!.kind === 'group') name = cardOf(scene, source[edge]!).title;

@@ -95,6 +95,7 @@ function blockerCounter(graph: ModelGraph, statusOf: (node: NodeId) => Status): 
     return count;
   };
   const below = ({ bodies, callee }: NodeView) =>
-    (callee === undefined ? 0 : inScope(callee)) + (bodies?.reduce((sum, body) => sum + inScope(body), 0) ?? 0);
+    (callee === undefined ? 0 : inScope(callee)) +
+    (bodies?.reduce((sum, body) => sum + inScope(body), 0) ?? 0);
   return below;
 }

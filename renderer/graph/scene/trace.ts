@@ -17,7 +17,11 @@ export function traceFrom(graph: ModelGraph, selection: Selection, direction: Di
     }
   }
   const reached = new Set(
-    selection.kind === 'group' ? selection.nodes : selection.kind === 'node' ? [selection.id] : nodesAt.get(selection.id),
+    selection.kind === 'group'
+      ? selection.nodes
+      : selection.kind === 'node'
+        ? [selection.id]
+        : nodesAt.get(selection.id),
   );
   for (const node of reached) {
     for (const tensor of onwards(node)) {

@@ -85,8 +85,14 @@ function nearestToMiddle({ layout }: Drawing): number {
   if (layout.boxCount === 0) return -1;
   const { left, top, right, bottom } = camera.clearArea;
   const row = rowAt(layout, (top + bottom) / 2);
-  const band = { left: -Infinity, right: Infinity, top: layout.rowTop[row - 2] ?? 0, bottom: layout.rowTop[row + 2] ?? Infinity };
-  const distance = (box: number) => Math.abs(layout.x[box]! - (left + right) / 2) + 60 * Math.abs(layout.row[box]! - row);
+  const band = {
+    left: -Infinity,
+    right: Infinity,
+    top: layout.rowTop[row - 2] ?? 0,
+    bottom: layout.rowTop[row + 2] ?? Infinity,
+  };
+  const distance = (box: number) =>
+    Math.abs(layout.x[box]! - (left + right) / 2) + 60 * Math.abs(layout.row[box]! - row);
   const boxes = verticesIn(layout, band).filter((vertex) => vertex < layout.boxCount);
   return boxes.sort((a, b) => distance(a) - distance(b))[0] ?? -1;
 }

@@ -32,7 +32,10 @@ class Camera {
   get clearArea(): Bounds {
     const projection = Projection.of(this.destination, this.graph);
     const [left, top] = projection.invert(INSETS.left, INSETS.top);
-    const [right, bottom] = projection.invert(this.view.width - INSETS.right, this.view.height - INSETS.bottom);
+    const [right, bottom] = projection.invert(
+      this.view.width - INSETS.right,
+      this.view.height - INSETS.bottom,
+    );
     return { left, top, right, bottom };
   }
 
@@ -72,7 +75,14 @@ class Camera {
     const ratio = next.zoom / zoom;
     if (ratio === 1) return this.moveTo(next);
     // The gesture knows nothing of the far view's width or the zoom's limits, so only its fixed point is used.
-    this.moveTo(this.zoomedAbout(this.view, ratio, (next.x - x * ratio) / (1 - ratio), (next.y - y * ratio) / (1 - ratio)));
+    this.moveTo(
+      this.zoomedAbout(
+        this.view,
+        ratio,
+        (next.x - x * ratio) / (1 - ratio),
+        (next.y - y * ratio) / (1 - ratio),
+      ),
+    );
   }
 
   zoomBy(ratio: number): void {
@@ -80,7 +90,13 @@ class Camera {
   }
 
   /** The viewport that puts a point of the graph at a point on screen, by default the middle. */
-  placing(x: number, y: number, zoom: number, atX = this.view.width / 2, atY = this.view.height / 2): Viewport {
+  placing(
+    x: number,
+    y: number,
+    zoom: number,
+    atX = this.view.width / 2,
+    atY = this.view.height / 2,
+  ): Viewport {
     return { x: Math.round(atX - x * scaleAcross(zoom, this.graph)), y: Math.round(atY - y * zoom), zoom };
   }
 
@@ -103,7 +119,8 @@ class Camera {
   glideTo(viewport: Viewport): void {
     const { x, y, zoom, width, height } = this.view;
     const ratio = viewport.zoom / zoom;
-    const travel = (from: number, to: number, size: number) => Math.abs(to - size / 2 - (from - size / 2) * ratio) / size;
+    const travel = (from: number, to: number, size: number) =>
+      Math.abs(to - size / 2 - (from - size / 2) * ratio) / size;
     const isFar =
       Math.max(travel(x, viewport.x, width), travel(y, viewport.y, height)) > GLIDE.screens ||
       Math.max(ratio, 1 / ratio) > GLIDE.zoomRatio;

@@ -31,7 +31,10 @@ function toPngBase64(picture: Picture, to: Projection): string {
 
 function wholeGraph({ layout }: Picture): Projection {
   if (layout.boxCount > MOST_BOXES) {
-    throw new AppError('usage', 'This graph is too large for one picture. Fold some groups, or export the view.');
+    throw new AppError(
+      'usage',
+      'This graph is too large for one picture. Fold some groups, or export the view.',
+    );
   }
   const { left, right, bottom } = layout.bounds;
   const size = { width: right - left + 2 * MARGIN.across, height: bottom + 2 * MARGIN.down };

@@ -17,10 +17,13 @@ import { camera } from './camera.ts';
 import { liveDrawing, useStage } from './stage.ts';
 
 /** Remembers the result for the last arguments. */
-function lastResult<Args extends unknown[], Result>(compute: (...args: Args) => Result): (...args: Args) => Result {
+function lastResult<Args extends unknown[], Result>(
+  compute: (...args: Args) => Result,
+): (...args: Args) => Result {
   let last: { args: Args; result: Result } | null = null;
   return (...args) => {
-    if (!last || args.some((arg, index) => arg !== last!.args[index])) last = { args, result: compute(...args) };
+    if (!last || args.some((arg, index) => arg !== last!.args[index]))
+      last = { args, result: compute(...args) };
     return last.result;
   };
 }

@@ -31,7 +31,9 @@ export function followModel(): void {
     isQueued = true;
     queueMicrotask(() => {
       isQueued = false;
-      redraw(thread).catch((error) => useStage.setState({ isBusy: false, failure: toFailure(error).message }));
+      redraw(thread).catch((error) =>
+        useStage.setState({ isBusy: false, failure: toFailure(error).message }),
+      );
     });
   };
   useDocument.subscribe(({ model }, { model: previous }) => {
@@ -52,7 +54,10 @@ function adopt(model: ModelView | null, previous: ModelView | null): void {
   }
   const pathOf = ({ path }: { path: readonly string[] }) => path.join('\0');
   const path = pathOf(previous.graph.scopes[useStage.getState().scope]!);
-  const scope = Math.max(MAIN_SCOPE, model.graph.scopes.findIndex((other) => pathOf(other) === path));
+  const scope = Math.max(
+    MAIN_SCOPE,
+    model.graph.scopes.findIndex((other) => pathOf(other) === path),
+  );
   useStage.setState({ scope, callers: new Map(), steady: null });
 }
 

@@ -21,16 +21,22 @@ export function hitTest(picture: Picture, to: Projection, atX: number, atY: numb
   const hasDetails = to.zoom >= VISIBLE_FROM.details;
   if (!hasDetails) {
     const marker = clustersOf({ layout, to }, tints.blocked).find(
-      (cluster) => Math.abs(cluster.y - atY) < REACH.marker && Math.abs(cluster.x + 4 - atX) < REACH.marker + 4,
+      (cluster) =>
+        Math.abs(cluster.y - atY) < REACH.marker && Math.abs(cluster.x + 4 - atX) < REACH.marker + 4,
     );
     if (marker) return { kind: 'blocker', box: marker.boxes[0]! };
   }
   const slack = hasDetails ? 0 : REACH.farBox;
-  const near = verticesIn(layout, inflate({ left: x, top: y, right: x, bottom: y }, slack / to.across, slack / to.zoom));
+  const near = verticesIn(
+    layout,
+    inflate({ left: x, top: y, right: x, bottom: y }, slack / to.across, slack / to.zoom),
+  );
   const vertex = near[near.length >> 1];
   if (vertex !== undefined) {
     if (vertex >= layout.boxCount) return hasDetails ? { kind: 'stub', vertex } : null;
-    const row = hasDetails ? rowAtOffset(picture.card(vertex), y - boundsOfVertex(layout, vertex).top) : undefined;
+    const row = hasDetails
+      ? rowAtOffset(picture.card(vertex), y - boundsOfVertex(layout, vertex).top)
+      : undefined;
     return { kind: 'box', box: vertex, row };
   }
   const link = to.zoom >= VISIBLE_FROM.arrows && y > 0 ? linkAt(layout, x, y, REACH.edge / to.zoom) : -1;

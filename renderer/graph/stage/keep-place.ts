@@ -25,11 +25,19 @@ export function startOf({ layout }: Drawing): Viewport {
 }
 
 /** Keeps one node where it is on screen. Null when the two drawings have none in common near the view. */
-export function samePlace(before: Drawing, seen: Projection, after: Drawing, steady: NodeId | null): Viewport | null {
+export function samePlace(
+  before: Drawing,
+  seen: Projection,
+  after: Drawing,
+  steady: NodeId | null,
+): Viewport | null {
   const candidates = [...(steady === null ? [] : [steady]), ...landmarks(before, seen)];
   const counterparts = matchNodes(candidates, before.scene.graph, after.scene.graph);
   for (const node of candidates) {
-    const [old, box] = [before.scene.boxOfNode[node]!, after.scene.boxOfNode[counterparts.get(node) ?? -1] ?? -1];
+    const [old, box] = [
+      before.scene.boxOfNode[node]!,
+      after.scene.boxOfNode[counterparts.get(node) ?? -1] ?? -1,
+    ];
     if (old < 0 || box < 0) continue;
     const within = (value: number, size: number) => Math.max(size * 0.05, Math.min(size * 0.9, value));
     const atX = within(seen.x(before.layout.x[old]!), seen.view.width);
@@ -57,7 +65,10 @@ function landmarks({ scene, layout }: Drawing, seen: Projection): NodeId[] {
       const { top } = boundsOfVertex(layout, vertex);
       const isSelected = box.node === selected && top > seen.area.top && top < seen.area.bottom;
       const penalty = box.kind === 'node' && box.isShapeArithmetic ? LANDMARK_REACH : 0;
-      return { node: box.node, distance: isSelected ? -1 : Math.hypot(layout.x[vertex]! - x, top - y) + penalty };
+      return {
+        node: box.node,
+        distance: isSelected ? -1 : Math.hypot(layout.x[vertex]! - x, top - y) + penalty,
+      };
     })
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MOST_LANDMARKS)

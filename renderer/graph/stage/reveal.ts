@@ -31,7 +31,11 @@ export function showVertex({ layout }: Drawing, vertex: number): void {
   const { clearArea, destination } = camera;
   const isReadable = destination.zoom >= VISIBLE_FROM.details;
   if (isReadable && contains(clearArea, bounds)) return;
-  const centred = camera.placing(layout.x[vertex]!, (bounds.top + bounds.bottom) / 2, isReadable ? destination.zoom : 1);
+  const centred = camera.placing(
+    layout.x[vertex]!,
+    (bounds.top + bounds.bottom) / 2,
+    isReadable ? destination.zoom : 1,
+  );
   const fitsAcross = isReadable && bounds.left >= clearArea.left && bounds.right <= clearArea.right;
   camera.glideTo(fitsAcross ? { ...centred, x: destination.x } : centred);
 }
@@ -43,7 +47,8 @@ function carryOut(): void {
   if (!request || !model) return;
   const { scope, node } = locate(model, request);
   const { folded } = useStage.getState();
-  const around = node === null || folded.size === 0 ? [] : lineage(nameGroupsOf(model.graph, scope).innermost(node));
+  const around =
+    node === null || folded.size === 0 ? [] : lineage(nameGroupsOf(model.graph, scope).innermost(node));
   const inTheWay = new Set(around.map(({ key }) => key).filter((key) => folded.has(key)));
   useStage.setState({
     scope,
@@ -59,7 +64,10 @@ function carryOut(): void {
   const boxes =
     request.kind === 'nodes'
       ? boxesOfNodes(scene, request.nodes)
-      : [...boxesOfSelection(scene, request), ...boxesOfNodes(scene, node === null ? [] : [node])].slice(0, 1);
+      : [...boxesOfSelection(scene, request), ...boxesOfNodes(scene, node === null ? [] : [node])].slice(
+          0,
+          1,
+        );
   if (boxes.length === 1) showVertex(drawing, boxes[0]!);
   else if (boxes.length > 1) camera.glideTo(camera.fitting(boundsOfVertices(layout, boxes)));
 }
@@ -74,12 +82,16 @@ function locate(model: ModelView, request: ViewRequest): { scope: ScopeId; node:
     return { scope: stays ? current : scopeOf(first), node: request.nodes.length === 1 ? first! : null };
   }
   const node = request.kind === 'node' ? request.id : nodeShowing(model, request.id);
-  return { scope: node === null ? (model.graph.tensors[request.id]?.scope ?? MAIN_SCOPE) : scopeOf(node), node };
+  return {
+    scope: node === null ? (model.graph.tensors[request.id]?.scope ?? MAIN_SCOPE) : scopeOf(node),
+    node,
+  };
 }
 
 /** A constant is written inside its readers. An input has a box of its own. */
 function nodeShowing(model: ModelView, tensor: TensorId): NodeId | null {
   const producer = model.producers[tensor] ?? -1;
-  if (model.graph.tensors[tensor]?.constant) return model.readersOf(tensor)[0] ?? (producer < 0 ? null : producer);
+  if (model.graph.tensors[tensor]?.constant)
+    return model.readersOf(tensor)[0] ?? (producer < 0 ? null : producer);
   return producer < 0 ? null : producer;
 }

@@ -22,8 +22,9 @@ export function scopeTitle(graph: ModelGraph, scope: ScopeId): string {
 export function trailTo(graph: ModelGraph, scope: ScopeId, callers: ReadonlyMap<ScopeId, NodeId>): Crumb[] {
   const trail: Crumb[] = [];
   // A function may call itself.
-  for (let at = scope; at !== MAIN_SCOPE && !trail.some((crumb) => crumb.scope === at); ) {
-    const via = graph.scopes[at]!.owner ?? callers.get(at) ?? graph.nodes.findIndex(({ callee }) => callee === at);
+  for (let at = scope; at !== MAIN_SCOPE && !trail.some((crumb) => crumb.scope === at);) {
+    const via =
+      graph.scopes[at]!.owner ?? callers.get(at) ?? graph.nodes.findIndex(({ callee }) => callee === at);
     trail.unshift({ scope: at, via: via < 0 ? null : via });
     at = graph.nodes[via]?.scope ?? MAIN_SCOPE;
   }

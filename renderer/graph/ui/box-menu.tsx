@@ -18,7 +18,10 @@ function itemsFor(scene: Scene, index: number): (MenuItem | null)[] {
     opening.push({ label: 'Unfold entirely', run: () => unfoldGroup(scene, index, { entirely: true }) });
   } else if (box.kind === 'node') {
     for (const scope of scopesBelow(scene.graph.nodes[box.node]!)) {
-      opening.push({ label: `Enter ${tail(scopeTitle(scene.graph, scope))}`, run: () => enterScope(scope, box.node) });
+      opening.push({
+        label: `Enter ${tail(scopeTitle(scene.graph, scope))}`,
+        run: () => enterScope(scope, box.node),
+      });
     }
   }
   const folding = groupsAround(scene, index).map((group) => ({

@@ -20,7 +20,8 @@ const PAGE_SHARE = 0.8;
 function scroll({ layout }: Drawing, key: string): void {
   const { x, y, zoom, height } = camera.destination;
   if (key === 'Home') camera.glideTo(camera.starting(layout.x[layout.order[0]!]!, zoom));
-  else if (key === 'End') camera.glideTo(camera.placing(layout.x[layout.order.at(-1)!]!, layout.bounds.bottom, zoom));
+  else if (key === 'End')
+    camera.glideTo(camera.placing(layout.x[layout.order.at(-1)!]!, layout.bounds.bottom, zoom));
   else camera.glideTo({ x, y: y + Math.round(height * PAGE_SHARE) * (key === 'PageUp' ? 1 : -1), zoom });
 }
 

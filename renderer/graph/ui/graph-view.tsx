@@ -21,7 +21,9 @@ export function GraphView() {
   const [menu, setMenu] = useState<MenuRequest | null>(null);
   const { handlers, rectangle } = usePointer(setMenu);
   useLayoutEffect(() => {
-    const observer = new ResizeObserver(([entry]) => camera.resize(entry!.contentRect.width, entry!.contentRect.height));
+    const observer = new ResizeObserver(([entry]) =>
+      camera.resize(entry!.contentRect.width, entry!.contentRect.height),
+    );
     observer.observe(surface.current!);
     return () => observer.disconnect();
   }, []);
@@ -33,7 +35,12 @@ export function GraphView() {
   const hasBoxes = drawing !== null && drawing.layout.boxCount > 0;
   return (
     <section aria-label="Graph" className={styles.view}>
-      <div ref={surface} className={styles.surface} {...handlers} onKeyDown={(event) => onGraphKey(event, setMenu)}>
+      <div
+        ref={surface}
+        className={styles.surface}
+        {...handlers}
+        onKeyDown={(event) => onGraphKey(event, setMenu)}
+      >
         <Layers />
       </div>
       {rectangle && <div className={styles.rectangle} style={rectangle} />}
@@ -53,7 +60,9 @@ export function GraphView() {
           <ZoomControls />
         </div>
       )}
-      {menu && drawing && menu.box < drawing.layout.boxCount && <BoxMenu {...menu} scene={drawing.scene} onClose={closeMenu} />}
+      {menu && drawing && menu.box < drawing.layout.boxCount && (
+        <BoxMenu {...menu} scene={drawing.scene} onClose={closeMenu} />
+      )}
     </section>
   );
 }

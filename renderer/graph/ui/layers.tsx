@@ -28,7 +28,9 @@ function pageFor(picture: Picture | null, previous: Page): Page {
   const boxes = picture ? nearBoxes(picture, camera.projection) : [];
   const nodes = boxes.map((box) => flowNodeOf(picture!, box, known.get(String(box))));
   const isSame = nodes.length === known.size && nodes.every((node, index) => node === previous.nodes[index]);
-  return isSame && picture === previous.picture ? previous : { picture, nodes: isSame ? previous.nodes : nodes };
+  return isSame && picture === previous.picture
+    ? previous
+    : { picture, nodes: isSame ? previous.nodes : nodes };
 }
 
 export function Layers() {

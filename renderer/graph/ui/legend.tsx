@@ -25,7 +25,12 @@ export function Legend() {
       {showsFamilies && (
         <ul className={styles.key}>
           {Object.entries(FAMILY_LABELS).map(([family, label]) => (
-            <Swatch key={family} label={label} fill={`var(--graph-${family})`} line={`var(--graph-${family}-line)`} />
+            <Swatch
+              key={family}
+              label={label}
+              fill={`var(--graph-${family})`}
+              line={`var(--graph-${family}-line)`}
+            />
           ))}
         </ul>
       )}
@@ -61,14 +66,27 @@ function OverlayLegend({ overlay }: { readonly overlay: Overlay }) {
       </header>
       <ul>
         {overlay.legend.map(({ color, label }) => (
-          <Swatch key={label} label={label} fill={`color-mix(in srgb, ${color} 40%, var(--bg-canvas))`} line={color} />
+          <Swatch
+            key={label}
+            label={label}
+            fill={`color-mix(in srgb, ${color} 40%, var(--bg-canvas))`}
+            line={color}
+          />
         ))}
       </ul>
     </div>
   );
 }
 
-function Swatch({ label, fill, line }: { readonly label: string; readonly fill: string; readonly line: string }) {
+function Swatch({
+  label,
+  fill,
+  line,
+}: {
+  readonly label: string;
+  readonly fill: string;
+  readonly line: string;
+}) {
   return (
     <li>
       <span className={styles.swatch} style={{ background: fill, borderColor: line }} />

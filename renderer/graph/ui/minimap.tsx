@@ -88,7 +88,13 @@ export function Minimap() {
     });
   }, []);
   return (
-    <div role="img" aria-label="Minimap" className={styles.minimap} onPointerDown={steer} onPointerMove={steer}>
+    <div
+      role="img"
+      aria-label="Minimap"
+      className={styles.minimap}
+      onPointerDown={steer}
+      onPointerMove={steer}
+    >
       <canvas ref={canvas} />
       <div ref={thumb} />
     </div>

@@ -28,14 +28,28 @@ export function Toolbar() {
           <Spinner size={13} />
         </span>
       )}
-      <MenuButton variant="ghost" size="small" icon={Layers} label="Groups" title="Fold or unfold groups" items={itemsOf(FOLDING)} />
+      <MenuButton
+        variant="ghost"
+        size="small"
+        icon={Layers}
+        label="Groups"
+        title="Fold or unfold groups"
+        items={itemsOf(FOLDING)}
+      />
       <IconButton
         icon={Ruler}
         {...commandButton('graph.toggleShapeArithmetic')}
         label="Hide shape arithmetic"
         aria-pressed={hidesShapes}
       />
-      <MenuButton variant="ghost" size="small" icon={Image} label="Export a picture" title="Export a picture" items={itemsOf(EXPORTS)} />
+      <MenuButton
+        variant="ghost"
+        size="small"
+        icon={Image}
+        label="Export a picture"
+        title="Export a picture"
+        items={itemsOf(EXPORTS)}
+      />
     </div>
   );
 }
@@ -54,7 +68,12 @@ export function ZoomControls() {
   return (
     <div role="group" aria-label="Zoom" className={styles.bar}>
       <IconButton icon={Minus} {...commandButton('graph.zoomOut')} />
-      <Button variant="ghost" size="small" title="Zoom to actual size (0)" onClick={() => runCommand('graph.actualSize')}>
+      <Button
+        variant="ghost"
+        size="small"
+        title="Zoom to actual size (0)"
+        onClick={() => runCommand('graph.actualSize')}
+      >
         <span ref={percent} className={styles.percent} />
       </Button>
       <IconButton icon={Plus} {...commandButton('graph.zoomIn')} />

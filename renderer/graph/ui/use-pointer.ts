@@ -40,7 +40,11 @@ function withHit(handle: (picture: Picture, hit: Hit | null, event: MouseEvent<H
     // A screen reader's click has no position, and a status mark stands outside its box.
     const card = (event.target as Element).closest<HTMLElement>('.react-flow__node');
     const box = Number(card?.dataset.id);
-    handle(picture, card && (found?.kind !== 'box' || found.box !== box) ? { kind: 'box', box } : found, event);
+    handle(
+      picture,
+      card && (found?.kind !== 'box' || found.box !== box) ? { kind: 'box', box } : found,
+      event,
+    );
   };
 }
 
@@ -63,10 +67,14 @@ function click(picture: Picture, hit: Hit | null, event: MouseEvent): void {
 function doubleClick(picture: Picture, hit: Hit | null, event: MouseEvent<HTMLElement>): void {
   if (camera.view.zoom < VISIBLE_FROM.details) {
     if (hit?.kind === 'box') showVertex(picture.drawing, hit.box);
-    else camera.glideTo(camera.placing(...camera.projection.invert(...pointOf(event)), Math.min(1, camera.view.zoom * 4)));
+    else
+      camera.glideTo(
+        camera.placing(...camera.projection.invert(...pointOf(event)), Math.min(1, camera.view.zoom * 4)),
+      );
   } else if (hit?.kind === 'box' && hit.row?.tensor !== undefined) {
     select({ kind: 'tensor', id: hit.row.tensor }, { reveal: false });
-  } else if (hit?.kind === 'box' && !hit.row && canOpen(picture.scene, hit.box)) openBox(picture.scene, hit.box);
+  } else if (hit?.kind === 'box' && !hit.row && canOpen(picture.scene, hit.box))
+    openBox(picture.scene, hit.box);
 }
 
 function hover(picture: Picture, hit: Hit | null, { currentTarget }: MouseEvent<HTMLElement>): void {
@@ -92,7 +100,12 @@ export function usePointer(onMenu: (request: MenuRequest) => void) {
     const { clientX, clientY } = event;
     const spanned = (now: globalThis.MouseEvent): Rectangle => {
       const [across, down] = [now.clientX - clientX, now.clientY - clientY];
-      return { left: x + Math.min(0, across), top: y + Math.min(0, down), width: Math.abs(across), height: Math.abs(down) };
+      return {
+        left: x + Math.min(0, across),
+        top: y + Math.min(0, down),
+        width: Math.abs(across),
+        height: Math.abs(down),
+      };
     };
     const drag = new AbortController();
     const finish = (now: globalThis.MouseEvent) => {

@@ -16,6 +16,7 @@ import { selectNode } from '../../stores/selection.ts';
 import { formatCount } from '../../text/format.ts';
 import { Findings } from './findings.tsx';
 import styles from './inspector.module.css';
+import { NodeLinks } from './node-links.tsx';
 import { Subject } from './subject.tsx';
 import { TensorList } from './tensor-list.tsx';
 
@@ -27,6 +28,7 @@ export function NodeDetails({ model, node }: { readonly model: ModelView; readon
   const status = shownStatus(result, node);
   const reason = result && status === 'unchecked' ? uncheckedReason(result, node) : null;
   const blockers = result ? blockersOfNode(result, node) : [];
+  const inside = blockers.filter(({ owners }) => owners.includes(node));
   const place = path.join(' › ');
 
   return (
@@ -55,10 +57,14 @@ export function NodeDetails({ model, node }: { readonly model: ModelView; readon
         </Row>
       </Subject>
       {reason && <Unchecked model={model} reason={reason} />}
-      {status === 'unsupported' && blockers.length === 0 && <BlockedInside model={model} node={node} />}
+      <NodeLinks
+        model={model}
+        title="Refused inside it"
+        nodes={[...new Set(inside.flatMap((blocker) => blocker.node ?? []))]}
+      />
       <Findings
         model={model}
-        blockers={blockers}
+        blockers={blockers.filter((blocker) => blocker.node === null || !inside.includes(blocker))}
         warnings={result?.warnings.filter(({ nodes }) => nodes.includes(node)) ?? []}
       />
       {details && details.source.length > 0 && <Source frames={details.source} />}
@@ -87,40 +93,6 @@ function Unchecked({ model, reason: { text, node } }: { model: ModelView; reason
       </Callout>
     </div>
   );
-}
-
-/** A node is also unsupported when its body or its function holds a blocker, or when it shares in another's. */
-function BlockedInside({ model, node }: { model: ModelView; node: NodeId }) {
-  const blockers = useCheck(({ result }) => result?.blockers) ?? [];
-  const scopes = scopesWithin(model, node);
-  const culprits = blockers.flatMap((blocker) => {
-    if (blocker.node === null) return [];
-    const isInside = scopes.has(model.graph.nodes[blocker.node]!.scope ?? 0);
-    return isInside || blocker.relatedNodes.includes(node) ? [blocker.node] : [];
-  });
-  const first = culprits[0];
-  if (first === undefined) return null;
-  return (
-    <div className={styles.finding}>
-      <Callout tone="error" title={`Held up by ${formatCount(culprits.length, 'blocker')} on other nodes`}>
-        <LinkButton onClick={() => selectNode(first)}>Go to {nodeName(model.graph, first)}</LinkButton>
-      </Callout>
-    </div>
-  );
-}
-
-function scopesWithin({ graph }: ModelView, node: NodeId): Set<ScopeId> {
-  const scopes = new Set<ScopeId>();
-  const enter = (id: NodeId) => {
-    const { bodies = [], callee } = graph.nodes[id]!;
-    for (const scope of callee === undefined ? bodies : [callee, ...bodies]) scopes.add(scope);
-  };
-  enter(node);
-  for (const scope of scopes) {
-    const { firstNode, nodeCount } = graph.scopes[scope]!;
-    for (let id = firstNode; id < firstNode + nodeCount; id++) enter(id);
-  }
-  return scopes;
 }
 
 function ScopeLink({ model, scope }: { model: ModelView; scope: ScopeId }) {

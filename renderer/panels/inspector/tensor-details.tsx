@@ -14,6 +14,7 @@ import { Findings } from './findings.tsx';
 import { NodeLinks } from './node-links.tsx';
 import { Subject } from './subject.tsx';
 import { TensorValues } from './tensor-values.tsx';
+import { OurType, TheirType } from './type-lines.tsx';
 
 export function TensorDetails({ model, tensor }: { readonly model: ModelView; readonly tensor: TensorId }) {
   const result = useCheck((check) => check.result);
@@ -41,13 +42,11 @@ export function TensorDetails({ model, tensor }: { readonly model: ModelView; re
       <Section title="Type and shape">
         <Properties
           rows={[
-            ['ONNX', <code key="ours">{`${ours.dtype} ${ours.shape}`.trim() || 'unknown'}</code>],
+            ['ONNX', <OurType key="ours" model={model} tensor={tensor} linked />],
             [
               'TensorRT',
               theirs ? (
-                <code key="theirs">
-                  {theirs.dtype} {formatShape(theirs.shape)}
-                </code>
+                <TheirType key="theirs" type={theirs} />
               ) : (
                 <span key="theirs" className="muted">
                   {whyNoTensor(model, result, tensor)}

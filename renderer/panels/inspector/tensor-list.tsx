@@ -6,12 +6,13 @@ import { Section } from '../../components/layout.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { selectTensor } from '../../stores/selection.ts';
-import { typeText, useShapes } from '../../stores/shapes.ts';
-import { formatNumber, formatShape } from '../../text/format.ts';
+
+import { formatNumber } from '../../text/format.ts';
 import { Name } from '../node-list.tsx';
 import panels from '../panels.module.css';
 import { tensorKind } from '../tensor-kind.ts';
 import styles from './inspector.module.css';
+import { OurType, TheirType } from './type-lines.tsx';
 
 const FIRST_SHOWN = 12;
 const MORE_SHOWN = 200;
@@ -50,9 +51,7 @@ export function TensorList({ model, title, tensors }: TensorListProps) {
 
 function TensorItem({ model, tensor }: { readonly model: ModelView; readonly tensor: TensorId }) {
   const result = useCheck((check) => check.result);
-  const table = useShapes((shapes) => shapes.table);
   const { name, value, origin, constant } = model.graph.tensors[tensor]!;
-  const { dtype, shape } = typeText(model.graph, table, tensor);
   const theirs = result && tensorrtType(result, tensor);
   const rename = result?.renames.find((candidate) => candidate.tensor === tensor);
   return (
@@ -63,16 +62,13 @@ function TensorItem({ model, tensor }: { readonly model: ModelView; readonly ten
       </span>
       <span className={styles.types}>
         <span>ONNX</span>{' '}
-        <code>
-          {`${dtype} ${shape}`.trim() || 'unknown'}
-          {value !== undefined && ` = ${value}`}
-        </code>{' '}
+        <div>
+          <OurType model={model} tensor={tensor} />
+          {value !== undefined && <code> = {value}</code>}
+        </div>{' '}
         {theirs && (
           <>
-            <span>TensorRT</span>{' '}
-            <code>
-              {theirs.dtype} {formatShape(theirs.shape)}
-            </code>{' '}
+            <span>TensorRT</span> <TheirType type={theirs} />{' '}
           </>
         )}
         {rename && (

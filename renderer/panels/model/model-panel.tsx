@@ -11,7 +11,7 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { select, useSelection } from '../../stores/selection.ts';
 import { formatBytes, formatNumber } from '../../text/format.ts';
 import { folderOf } from '../../text/paths.ts';
-import { NODE_ROW_HEIGHT } from '../node-list.tsx';
+
 import panels from '../panels.module.css';
 import { StatusTally, tallyStatuses } from '../status-tally.tsx';
 
@@ -90,7 +90,7 @@ function Operators({ model }: { readonly model: ModelView }) {
           id="operators"
           label="Operators"
           count={operators.length}
-          rowHeight={NODE_ROW_HEIGHT}
+          rowHeight={26}
           maxRows={200}
           active={operators.findIndex(
             ({ nodes }) => selection?.kind === 'group' && selection.nodes === nodes,

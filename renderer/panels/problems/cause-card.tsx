@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
 import type { Blocker, Cause, CheckResult } from '../../../app/check/contract.ts';
 import { LinkButton } from '../../components/button.tsx';
-import { Row, Stack } from '../../components/layout.tsx';
+import { Disclosure, Row, Stack } from '../../components/layout.tsx';
 import { ToneIcon } from '../../components/status.tsx';
 import { contributions } from '../../features/registry.ts';
 import { Slot } from '../../features/slot.tsx';
@@ -41,7 +41,7 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
     ({ selection }) => selection?.kind === 'node' && nodes.includes(selection.id),
   );
   const withoutNode = blockers.filter(({ node }) => node === null);
-  const folders = [...new Set(blockers.flatMap(({ folder }: Blocker & { folder?: string }) => folder ?? []))];
+  const folders = [...new Set(blockers.flatMap(({ folder }) => folder ?? []))];
 
   return (
     <ProblemCard
@@ -52,7 +52,15 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
       suggestOpen={holdsSelection || result.causes.length === 1 || cause.stage === 'file'}
     >
       <p>{cause.explanation}</p>
-      <Advice>{cause.advice}</Advice>
+      {/* The inspector has the advice for a node, and would show it twice side by side. */}
+      {cause.advice &&
+        (nodes.length > 0 ? (
+          <Disclosure title="What to do">
+            <p>{cause.advice}</p>
+          </Disclosure>
+        ) : (
+          <Advice>{cause.advice}</Advice>
+        ))}
       <Row wrap gap={6}>
         {folders.map((folder) => (
           <AllowFolder key={folder} folder={folder} />
@@ -66,7 +74,7 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
         <p className="muted">and {formatNumber(withoutNode.length - MOST_WITHOUT_NODE)} more</p>
       )}
       {nodes.length > 0 && (
-        <NodeList model={model} label={`Nodes: ${cause.title}`} nodes={nodes} maxRows={6} />
+        <NodeList model={model} label={`Nodes: ${cause.title}`} nodes={nodes} maxRows={5} />
       )}
       {nodes.length > 1 && (
         <LinkButton onClick={() => select({ kind: 'group', title: cause.title, nodes })}>

@@ -86,7 +86,7 @@ export function ProblemsPanel({ model }: { readonly model: ModelView }) {
   );
   return (
     <>
-      <VerdictCard result={result} />
+      <VerdictCard model={model} result={result} />
       <ChangesSection title={model.document.cause === 'edit' ? 'Since the last edit' : 'Since the reload'} />
       <Group title="Blockers, by cause" aside={steps}>
         {causes.map((cause) => (

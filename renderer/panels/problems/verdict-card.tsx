@@ -3,16 +3,19 @@ import { useMemo, type ReactNode } from 'react';
 import type { CheckResult, TrialInput } from '../../../app/check/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
-import { Disclosure, Properties, Stack } from '../../components/layout.tsx';
+import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
 import { ProgressBar, Spinner } from '../../components/progress.tsx';
 import { StatusIcon } from '../../components/status.tsx';
+import { contributions } from '../../features/registry.ts';
+import { Slot } from '../../features/slot.tsx';
 import { useCheck } from '../../stores/check.ts';
+import type { ModelView } from '../../stores/model-view.ts';
 import { formatDuration } from '../../text/format.ts';
 import { buildSummary, parseSummary, productName, type StageSummary } from '../../text/verdict.ts';
 import { StatusBar, StatusTally, tallyStatuses } from '../status-tally.tsx';
 import styles from './problems.module.css';
 
-export function VerdictCard({ result }: { readonly result: CheckResult }) {
+export function VerdictCard({ model, result }: { readonly model: ModelView; readonly result: CheckResult }) {
   const tally = useMemo(() => tallyStatuses(result, result.nodeStates.keys()), [result]);
   const parse = parseSummary(result);
   const build = buildSummary(result);
@@ -46,7 +49,16 @@ export function VerdictCard({ result }: { readonly result: CheckResult }) {
           {!build.running && result.build.profile.length > 0 && <Profile inputs={result.build.profile} />}
         </Stage>
       )}
+      <VerdictActions model={model} />
     </div>
+  );
+}
+
+export function VerdictActions({ model }: { readonly model: ModelView }) {
+  return (
+    <Row wrap gap={6}>
+      <Slot parts={contributions('verdictActions')} props={{ model }} />
+    </Row>
   );
 }
 

@@ -14,6 +14,7 @@ import { select, useSelection } from '../../stores/selection.ts';
 import { formatCount } from '../../text/format.ts';
 import panels from '../panels.module.css';
 import { NoVerdict } from '../problems/problems-panel.tsx';
+import { VerdictActions } from '../problems/verdict-card.tsx';
 
 type Source = 'regions' | 'parser';
 
@@ -24,10 +25,12 @@ interface Entry {
 }
 
 const NOTES: Readonly<Record<Source, string>> = {
-  regions: 'Connected nodes of one status, in the top-level graph.',
+  regions: 'Connected top-level nodes of one status.',
   parser:
     'As the parser listed them. Unproven means only that it did not vouch for these nodes, not that it refused them.',
 };
+
+const WORST_FIRST = ['unsupported', 'unchecked', 'supported'];
 
 function entriesOf(result: CheckResult, source: Source): Entry[] {
   if (source === 'parser') {
@@ -38,11 +41,13 @@ function entriesOf(result: CheckResult, source: Source): Entry[] {
     }));
   }
   const seen = { supported: 0, unsupported: 0, unchecked: 0 };
-  return result.subgraphs.map(({ status, nodes }) => ({
-    status,
-    title: `${STATUS_LOOKS[status].label} subgraph ${++seen[status]}`,
-    nodes,
-  }));
+  return result.subgraphs
+    .toSorted((a, b) => WORST_FIRST.indexOf(a.status) - WORST_FIRST.indexOf(b.status))
+    .map(({ status, nodes }) => ({
+      status,
+      title: `${STATUS_LOOKS[status].label} subgraph ${++seen[status]}`,
+      nodes,
+    }));
 }
 
 /** Its most frequent operators. */
@@ -86,6 +91,7 @@ export function SubgraphsPanel({ model }: { readonly model: ModelView }) {
     <>
       <Stack style={{ padding: 8 }}>
         <Tabs label="Which subgraphs" tabs={tabs} value={source} onChange={setSource} />
+        <VerdictActions model={model} />
       </Stack>
       <p className={panels.note}>{NOTES[source]}</p>
       {entries.length === 0 ? (

@@ -3,9 +3,10 @@ import { useMemo, type ReactNode } from 'react';
 import type { TensorId } from '../../../app/onnx/model-index.ts';
 import { StatusIcon } from '../../components/status.tsx';
 import { rowAfterKey, useVirtualRows } from '../../components/virtual-list.tsx';
+import { byteText } from '../../features/shapes/byte-text.ts';
 import { shownStatus } from '../../stores/check.ts';
 import { selectTensor, useSelection } from '../../stores/selection.ts';
-import { formatBytes } from '../../text/format.ts';
+import { inferredType } from '../../stores/shapes.ts';
 import { Name } from '../node-list.tsx';
 import { useTableView } from './table-view.ts';
 import styles from './tensor-grid.module.css';
@@ -33,7 +34,7 @@ function drawCell(source: TableSource, tensor: TensorId, column: ColumnId): Reac
     return node >= 0 && <StatusIcon status={shownStatus(source.result, node)} size={13} />;
   }
   if (value === null || value === '') return <span className="muted">—</span>;
-  if (typeof value === 'number') return formatBytes(value);
+  if (typeof value === 'number') return byteText(inferredType(source.table, tensor)!);
   if (column === 'tensor' || column === 'layer') return <Name>{value}</Name>;
   return (
     <span title={value} className={column === 'op' ? 'truncate' : 'truncate mono'}>

@@ -1,10 +1,9 @@
 import type { CheckResult } from '../../../app/check/contract.ts';
 import { tensorrtType } from '../../../app/check/result.ts';
-import { bitsPerElement, byteSize } from '../../../app/onnx/data-type.ts';
 import type { TensorId } from '../../../app/onnx/model-index.ts';
 import type { ShapeTable } from '../../../app/shapes/contract.ts';
 import { reportShape } from '../../../app/shapes/expr/format.ts';
-import { fixedShape } from '../../../app/shapes/inferred-type.ts';
+import { mostBytes } from '../../features/shapes/byte-text.ts';
 import { shownStatus } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { inferredType, typeText } from '../../stores/shapes.ts';
@@ -50,8 +49,7 @@ export const CELLS = {
   },
   bytes({ table }, tensor) {
     const type = inferredType(table, tensor);
-    const dims = type && fixedShape(type);
-    return dims && type.dtype && bitsPerElement(type.dtype) > 0 ? byteSize(type.dtype, dims) : null;
+    return type && mostBytes(type);
   },
 } satisfies Record<string, (source: TableSource, tensor: TensorId) => string | number | null>;
 

@@ -1,0 +1,110 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from './support/fixture.ts';
+import { blockedModel, goodModel } from './support/models.ts';
+
+test('samples, the file picker and recent files each open a model', async ({ app, page }) => {
+  await app.writeModel(goodModel(), 'my zoo/模型.ONNX');
+  writeFileSync(join(app.folder, 'notes.txt'), '');
+  await app.start();
+  await page
+    .getByRole('region', { name: 'Samples' })
+    .getByRole('button', { name: /detector/ })
+    .click();
+  await expect(app.verdict).toContainText('Blocked');
+
+  await page.keyboard.press('ControlOrMeta+o');
+  const picker = page.getByRole('dialog', { name: 'Open a model' });
+  await app.pickFile(join(app.folder, 'absent.onnx'));
+  await expect(picker).toContainText('There is no file named “absent.onnx”');
+  await app.pickFile('/no/such/folder/');
+  await expect(picker).toContainText('This folder cannot be listed');
+  await app.pickFile(`${app.folder}/`);
+  await expect(picker.getByRole('option')).toHaveText([/my zoo/]);
+  for (const name of ['my zoo', '模型.ONNX']) {
+    await expect(picker.getByRole('option', { name })).toBeVisible();
+    await page.keyboard.press('ArrowDown');
+    await page.keyboard.press('Enter');
+  }
+  await expect(page).toHaveTitle('模型.ONNX – trtscope');
+  await expect(app.verdict).toContainText('Parses');
+
+  await app.command('Close the model');
+  await page.getByRole('region', { name: 'Recent' }).getByRole('button', { name: /^模型/ }).click();
+  await expect(app.verdict).toContainText('Parses');
+  await page.reload();
+  await expect(app.verdict).toContainText('Parses');
+});
+
+test('a dropped file is opened, and one that is no model says why', async ({ app, page }) => {
+  const drop = async (name, bytes) => {
+    const dataTransfer = await page.evaluateHandle(
+      ([name, bytes]) => {
+        const transfer = new DataTransfer();
+        transfer.items.add(new File([new Uint8Array(bytes)], name));
+        return transfer;
+      },
+      [name, [...bytes]],
+    );
+    await page.dispatchEvent('main', 'drop', { dataTransfer });
+  };
+  await app.start();
+  await page.getByRole('region', { name: 'Samples' }).waitFor();
+  await drop('good.onnx', readFileSync(await app.writeModel(goodModel())));
+  await expect(app.verdict).toContainText('Parses');
+
+  await drop(
+    'pointer.onnx',
+    Buffer.from('version https://git-lfs.github.com/spec/v1\noid sha256:00\nsize 9\n'),
+  );
+  const failure = page.getByRole('alert');
+  await expect(failure).toContainText('pointer.onnx could not be opened');
+  await expect(failure).toContainText('Git LFS');
+  await expect(failure).toContainText('What to do');
+  await expect(app.verdict).toHaveCount(0);
+
+  await drop('nothing.onnx', []);
+  await expect(failure).toContainText(/nothing.onnx could not be opened.*empty/);
+});
+
+test('a file that changes on disk is reloaded in place, with the blockers that went and came', async ({
+  app,
+  page,
+}) => {
+  const path = await app.open(blockedModel(['kept', 'old']));
+  await page.keyboard.press('n');
+  await page.keyboard.press('n');
+  await app.writeModel(blockedModel(['new', 'newer', 'kept']));
+  await expect(page.getByText('model.onnx has changed on disk.')).toBeVisible();
+  await page.getByRole('button', { name: 'Reload', exact: true }).click();
+
+  const changes = (await app.panel('Problems')).locator('section', { hasText: 'Since the reload' });
+  await expect(changes).toContainText(/1 blocker went\s*old.*2 blockers came\s*new.*newer/);
+  await expect(app.inspector.locator('code').first()).toHaveText('kept');
+  await expect(page.getByText('has changed on disk')).toHaveCount(0);
+
+  rmSync(path);
+  await expect(page.getByText('model.onnx was deleted or moved.')).toBeVisible();
+});
+
+test('a dropped socket takes the verdict away, and a new one brings a fresh one', async ({ app, page }) => {
+  let socket;
+  let isCut = false;
+  await page.routeWebSocket(/\/api/, (route) => {
+    if (isCut) return route.close();
+    socket = route;
+    route.connectToServer();
+  });
+  await app.open(blockedModel());
+  isCut = true;
+  await socket.close();
+  await expect(page.getByRole('alert')).toContainText('The connection to trtscope was lost.');
+  await expect(app.verdict).toHaveCount(0);
+  await expect(app.inspector.getByText('No verdict yet')).toBeVisible();
+
+  await app.writeModel(goodModel());
+  isCut = false;
+  await expect(app.verdict).toHaveText('Parses 3 nodes');
+  await expect(app.graphNode('Conv')).toBeVisible();
+  await expect(page.getByRole('alert')).toHaveCount(0);
+});
