@@ -30,18 +30,21 @@ export function paintHalos(painting: Painting, boxes: readonly number[]): void {
 
 /** Too small for words, a box is a block: in its tint if it has one, since that is what one looks for from afar. */
 export function paintBlocks(painting: Painting, vertices: readonly number[]): void {
-  const { pen, palette, tints, highlighted, layout } = painting;
-  for (const vertex of vertices) {
-    if (vertex >= layout.boxCount) continue;
-    const tint = tints.colors[tints.ofBox[vertex]!];
-    const { look } = painting.card(vertex);
-    let color = palette.color(`var(--graph-${look}-line)`);
-    if (tint)
-      color = palette.color(tint, look === 'layer' || tint !== 'var(--supported)' ? 0.85 : STRENGTH.far);
-    if (highlighted)
-      color = highlighted.hasBox[vertex] ? palette.color('var(--accent)') : palette.color(color, FADED);
-    const [x, y, width, height] = onScreen(painting, vertex);
-    pen.box(x, y, Math.max(1, width), Math.max(1, height), 0, color);
+  const { pen, palette, tints, highlighted, layout, scene, to } = painting;
+  const colorOf = (box: number) => {
+    if (highlighted?.hasBox[box]) return palette.color('var(--accent)');
+    const tint = tints.colors[tints.ofBox[box]!];
+    const isQuiet = !tint || (tint === 'var(--supported)' && !tints.isOverlay);
+    const strength = isQuiet ? Math.min(STRENGTH.far, STRENGTH.lightest + scene.weight[box]! / 25) : 1;
+    return palette.color(tint ?? 'var(--graph-edge)', highlighted ? FADED : strength);
+  };
+  for (const box of vertices) {
+    if (box >= layout.boxCount) continue;
+    // Whole pixels are sharper, and far quicker to fill.
+    const left = Math.round(to.x(layout.x[box]! - layout.width[box]! / 2));
+    const right = Math.round(to.x(layout.x[box]! + layout.width[box]! / 2));
+    const top = Math.round(to.y(layout.rowTop[layout.row[box]!]!));
+    pen.box(left, top, Math.max(2, right - left), Math.ceil(layout.height[box]! * to.zoom), 0, colorOf(box));
   }
 }
 

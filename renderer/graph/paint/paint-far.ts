@@ -13,7 +13,10 @@ const MARKER_CELL = { width: 64, height: 20 };
  * Cuts the graph into slices. A faint bar shows how far each reaches, and on it stand the boxes of one of its
  * rows, in the gravest tint that any of its rows has.
  */
-export function paintSilhouette({ pen, layout, tints, palette, highlighted, to }: Painting): void {
+export function paintSilhouette(
+  { pen, layout, tints, palette, highlighted, to }: Painting,
+  { withBoxes = true } = {},
+): void {
   const { order, rowStart, rowTop, rowBottom, x, width, boxCount } = layout;
   const [first, end] = rowsIn(layout, to.area);
   const leftOf = (at: number) => Math.max(0, Math.round(to.x(x[order[at]!]! - width[order[at]!]! / 2)));
@@ -33,7 +36,7 @@ export function paintSilhouette({ pen, layout, tints, palette, highlighted, to }
     const [left, right] = [leftOf(start), rightOf(stop - 1)];
     if (left > right) continue;
     const color = palette.color(css, highlighted ? FADED : STRENGTH.far);
-    const isCrowded = stop - start > MOST_IN_SLICE || right - left < 3;
+    const isCrowded = withBoxes && (stop - start > MOST_IN_SLICE || right - left < 3);
     pen.box(
       left,
       top,
@@ -42,7 +45,7 @@ export function paintSilhouette({ pen, layout, tints, palette, highlighted, to }
       0,
       isCrowded ? color : palette.color(css, STRENGTH.region),
     );
-    for (let at = start; !isCrowded && at < stop; at++) {
+    for (let at = start; withBoxes && !isCrowded && at < stop; at++) {
       if (order[at]! >= boxCount) continue;
       const from = leftOf(at);
       let until = rightOf(at);

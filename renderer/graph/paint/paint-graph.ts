@@ -25,6 +25,7 @@ export function paintGraph(painting: Painting, onPage: ReadonlySet<number> = new
   } else {
     const links = linksInView(painting);
     if (links.length <= MOST.blockLinks) paintLinks(painting, links);
+    else paintSilhouette(painting, { withBoxes: false });
     paintBlocks(painting, vertices);
     for (const box of vertices) if (selected?.hasBox[box]) paintRing(painting, box, 1);
   }

@@ -27,7 +27,7 @@ export interface Painting extends Picture {
 export const FADED = 0.25;
 
 /** How much of a tint's colour shows behind nodes, and where there is nothing else to see of them. */
-export const STRENGTH = { region: 0.13, alarm: 0.24, far: 0.55 };
+export const STRENGTH = { region: 0.13, alarm: 0.24, far: 0.65, lightest: 0.38 };
 
 /** The least zoom at which each can be made out. */
 export const VISIBLE_FROM = { titles: 0.36, details: 0.55, arrows: 0.3, regions: 0.3 };
@@ -35,5 +35,7 @@ export const VISIBLE_FROM = { titles: 0.36, details: 0.55, arrows: 0.3, regions:
 export function regionColor({ palette, tints }: Picture, tint: number): string | null {
   const css = tints.colors[tint];
   if (!css) return null;
-  return palette.color(css, tints.isOverlay || css !== 'var(--supported)' ? STRENGTH.alarm : STRENGTH.region);
+  // Mixed this thinly, the strong green would turn grey.
+  if (css === 'var(--supported)' && !tints.isOverlay) return palette.color('var(--supported-line)', 0.42);
+  return palette.color(css, STRENGTH.alarm);
 }

@@ -4,6 +4,7 @@ import { formatExpr } from '../../../app/shapes/expr/format.ts';
 import { formatElement, formatType, type InferredType } from '../../../app/shapes/inferred-type.ts';
 import type { TensorView } from '../../../app/view/contract.ts';
 import { isLanePoint, placeOf } from '../../layout/queries.ts';
+import { formatCount } from '../../text/format.ts';
 import type { Drawing } from './scene.ts';
 import { fitText, textWidth } from './text-fit.ts';
 
@@ -14,8 +15,9 @@ export interface EdgeLabel {
 }
 
 export const LABEL_SIZE = 9.5;
-const BESIDE_LINE = 5;
+const BESIDE_LINE = 7;
 const WIDEST = 240;
+const MOST_TYPES = 2;
 /** Dimension names are cut to these lengths in turn, before the label as a whole is. */
 const NAME_LENGTHS = [Infinity, 8, 5, 3];
 
@@ -26,25 +28,28 @@ export function edgeLabelsOf(
   typeOf: (tensor: TensorId) => InferredType | null,
 ): EdgeLabels {
   const labels = new Map<number, EdgeLabel | null>();
+  const textOf = (leaving: readonly TensorId[]) => {
+    const texts = new Set(leaving.map((id) => typeLabel(typeOf(id), drawing.scene.graph.tensors[id]!)));
+    return texts.size > MOST_TYPES
+      ? formatCount(leaving.length, 'tensor')
+      : [...texts].filter(Boolean).join('; ');
+  };
   return (vertex) => {
     if (!labels.has(vertex)) {
-      const { tensors } = drawing.scene.graph;
-      const texts = tensorsLeaving(drawing, vertex).map((id) => typeLabel(typeOf(id), tensors[id]!));
-      const text = [...new Set(texts)].filter(Boolean).join('  |  ');
+      const text = textOf(tensorsBelow(drawing, vertex));
       labels.set(vertex, text ? place(drawing, vertex, text) : null);
     }
     return labels.get(vertex)!;
   };
 }
 
-function tensorsLeaving({ scene, layout }: Drawing, vertex: number): TensorId[] {
-  const row = layout.row[vertex]!;
-  const box = scene.boxes[vertex];
-  if (box?.kind === 'node') return scene.graph.nodes[box.node]!.outputs.filter((id) => id >= 0).slice(0, 4);
-  if (box?.kind === 'input') return [box.tensor];
-  const first = layout.linkStart[row]!;
-  const link = layout.linkFrom.subarray(first, layout.linkStart[row + 1]).indexOf(vertex);
-  return link < 0 ? [] : [scene.edgeTensor[layout.linkEdge[first + link]!]!];
+function tensorsBelow({ scene, layout }: Drawing, vertex: number): readonly TensorId[] {
+  const stub = vertex - layout.boxCount;
+  if (stub >= 0) return layout.stubLeaves[stub] ? [] : [scene.edgeTensor[layout.stubEdge[stub]!]!];
+  const box = scene.boxes[vertex]!;
+  if (box.kind === 'node') return scene.graph.nodes[box.node]!.outputs.filter((id) => id >= 0);
+  if (box.kind === 'group') return [...(scene.tensorsLeaving.get(vertex) ?? [])];
+  return box.kind === 'output' ? [] : [box.tensor];
 }
 
 /** `batch×3×224×224`. The type is named unless it is float32, and sizes that are known are shown as such. */
@@ -79,7 +84,7 @@ function place({ layout }: Drawing, vertex: number, full: string): EdgeLabel {
   let text = full;
   for (const length of NAME_LENGTHS) {
     // A function's name, and a type's, are left whole.
-    text = full.replace(/\b(?!u?int\d|b?float\d|bool\b|scalar\b)[A-Za-z_]\w*\b(?!\()/g, (name) =>
+    text = full.replace(/\b(?!u?int\d|b?float\d|bool\b|scalar\b|tensors\b)[A-Za-z_]\w*\b(?!\()/g, (name) =>
       name.length > length + 1 ? `${name.slice(0, length)}…` : name,
     );
     if (textWidth(text, LABEL_SIZE) <= room) break;

@@ -8,6 +8,8 @@ import { cardHeight, cardOf, cardWidth, type Card } from './cards.ts';
 export interface Scene extends Boxes, LayoutInput {
   /** Per edge. An edge that leaves a folded group may carry more tensors than this one. */
   readonly edgeTensor: Int32Array;
+  /** By the box of a folded group. */
+  readonly tensorsLeaving: ReadonlyMap<number, ReadonlySet<TensorId>>;
 }
 
 export interface Drawing {
@@ -16,7 +18,7 @@ export interface Drawing {
 }
 
 /** The trunk should follow the data. The path with the most nodes is usually the one through `Shape`. */
-const WEIGHTS: Partial<Record<Card['look'], number>> = { shape: 0, movement: 2, layer: 8, group: 8 };
+const WEIGHTS: Partial<Record<Card['look'], number>> = { shape: 0, movement: 2, layer: 8 };
 const USUAL_WEIGHT = 3;
 
 export function buildScene(graph: ModelGraph, options: SceneOptions): Scene {
@@ -29,7 +31,9 @@ export function buildScene(graph: ModelGraph, options: SceneOptions): Scene {
     const card = cardOf(boxes, box);
     width[box] = cardWidth(card);
     height[box] = cardHeight(card);
-    weight[box] = WEIGHTS[card.look] ?? USUAL_WEIGHT;
+    const drawn = boxes.boxes[box]!;
+    const size = drawn.kind === 'group' ? drawn.group.size : 1;
+    weight[box] = Math.min(255, size * (WEIGHTS[card.look] ?? USUAL_WEIGHT));
   }
   return { ...boxes, width, height, weight, ...connect(boxes) };
 }
@@ -49,13 +53,18 @@ function connect({ graph, options, boxes, boxOfNode, boxOfTensor, isHidden }: Bo
   const bundleCount = graph.tensors.length + boxes.length;
   const lastTarget = new Int32Array(bundleCount).fill(-1);
   const intoGroups = new Set<number>();
+  const tensorsLeaving = new Map<number, Set<TensorId>>();
 
   const add = (tensor: TensorId, to: number) => {
     const from = boxOfTensor[tensor] ?? -1;
     if (from < 0) return;
     const leavesGroup = boxes[from]!.kind === 'group';
     const lane = leavesGroup ? graph.tensors.length + from : tensor;
-    if (lastTarget[lane] === to || (leavesGroup && from === to)) return;
+    if (leavesGroup) {
+      if (from === to) return;
+      tensorsLeaving.set(from, (tensorsLeaving.get(from) ?? new Set<TensorId>()).add(tensor));
+    }
+    if (lastTarget[lane] === to) return;
     lastTarget[lane] = to;
     if (boxes[to]!.kind === 'group') {
       // A group's nodes need not be consecutive, so its last edge does not tell all.
@@ -82,5 +91,6 @@ function connect({ graph, options, boxes, boxOfNode, boxOfTensor, isHidden }: Bo
     bundle: Int32Array.from(bundle),
     bundleCount,
     edgeTensor: Int32Array.from(edgeTensor),
+    tensorsLeaving,
   };
 }

@@ -44,22 +44,26 @@ export function GraphView() {
         <Layers />
       </div>
       {rectangle && <div className={styles.rectangle} style={rectangle} />}
-      {hasBoxes && <OutlineMargin drawing={drawing} />}
-      {hasBoxes && <Minimap />}
       <Notice />
-      <div className={styles.top}>
-        <div className={styles.context}>
-          {drawing && <Breadcrumbs scene={drawing.scene} />}
-          <HighlightChip />
+      <div className={styles.frame}>
+        {hasBoxes && <OutlineMargin drawing={drawing} />}
+        <div className={styles.corners}>
+          <div className={styles.top}>
+            <div className={styles.context}>
+              {drawing && <Breadcrumbs scene={drawing.scene} />}
+              <HighlightChip />
+            </div>
+            {hasBoxes && <Toolbar />}
+          </div>
+          {hasBoxes && (
+            <div className={styles.bottom}>
+              <Legend />
+              <ZoomControls />
+            </div>
+          )}
         </div>
-        {hasBoxes && <Toolbar />}
+        {hasBoxes && <Minimap />}
       </div>
-      {hasBoxes && (
-        <div className={styles.bottom}>
-          <Legend />
-          <ZoomControls />
-        </div>
-      )}
       {menu && drawing && menu.box < drawing.layout.boxCount && (
         <BoxMenu {...menu} scene={drawing.scene} onClose={closeMenu} />
       )}

@@ -30,8 +30,8 @@ function overviewOf({ layout: { bounds } }: Picture): Projection {
 function paintOverview(painting: Painting): void {
   const { pen, palette, tints, selected, highlighted } = painting;
   const vertices = visibleVertices(painting);
+  paintSilhouette(painting, { withBoxes: !vertices });
   if (vertices) paintBlocks(painting, vertices);
-  else paintSilhouette(painting);
   const ticks = (boxes: readonly number[], left: number, width: number, color: string) => {
     for (const { y } of clustersOf(painting, boxes, TICK)) {
       pen.box(left, Math.round(y) - 1, width, TICK.height, 0, palette.color(color));

@@ -1,0 +1,78 @@
+/** A fresh headless Chromium for each measurement, the same for both viewers. */
+import { chromium, type Browser, type Page } from '@playwright/test';
+import { readFileSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { findChromium } from '../../e2e/support/chromium.js';
+
+export const LOOPBACK = '127.0.0.1';
+const DRAWN = 'bench: drawn';
+const LONGEST_OPEN_MS = 240_000;
+/** Chromium is busy with its own start for a moment, which is neither viewer's doing. */
+const BROWSER_SETTLE_MS = 1000;
+const MEMORY_SAMPLE_MS = 400;
+
+export async function withPage<Result>(
+  use: (page: Page, browser: Browser) => Promise<Result>,
+): Promise<Result> {
+  const browser = await chromium.launch({
+    executablePath: findChromium(),
+    // No name resolves, so nothing that a viewer reports leaves the machine.
+    args: ['--disable-gpu', `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${LOOPBACK}`],
+  });
+  try {
+    const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
+    // tsx wraps named functions in a helper, also those that are sent to the page.
+    await page.addInitScript('globalThis.__name = (value) => value;');
+    await sleep(BROWSER_SETTLE_MS);
+    return await use(page, browser);
+  } finally {
+    await browser.close();
+  }
+}
+
+/**
+ * Milliseconds from starting a viewer's process until `watch`, which runs in the page, logs its argument.
+ * The console carries the news because Netron's page allows no evaluation.
+ */
+export async function timeUntilDrawn(
+  page: Page,
+  watch: (message: string) => void,
+  startViewer: () => Promise<string>,
+): Promise<number> {
+  await page.addInitScript(watch, DRAWN);
+  const start = performance.now();
+  const drawn = page.waitForEvent('console', {
+    predicate: (line) => line.text() === DRAWN,
+    timeout: LONGEST_OPEN_MS,
+  });
+  await Promise.all([drawn, startViewer().then((url) => page.goto(url, { waitUntil: 'commit' }))]);
+  return performance.now() - start;
+}
+
+function proportionalMegabytes(pid: number): number {
+  try {
+    return (
+      Number(/^Pss:\s*(\d+) kB/m.exec(readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0) * 1024e-6
+    );
+  } catch (error) {
+    // Chromium starts and ends helper processes as it goes.
+    if (['ENOENT', 'ESRCH'].includes((error as NodeJS.ErrnoException).code ?? '')) return 0;
+    throw error;
+  }
+}
+
+/** The most memory that all of the browser's processes and `others` held together while `work` ran, in MB. */
+export async function peakMemory(browser: Browser, others: readonly number[], work: () => Promise<unknown>) {
+  const session = await browser.newBrowserCDPSession();
+  const sample = async () => {
+    const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+    return [...processInfo.map(({ id }) => id), ...others].reduce(
+      (sum, pid) => sum + proportionalMegabytes(pid),
+      0,
+    );
+  };
+  const done = work().then(() => true);
+  let peak = 0;
+  while (!(await Promise.race([done, sleep(MEMORY_SAMPLE_MS, false)]))) peak = Math.max(peak, await sample());
+  return Math.max(peak, await sample());
+}
