@@ -12,7 +12,7 @@ const BROWSER_SETTLE_MS = 1000;
 const MEMORY_SAMPLE_MS = 400;
 
 export async function withPage<Result>(
-  use: (page: Page, browser: Browser) => Promise<Result>,
+  work: (page: Page, browser: Browser) => Promise<Result>,
 ): Promise<Result> {
   const browser = await chromium.launch({
     executablePath: findChromium(),
@@ -24,7 +24,7 @@ export async function withPage<Result>(
     // tsx wraps named functions in a helper, also those that are sent to the page.
     await page.addInitScript('globalThis.__name = (value) => value;');
     await sleep(BROWSER_SETTLE_MS);
-    return await use(page, browser);
+    return await work(page, browser);
   } finally {
     await browser.close();
   }

@@ -139,12 +139,12 @@ function answerRow(work: string, times: readonly number[]): Row {
 }
 
 export async function interactionRows({ models }: BenchOptions): Promise<Row[]> {
-  const withChecked = <Result>(model: string, use: (page: Page) => Promise<Result>) =>
+  const withChecked = <Result>(model: string, work: (page: Page) => Promise<Result>) =>
     withTrtscope(model, (session) =>
       session
         .open()
         .then(session.checked)
-        .then(() => use(session.page)),
+        .then(() => work(session.page)),
     );
   const real = await withChecked(join(models, 'llama-50k.onnx'), async (page) => [
     frameRow('`llama-50k`', await gestureCosts(page)),

@@ -7,10 +7,10 @@ import { peakMemory, timeUntilDrawn, withPage } from './browser.ts';
 
 const LONGEST_CHECK_MS = 300_000;
 
-export async function withFolder<Result>(use: (folder: string) => Promise<Result>): Promise<Result> {
+export async function withFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), 'trtscope-bench-'));
   try {
-    return await use(folder);
+    return await work(folder);
   } finally {
     rmSync(folder, { recursive: true, force: true });
   }
@@ -34,7 +34,7 @@ interface Session {
 
 export function withTrtscope<Result>(
   model: string,
-  use: (session: Session) => Promise<Result>,
+  work: (session: Session) => Promise<Result>,
 ): Promise<Result> {
   return withFolder((folder) =>
     withPage(async (page, browser) => {
@@ -48,11 +48,11 @@ export function withTrtscope<Result>(
       };
       const verdict = page.locator('[aria-label=Verdict][aria-busy=false]');
       try {
-        return await use({
+        return await work({
           page,
           open: () => timeUntilDrawn(page, watchMark, start),
           checked: () => verdict.waitFor({ timeout: LONGEST_CHECK_MS }),
-          peakMemory: (work) => peakMemory(browser, pids, work),
+          peakMemory: (measured) => peakMemory(browser, pids, measured),
         });
       } finally {
         for (const server of servers) await server.stop();
