@@ -1,11 +1,12 @@
 import type { Feature } from '../feature.ts';
 import { showDeclarations } from './declarations-dialog.tsx';
 import { showLibraries } from './libraries-dialog.tsx';
-import { OperatorSection, RoiSection } from './operator-section.tsx';
+import { DeclareAction, OperatorSection, RoiSection } from './operator-section.tsx';
 import { followCustomOps } from './store.ts';
 
 export const customOpsFeature: Feature = {
   start: followCustomOps,
+  nodeActions: [DeclareAction],
   nodeSections: [RoiSection, OperatorSection],
   commands: [
     {

@@ -1,5 +1,4 @@
 import { FileCode, Pencil, Plug, Trash2 } from 'lucide-react';
-import { blockersOfNode } from '../../../app/check/result.ts';
 import type { Declaration } from '../../../app/custom-ops/declaration.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { Button, IconButton } from '../../components/button.tsx';
@@ -39,25 +38,49 @@ export function RoiSection({ model, node }: NodeProps) {
   );
 }
 
-export function OperatorSection({ model, node }: NodeProps) {
+/** Null for a node that a declaration would add nothing to: one that is supported, or whose outputs ONNX defines. */
+function useDeclarable({ model, node }: NodeProps) {
   const view = model.graph.nodes[node]!;
   const result = useCheck((state) => state.result);
   const found = useDeclaration(view);
-  const key = operatorKey(view);
-  const draft = useCustomOps((state) => state.drafts.get(key));
-  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
   const isUsers = found !== null && found.origin !== 'shipped';
   const mayApply = view.callee === undefined && (isUsers || shownStatus(result, node) !== 'supported');
   const facts = useCall('customOps.operator', mayApply ? { revision: model.revision, node } : null).value;
-  const isUnknown = result && blockersOfNode(result, node).some(({ rule }) => rule === 'unknown-operator');
-  if (!facts || (facts.hasShapeRule && !found && !isUnknown)) return null;
+  return facts && (found || !facts.hasShapeRule) ? { view, found, isUsers, facts } : null;
+}
+
+const SECTION_ID = 'declared-outputs';
+
+/** The form is far down the inspector, so the node's heading has a way to it. */
+export function DeclareAction(props: NodeProps) {
+  const declarable = useDeclarable(props);
+  if (!declarable || declarable.found) return null;
+  const reveal = () => {
+    const section = document.getElementById(SECTION_ID);
+    section?.querySelector('textarea')?.select();
+    section?.scrollIntoView({ block: 'end' });
+  };
+  return (
+    <Button size="small" icon={Pencil} onClick={reveal}>
+      Declare outputs
+    </Button>
+  );
+}
+
+export function OperatorSection({ model, node }: NodeProps) {
+  const declarable = useDeclarable({ model, node });
+  const key = operatorKey(model.graph.nodes[node]!);
+  const draft = useCustomOps((state) => state.drafts.get(key));
+  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
+  if (!declarable) return null;
+  const { view, found, isUsers, facts } = declarable;
 
   // An edit keeps the fields that the form does not show, but a shipped description would no longer be true.
   const { op, domain, defaults, description } = found?.declaration ?? { op: view.op, domain: view.domain };
   const operator = { op, domain, defaults, description: isUsers ? description : undefined };
   return (
     <Section title="Declared outputs" aside={found && <Badge>{ORIGIN_LABELS[found.origin]}</Badge>}>
-      <Stack gap={10}>
+      <Stack gap={10} id={SECTION_ID} className={styles.section}>
         <p className="muted">
           {found
             ? 'These let the nodes after it be checked. They do not make the operator itself supported.'
