@@ -1,13 +1,11 @@
 import type { MenuSpec } from '../../app/session/contract.ts';
 import { MENUS } from './command.ts';
-import { allCommands, isEnabled } from './registry.ts';
+import { commandsInOrder, isEnabled } from './registry.ts';
 
 /** The menus as they stand now, for the host's menu bar or the page's own. */
 export function currentMenus(): MenuSpec[] {
   return MENUS.map((label) => {
-    const commands = allCommands()
-      .filter(({ menu, group }) => menu === label && group !== undefined)
-      .sort((a, b) => a.group! - b.group!);
+    const commands = commandsInOrder().filter(({ menu, group }) => menu === label && group !== undefined);
     const items = commands.flatMap((command, index) => {
       const { id, title, shortcut, group } = command;
       const item = { command: id, label: title, shortcut, enabled: isEnabled(command) };

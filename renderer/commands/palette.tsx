@@ -11,19 +11,19 @@ import { searchFor } from '../panels/search/search-store.ts';
 import { hasModel } from '../stores/document.ts';
 import { showError } from '../stores/toasts.ts';
 import { baseName } from '../text/paths.ts';
-import { MENUS, type Command } from './command.ts';
+import type { Command } from './command.ts';
 import styles from './commands.module.css';
 import { matchCommands } from './match-commands.ts';
-import { allCommands, isEnabled, runCommand } from './registry.ts';
+import { commandsInOrder, isEnabled, runCommand } from './registry.ts';
 
 type Entry = Pick<Command, 'title' | 'menu' | 'keywords' | 'shortcut' | 'run'>;
 
 const LIST_ID = 'palette-commands';
 
 function useEntries(typed: string): Entry[] {
-  const commands = allCommands()
+  const commands = commandsInOrder()
     .filter((command) => command.id !== 'view.palette' && isEnabled(command))
-    .sort((a, b) => MENUS.indexOf(a.menu) - MENUS.indexOf(b.menu))
+
     .map((command): Entry => ({ ...command, run: () => runCommand(command.id) }));
   const recent = (useCall('session.recent', {}).value ?? []).map(({ path }): Entry => ({
     title: `Open recent: ${baseName(path)}`,

@@ -1,9 +1,17 @@
 import { contributions } from '../features/registry.ts';
 import { showError } from '../stores/toasts.ts';
-import type { Command } from './command.ts';
+import { MENUS, type Command } from './command.ts';
 
 export function allCommands(): readonly Command[] {
   return contributions('commands');
+}
+
+/** Menu by menu, and group by group. Those that only the palette has come last in their menu. */
+export function commandsInOrder(): Command[] {
+  const place = ({ group }: Command) => group ?? Number.MAX_SAFE_INTEGER;
+  return allCommands().toSorted(
+    (a, b) => MENUS.indexOf(a.menu) - MENUS.indexOf(b.menu) || place(a) - place(b),
+  );
 }
 
 export function findCommand(id: string): Command | undefined {

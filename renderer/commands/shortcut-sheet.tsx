@@ -2,12 +2,12 @@ import { Keys } from '../components/code.tsx';
 import { Dialog } from '../components/dialog.tsx';
 import { MENUS } from './command.ts';
 import styles from './commands.module.css';
-import { allCommands } from './registry.ts';
+import { commandsInOrder } from './registry.ts';
 
 export function ShortcutSheet({ onClose }: { readonly onClose: () => void }) {
   const menus = MENUS.map((name) => ({
     name,
-    commands: allCommands().filter(({ menu, shortcut }) => menu === name && shortcut),
+    commands: commandsInOrder().filter(({ menu, shortcut }) => menu === name && shortcut),
   }));
   return (
     <Dialog title="Keyboard shortcuts" width={960} onClose={onClose}>

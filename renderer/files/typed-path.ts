@@ -1,4 +1,5 @@
 import type { FileRequest, FolderListing } from '../../app/session/contract.ts';
+import { compareNaturally } from '../text/natural-order.ts';
 import { baseName, folderOf } from '../text/paths.ts';
 
 export type FolderEntry = FolderListing['entries'][number];
@@ -25,8 +26,6 @@ export function hasExtension(name: string, extensions: readonly string[]): boole
   return extensions.length === 0 || extensions.some((extension) => lower.endsWith(`.${extension}`));
 }
 
-const BY_NAME = new Intl.Collator(undefined, { numeric: true });
-
 /** Folders first. Hidden entries show only when `filter` starts with a dot. */
 export function visibleEntries(
   entries: readonly FolderEntry[],
@@ -37,5 +36,5 @@ export function visibleEntries(
   return entries
     .filter(({ name }) => name.toLowerCase().includes(wanted) && (name[0] !== '.' || wanted[0] === '.'))
     .filter(({ name, isFolder }) => isFolder || (mode !== 'folder' && hasExtension(name, extensions)))
-    .sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || BY_NAME.compare(a.name, b.name));
+    .sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || compareNaturally(a.name, b.name));
 }

@@ -1,8 +1,7 @@
-const GROUPED = new Intl.NumberFormat('en-US');
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
 
 export function formatNumber(value: number): string {
-  return GROUPED.format(value);
+  return value.toLocaleString('en-US');
 }
 
 /** `1 node`, `1,200 nodes`. */

@@ -5,13 +5,13 @@ import { Disclosure, Row, Stack } from '../../components/layout.tsx';
 import { ToneIcon } from '../../components/status.tsx';
 import { contributions } from '../../features/registry.ts';
 import { Slot } from '../../features/slot.tsx';
-import type { ModelView } from '../../stores/model-view.ts';
-import { select, useSelection } from '../../stores/selection.ts';
+import { nodeName, type ModelView } from '../../stores/model-view.ts';
+import { select, selectNode, useSelection } from '../../stores/selection.ts';
 import { formatNumber } from '../../text/format.ts';
 import { Advice, AllowFolder, BlockerEvidence } from '../blocker-details.tsx';
-import { NodeList } from '../node-list.tsx';
+import { Name, NodeList } from '../node-list.tsx';
 import { placeOf } from './blocker-steps.ts';
-import { ProblemCard } from './problem-card.tsx';
+import { ProblemCard, ProblemRow } from './problem-card.tsx';
 
 const MOST_OPS = 4;
 const MOST_WITHOUT_NODE = 20;
@@ -42,7 +42,29 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
   );
   const withoutNode = blockers.filter(({ node }) => node === null);
   const folders = [...new Set(blockers.flatMap(({ folder }) => folder ?? []))];
+  const actions = (
+    <Row wrap gap={6}>
+      {folders.map((folder) => (
+        <AllowFolder key={folder} folder={folder} />
+      ))}
+      <Slot parts={contributions('causeActions')} props={{ model, cause }} />
+    </Row>
+  );
 
+  // All that there is to say of a single node, the inspector says.
+  if (blockers.length === 1 && nodes[0] !== undefined) {
+    return (
+      <ProblemRow
+        icon={<ToneIcon tone="error" />}
+        title={cause.title}
+        subtitle={<Name>{nodeName(model.graph, nodes[0])}</Name>}
+        selected={holdsSelection}
+        onSelect={() => selectNode(nodes[0]!)}
+      >
+        {actions}
+      </ProblemRow>
+    );
+  }
   return (
     <ProblemCard
       icon={<ToneIcon tone="error" />}
@@ -61,12 +83,7 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
         ) : (
           <Advice>{cause.advice}</Advice>
         ))}
-      <Row wrap gap={6}>
-        {folders.map((folder) => (
-          <AllowFolder key={folder} folder={folder} />
-        ))}
-        <Slot parts={contributions('causeActions')} props={{ model, cause }} />
-      </Row>
+      {actions}
       {withoutNode.slice(0, MOST_WITHOUT_NODE).map((blocker, index) => (
         <BlockerWithoutNode key={index} model={model} cause={cause} blocker={blocker} />
       ))}

@@ -13,6 +13,27 @@ interface ProblemCardProps {
   readonly children: ReactNode;
 }
 
+interface ProblemRowProps extends Pick<ProblemCardProps, 'icon' | 'title' | 'children'> {
+  readonly subtitle: ReactNode;
+  readonly selected: boolean;
+  readonly onSelect: () => void;
+}
+
+/** A problem with nothing to unfold. `children` is a `Row` of actions. */
+export function ProblemRow({ icon, title, subtitle, selected, onSelect, children }: ProblemRowProps) {
+  return (
+    <li className={styles.card}>
+      <button type="button" aria-current={selected} className={styles.cardTitle} onClick={onSelect}>
+        {icon}
+        <span>
+          <strong>{title}</strong> <small>{subtitle}</small>
+        </span>
+      </button>
+      <div className={styles.rowActions}>{children}</div>
+    </li>
+  );
+}
+
 export function ProblemCard({ icon, title, subtitle, count, suggestOpen, children }: ProblemCardProps) {
   const [chosen, setChosen] = useState<boolean | null>(null);
   // Once open it stays so: a card that folded by itself would move the next row from under the pointer.

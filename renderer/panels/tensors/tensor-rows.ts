@@ -9,6 +9,7 @@ import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { inferredType, typeText } from '../../stores/shapes.ts';
 import { toCsv } from '../../text/csv.ts';
 import { formatShape } from '../../text/format.ts';
+import { compareNaturally } from '../../text/natural-order.ts';
 
 /** A row is a tensor's id. Its cells are worked out when they are drawn, sorted or searched. */
 export interface TableSource {
@@ -82,8 +83,6 @@ export function filterRows(
   );
 }
 
-const NATURAL = new Intl.Collator('en', { numeric: true });
-
 /** Empty cells go last in both directions, and equal ones keep the file's order. */
 export function sortRows(
   source: TableSource,
@@ -96,7 +95,7 @@ export function sortRows(
   keyed.sort(({ key: a }, { key: b }) => {
     if (a === b) return 0;
     if (a === '' || b === '') return a === '' ? 1 : -1;
-    return direction * (typeof a === 'string' ? NATURAL.compare(a, b as string) : a - (b as number));
+    return direction * (typeof a === 'string' ? compareNaturally(a, b as string) : a - (b as number));
   });
   return keyed.map(({ tensor }) => tensor);
 }
