@@ -11,7 +11,7 @@ import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import { requireInstallation } from '../tensorrt/toolchain.ts';
 import { compileRoiPlugins, findNvcc } from './compile-roi.ts';
 import type { CustomOpsCalls, CustomOpsState } from './contract.ts';
-import { declareSameOperator, type Declaration } from './declaration.ts';
+import type { Declaration } from './declaration.ts';
 import {
   DECLARATIONS_VERSION,
   formatDeclarations,
@@ -88,11 +88,7 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
     async 'customOps.saveFile'({ path }) {
       const target = resolveTypedPath(path);
       if (workspace.document) await refuseToReplaceModel(target, workspace.document.file);
-      const { own, launched } = customOps;
-      const kept = own.filter(
-        (declaration) => !launched.some((other) => declareSameOperator(declaration, other)),
-      );
-      await writeWhole(target, formatDeclarations([...kept, ...launched]));
+      await writeWhole(target, formatDeclarations(customOps.users));
       return null;
     },
     'customOps.plugins': () => loadPlugins(toolchain.worker()),

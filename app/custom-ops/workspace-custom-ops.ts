@@ -7,6 +7,12 @@ import { storedDeclarations } from './stored-declarations.ts';
 
 type Operator = Pick<Declaration, 'op' | 'domain'>;
 
+function without(declarations: readonly Declaration[], operators: readonly Operator[]): Declaration[] {
+  return declarations.filter(
+    (declaration) => !operators.some((other) => declareSameOperator(declaration, other)),
+  );
+}
+
 /**
  * A window's declarations and plugin libraries. After `change`, shapes and verdicts are out of date.
  * Libraries are never remembered: each is native code, and runs only in the window where it was asked for.
@@ -38,39 +44,45 @@ export class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
     return this.launchDeclarations;
   }
 
+  /** All of the user's that are in force. */
+  get users(): Declaration[] {
+    return [...without(this.ownDeclarations, this.launchDeclarations), ...this.launchDeclarations];
+  }
+
   /** Takes what the command line gave. */
   launchWith({ declarations, libraries }: CustomOps): void {
-    this.launchDeclarations = declarations.filter(
-      (declaration) => !SHIPPED_DECLARATIONS.includes(declaration),
+    const given = declarations.filter((declaration) => !SHIPPED_DECLARATIONS.includes(declaration));
+    // Two files may declare one operator, and the later wins.
+    this.launchDeclarations = given.reduce<Declaration[]>(
+      (kept, next) => [...without(kept, [next]), next],
+      [],
     );
     this.state = { ...this.state, libraries };
     this.announceDeclarations();
   }
 
-  /** Each replaces an earlier one of the same operator. */
-  declare(added: readonly Declaration[]): Promise<void> {
-    return this.replace(added, added);
+  /** Each replaces an earlier one of the same operator, one from `--ops` included. */
+  async declare(added: readonly Declaration[]): Promise<void> {
+    await this.updateOwn((ops) => [...without(ops, added), ...added]);
+    this.launchDeclarations = without(this.launchDeclarations, added);
+    this.announceDeclarations();
   }
 
-  forget(operator: Operator): Promise<void> {
-    return this.replace([operator], []);
+  async forget(operator: Operator): Promise<void> {
+    await this.updateOwn((ops) => without(ops, [operator]));
+    this.announceDeclarations();
   }
 
   setLibraries(libraries: readonly string[]): void {
     this.emit('change', (this.state = { ...this.state, libraries }));
   }
 
-  private async replace(removed: readonly Operator[], added: readonly Declaration[]): Promise<void> {
-    const stays = (declaration: Declaration) =>
-      !removed.some((other) => declareSameOperator(declaration, other));
-    const stored = await this.store.update(({ ops }) => ({ ops: [...ops.filter(stays), ...added] }));
-    this.ownDeclarations = stored.ops;
-    this.launchDeclarations = this.launchDeclarations.filter(stays);
-    this.announceDeclarations();
+  private async updateOwn(change: (ops: Declaration[]) => Declaration[]): Promise<void> {
+    this.ownDeclarations = (await this.store.update(({ ops }) => ({ ops: change(ops) }))).ops;
   }
 
   private announceDeclarations(): void {
-    const declarations = [...SHIPPED_DECLARATIONS, ...this.ownDeclarations, ...this.launchDeclarations];
+    const declarations = [...SHIPPED_DECLARATIONS, ...this.users];
     this.emit('change', (this.state = { ...this.state, declarations }));
   }
 }

@@ -1,5 +1,5 @@
 import { Plus } from 'lucide-react';
-import { useMemo, useRef, useState } from 'react';
+import { useEffect, useMemo, useRef, useState } from 'react';
 import type { OperatorFacts } from '../../../app/custom-ops/contract.ts';
 import type { Declaration } from '../../../app/custom-ops/declaration.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
@@ -45,6 +45,11 @@ export function DeclarationForm({
   const form = useRef<HTMLFormElement>(null);
   const lastField = useRef<HTMLTextAreaElement>(null);
   const blocked = !declaration || previews.value?.slice(0, outputs.length).some(({ mismatch }) => mismatch);
+
+  // A fault or a new line pushes the buttons down, out of a short window.
+  useEffect(() => {
+    if (form.current?.contains(document.activeElement)) form.current.scrollIntoView({ block: 'nearest' });
+  }, [draft, previews]);
 
   function insert(text: string) {
     const fields = [...form.current!.querySelectorAll('textarea')];

@@ -42,7 +42,7 @@ function DeclarationsDialog({ onClose }: { readonly onClose: () => void }) {
             label={`Generate a plugin for ${declaration.op}`}
             onClick={attempt(() => generateProject(declaration))}
           />
-          {origin !== 'shipped' && (
+          {origin === 'own' && (
             <IconButton
               size="small"
               icon={Trash2}

@@ -1,12 +1,12 @@
 import type { Feature } from '../feature.ts';
 import { showDeclarations } from './declarations-dialog.tsx';
 import { showLibraries } from './libraries-dialog.tsx';
-import { DeclareAction, OperatorSection, RoiSection } from './operator-section.tsx';
+import { DeclareAction, LoadAction, OperatorSection, RoiSection } from './operator-section.tsx';
 import { followCustomOps } from './store.ts';
 
 export const customOpsFeature: Feature = {
   start: followCustomOps,
-  nodeActions: [DeclareAction],
+  nodeActions: [DeclareAction, LoadAction],
   nodeSections: [RoiSection, OperatorSection],
   commands: [
     {

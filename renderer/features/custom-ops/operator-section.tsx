@@ -1,4 +1,5 @@
 import { FileCode, Pencil, Plug, Trash2 } from 'lucide-react';
+import { blockersOfNode } from '../../../app/check/result.ts';
 import type { Declaration } from '../../../app/custom-ops/declaration.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { Button, IconButton } from '../../components/button.tsx';
@@ -49,6 +50,12 @@ function useDeclarable({ model, node }: NodeProps) {
   return facts && (found || !facts.hasShapeRule) ? { view, found, isUsers, facts } : null;
 }
 
+const PLUGIN_RULES = new Set([
+  'unknown-operator',
+  'onnxruntime-operator',
+  'plugin-mismatch',
+  'missing-plugin',
+]);
 const SECTION_ID = 'declared-outputs';
 
 /** The form is far down the inspector, so the node's heading has a way to it. */
@@ -63,6 +70,19 @@ export function DeclareAction(props: NodeProps) {
   return (
     <Button size="small" icon={Pencil} onClick={reveal}>
       Declare outputs
+    </Button>
+  );
+}
+
+export function LoadAction({ node }: NodeProps) {
+  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
+  const wantsPlugin = useCheck(
+    ({ result }) => !!result && blockersOfNode(result, node).some(({ rule }) => PLUGIN_RULES.has(rule)),
+  );
+  if (!takesPlugins || !wantsPlugin) return null;
+  return (
+    <Button size="small" icon={Plug} onClick={showLibraries}>
+      Plugin libraries…
     </Button>
   );
 }
@@ -105,10 +125,7 @@ export function OperatorSection({ model, node }: NodeProps) {
                 Generate a plugin…
               </Button>
               <Spacer />
-              {takesPlugins && (
-                <IconButton size="small" icon={Plug} label="Plugin libraries" onClick={showLibraries} />
-              )}
-              {isUsers && (
+              {found.origin === 'own' && (
                 <IconButton
                   size="small"
                   icon={Trash2}
@@ -118,7 +135,7 @@ export function OperatorSection({ model, node }: NodeProps) {
               )}
             </Row>
             {!takesPlugins && (
-              <p className={styles.aside}>A plugin needs TensorRT 10 or 11. TensorRT-RTX takes none.</p>
+              <p className={styles.aside}>Plugins need TensorRT 10 or 11, not TensorRT-RTX.</p>
             )}
           </>
         ) : (

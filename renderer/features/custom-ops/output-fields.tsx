@@ -105,8 +105,8 @@ export function Preview({ preview }: { readonly preview: OutputPreview }) {
 export function OutputText({ output: { dtype, shape } }: { readonly output: OutputDeclaration }) {
   return (
     <code>
-      <span className="muted">{typeSource(dtype) === null ? dtype : `type of ${dtype}`}</span> [
-      {shape.join(', ')}]
+      [{shape.join(', ')}]{' '}
+      <span className="muted">{typeSource(dtype) === null ? dtype : `typed like ${dtype}`}</span>
     </code>
   );
 }

@@ -1,5 +1,5 @@
 import { Hammer } from 'lucide-react';
-import { useState } from 'react';
+import { create } from 'zustand';
 import { toFailure } from '../../../app/errors.ts';
 import { releaseName } from '../../../app/tensorrt/installation.ts';
 import { Button } from '../../components/button.tsx';
@@ -8,9 +8,31 @@ import { CodeBlock } from '../../components/code.tsx';
 import { Stack } from '../../components/layout.tsx';
 import { call, isSuperseded } from '../../host/client.ts';
 import { useCall } from '../../host/use-call.ts';
-import { toast } from '../../stores/toasts.ts';
+import { showError, toast } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import { useCustomOps } from './store.ts';
+
+/** Compiling takes a while, and goes on when the offer leaves the screen. */
+const useCompilation = create<{ compiling: AbortController | null; failure: string | null }>(() => ({
+  compiling: null,
+  failure: null,
+}));
+
+async function compile(): Promise<void> {
+  const compiling = new AbortController();
+  useCompilation.setState({ compiling, failure: null });
+  try {
+    const library = await call('customOps.addRoiPlugins', {}, compiling.signal);
+    const copy = () => void navigator.clipboard.writeText(library).catch(showError);
+    toast('success', `Loaded ${baseName(library)}. An engine built with it needs it to run.`, {
+      label: 'Copy its path',
+      run: copy,
+    });
+  } catch (error) {
+    if (!isSuperseded(error)) useCompilation.setState({ failure: toFailure(error).message });
+  }
+  useCompilation.setState({ compiling: null });
+}
 
 export function useHasRoiPlugins(): boolean {
   return useCustomOps(({ libraries }) => libraries.some((path) => baseName(path).includes('trtscope_roi.')));
@@ -21,21 +43,7 @@ export function RoiOffer({ title }: { readonly title: string }) {
   const installation = useCustomOps((state) => state.installation);
   const takesPlugins = installation?.product === 'tensorrt';
   const nvcc = useCall('customOps.nvcc', takesPlugins ? {} : null);
-  const [compiling, setCompiling] = useState<AbortController | null>(null);
-  const [failure, setFailure] = useState<string | null>(null);
-
-  async function compile() {
-    const controller = new AbortController();
-    setCompiling(controller);
-    setFailure(null);
-    try {
-      const library = await call('customOps.addRoiPlugins', {}, controller.signal);
-      toast('success', `Loaded ${library}. Deploy it with the engine.`);
-    } catch (error) {
-      if (!isSuperseded(error)) setFailure(toFailure(error).message);
-    }
-    setCompiling(null);
-  }
+  const { compiling, failure } = useCompilation();
 
   if (!takesPlugins) {
     return (
