@@ -1,6 +1,6 @@
 /** What is wrong with one installation, by itself and on this machine's GPUs. */
 import { compareVersions, has, releaseName, whyUnusable, type Release } from '../tensorrt/installation.ts';
-import { MIXED_RELEASES } from '../tensorrt/library.ts';
+import { MIXED_RELEASES, NEEDS_GPU } from '../tensorrt/library.ts';
 import type { Finding, Gpu, GpuFacts, InstallationReport } from './contract.ts';
 import { explainLog } from './log/explain-log.ts';
 import { capabilityName } from './report-rows.ts';
@@ -183,7 +183,7 @@ const gpuSupport: Check = (report, { gpus }) =>
   });
 
 const noGpu: Check = (report, { gpus, fault }) => {
-  if (gpus.length > 0 || fault || !report.failure?.includes('needs an NVIDIA GPU')) return null;
+  if (gpus.length > 0 || fault || !report.failure?.includes(NEEDS_GPU)) return null;
   return {
     rule: 'no-gpu',
     severity: 'warning',

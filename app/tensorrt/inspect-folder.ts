@@ -61,12 +61,15 @@ function librariesNamed(folder: string, names: readonly string[], stem: string):
 
 /** The release that a folder of headers belongs to. */
 export function readHeaderRelease(includeDir: string): Release | null {
-  let text: string;
   try {
-    text = readFileSync(join(includeDir, 'NvInferVersion.h'), 'latin1');
+    return releaseOfHeader(readFileSync(join(includeDir, 'NvInferVersion.h'), 'latin1'));
   } catch {
     return null;
   }
+}
+
+/** Takes the text of `NvInferVersion.h`. */
+export function releaseOfHeader(text: string): Release | null {
   const parts = ['MAJOR', 'MINOR', 'PATCH', 'BUILD'].map(
     (part) => new RegExp(`#define\\s+(?:NV_TENSORRT_${part}|TRT_${part}_\\w+)\\s+(\\d+)`).exec(text)?.[1],
   );

@@ -1,4 +1,4 @@
-import { compareVersions, has, type AbiFamily, type Release } from './installation.ts';
+import { compareVersions, has, releaseName, type AbiFamily, type Release } from './installation.ts';
 import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from './parser-flags.ts';
 
 export interface ParserCapabilities {
@@ -37,3 +37,16 @@ export function capabilitiesOf(library: Release, addonHeaders = library.version)
 
 /** Ends the error of an installation that fails the worker's self-test. The doctor knows the fault by it. */
 export const MIXED_RELEASES = 'so its ONNX parser is probably from another release';
+
+/** Part of the error of an installation that found no GPU. The doctor knows the fault by it. */
+export const NEEDS_GPU = 'needs an NVIDIA GPU and a recent driver even to parse';
+
+/** Whether TensorRT's last words, as it failed to create a builder, blame the GPU or the driver. */
+export function blamesGpu(said: string): boolean {
+  return /CUDA (initialization|driver|runtime)|no CUDA/i.test(said);
+}
+
+/** With no GPU, some releases return no builder and others abort. To the user both are this. */
+export function noGpuMessage(release: Release, said: string): string {
+  return `${releaseName(release)} ${NEEDS_GPU}. TensorRT-RTX needs neither ("trtscope install"). TensorRT said: ${said}`;
+}

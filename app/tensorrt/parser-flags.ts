@@ -38,7 +38,7 @@ export const PARSER_FLAGS = {
     initially: false,
     option: 'reportCapabilityDLA',
     label: 'Report DLA capability',
-    description: 'Refuse every node that a DLA cannot run.',
+    description: 'Refuse every node that a DLA cannot run. With no DLA, that is all of them.',
     since: { tensorrt: '10.15', 'tensorrt-rtx': '1.3' },
   },
   pluginOverride: {

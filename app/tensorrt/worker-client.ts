@@ -1,7 +1,7 @@
 import { AppError } from '../errors.ts';
 import { ensureAddon } from './addon-file.ts';
 import { releaseName } from './installation.ts';
-import { MIXED_RELEASES, type LibraryInfo } from './library.ts';
+import { blamesGpu, MIXED_RELEASES, noGpuMessage, type LibraryInfo } from './library.ts';
 import type { LogLine } from './log.ts';
 import { describeCrash, type Outcome } from './outcome.ts';
 import type { ParseRequest, ParseResult } from './parse.ts';
@@ -149,10 +149,13 @@ export class TensorRTWorker {
 
   private loadFailure({ crash, log }: Outcome<unknown>, when: string): AppError {
     const installation = requireInstallation(this.toolchain);
-    const lastWords = log.slice(-5).map((line) => `\n${line.message}`);
+    const said = log.at(-1)?.message.replace(/^\s*what\(\):\s*/, '');
+    if (said && installation.product === 'tensorrt' && blamesGpu(said)) {
+      return new AppError('no-tensorrt', noGpuMessage(installation, said));
+    }
     return new AppError(
       'no-tensorrt',
-      `${releaseName(installation)} in ${installation.folder} ${describeCrash(crash!)} ${when}. Run "trtscope doctor".${lastWords.join('')}`,
+      `${releaseName(installation)} in ${installation.folder} ${describeCrash(crash!)} ${when}. Run "trtscope doctor".${said ? ` TensorRT said: ${said}` : ''}`,
     );
   }
 }

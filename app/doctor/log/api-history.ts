@@ -1,98 +1,76 @@
-/**
- * When names came to TensorRT and when they left it, for releases older than any headers that can be fetched.
- * A name may be qualified by its class. Unqualified, it holds for every class.
- */
+/** Which releases declare a name of TensorRT's API, from a table that scripts/api-history.js reads off their headers. */
+import type { Release } from '../../tensorrt/installation.ts';
+import history from './api-history.json';
 
-const ADDED: Readonly<Record<string, string>> = {
-  '7.1':
-    'IDeconvolutionLayer::setDilationNd IDeconvolutionLayer::getDilationNd setZeroIsPlaceholder getZeroIsPlaceholder',
-  '8.0': 'buildSerializedNetwork addQuantize addDequantize createTimingCache setTimingCache',
-  '8.2': 'addEinsum addScatter addAssertion addIfConditional addGatherV2 createEngineInspector',
-  '8.4': 'setMemoryPoolLimit getMemoryPoolLimit MemoryPoolType',
-  '8.5':
-    'enqueueV3 getNbIOTensors getIOTensorName getTensorIOMode TensorIOMode getTensorShape getTensorDataType setTensorAddress setInputShape ' +
-    'addGridSample addNMS addNonZero addOneHot DataType::kUINT8 InterpolationMode SampleMode setPreviewFeature PreviewFeature',
-  '8.6':
-    'addCast addNormalization addReverseSequence DataType::kFP8 setBuilderOptimizationLevel setHardwareCompatibilityLevel ' +
-    'HardwareCompatibilityLevel BuilderFlag::kVERSION_COMPATIBLE getUsedVCPluginLibraries OnnxParserFlag',
-  '9.0': 'DataType::kINT64 DataType::kBF16 BuilderFlag::kBF16 kSTRONGLY_TYPED',
-  '10.0':
-    'IPluginV3 IPluginCreatorV3One IPluginV3OneCore IPluginV3OneBuild IPluginV3OneRuntime addPluginV3 declareSizeTensor DataType::kINT4',
-  '10.1': 'supportsModelV2 getNbSubgraphs isSubgraphSupported getSubgraphNodes',
-  '10.8': 'DataType::kFP4 addDynamicQuantize',
-  '10.11': 'setShapeValuesV2',
-  '10.13': 'IParser::loadModelProto IParser::loadInitializer parseModelProto',
-  '10.15': 'IParser::setBuilderConfig',
-};
+const table = <T>(record: Record<string, T>) => new Map(Object.entries(record));
 
-const WORKSPACE = 'IBuilderConfig::setMemoryPoolLimit(MemoryPoolType::kWORKSPACE, bytes)';
-const STRONG_TYPING = 'the types in the ONNX file itself, since every network is strongly typed';
+/** Per class, or '' for the namespace: spans such as "6.0-9.2 rtx1.3-rtx1.7", each with the names that share them. */
+const MEMBERS = table<Record<string, string>>(history.members);
+const BASES = table<string>(history.bases);
+const NOTED_SUCCESSORS = table<string>(history.successors);
+const LABELS = history.releases.split(' ');
 
-/** With what takes their place. */
-const REMOVED: Readonly<Record<string, Readonly<Record<string, string>>>> = {
-  '8.0': {
-    buildCudaEngine: 'IBuilder::buildSerializedNetwork, then IRuntime::deserializeCudaEngine',
-    createNetwork: 'createNetworkV2',
-    'IBuilder::setMaxWorkspaceSize': WORKSPACE,
-    'setFp16Mode setHalf2Mode': 'IBuilderConfig::setFlag(BuilderFlag::kFP16)',
-    'setInt8Mode IBuilder::setInt8Calibrator':
-      'IBuilderConfig::setFlag(BuilderFlag::kINT8) and its setInt8Calibrator',
-    'DimsCHW DimsNCHW': 'Dims3 or Dims4',
-    'IPlugin IPluginExt IPluginFactory addPlugin addPluginExt': 'IPluginV3 with an IPluginCreatorV3One',
-    kNCHW: 'TensorFormat::kLINEAR',
-  },
-  '10.0': {
-    destroy: 'delete, or a std::unique_ptr with its default deleter',
-    'setMaxWorkspaceSize getMaxWorkspaceSize': WORKSPACE,
-    'setMaxBatchSize getMaxBatchSize': 'an optimisation profile on the batch dimension',
-    'IExecutionContext::enqueue enqueueV2 executeAsync executeAsyncV2':
-      'setTensorAddress for each tensor, then enqueueV3',
-    'IExecutionContext::execute': 'executeV2',
-    getNbBindings: 'getNbIOTensors',
-    'getBindingName getBindingIndex': 'getIOTensorName, and the methods that take a tensor by its name',
-    'getBindingDimensions getBindingShape': 'getTensorShape',
-    'getBindingDataType getBindingDtype': 'getTensorDataType',
-    bindingIsInput: 'getTensorIOMode',
-    'setBindingDimensions setBindingShape': 'setInputShape',
-    getProfileDimensions: 'getProfileShape',
-    setOptimizationProfile: 'setOptimizationProfileAsync',
-    'addFullyConnected IFullyConnectedLayer': 'addMatrixMultiply, with addElementWise for the bias',
-    'addConvolution addDeconvolution addPooling addPadding': 'the method of the same name that ends in Nd',
-    'IConvolutionLayer::setStride IConvolutionLayer::setPadding IConvolutionLayer::setDilation IDeconvolutionLayer::setStride IDeconvolutionLayer::setPadding IPoolingLayer::setStride IPoolingLayer::setPadding':
-      'the method of the same name that ends in Nd, which takes a Dims',
-    'addRNNv2 IRNNv2Layer': 'addLoop',
-    setAlignCorners: 'setCoordinateTransformation(ResizeCoordinateTransformation::kALIGN_CORNERS)',
-    ResizeMode: 'InterpolationMode',
-    SliceMode: 'SampleMode',
-    kSTRICT_TYPES: 'a strongly typed network',
-    setMinTimingIterations: 'setAvgTimingIterations',
-  },
-  '11.0': {
-    'BuilderFlag::kFP16 BuilderFlag::kBF16 setPrecision': STRONG_TYPING,
-    'BuilderFlag::kINT8 BuilderFlag::kFP8 BuilderFlag::kINT4 BuilderFlag::kFP4 setInt8Calibrator IInt8Calibrator IInt8EntropyCalibrator2 IInt8MinMaxCalibrator':
-      'QuantizeLinear and DequantizeLinear nodes in the ONNX file',
-    supportsModel: 'supportsModelV2',
-    parseWithWeightDescriptors: 'loadModelProto, loadInitializer and parseModelProto',
-    setShapeValues: 'setShapeValuesV2',
-  },
-};
+/** Every release whose headers were read: TensorRT's and then TensorRT-RTX's, oldest first. */
+export const KNOWN_RELEASES: readonly Release[] = LABELS.map((label) => ({
+  product: label.startsWith('rtx') ? 'tensorrt-rtx' : 'tensorrt',
+  version: label.replace('rtx', ''),
+}));
 
-const spellings = (owner: string | null, name: string) => [`${owner}::${name}`, name];
-
-export function addedIn(owner: string | null, name: string): string | null {
-  const lists = Object.entries(ADDED);
-  const found = lists.find(([, names]) =>
-    spellings(owner, name).some((key) => names.split(' ').includes(key)),
-  );
-  return found?.[0] ?? null;
+/** A class, its bases and whatever it is an alias of. */
+function lineage(owner: string): string[] {
+  const owners = new Set([owner]);
+  for (const each of owners) for (const base of BASES.get(each)?.split(' ') ?? []) owners.add(base);
+  return [...owners];
 }
 
-export function removedIn(owner: string | null, name: string): { release: string; successor: string } | null {
-  for (const key of spellings(owner, name)) {
-    for (const [release, groups] of Object.entries(REMOVED)) {
-      const group = Object.entries(groups).find(([names]) => names.split(' ').includes(key));
-      if (group) return { release, successor: group[1] };
-    }
-  }
-  return null;
+/** `owner` is a class or an enumeration, or null for a name in the namespace itself. */
+export function releasesWith(owner: string | null, name: string): Release[] {
+  const spans = lineage(owner ?? '')
+    .flatMap((each) => Object.entries(MEMBERS.get(each) ?? {}))
+    .flatMap(([span, names]) => (names.split(' ').includes(name) ? span.split(' ') : []))
+    .map((span) => span.split('-').map((label) => LABELS.indexOf(label)));
+  return KNOWN_RELEASES.filter((_, at) => spans.some(([first, last]) => at >= first! && at <= last!));
+}
+
+/** For the removals that people meet most, where a bare name would not be advice enough. */
+const SUCCESSORS: Readonly<Record<string, string>> = {
+  'buildCudaEngine buildEngineWithConfig':
+    'IBuilder::buildSerializedNetwork, then IRuntime::deserializeCudaEngine',
+  createNetwork: 'createNetworkV2',
+  'setMaxWorkspaceSize getMaxWorkspaceSize':
+    'IBuilderConfig::setMemoryPoolLimit(MemoryPoolType::kWORKSPACE, bytes)',
+  'setFp16Mode setHalf2Mode':
+    'IBuilderConfig::setFlag(BuilderFlag::kFP16), or from TensorRT 11 on an FP16 model',
+  setInt8Mode: 'IBuilderConfig::setFlag(BuilderFlag::kINT8), or from TensorRT 11 on a quantised model',
+  'DimsCHW DimsNCHW': 'Dims3 or Dims4',
+  'IPlugin IPluginExt IPluginFactory addPlugin addPluginExt': 'IPluginV3 with an IPluginCreatorV3One',
+  kNCHW: 'TensorFormat::kLINEAR',
+  destroy: 'delete, or a std::unique_ptr with its default deleter',
+  'setMaxBatchSize getMaxBatchSize': 'an optimisation profile on the batch dimension',
+  'enqueue enqueueV2': 'setTensorAddress for each tensor, then enqueueV3',
+  execute: 'executeV2',
+  getNbBindings: 'getNbIOTensors',
+  'getBindingName getBindingIndex': 'getIOTensorName, and the methods that take a tensor by its name',
+  getBindingDimensions: 'getTensorShape',
+  getBindingDataType: 'getTensorDataType',
+  bindingIsInput: 'getTensorIOMode',
+  setBindingDimensions: 'setInputShape',
+  'addFullyConnected IFullyConnectedLayer': 'addMatrixMultiply, with addElementWise for the bias',
+  'addRNNv2 IRNNv2Layer': 'addLoop',
+  setAlignCorners: 'setCoordinateTransformation(ResizeCoordinateTransformation::kALIGN_CORNERS)',
+  ResizeMode: 'InterpolationMode',
+  SliceMode: 'SampleMode',
+  kSTRICT_TYPES: 'a strongly typed network',
+  'kFP16 kBF16 setPrecision': 'the types in the ONNX file itself, since every network is now strongly typed',
+  'kINT8 kFP8 kINT4 kFP4 setInt8Calibrator IInt8Calibrator IInt8EntropyCalibrator2 IInt8MinMaxCalibrator':
+    'QuantizeLinear and DequantizeLinear nodes in the ONNX file',
+  supportsModel: 'supportsModelV2',
+  parseWithWeightDescriptors: 'loadModelProto, loadInitializer and parseModelProto',
+};
+
+/** What takes the place of a name that was removed. */
+export function successorOf(owner: string | null, name: string): string | null {
+  const written = Object.entries(SUCCESSORS).find(([names]) => names.split(' ').includes(name));
+  const noted = lineage(owner ?? '').map((each) => NOTED_SUCCESSORS.get(`${each}::${name}`));
+  return written?.[1] ?? noted.find(Boolean) ?? null;
 }

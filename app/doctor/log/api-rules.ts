@@ -1,11 +1,11 @@
 /** Source code and TensorRT's headers that belong to different releases. */
-import { addedIn, removedIn } from './api-history.ts';
-import { fixedRule, type LogMatch, type LogRule } from './log-rule.ts';
+import { releasesWith } from './api-history.ts';
+import { fixedRule, type LogRule } from './log-rule.ts';
 import { explainMissingName } from './missing-member.ts';
 
 /** An owner such as `nvinfer1::v_1_0::IPluginV3`, after whatever a compiler puts before it inside the quotes. */
 const OWNER = String.raw`(?<owner>(?:nvinfer1|nvonnxparser)(?:::\w+)*)`;
-const QUOTED_OWNER = String.raw`'[^'\n]{0,120}?${OWNER}[^'\n]{0,40}'`;
+const QUOTED_OWNER = String.raw`'[^'<\n]{0,120}?${OWNER}'`;
 const NAME = String.raw`'(?<name>\w+)'`;
 
 const missingMember: LogRule = {
@@ -44,12 +44,11 @@ function cppNames(python: string): string[] {
     camel,
     `set${capitalised}`,
     `get${capitalised}`,
-    camel.replace(/^executeAsync(?=V3)/, 'enqueue'),
+    camel.replace(/^executeAsync/, 'enqueue'),
+    `get${capitalised.replace(/Shape$/, 'Dimensions').replace(/Dtype$/, 'DataType')}`,
+    `set${capitalised.replace(/BindingShape$/, 'BindingDimensions')}`,
+    camel.replace(/^buildEngine$/, 'buildEngineWithConfig'),
   ];
-}
-
-function isKnown(owner: string | null, name: string, { headers }: LogMatch): boolean {
-  return !!(addedIn(owner, name) ?? removedIn(owner, name)) || headers().some((set) => set.find(owner, name));
 }
 
 const missingAttribute: LogRule = {
@@ -63,12 +62,12 @@ const missingAttribute: LogRule = {
     const candidates = owners
       .toReversed()
       .flatMap((owner) => cppNames(pythonName!).map((name) => ({ owner, name })));
-    const known = candidates.find(({ owner, name }) => isKnown(owner, name, match));
+    const known = candidates.find(({ owner, name }) => releasesWith(owner, name).length > 0);
     // The headers cannot vouch for a name that only Python has, such as a script's own tensorrt.py.
     if (!known && !pythonOwner) return null;
     const label = `${pythonOwner ?? 'tensorrt'}.${pythonName}`;
-    const missing = { ...(known ?? candidates[0]!), label, lacking: 'Python bindings' };
-    return explainMissingName(missing, known ? match : { ...match, headers: () => [] });
+    const missing = { ...(known ?? candidates[0]!), label, lacking: 'Python bindings' } as const;
+    return explainMissingName(missing, match);
   },
 };
 

@@ -2,7 +2,6 @@ import type { LogFinding, SourcePlace } from '../contract.ts';
 import { API_RULES } from './api-rules.ts';
 import { CUDA_COMPILER_RULES } from './cuda-compiler-rules.ts';
 import { DRIVER_RULES } from './driver-rules.ts';
-import { headersAtHand, type HeaderSet } from './header-search.ts';
 import { KERNEL_RULES } from './kernel-rules.ts';
 import { LINK_RULES } from './link-rules.ts';
 import { LOAD_RULES } from './load-rules.ts';
@@ -58,15 +57,18 @@ function lineAround(text: string, at: number): [start: number, end: number] {
   return [at - before.length + before.lastIndexOf('\n') + 1, at + (end < 0 ? after.length : end)];
 }
 
+/** On the error's own line, or on the one before when that holds nothing else, as a wrapped log has it. */
+function placeOf(text: string, lineStart: number, at: number): SourcePlace | null {
+  const own = placeIn(text.slice(lineStart, at));
+  if (own || lineStart === 0) return own;
+  const previous = text.slice(lineAround(text, lineStart - 1)[0], lineStart);
+  return /\d\)?\s*:\s*(?:(?:fatal )?error\s*:\s*)?$/.test(previous) ? placeIn(previous) : null;
+}
+
 /** What is recognised in a compiler's, linker's or loader's log, in the log's order. Nothing else is guessed at. */
-export function explainLog(
-  raw: string,
-  findHeaders: () => readonly HeaderSet[] = headersAtHand,
-): LogFinding[] {
+export function explainLog(raw: string): LogFinding[] {
   const original = cleanLog(raw);
   const text = plainQuotes(original);
-  let headerSets: readonly HeaderSet[] | undefined;
-  const headers = () => (headerSets ??= findHeaders());
   const searches = new Map<string, RegExpExecArray | null>();
   const anywhere = (pattern: RegExp) => {
     if (!searches.has(pattern.source)) searches.set(pattern.source, pattern.exec(text));
@@ -82,13 +84,13 @@ export function explainLog(
         const [start, end] = lineAround(text, index);
         const line = text.slice(start, end);
         const nearby = text.slice(Math.max(start - NEARBY_REACH, 0), end + NEARBY_REACH);
-        const diagnosis = explain({ found: groups ?? {}, line, nearby, anywhere, headers });
+        const diagnosis = explain({ found: groups ?? {}, line, nearby, anywhere });
         if (!diagnosis) continue;
         const evidence = original.slice(start, end).trim();
         const sighting = sightings.get(diagnosis.title) ?? { diagnosis, start, evidence, places: new Map() };
         if (start < sighting.start) Object.assign(sighting, { start, evidence });
         sightings.set(diagnosis.title, sighting);
-        const place = placeIn(text.slice(start, index));
+        const place = placeOf(text, start, index);
         if (place) sighting.places.set(`${place.file}:${place.line}`, place);
       }
     }

@@ -20,10 +20,15 @@ const missingLibrary: LogRule = {
     String.raw`${FILE}: cannot open shared object file`,
     String.raw`${FILE}(?:, needed by \S+, | => )not found`,
     String.raw`${FILE}'? (?:was not found|is missing|which is missing|could not be (?:found|loaded))`,
-    String.raw`(?:Could not|Unable to|Failed to|Cannot|Error) (?:find|load|locate|open|loading)(?: dynamic)?(?: library| module)?:? '?(?:[^\s']{0,200}[\\/])?${FILE}(?!\S*(?::|'?\s*with error:) (?!cannot open|The specified))`,
+    String.raw`(?:Could not|Unable to|Failed to|Cannot|Error) (?:find|load|locate|open|loading)(?: dynamic)?(?: library| module)?:? '?(?:[^\s']{0,200}[\\/])?${FILE}`,
   ].map((source) => new RegExp(source, 'i')),
-  explain({ found }) {
+  explain({ found, line }) {
     const file = found.file!;
+    // In "could not load A: B: cannot open …", what is missing is B.
+    const culprit = /([\w.+-]+): (?:cannot open shared object|undefined symbol|version ')/.exec(
+      line.slice(line.indexOf(file)),
+    )?.[1];
+    if (culprit && (culprit !== file || !line.includes('cannot open'))) return null;
     if (file.includes('builder_resource')) return missingResource(file);
     const { owner, remedy } = describeLibrary(file);
     const variable = /\.dll$/i.test(file) ? 'PATH' : 'LD_LIBRARY_PATH';

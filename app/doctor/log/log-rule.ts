@@ -1,5 +1,4 @@
 import type { Finding } from '../contract.ts';
-import type { HeaderSet } from './header-search.ts';
 
 export interface LogMatch {
   /** The pattern's named groups. */
@@ -9,7 +8,6 @@ export interface LogMatch {
   readonly nearby: string;
   /** Whether a pattern occurs anywhere in the log. Its first match is remembered. */
   readonly anywhere: (pattern: RegExp) => RegExpExecArray | null;
-  readonly headers: () => readonly HeaderSet[];
 }
 
 export type Diagnosis = Omit<Finding, 'severity'> & Partial<Pick<Finding, 'severity'>>;

@@ -1,7 +1,12 @@
 /** Works out which way the headers and the source disagree when a name of TensorRT's API is not found. */
-import { compareVersions, productName, type Product } from '../../tensorrt/installation.ts';
-import { addedIn, removedIn } from './api-history.ts';
-import type { HeaderSet } from './header-search.ts';
+import {
+  compareVersions,
+  productName,
+  releaseName,
+  type Product,
+  type Release,
+} from '../../tensorrt/installation.ts';
+import { KNOWN_RELEASES, releasesWith, successorOf } from './api-history.ts';
 import type { Diagnosis, LogMatch } from './log-rule.ts';
 
 export interface MissingName {
@@ -10,101 +15,98 @@ export interface MissingName {
   readonly name: string;
   /** As the log wrote it. */
   readonly label: string;
-  /** What lacks the name: "headers", or "Python bindings". */
-  readonly lacking: string;
+  /** What lacks the name. */
+  readonly lacking: 'headers' | 'Python bindings';
 }
 
-const list = new Intl.ListFormat('en');
-const shortVersion = ({ release }: HeaderSet) => release.version.split('.').slice(0, 2).join('.');
-
-/** "TensorRT 10.16 and 11.4, and TensorRT-RTX 1.3 to 1.7" */
-function nameReleases(sets: readonly HeaderSet[]): string {
-  const ofProduct = (product: Product) => {
-    const versions = [...new Set(sets.filter((set) => set.release.product === product).map(shortVersion))];
-    return versions.length > 0 ? [`${productName(product)} ${list.format(versions)}`] : [];
-  };
-  return [...ofProduct('tensorrt'), ...ofProduct('tensorrt-rtx')].join('; ');
+/** Each run of releases that follow one another within a product. */
+function runsOf(releases: readonly Release[]): Release[][] {
+  const runs: Release[][] = [];
+  for (const release of releases) {
+    const before = KNOWN_RELEASES[KNOWN_RELEASES.indexOf(release) - 1];
+    if (before?.product === release.product && releases.includes(before)) runs.at(-1)!.push(release);
+    else runs.push([release]);
+  }
+  return runs;
 }
 
-const isStandard = (set: HeaderSet) => set.release.product === 'tensorrt';
+/** "TensorRT 7.1 to 11.4 and TensorRT-RTX 1.3 to 1.7" */
+function nameReleases(releases: readonly Release[]): string {
+  const names = runsOf(releases).map(
+    (run) => releaseName(run[0]!) + (run.length > 1 ? ` to ${run.at(-1)!.version}` : ''),
+  );
+  return new Intl.ListFormat('en').format(names);
+}
 
-const WHICH_HEADERS =
-  'Check which NvInferVersion.h the compiler finds first, since an older copy in /usr/include or in CUDA\'s include folder hides a newer one; "trtscope doctor" lists them.';
+const WHICH_ONE = {
+  headers:
+    'If you have upgraded already, an older NvInfer.h in /usr/include or in CUDA\'s include folder may be found first; "trtscope doctor" lists the installations.',
+  'Python bindings': 'tensorrt.__version__ tells which release was imported.',
+};
 
-export function explainMissingName(missing: MissingName, { headers, anywhere }: LogMatch): Diagnosis {
-  const { owner, name, label, lacking } = missing;
-  const having = headers().filter((set) => set.find(owner, name));
-  const without = headers().filter((set) => !set.find(owner, name));
-  const evidence =
-    (having.length > 0 ? ` The headers of these releases have it: ${nameReleases(having)}.` : '') +
-    (without.length > 0 ? ` The headers of these do not: ${nameReleases(without)}.` : '');
-  const inUse = anywhere(/TensorRT[-_\s](?:version:?\s*|v)?(?<version>(?:[5-9]|1\d)\.\d+)/i)?.groups?.version;
-  const usesRtx = !!anywhere(/TensorRT[-_]RTX/i);
+const MATCHING_SOURCE =
+  'use the version of the source that was written for your TensorRT (onnx-tensorrt has a branch for each release, and each ONNX Runtime release names the TensorRT that it needs)';
 
-  const older = (fact: string, wanted: string): Diagnosis => ({
-    rule: 'headers-too-old',
-    title: `${label} needs a newer TensorRT`,
-    explanation: `The TensorRT ${lacking} are older than the source needs: they lack ${label}${fact}.${evidence}`,
-    advice:
-      `Upgrade to ${wanted}, or use the version of the source that was written for your TensorRT (onnx-tensorrt has a branch for each release, ` +
-      `and each ONNX Runtime release names the TensorRT that it needs). ${lacking === 'headers' ? WHICH_HEADERS : ''}`.trim(),
-  });
-  const newer = (fact: string, change: string): Diagnosis => ({
-    rule: 'api-removed',
-    title: `${label} has been removed from TensorRT`,
-    explanation: `The TensorRT ${lacking} are newer than the source was written for: ${label} ${fact}.${evidence}`,
-    advice: `${change} Or take a newer version of the source, or go back to a TensorRT that still has it.`,
-  });
+export function explainMissingName(
+  { owner, name, label, lacking }: MissingName,
+  { anywhere }: LogMatch,
+): Diagnosis {
+  const having = releasesWith(owner, name);
+  if (having.length === 0) {
+    const searched =
+      lacking === 'headers' ? ` The headers of ${nameReleases(KNOWN_RELEASES)} do not have it either.` : '';
+    return {
+      rule: 'api-mismatch',
+      title: `${label} is not in this TensorRT`,
+      explanation: `The TensorRT ${lacking} lack ${label}. Either they are older than the source needs, or the source is for a much older release, or the name is misspelt.${searched}`,
+      advice: `Upgrade to the TensorRT that the source asks for, or ${MATCHING_SOURCE}. ${WHICH_ONE[lacking]}`,
+    };
+  }
 
-  const standardHaving = having.filter(isStandard);
-  const rtxHaving = having.filter((set) => !isStandard(set));
-  const otherProduct = usesRtx
-    ? standardHaving.length > 0 && rtxHaving.length === 0 && without.some((set) => !isStandard(set))
-    : rtxHaving.length > 0 &&
-      standardHaving.length === 0 &&
-      without.some(isStandard) &&
-      without.every(isStandard);
-  const removal = removedIn(owner, name);
-  const added = addedIn(owner, name);
-  // A name that came and went is missing from old headers too, and only the log can tell which these are.
-  const predatesIt = !!inUse && compareVersions(inUse, added ?? '0') < 0;
-
-  if (otherProduct && (usesRtx || !removal)) {
-    const [has, lacks] = usesRtx ? ['TensorRT', 'TensorRT-RTX'] : ['TensorRT-RTX', 'TensorRT'];
+  const where = `It is in ${nameReleases(having)}.`;
+  const product: Product = anywhere(/TensorRT[-_]RTX/i) ? 'tensorrt-rtx' : 'tensorrt';
+  const runs = runsOf(having.filter((release) => release.product === product));
+  const latest = runs.at(-1);
+  if (!latest) {
+    const [has, lacks] = [productName(having[0]!.product), productName(product)];
     return {
       rule: 'other-product',
       title: `${label} is in ${has} only`,
-      explanation: `${label} belongs to ${has}, and these ${lacking} are those of ${lacks}. The two share file and class names, but not all of their API.${evidence}`,
+      explanation: `These ${lacking} seem to be those of ${lacks}, which shares its file and class names with ${has}, but not ${label}. ${where}`,
       advice: `Build against ${has}, or leave the call out for ${lacks} (only TensorRT-RTX's headers define TRT_MAJOR_RTX).`,
     };
   }
-  if (removal && !predatesIt) {
-    return newer(`was removed in TensorRT ${removal.release}`, `Replace it with ${removal.successor}.`);
-  }
-  if (added) return older(`, which came with TensorRT ${added}`, `TensorRT ${added} or later`);
 
-  const relevant = usesRtx || standardHaving.length === 0 ? rtxHaving : standardHaving;
-  const [first, last] = [relevant[0], relevant.at(-1)];
-  if (first && last) {
-    const { product, version } = last.release;
-    const dropped = without.find(
-      (set) => set.release.product === product && compareVersions(set.release.version, version) > 0,
-    );
-    if (!dropped || (inUse && !usesRtx && compareVersions(inUse, shortVersion(last)) < 0)) {
-      return older('', `a release that has it, such as ${nameReleases([first])}`);
-    }
-    const note = last.find(owner, name)?.deprecation;
-    const change = note
-      ? `The header of ${nameReleases([last])} says of it: "${note}"`
-      : "Replace it as NVIDIA's migration guide says.";
-    return newer(`is gone from ${nameReleases([dropped])}`, change);
+  const next = KNOWN_RELEASES[KNOWN_RELEASES.indexOf(latest.at(-1)!) + 1];
+  const removedIn = next?.product === product ? next : null;
+  // A name that came and went is missing from old headers too, and only the log can tell which these are.
+  const inUse = anywhere(/(?<!onnx[-_])TensorRT[-_\s](?:version:?\s*|v)?((?:[5-9]|1\d)\.\d+)/i)?.[1];
+  const predatesIt = !!inUse && compareVersions(inUse, runs[0]![0]!.version) < 0;
+  const successor = successorOf(owner, name);
+  const replace = successor
+    ? `Replace it with ${successor}.`
+    : "Replace it as NVIDIA's migration guide says.";
+
+  if (removedIn && !predatesIt) {
+    return {
+      rule: 'api-removed',
+      title: `${label} has been removed from TensorRT`,
+      explanation: `The TensorRT ${lacking} are newer than the source was written for: ${label} was removed, and ${releaseName(removedIn)} no longer has it. ${where}`,
+      advice: `${replace} Or take a newer version of the source, or go back to ${releaseName(latest.at(-1)!)}.`,
+    };
+  }
+  if (runs.length > 1 && !predatesIt) {
+    return {
+      rule: 'api-removed',
+      title: `${label} is missing from some releases`,
+      explanation: `${label} was removed and later brought back, and these ${lacking} are from a release in between. ${where}`,
+      advice: `${replace} Or upgrade to ${releaseName(latest[0]!)} or later.`,
+    };
   }
   return {
-    rule: 'api-mismatch',
-    title: `${label} is not in this TensorRT`,
-    explanation:
-      `The source was written for another release of TensorRT than these ${lacking}, which lack ${label}. ` +
-      `Either the ${lacking} are older than the source needs, or the name has since been removed, or it is misspelt.${evidence}`,
-    advice: `Look up which TensorRT the source asks for, and build against that release; or use the branch of the source that matches yours. ${WHICH_HEADERS}`,
+    rule: 'headers-too-old',
+    title: `${label} needs a newer TensorRT`,
+    explanation: `The TensorRT ${lacking} are older than the source needs: they lack ${label}. ${where}`,
+    advice: `Upgrade to ${releaseName(latest[0]!)} or later${removedIn ? ` (up to ${latest.at(-1)!.version})` : ''}, or ${MATCHING_SOURCE}. ${WHICH_ONE[lacking]}`,
   };
 }

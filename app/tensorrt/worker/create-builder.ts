@@ -1,6 +1,6 @@
 import { AppError } from '../../errors.ts';
 import { releaseName } from '../installation.ts';
-import { MIXED_RELEASES } from '../library.ts';
+import { blamesGpu, MIXED_RELEASES, noGpuMessage } from '../library.ts';
 import { SEVERITIES } from '../log.ts';
 import type { WorkerContext } from './context.ts';
 import { parserWorks } from './self-test.ts';
@@ -16,14 +16,9 @@ export function createBuilder(context: WorkerContext): void {
     addon.createBuilder();
   } catch (error) {
     const said = (error as Error).message;
-    const advice =
-      library.product === 'tensorrt' && /CUDA (initialization|driver|runtime)|no CUDA/i.test(said)
-        ? 'It needs an NVIDIA GPU and a recent driver even to parse. TensorRT-RTX needs neither ("trtscope install").'
-        : 'Run "trtscope doctor".';
-    throw new AppError(
-      'no-tensorrt',
-      `${releaseName(library)} could not create a builder. ${advice} TensorRT said: ${said}`,
-    );
+    const other = `${releaseName(library)} could not create a builder. Run "trtscope doctor". TensorRT said: ${said}`;
+    const noGpu = library.product === 'tensorrt' && blamesGpu(said);
+    throw new AppError('no-tensorrt', noGpu ? noGpuMessage(library, said) : other);
   }
 
   context.stage('self-test');

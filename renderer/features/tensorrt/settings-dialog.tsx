@@ -1,4 +1,4 @@
-import { has, productName, type Release } from '../../../app/tensorrt/installation.ts';
+import { has, productName } from '../../../app/tensorrt/installation.ts';
 import type { Verbosity } from '../../../app/tensorrt/log.ts';
 import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from '../../../app/tensorrt/parser-flags.ts';
 import type { ToolchainView } from '../../../app/tensorrt/contract.ts';
@@ -23,12 +23,14 @@ function setOptions(change: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosi
   call('tensorrt.setOptions', change).catch(showError);
 }
 
-function FlagHint({ flag, lacking }: { readonly flag: ParserFlag; readonly lacking: Release | null }) {
-  const { description, option, initially, since } = PARSER_FLAGS[flag];
-  if (lacking) return `Needs ${productName(lacking.product)} ${since[lacking.product]} or later.`;
+function FlagLabel({ flag }: { readonly flag: ParserFlag }) {
+  const { label, option, initially } = PARSER_FLAGS[flag];
   return (
     <>
-      {description} {initially ? 'Off is' : 'On is'} <code>--{option}</code>.
+      {label}{' '}
+      <code aria-hidden className="muted">
+        {initially && 'off: '}--{option}
+      </code>
     </>
   );
 }
@@ -55,13 +57,17 @@ export function SettingsDialog({ onClose }: { readonly onClose: () => void }) {
     >
       <Stack gap={12}>
         {PARSER_FLAG_NAMES.map((flag) => {
-          const { label, initially, since } = PARSER_FLAGS[flag];
+          const { description, initially, since } = PARSER_FLAGS[flag];
           const lacking = installation && !has(installation, since) ? installation : null;
           return (
             <Switch
               key={flag}
-              label={label}
-              hint={<FlagHint flag={flag} lacking={lacking} />}
+              label={<FlagLabel flag={flag} />}
+              hint={
+                lacking
+                  ? `Needs ${productName(lacking.product)} ${since[lacking.product]} or later.`
+                  : description
+              }
               checked={parserFlags[flag] ?? initially}
               disabled={lacking !== null}
               onChange={(on) => setOptions({ parserFlags: { ...parserFlags, [flag]: on } })}
