@@ -31,7 +31,7 @@ export interface PieceSummary extends ModelOutline {
 
 /** The smallest model found that draws a blocker's error, which the real library has confirmed. */
 export interface ReproSummary extends ModelOutline {
-  /** Its operators, in order. */
+  /** Its operators in order, without the constants. */
   readonly ops: readonly string[];
   /** `none`: it needs none. `replaced`: they are inputs, or filled with ones. `kept`: they are the user's own. */
   readonly weights: 'none' | 'replaced' | 'kept';

@@ -3,7 +3,13 @@ import type { CheckResult } from '../check/contract.ts';
 import { tensorrtType } from '../check/result.ts';
 import { AppError } from '../errors.ts';
 import { makeTensor } from '../onnx/make.ts';
-import { MAIN_SCOPE, type ModelIndex, type NodeId, type TensorId } from '../onnx/model-index.ts';
+import {
+  MAIN_SCOPE,
+  type ModelIndex,
+  type NodeEntry,
+  type NodeId,
+  type TensorId,
+} from '../onnx/model-index.ts';
 import type { Model, Tensor, ValueType } from '../onnx/model.ts';
 import { sortNodes } from '../onnx/node-order.ts';
 import { extractSubgraph } from '../onnx/subgraph.ts';
@@ -114,7 +120,7 @@ function helperNodes(
   return producersOf(index, loose, (tensor) => !derived.has(tensor)).nodes;
 }
 
-export function asConstant(name: string, type: InferredType): Tensor | null {
+function asConstant(name: string, type: InferredType): Tensor | null {
   const [dims, values] = [fixedShape(type), constantValues(type)];
   if (!type.dtype || !dims || !values) return null;
   const isExact = !type.dtype.endsWith('int64') || values.every(Number.isSafeInteger);
@@ -141,8 +147,15 @@ export function knownType({ index, shapes, check }: Source, tensor: TensorId): V
   );
 }
 
-/** Most operators keep the type and the rank of their first input. */
-export function guessedType(source: Source, tensor: TensorId): ValueType {
+/** An If gives what its branches give, and most other operators keep the type and the rank of their first input. */
+function lookalikes(index: ModelIndex, producer: NodeEntry, output: TensorId): TensorId[] {
+  if (producer.node.op !== 'If') return tensorsRead(producer).slice(0, 1);
+  return producer.bodies.flatMap(
+    (body) => index.scopes[body]!.outputs[producer.outputs.indexOf(output)] ?? [],
+  );
+}
+
+function guessedType(source: Source, tensor: TensorId): ValueType {
   const { index, shapes } = source;
   let { dtype } = shapes.types[tensor]!;
   const chain = new Set([tensor]);
@@ -152,7 +165,7 @@ export function guessedType(source: Source, tensor: TensorId): ValueType {
       return { kind: 'tensor', dtype: dtype ?? type.dtype, shape: type.shape!.map(() => null) };
     dtype ??= shapes.types[id]!.dtype;
     const producer = index.nodes[index.tensors[id]!.producer ?? -1];
-    for (const first of producer ? tensorsRead(producer).slice(0, 1) : []) chain.add(first);
+    for (const model of producer ? lookalikes(index, producer, id) : []) chain.add(model);
   }
   return { kind: 'tensor', dtype: dtype ?? 'float32', shape: [null] };
 }

@@ -3,7 +3,7 @@ import { formatDims } from '../../build/shape-flags.ts';
 import type { Blocker, Cause, CheckResult } from '../../check/contract.ts';
 import { uncheckedReason } from '../../check/result.ts';
 import { nodeLabel, type ModelIndex, type NodeId } from '../../onnx/model-index.ts';
-import { releaseName, type Release } from '../../tensorrt/installation.ts';
+import { productName, type Product } from '../../tensorrt/installation.ts';
 
 export interface CheckedModel {
   /** The file's name without its folder, which is nobody else's business. */
@@ -17,7 +17,7 @@ export function countText(count: number, noun: string): string {
 }
 
 export function libraryName({ tensorrt }: CheckResult): string {
-  return tensorrt ? releaseName(tensorrt as Release) : 'No TensorRT';
+  return tensorrt ? `${productName(tensorrt.product as Product)} ${tensorrt.version}` : 'No TensorRT';
 }
 
 export function headline({ verdict, causes, blockers }: CheckResult): string {
@@ -39,7 +39,7 @@ export function facts({ result }: CheckedModel): [string, string][] {
   const tally = Object.entries(counts).filter(([, count]) => count > 0);
   return [
     ['Library', libraryName(result)],
-    ['Parser', stage(outcomes[parse.outcome], parse.reason)],
+    ['Parser', stage(outcomes[parse.outcome], parse.outcome === 'blocked' ? '' : parse.reason)],
     ['Builder', stage(outcomes[build.outcome], build.reason)],
     [
       'Nodes',

@@ -137,8 +137,12 @@ function sameRanges({ build }: CheckResult, { graph }: Model): GivenProfile[] {
 }
 
 /** Layer numbers and the ends of a fused range change when nodes are taken away, and the error is still the same. */
-function fingerprint(index: ModelIndex, { stage, rule, node, message, parserError }: Blocker): string {
-  const op = node === null ? '' : index.nodes[node]!.node.op;
+function fingerprint(
+  index: ModelIndex,
+  { stage, rule, node, message, parserError, foundBy }: Blocker,
+): string {
+  // Which node of a cycle is blamed depends on their order.
+  const op = node === null || foundBy === 'reader' ? '' : index.nodes[node]!.node.op;
   const place = parserError?.line ? `${parserError.func}:${parserError.line}` : '';
   return [stage, rule, op, place || message.replace(/\{?ForeignNode\[.*\]\}?|\d+/g, '#')].join('\n');
 }

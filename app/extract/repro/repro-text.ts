@@ -5,6 +5,7 @@ import { version } from '../../../package.json';
 import { formatShapeFlags } from '../../build/shape-flags.ts';
 import { joinWords, shellOf } from '../../build/shell-words.ts';
 import { writeWhole } from '../../files/write-whole.ts';
+import { isConstantNode } from '../../onnx/constants.ts';
 import { indexModel } from '../../onnx/model-index.ts';
 import { refuseToReplace } from '../../onnx/protect-model.ts';
 import { writeModel } from '../../onnx/write-model.ts';
@@ -25,7 +26,7 @@ export function summarizeRepro(repro: Repro, fileName = 'repro.onnx'): ReproSumm
   const { model, weights } = repro;
   return {
     ...outlineOf(model),
-    ops: model.graph.nodes.map(({ op }) => op),
+    ops: model.graph.nodes.filter((node) => !isConstantNode(node)).map(({ op }) => op),
     weights,
     text: reproText(repro, fileName),
   };
@@ -75,12 +76,12 @@ function reproText(repro: Repro, fileName: string): string {
     `${code(fileName)} has ${countText(nodeCount, 'node')}. ${WEIGHT_NOTES[repro.weights]} To load it with trtscope, or with NVIDIA's own tool:`,
     codeBlock(commands(repro, fileName), 'sh'),
     table(
-      ['', 'Name', 'Type'],
+      ['Role', 'Name', 'Type'],
       ports.map(([role, port]) => [role, code(port.name), code(port.type)]),
     ),
     '### Versions',
     table(
-      ['', 'Version'],
+      ['Part', 'Version'],
       [
         ['Library', libraryName(result)],
         ['ONNX', prose(`IR ${model.irVersion}; ${opsets.join(', ')}`)],

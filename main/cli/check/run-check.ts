@@ -1,13 +1,16 @@
+import { basename } from 'node:path';
 import type { Command } from 'commander';
 import type { Verdict } from '../../../app/check/contract.ts';
 import { AppError } from '../../../app/errors.ts';
+import type { ShapedModel } from '../../../app/extract/report/html-report.ts';
 import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import type { ReportPaths } from './report-files.ts';
 
-interface Options {
+interface Options extends ReportPaths {
   readonly build?: boolean;
   readonly nodes?: boolean;
   readonly json?: boolean;
@@ -25,10 +28,13 @@ export const EXIT_CODES: Record<Verdict, number> = {
 const WORST_FIRST: readonly number[] = [ExitCode.usage, ExitCode.blocked, ExitCode.noAnswer, ExitCode.fine];
 
 export async function runCheck(paths: readonly string[], command: Command): Promise<void> {
-  const { build, nodes, json, stronglyTyped = false } = command.opts<Options>();
+  const { build, nodes, json, stronglyTyped = false, html, markdown } = command.opts<Options>();
   const { profiles } = readShapeOptions(command);
   if (profiles.length && !build)
     throw new AppError('usage', 'Input sizes matter only to a build. Add --build.');
+  const reportFiles = html === undefined && markdown === undefined ? null : await import('./report-files.ts');
+  await reportFiles?.validateReportPaths({ html, markdown }, paths);
+  const checked: ShapedModel[] = [];
   const toolchain = await readToolchainOptions(command);
   // TensorRT loads while the rest of the code does, and while the model is read.
   const worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
@@ -49,6 +55,8 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
           profiles,
           settings: { ...DEFAULT_SETTINGS, stronglyTyped },
           listNodes: nodes,
+          onChecked: ({ index, result, shapes }) =>
+            reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),
           signal,
           onProgress: ({ text, fraction }) =>
             showProgress(fraction === null ? `${text}…` : `${text}… ${Math.round(fraction * 100)}%`),
@@ -71,5 +79,6 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
   } finally {
     worker.dispose();
   }
+  if (checked.length > 0) await reportFiles?.writeReports({ html, markdown }, checked);
   process.exitCode = WORST_FIRST.find((code) => codes.has(code));
 }

@@ -1,11 +1,12 @@
-import { Bug, Scissors } from 'lucide-react';
+import { Bug, Package, Scissors } from 'lucide-react';
 import type { Blocker } from '../../../app/check/contract.ts';
 import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
 import { Button } from '../../components/button.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
+import { openExport } from '../export/open-export.tsx';
 import { showCutDialog } from './cut-dialog.tsx';
-import { pieceFrom, pieceOfSelection, pieceUpTo, type NamedPiece } from './pieces.ts';
+import { pieceFrom, pieceOfSelection, pieceUpTo, supportedPiece, type NamedPiece } from './pieces.ts';
 import { showReproDialog } from './repro-dialog.tsx';
 
 interface ModelProps {
@@ -48,6 +49,22 @@ export function CutGroup({ model, nodes }: ModelProps & { readonly nodes: readon
     <CutButton model={model} named={pieceOfSelection(model, { kind: 'group', title: '', nodes })}>
       Cut out…
     </CutButton>
+  );
+}
+
+export function BuildSupported() {
+  const named = supportedPiece(useCheck(({ result }) => result));
+  return (
+    named && (
+      <Button
+        size="small"
+        icon={Package}
+        title="An engine for all that comes before the first nodes that are refused"
+        onClick={() => openExport(named)}
+      >
+        Build what is supported
+      </Button>
+    )
   );
 }
 

@@ -5,7 +5,7 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { openExport } from '../export/open-export.tsx';
 import type { Feature } from '../feature.ts';
-import { CutAtNode, CutAtTensor, CutGroup, ReportBlocker } from './actions.tsx';
+import { BuildSupported, CutAtNode, CutAtTensor, CutGroup, ReportBlocker } from './actions.tsx';
 import { showCutDialog } from './cut-dialog.tsx';
 import { pieceOfSelection, supportedPiece } from './pieces.ts';
 import { copyMarkdown, saveReport } from './reports.ts';
@@ -88,6 +88,7 @@ export const extractFeature: Feature = {
       ...commandOn(finishedCheck, copyMarkdown),
     },
   ],
+  verdictActions: [BuildSupported],
   nodeActions: [CutAtNode],
   tensorActions: [CutAtTensor],
   groupActions: [CutGroup],

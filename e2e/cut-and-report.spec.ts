@@ -1,0 +1,66 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { readModel } from '../app/onnx/read-model.ts';
+import { detector } from '../app/samples/models.ts';
+import { accessibilityFaults } from './support/accessibility.ts';
+import { expect, test } from './support/fixture.ts';
+
+const opsIn = async (path) => (await readModel(path)).model.graph.nodes.map(({ op }) => op);
+
+test('what is supported is saved as a model that parses', async ({ app, page }) => {
+  const original = await app.open(detector());
+  await app.command('Cut out what is supported…');
+  const dialog = page.getByRole('dialog', { name: 'What is supported' });
+  await expect(dialog).toContainText('float32[1, 32, 32, 32]');
+  expect(await accessibilityFaults(page)).toEqual([]);
+
+  await dialog.getByRole('button', { name: 'Save as ONNX…' }).click();
+  await app.pickFile(original);
+  await page.getByRole('button', { name: 'Replace' }).click();
+  await expect(dialog).toContainText('belongs to the original model');
+
+  await dialog.getByRole('button', { name: 'Save as ONNX…' }).click();
+  await app.pickFile(join(app.folder, 'trunk.onnx'));
+  await page.getByRole('button', { name: 'Open it' }).click();
+  await expect(app.verdict).toContainText('Parses');
+});
+
+test('what is supported becomes an engine', async ({ app, page }) => {
+  await app.open(detector());
+  await page.getByRole('button', { name: 'Build what is supported' }).click();
+  await page.getByRole('dialog').getByRole('button', { name: 'Export', exact: true }).click();
+  await expect
+    .poll(() => existsSync(join(app.folder, 'model.supported.engine')), { timeout: 60_000 })
+    .toBe(true);
+});
+
+test('a blocker becomes a small model and the text of a bug report', async ({ app, page }) => {
+  await app.open(detector());
+  await page.keyboard.press('n');
+  await app.inspector.getByRole('button', { name: 'Make a bug report…' }).click();
+  const dialog = page.getByRole('dialog', { name: 'Make a bug report' });
+  await expect(dialog).toContainText('TensorRT gives the same error for 1 node');
+
+  const path = join(app.folder, 'small.onnx');
+  await dialog.getByRole('button', { name: 'Save model and text…' }).click();
+  await app.pickFile(path);
+  await expect(dialog).toBeHidden();
+  expect(await opsIn(path)).toHaveLength(1);
+  expect(readFileSync(`${path}.md`, 'utf8')).toContain('trtscope check small.onnx');
+});
+
+test('the check is saved as a page that stands alone', async ({ app, page }) => {
+  await app.open(detector());
+  await app.command('Save the check as HTML…');
+  const path = join(app.folder, 'check.html');
+  await app.pickFile(path);
+  await expect(page.getByText('Saved check.html.')).toBeVisible();
+
+  const requests = [];
+  await page.goto('about:blank');
+  page.on('request', (request) => requests.push(request.url()));
+  await page.goto(pathToFileURL(path).href);
+  await expect(page.getByText('Blocked: 3 causes, 3 blockers')).toBeVisible();
+  expect(requests).toEqual([pathToFileURL(path).href]);
+});
