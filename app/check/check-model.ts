@@ -1,5 +1,4 @@
 /** The verdict of the real TensorRT on a model: every blocker, on its node, in plain words. */
-import { setImmediate } from 'node:timers/promises';
 import type { GivenProfile } from '../build/profile.ts';
 import { DEFAULT_SETTINGS, type BuildSettings } from '../build/settings.ts';
 import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
@@ -162,9 +161,10 @@ class Check {
         (scope !== 0 || facts.lacksVitalData(initializer))
       );
     });
-    const asked = needsStubs ? null : parseWhole(inquiry, wholeTrial(facts), 'Parsing');
-    // Inference takes about as long as sending the model, so it is done while the parser works.
-    const [first] = await Promise.all([asked, setImmediate().then(() => facts.shapes)]);
+    // Shapes are inferred while the parser works. Any sooner would hold up the sending of the model.
+    const first = needsStubs
+      ? null
+      : await parseWhole(inquiry, wholeTrial(facts), 'Parsing', () => facts.shapes);
     this.parseFinished = first?.value?.errors.length === 0;
     if (!this.parseFinished) {
       const { findBlockers } = await import('./find-blockers.ts');

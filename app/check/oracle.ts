@@ -30,6 +30,7 @@ export interface ParseQuestion {
   readonly tensorsOf?: readonly NodeId[];
   /** A small piece, or a repeat for the builder's sake, which does not count as a parse of the model. */
   readonly isProbe?: boolean;
+  readonly onStage?: (stage: string | null) => void;
   readonly onNode?: (node: NodeInProgress) => void;
 }
 
@@ -42,12 +43,15 @@ export class Oracle {
 
   async parse(
     model: Model,
-    { tensorsOf = [], isProbe, onNode }: ParseQuestion = {},
+    { tensorsOf = [], isProbe, onStage, onNode }: ParseQuestion = {},
   ): Promise<Outcome<ParseResult>> {
     const { worker, signal } = this.options;
     if (isProbe) this.probes++;
     else this.parses++;
-    return worker.parse({ ...this.request(model), layerKeys: tensorsOf.map(nodeKey) }, { signal, onNode });
+    return worker.parse(
+      { ...this.request(model), layerKeys: tensorsOf.map(nodeKey) },
+      { signal, onStage, onNode },
+    );
   }
 
   build(

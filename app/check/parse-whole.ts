@@ -22,11 +22,13 @@ export async function parseWhole(
   inquiry: Inquiry,
   trial: Trial,
   text: string,
+  meanwhile?: () => unknown,
 ): Promise<Outcome<ParseResult>> {
   const { ledger, oracle } = inquiry;
   const { nodes } = trial;
   const outcome = await oracle.parse(trial.model, {
     tensorsOf: nodes,
+    onStage: meanwhile,
     onNode: ({ count }) =>
       inquiry.tell({ stage: 'parse', text, fraction: Math.min(count / nodes.length, 1) }),
   });

@@ -13,6 +13,8 @@ export interface RequestOptions<Event = unknown> {
   /** Kills the worker at once, and rejects the request with the signal's reason. */
   readonly signal?: AbortSignal;
   readonly onLog?: (line: LogLine) => void;
+  /** The worker has the whole request by the time that it names a stage. */
+  readonly onStage?: (stage: string | null) => void;
   /** Up to ten times a second while a parse runs. */
   readonly onNode?: (node: NodeInProgress) => void;
   /** What the request's handler reports, such as a build's progress. */
@@ -56,7 +58,8 @@ export class WorkerProcess {
     this.child = spawn(workerNode(), [distPath('tensorrt.worker.js')], {
       // Nothing is written to stdin. The addon exits when it closes, which it does however this process ends.
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
-      env: { ...process.env, [variable]: searchPath, NODE_OPTIONS: '' },
+      // Node reads extra certificates at start-up, for 100 ms, and a worker opens no connection.
+      env: { ...process.env, [variable]: searchPath, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
       windowsHide: true,
     });
     this.child.on('error', (error) => {
@@ -137,6 +140,7 @@ export class WorkerProcess {
         return pending.options.onNode?.(reply.node);
       case 'stage':
         pending.stage = reply.stage;
+        pending.options.onStage?.(reply.stage);
         return;
       case 'event':
         return pending.options.onEvent?.(reply.body);

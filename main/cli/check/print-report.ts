@@ -10,8 +10,13 @@ const SHOWN_REASONS = 5;
 const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
 const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
 
+/** `toLocaleString` would load the locale data, which takes 20 ms of a check that takes 500. */
+function grouped(count: number): string {
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string): string {
-  return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
+  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
 }
 
 /** A line break in a name would let a model forge a line of the report. */
@@ -47,9 +52,7 @@ function headline(report: CheckReport): string {
   const { counts, causes, tensorrt, verdict, parse, build } = report;
   const total = counts.supported + counts.unsupported + counts.unchecked;
   const library = tensorrt ? `  ${paint('dim', releaseName(tensorrt as Release))}` : '';
-  const nodes = counts.unsupported
-    ? `, ${counts.unsupported.toLocaleString('en')} of ${plural(total, 'node')}`
-    : '';
+  const nodes = counts.unsupported ? `, ${grouped(counts.unsupported)} of ${plural(total, 'node')}` : '';
   const line = {
     blocked: `${paint(['red', 'bold'], 'Blocked')}: ${plural(causes.length, 'cause')}${nodes}`,
     unchecked: `${paint(['yellow', 'bold'], 'Unchecked')}: nothing was refused, but ${parse.outcome === 'unchecked' ? 'not all was answered' : 'the build gave no answer'}`,
