@@ -96,7 +96,7 @@ async function answerTime(
 export async function selectTimes(page: Page): Promise<number[]> {
   const pane = (await page.locator('.react-flow__pane').boundingBox())!;
   const times: number[] = [];
-  for (const card of await page.locator('.react-flow__node[aria-pressed=false]').elementHandles()) {
+  for (const card of await page.locator('.react-flow__node[aria-current=false]').elementHandles()) {
     const { x, y, width } = (await card.boundingBox())!;
     const isClear = x > pane.x + 100 && x < pane.x + pane.width - 200 && y > 150 && y < pane.height - 100;
     if (!isClear || times.length === QUERIES.length) continue;

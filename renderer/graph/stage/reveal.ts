@@ -40,6 +40,19 @@ export function showVertex({ layout }: Drawing, vertex: number): void {
   camera.glideTo(fitsAcross ? { ...centred, x: destination.x } : centred);
 }
 
+/** A panel that opens must not push the selected box out of sight. */
+export function resizeView(width: number, height: number): void {
+  const { picture } = useStage.getState();
+  const [box, ...others] = picture?.selected?.boxes ?? [];
+  const isInSight = () =>
+    box !== undefined &&
+    others.length === 0 &&
+    contains(camera.projection.area, boundsOfVertex(picture!.layout, box));
+  const wasInSight = isInSight();
+  camera.resize(width, height);
+  if (wasInSight && !isInSight() && camera.view.zoom >= VISIBLE_FROM.details) showVertex(picture!, box!);
+}
+
 /** Each step that needs a new layout leaves the request waiting for it. */
 function carryOut(): void {
   const { request } = useGraphMarks.getState();

@@ -60,11 +60,11 @@ export function flowNodeOf(picture: Picture, box: number, previous: CardNode | u
     previous?.data.card === card &&
     previous.ariaLabel === ariaLabel &&
     previous.data.isFaded === isFaded &&
-    previous.domAttributes?.['aria-pressed'] === isSelected;
+    previous.domAttributes?.['aria-current'] === isSelected;
   if (isSame) return previous;
   const { left, top, right, bottom } = boundsOfVertex(picture.layout, box);
   const size = { width: right - left, height: bottom - top };
-  const domAttributes = { id: elementId(box), 'aria-pressed': isSelected };
+  const domAttributes = { id: elementId(box), 'aria-current': isSelected };
   return {
     id: String(box),
     type: 'card',
@@ -73,7 +73,7 @@ export function flowNodeOf(picture: Picture, box: number, previous: CardNode | u
     measured: size,
     handles: [],
     style: { pointerEvents: 'all' },
-    ariaRole: 'button',
+    ariaRole: 'group',
     ariaLabel,
     domAttributes,
     data: { card, mark: statusMarkOf(picture.tints, box), isFaded },

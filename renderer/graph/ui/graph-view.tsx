@@ -3,7 +3,7 @@ import './colors.css';
 import { CircleSlash, TriangleAlert } from 'lucide-react';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { EmptyState } from '../../components/empty-state.tsx';
-import { camera } from '../stage/camera.ts';
+import { resizeView } from '../stage/reveal.ts';
 import { useStage } from '../stage/stage.ts';
 import { BoxMenu } from './box-menu.tsx';
 import { onGraphKey } from './graph-keys.ts';
@@ -22,7 +22,7 @@ export function GraphView() {
   const { handlers, rectangle } = usePointer(setMenu);
   useLayoutEffect(() => {
     const observer = new ResizeObserver(([entry]) =>
-      camera.resize(entry!.contentRect.width, entry!.contentRect.height),
+      resizeView(entry!.contentRect.width, entry!.contentRect.height),
     );
     observer.observe(surface.current!);
     return () => observer.disconnect();

@@ -1,4 +1,4 @@
-import { ChevronRight, Image, Layers, Maximize, Minus, Plus, Ruler, X } from 'lucide-react';
+import { ChevronRight, Image, Layers, Maximize, Minus, Plus, Sigma, X } from 'lucide-react';
 import { Fragment, useEffect, useRef } from 'react';
 import { runCommand } from '../../commands/registry.ts';
 import { Button, IconButton, LinkButton } from '../../components/button.tsx';
@@ -37,7 +37,7 @@ export function Toolbar() {
         items={itemsOf(FOLDING)}
       />
       <IconButton
-        icon={Ruler}
+        icon={Sigma}
         {...commandButton('graph.toggleShapeArithmetic')}
         label="Hide shape arithmetic"
         aria-pressed={hidesShapes}
