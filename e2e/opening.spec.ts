@@ -1,5 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { detector } from '../app/samples/models.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel } from './support/models.ts';
 
@@ -107,4 +108,18 @@ test('a dropped socket takes the verdict away, and a new one brings a fresh one'
   await expect(app.verdict).toHaveText('Parses 3 nodes');
   await expect(app.graphNode('Conv')).toBeVisible();
   await expect(page.getByRole('alert')).toHaveCount(0);
+});
+
+test('an unsaved working copy is not lost without asking', async ({ app, page }) => {
+  await app.open(detector());
+  await (await app.panel('Problems')).getByRole('button', { name: 'Fix', exact: true }).click();
+  await expect(app.verdict).toContainText('2 causes');
+
+  const question = page.getByRole('dialog', { name: 'Discard unsaved work?' });
+  await app.command('Close the model');
+  await question.getByRole('button', { name: 'Cancel' }).click();
+  await expect(page.getByRole('banner')).toContainText('Edited');
+  await page.keyboard.press('ControlOrMeta+r');
+  await question.getByRole('button', { name: 'Discard and reload' }).click();
+  await expect(app.verdict).toContainText('3 causes');
 });

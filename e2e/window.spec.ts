@@ -87,3 +87,13 @@ test('axe finds nothing serious, in either theme', async ({ app, page }) => {
   await page.keyboard.press('ControlOrMeta+k');
   await expectClean('palette');
 });
+
+test('a fault in one panel leaves the rest of the window working', async ({ app, page }) => {
+  await page.routeWebSocket(/\/api/, (route) => {
+    route.connectToServer().onMessage((text) => route.send(String(text).replace('"opsets":', '"lost":')));
+  });
+  await app.open(goodModel());
+  await expect(await app.panel('Model')).toContainText('This panel could not be shown');
+  await expect(await app.panel('Problems')).toContainText('Parses');
+  expect(app.faults.splice(0)).toEqual([expect.stringContaining('TypeError')]);
+});

@@ -23,9 +23,9 @@ import { followTheme } from './theme/theme.ts';
 const features = [
   panelsFeature,
   graphFeature,
-  tensorrtFeature,
   fixFeature,
   shapesFeature,
+  tensorrtFeature,
   customOpsFeature,
   extractFeature,
   exportFeature,

@@ -16,6 +16,8 @@ export class App {
   readonly inspector: Locator;
   /** The header's summary of the check. It has `aria-busy` while one runs. */
   readonly verdict: Locator;
+  /** Uncaught errors, and what the CSP refused. A test that causes one on purpose takes it out. */
+  readonly faults: string[] = [];
   server: Server | null = null;
 
   constructor(
@@ -91,14 +93,14 @@ export class App {
 /** Every test also fails on an uncaught error in the page, and on anything that the page's CSP refused. */
 export const test = base.extend<{ app: App }>({
   app: async ({ page }, provide) => {
-    const faults: string[] = [];
+    const root = realpathSync(mkdtempSync(join(tmpdir(), 'trtscope-e2e-')));
+    const app = new App(page, root);
+    const { faults } = app;
     page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
     page.on('console', (message) => {
       const isFault = /Content Security Policy|^\w*Error: /.test(message.text());
       if (message.type() === 'error' && isFault) faults.push(message.text());
     });
-    const root = realpathSync(mkdtempSync(join(tmpdir(), 'trtscope-e2e-')));
-    const app = new App(page, root);
     await provide(app);
     await app.server?.stop();
     rmSync(root, { recursive: true, force: true });

@@ -25,7 +25,8 @@ export interface Feature {
   readonly statusItems?: Slot;
   /** Fills the middle of the window. It stays mounted over a reload or an edit. */
   readonly centre?: Slot;
-  /** Each a `Section` of the inspector. */
+  /** Each a `Section` of the inspector. A remedy stands right under what is wrong, the others at the end. */
+  readonly nodeRemedies?: Slot<{ readonly node: NodeId }>;
   readonly nodeSections?: Slot<{ readonly node: NodeId }>;
   readonly tensorSections?: Slot<{ readonly tensor: TensorId }>;
   /** Each a small `Button`, in a row with those of the other features. */

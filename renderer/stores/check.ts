@@ -35,6 +35,7 @@ export function followCheck(): void {
   };
   useDocument.subscribe(publish);
   on('check.updated', (update) => {
+    if (latest && update.revision < latest.revision) return;
     latest = update;
     publish();
   });

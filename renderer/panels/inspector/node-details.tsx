@@ -67,6 +67,7 @@ export function NodeDetails({ model, node }: { readonly model: ModelView; readon
         blockers={blockers.filter((blocker) => blocker.node === null || !inside.includes(blocker))}
         warnings={result?.warnings.filter(({ nodes }) => nodes.includes(node)) ?? []}
       />
+      <Slot parts={contributions('nodeRemedies')} props={{ model, node }} />
       {details && details.source.length > 0 && <Source frames={details.source} />}
       <TensorList model={model} title="Outputs" tensors={outputs} />
       <TensorList model={model} title="Inputs" tensors={inputs} />
