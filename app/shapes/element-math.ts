@@ -36,6 +36,9 @@ export function compute(name: Arithmetic, a: Known, b: Known, dtype: DataType, s
   if (isRatio(a) || isRatio(b)) return null;
   const picksOne = name === 'Min' || name === 'Max';
   if (picksOne && typeof a === 'number' && typeof b === 'number') return ON_NUMBERS[name](a, b);
+  // No size reaches a limit such as 2^63 - 1.
+  const isNoLimit = (expr: Expr) => picksOne && isRounded(expr) && (expr as number) > 0 === (name === 'Min');
+  if (isNoLimit(a) || isNoLimit(b)) return isNoLimit(a) ? b : a;
   if (isRounded(a) || isRounded(b)) return null;
   return asType(name === 'Div' ? truncDiv(a, b, signs) : ON_INTEGERS[name](a, b), dtype);
 }
@@ -110,7 +113,8 @@ export function cast(element: Known, to: DataType, signs: Signs): Element {
 function asType(element: Element, dtype: DataType): Element {
   if (element === null || dtype === 'float64') return element;
   if (dtype === 'float32') return typeof element === 'number' ? Math.fround(element) : element;
-  if (!isInteger(dtype) || isRatio(element)) return element === 0 || element === 1 ? element : null;
+  if (isFloat(dtype)) return element === 1 || (element === 0 && dtype !== 'float8e8m0') ? element : null;
+  if (!isInteger(dtype) || isRatio(element)) return null;
   const bits = Math.min(bitsPerElement(dtype), 53);
   const [low, high] = rangeOf(element);
   if (dtype.startsWith('u') && low < 0) return null;

@@ -154,6 +154,15 @@ describe('one operator', () => {
     expect(sizes).toMatchObject([{ name: 'n', node: 1, cause: 'data' }]);
   });
 
+  it('gives each of two like nodes its own size and its own conflict', () => {
+    const twice = (op, inputs) => ['a', 'b'].map((end) => node(op, inputs, [op + end]));
+    const { text, conflicts } = infer(
+      modelOf([input('x', 4), int('z', 1), ...twice('NonZero', ['x']), ...twice('Add', ['x', 'z'])]),
+    );
+    expect([text('NonZeroa'), text('NonZerob')]).toEqual(['int64[1, n ≤ 4]', 'int64[1, n2 ≤ 4]']);
+    expect(conflicts).toMatchObject([{ node: 2 }, { node: 3 }]);
+  });
+
   it('does not give a size the name of an input dimension', () => {
     expect(infer(modelOf([input('x', 'n'), node('NonZero', ['x'], ['y'])])).text()).toBe('int64[1, n2 ≤ n]');
   });

@@ -12,6 +12,7 @@ import { isNonNegative } from './expr/order.ts';
 import { formatType, isRatio, UNKNOWN, type Element, type InferredType } from './inferred-type.ts';
 import { joinTypes, widening, type JoinDims } from './join-types.ts';
 import { GIVE_UP, OperatorCall, type BodyMode, type Inference } from './operator-call.ts';
+import { ResultCache } from './result-cache.ts';
 import { findRule } from './rules/index.ts';
 import { SymbolTable, type GivenSizes } from './symbol-table.ts';
 
@@ -71,6 +72,9 @@ class InferenceRun implements Inference {
   private readonly orders = new Map<ScopeId, readonly NodeId[]>();
   private readonly joiners = new Map<TensorId, JoinDims>();
   private readonly dimensionKeys = new Set<string>();
+  private readonly cache = new ResultCache();
+  /** Counts sizes and conflicts. They belong to one node, so a result that came with any is not reused. */
+  private sideEffects = 0;
   private visitsLeft: number;
   private frame: Frame;
 
@@ -105,10 +109,12 @@ class InferenceRun implements Inference {
   }
 
   newSize(entry: NodeEntry, upper: Expr | null, cause: SizeSymbol['cause']): Expr {
+    this.sideEffects++;
     return this.symbols.newSize(entry.id, upper, cause);
   }
 
   report({ id }: NodeEntry, kind: ShapeConflict['kind'], message: string): void {
+    this.sideEffects++;
     const key = `${id} ${kind}`;
     if (this.frame.mode === 'trial' || this.conflicts.has(key)) return;
     this.conflicts.set(key, { node: id, kind, message, conditional: this.frame.mode === 'maybe' });
@@ -177,7 +183,7 @@ class InferenceRun implements Inference {
     const { frame } = this;
     let outputs: readonly InferredType[];
     try {
-      outputs = this.outputsOf(entry).map((type) => this.vetted(entry, type));
+      outputs = this.outputsOf(entry);
     } catch {
       // A rule gave up, or met a node too malformed to describe. The parser has the word on those.
       this.frame = frame;
@@ -195,13 +201,14 @@ class InferenceRun implements Inference {
     );
     const node =
       this.frame.scopes.length > 0 ? withCallerAttributes(entry.node, this.frame.attributes) : entry.node;
-    if (entry.callee !== null) return this.call(entry, entry.callee, node, inputs);
+    if (entry.callee !== null)
+      return this.call(entry, entry.callee, node, inputs).map((type) => this.vetted(entry, type));
     const custom = this.options.customOutputs?.(
       node === entry.node ? entry : { ...entry, node },
       inputs,
       (upper) => this.newSize(entry, upper, 'data'),
     );
-    if (custom) return custom;
+    if (custom) return custom.map((type) => this.vetted(entry, type));
     const rule = findRule(node);
     if (!rule) {
       for (const body of entry.bodies)
@@ -211,8 +218,14 @@ class InferenceRun implements Inference {
     const opset = isStandardDomain(node.domain)
       ? this.frame.opset
       : (opsetVersion(this.frame, node.domain) ?? 1);
+    const key = this.cache.keyOf(node, opset, inputs);
+    const remembered = key === null ? undefined : this.cache.outputs.get(key);
+    if (remembered) return remembered;
+    const { sideEffects } = this;
     const result = rule(new OperatorCall(this, entry, node, opset, inputs));
-    return 'dtype' in result ? [result] : result;
+    const outputs = ('dtype' in result ? [result] : result).map((type) => this.vetted(entry, type));
+    if (key !== null && sideEffects === this.sideEffects) this.cache.outputs.set(key, outputs);
+    return outputs;
   }
 
   private call(entry: NodeEntry, callee: ScopeId, node: Node, inputs: readonly (InferredType | null)[]) {

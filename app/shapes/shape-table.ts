@@ -3,7 +3,8 @@ import type { ModelIndex, TensorEntry } from '../onnx/model-index.ts';
 import type { ShapeConflict, ShapeTable } from './contract.ts';
 import { keyOf, symbolsOf, type Expr, type ExprSymbol } from './expr/expr.ts';
 import type { Shapes } from './infer.ts';
-import { formatElement, type InferredType } from './inferred-type.ts';
+import type { InferredType } from './inferred-type.ts';
+import { contentKey } from './result-cache.ts';
 
 /** As many as fit on a line beside the shape. */
 const MAX_SHOWN_VALUES = 8;
@@ -26,11 +27,17 @@ export function shapeTable(revision: number, index: ModelIndex, shapes: Shapes, 
 function pack(index: ModelIndex, shapes: Shapes) {
   const types: InferredType[] = [];
   const positions = new Map<string, number>();
-  const typeOf = shapes.types.map((inferred, id) => {
-    const type = trimmed(inferred, isComputed(index, index.tensors[id]!));
+  const positionOf = (type: InferredType) => {
     const key = typeKey(type);
     if (!positions.has(key)) positions.set(key, types.push(type) - 1);
     return positions.get(key)!;
+  };
+  // Most tensors share their type's object with others, which spares building its key again.
+  const [computed, stored] = [new Map<InferredType, number>(), new Map<InferredType, number>()];
+  const typeOf = shapes.types.map((type, id) => {
+    const seen = isComputed(index, index.tensors[id]!) ? computed : stored;
+    if (!seen.has(type)) seen.set(type, positionOf(trimmed(type, seen === computed)));
+    return seen.get(type)!;
   });
   const used = new Map<string, ExprSymbol>();
   const collect = (expr: Expr): void => {
@@ -68,7 +75,9 @@ function trimmed({ dtype, shape, values, container }: InferredType, keepValues: 
   return shown && values.some((value) => value !== null) ? { dtype, shape, values } : { dtype, shape };
 }
 
-function typeKey({ dtype, shape, values, container }: InferredType): string {
-  if (container) return `${container.kind} ${keyOf(container.length ?? -1)} ${typeKey(container.element)}`;
-  return `${dtype} [${shape?.map(keyOf).join()}] ${values?.map(formatElement).join()}`;
+function typeKey(type: InferredType): string {
+  const { container } = type;
+  return container
+    ? `${container.kind} ${keyOf(container.length ?? -1)} ${typeKey(container.element)}`
+    : contentKey(type);
 }

@@ -46,10 +46,13 @@ function anElement(op: OperatorCall, { element }: Container): InferredType {
 function insert(op: OperatorCall): InferredType {
   const { items, element, length } = sequenceIn(op);
   const at = op.has(2) ? op.constant(2) : Infinity;
-  if (items && at !== null) return sequenceOf(op, items.toSpliced(at, 0, op.input(1)));
   return holding({
     kind: 'sequence',
     element: items?.length === 0 ? op.like(1) : either(op, element, op.like(1)),
+    items:
+      items && at !== null && items.length < MAX_LIST_LENGTH
+        ? items.toSpliced(at, 0, op.input(1))
+        : undefined,
     length: length === undefined ? undefined : add(length, 1),
   });
 }
@@ -57,8 +60,12 @@ function insert(op: OperatorCall): InferredType {
 function erase(op: OperatorCall): InferredType {
   const { items, element, length } = sequenceIn(op);
   const at = op.has(1) ? op.constant(1) : -1;
-  if (items && at !== null) return sequenceOf(op, items.toSpliced(at, 1), element);
-  return holding({ kind: 'sequence', element, length: length === undefined ? undefined : sub(length, 1) });
+  return holding({
+    kind: 'sequence',
+    element,
+    items: at === null ? undefined : items?.toSpliced(at, 1),
+    length: length === undefined ? undefined : sub(length, 1),
+  });
 }
 
 function splitToSequence(op: OperatorCall): InferredType {
