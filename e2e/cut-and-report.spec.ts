@@ -12,7 +12,7 @@ test('what is supported is saved as a model that parses', async ({ app, page }) 
   const original = await app.open(detector());
   await app.command('Cut out what is supported…');
   const dialog = page.getByRole('dialog', { name: 'What is supported' });
-  await expect(dialog).toContainText('float32[1, 32, 32, 32]');
+  await expect(dialog).toContainText('float32 [1, 32, 32, 32]');
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await dialog.getByRole('button', { name: 'Save as ONNX…' }).click();

@@ -26,7 +26,7 @@ function PortList({ noun, ports }: { readonly noun: string; readonly ports: read
       {ports.slice(0, MOST_PORTS).map(({ name, type }, at) => (
         <div key={at} className={styles.port}>
           <Name>{name}</Name>
-          <span className="mono muted">{type}</span>
+          <span className="mono muted">{type.replace('[', ' [')}</span>
         </div>
       ))}
       {ports.length > MOST_PORTS && (

@@ -62,7 +62,7 @@ export function NodeSizes({ model, node }: { readonly model: ModelView; readonly
       <ConflictList model={model} linked={false} title="At the sizes that you typed" conflicts={pinned!} />
       <ConflictList model={model} linked={false} title="By ONNX's rules" conflicts={always!} />
       {values.length > 0 && <Properties rows={values.map((text) => ['Value', mono(text)])} />}
-      {sizes.length > 0 && <SizeList model={model} sizes={sizes} />}
+      {sizes.length > 0 && <SizeList model={model} sizes={sizes} shownNode={node} />}
     </Section>
   );
 }

@@ -1,4 +1,5 @@
 import { useState } from 'react';
+import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { fromAtom, type SizeSymbol } from '../../../app/shapes/expr/expr.ts';
 import { LinkButton } from '../../components/button.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
@@ -7,33 +8,33 @@ import styles from './shapes.module.css';
 
 const PAGE = 25;
 
-function origin({ cause, upper, node }: SizeSymbol, model: ModelView): string {
-  if (node < 0) return 'Each element of an input sequence has its own.';
-  const { op } = model.graph.nodes[node]!;
-  if (cause === 'unknown') return `Not inferred at this ${op}`;
-  return upper === null ? `${op}, with no bound` : op;
+function origin({ cause, upper, node }: SizeSymbol): string {
+  if (node < 0) return 'Each element of an input sequence has its own';
+  if (cause === 'unknown') return 'Could not be inferred';
+  return upper === null ? 'Set by the data, with no bound' : 'Set by the data';
+}
+
+interface SizeListProps {
+  readonly model: ModelView;
+  readonly sizes: readonly SizeSymbol[];
+  /** The node that is on show, which needs no link to itself. */
+  readonly shownNode?: NodeId;
 }
 
 /** Size symbols, each with its bound and the node that it comes from. */
-export function SizeList({
-  model,
-  sizes,
-}: {
-  readonly model: ModelView;
-  readonly sizes: readonly SizeSymbol[];
-}) {
+export function SizeList({ model, sizes, shownNode }: SizeListProps) {
   const [shown, setShown] = useState(PAGE);
   return (
     <ul className={styles.list}>
       {sizes.slice(0, shown).map((size) => (
         <li key={size.name}>
-          <div className={`mono ${styles.type}`}>
-            <Dimension model={model} dim={fromAtom(size)} />
-          </div>
           <div className={styles.line}>
-            {size.node >= 0 && <NodeLink model={model} node={size.node} />}
-            <span className={styles.aside}>{origin(size, model)}</span>
+            <span className={`mono ${styles.type}`}>
+              <Dimension model={model} dim={fromAtom(size)} />
+            </span>
+            <span className={styles.note}>{origin(size)}</span>
           </div>
+          {size.node >= 0 && size.node !== shownNode && <NodeLink model={model} node={size.node} />}
         </li>
       ))}
       {sizes.length > shown && (
