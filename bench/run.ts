@@ -4,6 +4,7 @@ import { execFileSync } from 'node:child_process';
 import { cpus, loadavg, totalmem } from 'node:os';
 import { resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { checkSpeed } from './check-speed.ts';
 import type { BenchOptions, Row } from './rows.ts';
 import { crossingRows } from './viewer/crossings.ts';
 import { interactionRows } from './viewer/interaction.ts';
@@ -15,6 +16,7 @@ const PARTS: Record<string, (options: BenchOptions) => Promise<Row[]>> = {
   scaling: scalingRows,
   frames: interactionRows,
   crossings: crossingRows,
+  check: checkSpeed,
 };
 
 function parseRuns(text: string): number {

@@ -118,7 +118,8 @@ describe('boxes', () => {
     fc.assert(
       fc.property(texts, fc.integer({ min: 10, max: 200 }), (text, room) => {
         const fitted = fitText(text, 10, room);
-        return textWidth(fitted, 10) <= room + 0.01 && fitted.isWellFormed();
+        expect(textWidth(fitted, 10)).toBeLessThan(room + 0.01);
+        expect(fitted.isWellFormed()).toBe(true);
       }),
       { seed: 1 },
     );
@@ -151,7 +152,8 @@ describe('groups', () => {
       fc.property(fc.subarray(keys), fc.boolean(), (folded, hideShapeArithmetic) => {
         const { scene } = draw(model, { folded, hideShapeArithmetic });
         const pairs = Array.from(scene.bundle, (bundle, edge) => `${bundle} ${scene.target[edge]}`);
-        return scene.boxOfNode.every((box) => box >= 0) && new Set(pairs).size === pairs.length;
+        expect(scene.boxOfNode).not.toContain(-1);
+        expect(new Set(pairs).size).toBe(pairs.length);
       }),
       { seed: 2 },
     );
