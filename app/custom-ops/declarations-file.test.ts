@@ -1,12 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { scratchFile, scratchFolder } from '../testing/scratch.ts';
 import { formatDeclarations, parseDeclarations, readDeclarations } from './declarations-file.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
-
-const folder = mkdtempSync(join(tmpdir(), 'trtscope-declarations-'));
-afterAll(() => rmSync(folder, { recursive: true }));
 
 const FIND = {
   op: 'Find',
@@ -20,15 +15,12 @@ const withOutputs = (...outputs) => fileOf({ op: 'Op', outputs });
 const floats = (...shape) => ({ dtype: 'float32', shape });
 const HOLDER = { dtype: 'int32', shape: [] };
 
-test.each([
-  ['UTF-8', (text) => text],
-  ['a byte-order mark and CRLF', (text) => `\ufeff${text.replaceAll('\n', '\r\n')}`],
-  ["PowerShell's UTF-16", (text) => Buffer.from(`\ufeff${text}`, 'utf16le')],
-  ['big-endian UTF-16', (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16()],
-])('reads %s', async (name, encode) => {
-  const path = join(folder, `${name}.json`);
-  writeFileSync(path, encode(formatDeclarations([FIND])));
-  expect(await readDeclarations(path)).toEqual([FIND]);
+test('reads a file with a byte-order mark and CRLF, and names another encoding', async () => {
+  const text = `\ufeff${formatDeclarations([FIND]).replaceAll('\n', '\r\n')}`;
+  expect(await readDeclarations(scratchFile('ops.json', text))).toEqual([FIND]);
+  await expect(readDeclarations(scratchFile('ops.json', Buffer.from(text, 'utf16le')))).rejects.toThrow(
+    'is not UTF-8',
+  );
 });
 
 test('takes bare numbers, stray spaces and fields of later releases', () => {
@@ -70,7 +62,7 @@ test.each([
 });
 
 test('a file that is not there is a usage error', async () => {
-  await expect(readDeclarations(join(folder, 'absent.json'))).rejects.toMatchObject({
+  await expect(readDeclarations(`${scratchFolder()}/absent.json`)).rejects.toMatchObject({
     code: 'path-unreadable',
   });
 });

@@ -1,4 +1,5 @@
 /** The file of `--ops`, which the app's form writes too. */
+import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import { z } from 'zod';
 import { AppError } from '../errors.ts';
@@ -109,9 +110,10 @@ export async function readDeclarations(path: string): Promise<Declaration[]> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw describeFileError(error, 'read', path);
   });
-  // Windows PowerShell's `>` writes UTF-16. TextDecoder drops the byte-order mark of each encoding.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  return parseDeclarations(new TextDecoder(encoding).decode(bytes), path);
+  if (!isUtf8(bytes))
+    throw new AppError('declarations-invalid', `${path} is not UTF-8 text. Save it as UTF-8.`);
+  // TextDecoder drops a byte-order mark.
+  return parseDeclarations(new TextDecoder().decode(bytes), path);
 }
 
 export function formatDeclarations(ops: readonly Declaration[]): string {

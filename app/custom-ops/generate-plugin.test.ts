@@ -1,19 +1,17 @@
 import { execFile } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { afterAll, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { headersFor } from '../../scripts/setup/headers.js';
 import { floats, makeModel, makeNode } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import { packageRoot } from '../paths.ts';
+import { scratchFolder } from '../testing/scratch.ts';
 import { readDeclarations } from './declarations-file.ts';
 import { generatePlugin } from './generate-plugin.ts';
 
 const run = promisify(execFile);
-const folder = mkdtempSync(join(tmpdir(), 'trtscope plugin '));
-afterAll(() => rmSync(folder, { recursive: true }));
 
 /** Would end a C++ string or comment, or a CMake argument, if it were pasted in. */
 const ODD_NAME = 'Find") \\\n#error */ ${X} ??/ 模';
@@ -40,7 +38,10 @@ test.each(['trt-10', 'trt-11'])(
   'a project compiles as it is for %s, and does all but run',
   async (family) => {
     const headers = await headersFor(family);
-    const project = await generatePlugin({ declaration, index, installation: null }, join(folder, family));
+    const project = await generatePlugin(
+      { declaration, index, installation: null },
+      join(scratchFolder(), 'with a space'),
+    );
     const build = join(project, 'build');
     const strict = '-DCMAKE_CXX_FLAGS=-Wall -Wextra -Werror';
     await run('cmake', [
@@ -87,6 +88,7 @@ test.each(['trt-10', 'trt-11'])(
 );
 
 test('an empty folder is filled, and one with files in it is left alone', async () => {
+  const folder = scratchFolder();
   const target = join(folder, 'taken');
   const project = { declaration, index: null, installation: null };
   mkdirSync(target);

@@ -1,13 +1,13 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { makeGraph, makeModel, makeNode } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import { defaultInstallation, managedInstallations } from '../tensorrt/find-installations.ts';
 import { makeToolchain } from '../tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import { scratchFile, scratchFolder } from '../testing/scratch.ts';
 import { explainPluginLookup, shippedPluginAdvice } from './explain-lookup.ts';
 import { faultInFile, faultOfLoader } from './library-faults.ts';
 import { loadPlugins, modelForPlugins } from './load-plugins.ts';
@@ -83,12 +83,10 @@ describe('the shipped plugins', () => {
 });
 
 describe('a library', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'trtscope-libraries-'));
   const TEN = { product: 'tensorrt', version: '10.6.0.26' };
-  afterAll(() => rmSync(folder, { recursive: true }));
 
   function compile(name, input, ...flags) {
-    const path = join(folder, name);
+    const path = join(scratchFolder(), name);
     execFileSync(
       process.env.CXX ?? 'c++',
       ['-shared', '-fPIC', '-xc++', '-', '-xnone', ...flags, '-o', path],
@@ -122,12 +120,11 @@ describe('a library', () => {
     const needy = compile('libneedy.so', NEEDS_HELPER, dependency('libhelper.so.3'));
     expect(loaderFault(needy).explanation).toBe('libneedy.so needs libhelper.so.3, which was not found.');
     expect(loaderFault(compile('libloose.so', NEEDS_HELPER)).rule).toBe('missing-symbol');
-    writeFileSync(join(folder, 'text.so'), 'not a library');
-    expect(faultInFile(join(folder, 'text.so'), TEN).rule).toBe('not-a-library');
+    expect(faultInFile(scratchFile('text.so', 'not a library'), TEN).rule).toBe('not-a-library');
   });
 
   test('is never run by TensorRT-RTX', async () => {
-    const marker = join(folder, 'ran');
+    const marker = join(scratchFolder(), 'ran');
     const library = compile(
       'libmarks.so',
       `#include <cstdio>\nauto* file = fopen(${JSON.stringify(marker)}, "w");`,

@@ -2,14 +2,16 @@ import assert from 'node:assert/strict';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
+import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { makeModel, makeNode, makeTensor, rawTensor, tensorInfo } from '../../../app/onnx/make.ts';
 import { readNumbers, readTensorBytes } from '../../../app/onnx/tensor-data.ts';
+import { encodeModel } from '../../../app/onnx/write-model.ts';
 import { packageRoot } from '../../../app/paths.ts';
 import { check, folder, options, program, saved, shared, succeeds, trtscope, workerWith } from './setting.ts';
 
 const MAP = [2, 40, 50, 76];
 const REGIONS = 300;
-const OUTPUTS = { aligned: [7, 7], legacy: [5, 3], pooled: [7, 6] };
+const OUTPUTS = { aligned: [7, 7], legacy: [5, 3], pooled: [7, 6], largest: [2, 4] };
 
 /** ONNX's two operators as torchvision exports them, and mmcv's own node. */
 function detector(dtype) {
@@ -34,6 +36,13 @@ function detector(dtype) {
         { domain: 'mmcv' },
       ),
       makeNode('MaxRoiPool', ['features', 'rois'], ['pooled'], { ...common, pooled_shape: [7, 6] }),
+      makeNode('RoiAlign', ['features', 'boxes', 'images'], ['largest'], {
+        ...common,
+        output_height: 2,
+        output_width: 4,
+        sampling_ratio: 2,
+        mode: 'max',
+      }),
     ],
     initializers: [list('columns', 1, 2, 3, 4), makeTensor('zero', 'int64', [], 0)],
     inputs: [
@@ -48,14 +57,25 @@ function detector(dtype) {
 
 const roiLibrary = shared(() => succeeds(trtscope('plugin', 'roi')));
 
-const torchvision = shared(async () => {
+/** By tensor name. The results are torchvision's, but for RoiAlign's max mode, which only ONNX Runtime has. */
+const references = shared(async () => {
   await program(options.python, join(packageRoot(), 'e2e/gpu/plugins/roi-reference.py'), folder);
-  return (name) => new Float32Array(new Uint8Array(readFileSync(join(folder, `${name}.raw`))).buffer);
+  const read = (name) => new Float32Array(new Uint8Array(readFileSync(join(folder, `${name}.raw`))).buffer);
+  const { nodes, outputs, ...rest } = detector('float32').graph;
+  const maxOnly = makeModel({
+    ...rest,
+    nodes: [...nodes.slice(0, 3), nodes.at(-1)],
+    outputs: outputs.slice(-1),
+  });
+  const session = await InferenceSession.create(await encodeModel(maxOnly), { logSeverityLevel: 3 });
+  const feeds = { features: new Tensor(read('features'), MAP), rois: new Tensor(read('rois'), [REGIONS, 5]) };
+  const { largest } = await session.run(feeds);
+  return (name) => (name === 'largest' ? largest.data : read(name));
 });
 
-/** The largest difference from torchvision, for the first `count` regions. */
+/** The largest difference from the references, for the first `count` regions. */
 async function runAndCompare(worker, path, dtype, count) {
-  const reference = await torchvision();
+  const reference = await references();
   const feed = [
     makeTensor('features', dtype, MAP, reference('features')),
     makeTensor('rois', dtype, [count, 5], reference('rois').subarray(0, count * 5)),
@@ -97,7 +117,7 @@ export function roiTests() {
     assert.deepEqual([withPlugins.blockers, withPlugins.verdict], [[], 'parses']);
     assert.deepEqual(
       withPlugins.nodes.slice(3).map(({ op }) => op),
-      ['RoiAlign', 'MMCVRoiAlign', 'MaxRoiPool'],
+      ['RoiAlign', 'MMCVRoiAlign', 'MaxRoiPool', 'RoiAlign'],
     );
   });
 
@@ -108,7 +128,7 @@ export function roiTests() {
     ['FP16', 'float16', '--stronglyTyped', 4e-3],
   ]) {
     it(`its engine in ${name} matches torchvision, for many regions, one and none`, async (test) => {
-      const [library] = await Promise.all([roiLibrary(), torchvision()]);
+      const [library] = await Promise.all([roiLibrary(), references()]);
       const model = await saved(name, detector(dtype));
       const shapes = (batch, count) => `features:${[batch, ...MAP.slice(1)].join('x')},rois:${count}x5`;
       const profile = [
