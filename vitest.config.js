@@ -7,5 +7,6 @@ export default defineConfig({
     // Many tests start the real TensorRT in a child process, on machines with two cores.
     testTimeout: 120_000,
     hookTimeout: 120_000,
+    expect: { poll: { timeout: 30_000 } },
   },
 });

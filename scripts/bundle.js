@@ -64,8 +64,7 @@ async function bundleRenderer() {
     format: 'esm',
     target: ['chrome120', 'firefox121', 'safari17.2'],
     jsx: 'automatic',
-    minifyWhitespace: true,
-    minifySyntax: true,
+    minify: true,
     define: { 'process.env.NODE_ENV': '"production"' },
     loader: { '.woff2': 'file', '.svg': 'file' },
   });

@@ -2,8 +2,8 @@ import { toFailure } from '../errors.ts';
 import { ModelFileError } from '../onnx/file-fault.ts';
 import { currentStamp } from '../onnx/file-stamp.ts';
 import type { ModelFile } from '../onnx/model-file.ts';
-import { readModel } from '../onnx/read-model.ts';
 import { provideSample } from '../samples/samples.ts';
+import { takeModel } from './read-ahead.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Polled, because change events do not arrive from network and container mounts, where models often lie. */
@@ -45,7 +45,7 @@ export class DocumentLoader {
     const attempt = ++this.attempt;
     try {
       const isSample = await provideSample(path);
-      const file = await readModel(path);
+      const file = await takeModel(path);
       if (attempt !== this.attempt) return false;
       this.workspace.show(file, cause);
       this.watch(file);

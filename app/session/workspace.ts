@@ -5,6 +5,7 @@ import { indexModel, type ModelIndex } from '../onnx/model-index.ts';
 import type { Model } from '../onnx/model.ts';
 import type { ModelFile } from '../onnx/model-file.ts';
 import type { DocumentInfo } from './contract.ts';
+import { FirstDraw } from './first-draw.ts';
 
 export interface OpenDocument {
   readonly revision: number;
@@ -16,6 +17,8 @@ export interface OpenDocument {
   readonly index: ModelIndex;
   /** Aborted when another revision replaces this one. Tie all work on it to this. */
   readonly signal: AbortSignal;
+  /** Heavy work that nobody asked for waits for `firstDraw.done`. */
+  readonly firstDraw: FirstDraw;
 }
 
 /** What one window or browser tab has open, and its line to the screen. */
@@ -72,7 +75,8 @@ export class Workspace extends EventEmitter<{ document: [OpenDocument | null] }>
     this.revisionLifetime.abort();
     this.revisionLifetime = new AbortController();
     const { signal } = this.revisionLifetime;
-    const document = { revision: ++this.revision, cause, file, model, index, signal };
+    const firstDraw = new FirstDraw(signal);
+    const document = { revision: ++this.revision, cause, file, model, index, signal, firstDraw };
     this.current = document;
     const { path, name, bytes } = file;
     this.send('document.changed', {

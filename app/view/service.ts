@@ -9,7 +9,16 @@ import { weightsView } from './weights.ts';
 
 export function viewService(workspace: Workspace): Handlers<ViewCalls> {
   return {
-    'view.graph': ({ revision }) => modelGraph(workspace.require(revision).index, revision),
+    'view.graph': ({ revision }) => {
+      const { index, firstDraw } = workspace.require(revision);
+      firstDraw.begin();
+      return modelGraph(index, revision);
+    },
+
+    'view.drawn': ({ revision }) => {
+      if (workspace.document?.revision === revision) workspace.document.firstDraw.finish();
+      return null;
+    },
 
     'view.summary': ({ revision }) => modelSummary(workspace.require(revision).index),
 

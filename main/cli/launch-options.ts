@@ -10,7 +10,7 @@ import { addToolchainOptions, readToolchainOptions } from './toolchain-options.t
 export interface Launch {
   readonly model?: string;
   /** Applies the options to the workspace of each new page. */
-  readonly prepare: (workspace: Workspace) => void;
+  readonly prepare?: (workspace: Workspace) => void;
 }
 
 export function addLaunchOptions(command: Command): Command {
@@ -25,12 +25,18 @@ export async function readLaunch(command: Command): Promise<Launch> {
   } catch (error) {
     throw describeFileError(error, 'read', model!);
   }
+  const path = model && resolve(model);
+  const given = command.options.filter(
+    (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  if (given.every((option) => option.long === '--port')) return { model: path };
+
   const { installation, parserFlags, verbosity, customOps } = await readToolchainOptions(command);
   const { tensorrt, verbose, logLevel } = command.opts<Record<string, unknown>>();
   const { toolchainOf } = await import('../../app/tensorrt/toolchain-state.ts');
   const { customOpsOf } = await import('../../app/custom-ops/workspace-custom-ops.ts');
   return {
-    model: model && resolve(model),
+    model: path,
     prepare(workspace) {
       customOpsOf(workspace).launchWith(customOps);
       toolchainOf(workspace).update({

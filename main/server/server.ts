@@ -4,8 +4,8 @@ import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse }
 import type { AddressInfo } from 'node:net';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { AppError } from '../../app/errors.ts';
-import { Connection } from '../../app/session/connection.ts';
-import type { Workspace } from '../../app/session/workspace.ts';
+import type { Connection } from '../../app/session/connection.ts';
+import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { foreignReason, hasToken } from './access.ts';
 
@@ -16,10 +16,8 @@ const MOST_MESSAGE_BYTES = 256 * 2 ** 20;
 const HEARTBEAT_MS = 30_000;
 const MISSING_TOKEN = 'Open the whole address that "trtscope serve" printed, token included.';
 
-export interface ServerOptions {
+export interface ServerOptions extends Launch {
   readonly port: number;
-  readonly model?: string;
-  readonly prepare?: (workspace: Workspace) => void;
 }
 
 export interface RunningServer {
@@ -30,7 +28,14 @@ export interface RunningServer {
 export async function startServer({ port, model, prepare }: ServerOptions): Promise<RunningServer> {
   const token = randomBytes(24).toString('base64url');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
-  const server = createServer((request, response) => void servePage(request, response, token));
+
+  // The product is loaded, and the model read, while the browser is busy with the page's script and not before.
+  let loading: ReturnType<typeof loadProduct> | undefined;
+  const product = () => (loading ??= loadProduct({ model, prepare }));
+  const server = createServer((request, response) => {
+    if (request.url === '/main.js') response.once('finish', () => void product());
+    void servePage(request, response, token);
+  });
 
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
@@ -42,8 +47,11 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
         : hasToken(url, token)
           ? null
           : 401;
-    if (status) socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
-    else sockets.handleUpgrade(request, socket, head, (page) => attach(page, model, prepare));
+    if (status)
+      return void socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
+    void product().then((connect) =>
+      sockets.handleUpgrade(request, socket, head, (page) => attach(page, connect)),
+    );
   });
 
   try {
@@ -86,8 +94,19 @@ async function servePage(request: IncomingMessage, response: ServerResponse, tok
   response.writeHead(200, { ...file.headers, 'Content-Length': file.body.length }).end(file.body);
 }
 
-function attach(page: WebSocket, model: string | undefined, prepare: ServerOptions['prepare']): void {
-  const connection = new Connection({ send: (message) => page.send(message), model }, prepare);
+type Connect = (send: (message: string) => void) => Connection;
+
+async function loadProduct({ model, prepare }: Launch): Promise<Connect> {
+  const [{ Connection }, { readAhead }] = await Promise.all([
+    import('../../app/session/connection.ts'),
+    import('../../app/session/read-ahead.ts'),
+  ]);
+  if (model) await readAhead(model);
+  return (send) => new Connection({ send, model }, prepare);
+}
+
+function attach(page: WebSocket, connect: Connect): void {
+  const connection = connect((message) => page.send(message));
   let unanswered = 0;
   const heartbeat = setInterval(() => (++unanswered > 2 ? page.terminate() : page.ping()), HEARTBEAT_MS);
   page.on('pong', () => (unanswered = 0));
