@@ -1,6 +1,9 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
+import { readLayers } from '../app/build/engine-layers.ts';
+import recorded from '../app/build/fixtures/classifier-fp16.json' with { type: 'json' };
+import { indexModel } from '../app/onnx/model-index.ts';
 import { classifier, detector } from '../app/samples/models.ts';
 import { slowToBuild, unbuildable, withShapeTensor } from '../app/testing/build-models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
@@ -37,9 +40,7 @@ test('exports an engine from a checked form, and remembers the settings', async 
   await expect(result).toContainText(/model\.engine: [\d.]+ [kM]B, built in/);
   await expect(result).toContainText('RTX 40 series (8.9), RTX 50 series (12.0)');
   await expect(result).toContainText(/built and not run|ONNX Runtime\./);
-  await expect(result).toContainText(
-    '--maxShapes=image:3x3x640x640 --memPoolSize=workspace:1G --computeCapabilities=89,120',
-  );
+  await expect(result).toContainText(/--maxShapes=image:3x3x640x640.*workspace:1G.*Capabilities=89,120/s);
   expect(await accessibilityFaults(page)).toEqual([]);
   expect(statSync(join(app.folder, 'model.engine')).size).toBeGreaterThan(10_000);
 
@@ -122,4 +123,36 @@ test('says that a blocked model has no engine', async ({ app, page }) => {
   await expect(page.getByRole('dialog', { name: 'Export engine' })).toContainText('This model is blocked');
   await page.getByRole('button', { name: 'Show the problems' }).click();
   await expect(page.getByRole('region', { name: 'Problems', exact: true })).toBeVisible();
+});
+
+test('shows a run on the graph', async ({ app, page }) => {
+  // A machine without a GPU cannot run the engine, so that one answer is replaced by a recorded run.
+  const layers = readLayers(
+    JSON.stringify(recorded.inspector),
+    recorded.layerTimes,
+    indexModel(classifier()),
+  );
+  const value = { ...recorded.run, layers };
+  await page.routeWebSocket(/api/, (socket) => {
+    const server = socket.connectToServer();
+    socket.onMessage((text) => {
+      const { id, name } = JSON.parse(text);
+      if (name === 'build.run') socket.send(JSON.stringify({ type: 'result', id, value }));
+      else server.send(text);
+    });
+  });
+  await app.open(classifier());
+  await openForm(page);
+  await submit(page);
+  await expect(page.getByText('43.8 µs on NVIDIA H200. Matches ONNX Runtime.')).toBeVisible();
+  await page.getByRole('button', { name: 'Show the layers on the graph' }).click();
+  await expect(page.getByText('Time of each node’s layer')).toBeVisible();
+
+  await page.getByRole('tab', { name: 'Fusion' }).click();
+  await expect(page.getByText('A layer of its own')).toBeVisible();
+  await page.getByRole('option', { name: /MaxPool/ }).click();
+  await expect(app.inspector).toContainText(/In the engine.*Precision\s*FP16/);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await page.getByRole('tab', { name: 'Verdict' }).click();
+  await expect(page.getByText('A layer of its own')).toBeHidden();
 });

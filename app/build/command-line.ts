@@ -5,7 +5,7 @@ import { profileFields, suggestedText, type ProfileField } from './profile-field
 import { BOUNDS, isOpen, needsRange, rangeLength, type Bound, type ProfileInput } from './profile.ts';
 import type { BuildSettings } from './settings.ts';
 import { formatShapeFlags, formatShapeList } from './shape-flags.ts';
-import { joinWords, type Shell } from './shell-words.ts';
+import { foldWords, joinWords, type Shell } from './shell-words.ts';
 
 /** What a command needs besides the form's own settings. */
 export interface CommandContext {
@@ -34,7 +34,7 @@ export function trtscopeCommand(
 ): string {
   const folder = context.tensorrtFolder === null ? [] : [`--tensorrt=${context.tensorrtFolder}`];
   const flags = [...sharedFlags(context, settings, enginePath), ...folder];
-  return joinWords(['trtscope', 'build', context.modelPath, ...flags], context.shell);
+  return foldWords(['trtscope', 'build', context.modelPath, ...flags], context.shell);
 }
 
 /** `program` is trtexec, or tensorrt_rtx. Neither can convert a model to FP16, which is for the caller to say. */
@@ -45,7 +45,7 @@ export function trtexecCommand(
   enginePath: string,
 ): string {
   const flags = sharedFlags(context, settings, enginePath);
-  return joinWords([program, `--onnx=${context.modelPath}`, ...flags, '--skipInference'], context.shell);
+  return foldWords([program, `--onnx=${context.modelPath}`, ...flags, '--skipInference'], context.shell);
 }
 
 /** The three flags that a model needs, with customary sizes where a name tells them and `<name>` elsewhere. */

@@ -23,7 +23,7 @@ export function readPlanHeader(start: Buffer): PlanHeader | null {
   const version = [...start.subarray(VERSION_AT, VERSION_AT + 4)];
   const major = version[0]!;
   const product = major === 1 ? 'tensorrt-rtx' : major >= 10 && major < 20 ? 'tensorrt' : null;
-  if (!product || !/^[fpv]trt$/.test(start.toString('latin1', VERSION_AT + 4, VERSION_AT + 8)))
+  if (!product || !/^[a-z]trt$/.test(start.toString('latin1', VERSION_AT + 4, VERSION_AT + 8)))
     return unknown;
   return {
     builtWith: { product, version: version.join('.') },

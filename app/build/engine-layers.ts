@@ -49,27 +49,25 @@ export function readLayers(
     return sums;
   });
   const inspected = parseInspector(json);
-  const listed = new Set(inspected.map((layer) => layer.Name));
-  const onlyTimed = [...(times[0]?.keys() ?? [])].filter((name) => !listed.has(name));
+  const byName = new Map(inspected.map((layer) => [layer.Name, layer]));
+  // The inspector lists the layers of every profile, and the profiler only those that ran.
+  const layers = times[0] ? [...times[0].keys()].map((Name) => byName.get(Name) ?? { Name }) : inspected;
   const nodes = nodesByKey(index);
-  return [...inspected, ...onlyTimed.map((Name): InspectedLayer => ({ Name }))].map((layer) => ({
+  return layers.map((layer) => ({
     name: layer.Name,
     type: layer.LayerType ?? null,
     precision: precisionOf(layer),
     nodes: [...new Set(keysOf(layer).flatMap((key) => nodes.get(key) ?? []))],
-    milliseconds: times[0]?.has(layer.Name) ? median(times.map((run) => run.get(layer.Name) ?? 0)) : null,
+    milliseconds: times.length ? median(times.map((run) => run.get(layer.Name) ?? 0)) : null,
   }));
 }
 
 function parseInspector(json: string): InspectedLayer[] {
   try {
-    // Names reach the JSON unescaped, and so do the separators between a fused layer's nodes.
-    const escaped = json.replace(/(?![\n\r\t])\p{Cc}/gu, (character) =>
-      JSON.stringify(character).slice(1, -1),
-    );
-    const { Layers = [] } = JSON.parse(escaped) as { Layers?: (InspectedLayer | string)[] };
+    const { Layers = [] } = JSON.parse(json) as { Layers?: (InspectedLayer | string)[] };
     return Layers.map((layer) => (typeof layer === 'string' ? { Name: layer } : layer));
   } catch {
+    // The profiler's names still give each layer's time.
     return [];
   }
 }
@@ -82,9 +80,9 @@ function precisionOf({ Inputs = [], Outputs = [], TacticName = '' }: InspectedLa
   return precision === 'FP32' && /tf32/i.test(TacticName) ? 'TF32' : (precision ?? null);
 }
 
-/** `[ONNX Layer: key | caller (function)]`, once per node. Names may hold brackets themselves. */
+/** `[ONNX Layer: key | caller (function)]`, once per node. Without it, names such as `a + PWN(b, c)` tell some. */
 function keysOf({ Name, Metadata }: InspectedLayer): string[] {
-  if (Metadata === undefined) return Name.split(' + ');
+  if (!Metadata) return Name.replace(/ \[profile \d+\]$/, '').split(/ \+ |PWN\(|, |\)/);
   const entries = Metadata.split('[ONNX Layer: ').slice(1);
   return entries.flatMap((entry) => {
     const [key = '', ...callers] = entry.replace(/\]\p{Cc}*$/u, '').split(' | ');

@@ -9,7 +9,6 @@ import { assertUnchanged, currentStamp } from '../onnx/file-stamp.ts';
 import type { ModelFile } from '../onnx/model-file.ts';
 import type { Model } from '../onnx/model.ts';
 import { refuseToReplace, weightFiles } from '../onnx/protect-model.ts';
-import { encodeForParser } from '../onnx/write-model.ts';
 import { describeCrash, type Outcome } from '../tensorrt/outcome.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { BuildOptions } from './build-flags.ts';
@@ -20,6 +19,7 @@ import { describePrecision, describeRuntime, describeTargets } from './engine-ta
 import { chooseGpu } from './gpus.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { profileInputs } from './network-inputs.ts';
+import { parserInput } from './parser-input.ts';
 import type { GivenProfile, ProfileInput } from './profile.ts';
 import type { BuildSettings } from './settings.ts';
 import type { ProfileProblem } from './validate-profile.ts';
@@ -97,13 +97,14 @@ export async function exportEngine(
   const model = await modelToBuild(worker, job.model, converts, signal);
   const given = { ...options, fp16: options.fp16 && !converts };
   const timingCache = await readTimingCache(options.timingCacheFile);
+  using input = await parserInput(model, file.path, signal);
   const progress = new BuildProgress();
   announce(watcher, 'Parsing the model');
   const outcome = await worker.request(
     'buildPlan',
     {
-      model: encodeForParser(model, file.path),
-      modelPath: file.path,
+      model: input.model,
+      modelPath: input.modelPath,
       options: given,
       profiles: job.profiles,
       timingCache,

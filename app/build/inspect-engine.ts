@@ -20,7 +20,7 @@ const BUILD_AGAIN = 'Build it again here from its ONNX model.';
 
 /** By their bit in TensorRT-RTX's `EngineInvalidityDiagnostics`. */
 const DIAGNOSTICS: readonly EngineFault[] = [
-  fault('other-release', 'It was built by another release of TensorRT-RTX.', BUILD_AGAIN),
+  fault('other-release', 'It was built by another release of TensorRT.', BUILD_AGAIN),
   fault('other-gpu', "It was not built for this GPU's compute capability.", BUILD_AGAIN),
   fault('old-driver', 'The NVIDIA driver is older than the engine needs.', 'Update the driver.'),
   fault('old-cuda', 'The CUDA runtime is older than the engine needs.', BUILD_AGAIN),
@@ -43,6 +43,7 @@ const LOGGED: readonly (readonly [RegExp, EngineFault])[] = [
       'If you trust its source, load it with "trtscope inspect --allowHostCode".',
     ),
   ],
+  [/Version tag does not match|not compatible with this version/i, DIAGNOSTICS[0]!],
   [/incompatible device|compute (capability )?\d+\.\d/i, DIAGNOSTICS[1]!],
   [
     /plugin|creator/i,

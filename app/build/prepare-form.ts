@@ -1,5 +1,4 @@
 import { findWeightFaults } from '../onnx/external-data.ts';
-import { encodeForParser } from '../onnx/write-model.ts';
 import { defaultInstallation } from '../tensorrt/find-installations.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { ExportFailure, ExportForm, Remembered } from './contract.ts';
@@ -7,6 +6,7 @@ import { errorsOf } from './export-engine.ts';
 import { listGpus } from './gpus.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { profileInputs } from './network-inputs.ts';
+import { parserInput } from './parser-input.ts';
 import { shellOf } from './shell-words.ts';
 import type { Exportable } from './exportable.ts';
 
@@ -19,8 +19,11 @@ export async function prepareForm(
   const { product, version } = await worker.ready(signal);
   const faults = findWeightFaults(model).map(({ explanation, advice }) => `${explanation} ${advice}`);
   if (faults.length) return { status: 'failed', stage: 'file', messages: faults };
-  const bytes = encodeForParser(await modelToBuild(worker, model, false, signal), file.path);
-  const outcome = await worker.parse({ model: bytes, modelPath: file.path, method: 'parse' }, { signal });
+  using input = await parserInput(await modelToBuild(worker, model, false, signal), file.path, signal);
+  const outcome = await worker.parse(
+    { model: input.model, modelPath: input.modelPath, method: 'parse' },
+    { signal },
+  );
   if (!outcome.value?.parsed) return { status: 'failed', stage: 'parse', messages: errorsOf(outcome) };
 
   const { installation, parserFlags, customOps } = worker.toolchain;

@@ -1,5 +1,5 @@
 /** What each model was last exported with, in `export-settings.json`. */
-import { z } from 'zod';
+import * as z from 'zod';
 import { StoredJson } from '../files/stored-json.ts';
 import type { Remembered } from './contract.ts';
 import { DEFAULT_SETTINGS as defaults, HARDWARE_LEVELS } from './settings.ts';

@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { joinWords, splitWords } from './shell-words.ts';
+import { foldWords, joinWords, splitWords } from './shell-words.ts';
 
 const AWKWARD = [
   'plain',
@@ -16,14 +16,14 @@ const AWKWARD = [
 ];
 
 it('quotes so that a real shell hands back the same words', () => {
-  const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${joinWords(AWKWARD, 'posix')}`], {
+  const printed = execFileSync('sh', ['-c', `printf '%s\\0' ${foldWords(AWKWARD, 'posix')}`], {
     encoding: 'utf8',
   });
   expect(printed.split('\0').slice(0, -1)).toEqual(AWKWARD);
 });
 
 it('splits what it quoted', () => {
-  expect(splitWords(joinWords(AWKWARD, 'posix'))).toEqual(AWKWARD);
+  expect(splitWords(foldWords(AWKWARD, 'posix'))).toEqual(AWKWARD);
 });
 
 it('quotes commas and doubles quotes for PowerShell', () => {

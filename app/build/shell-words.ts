@@ -11,6 +11,18 @@ export function joinWords(words: readonly string[], shell: Shell): string {
   return words.map((word) => quoteWord(word, shell)).join(' ');
 }
 
+const LINE_LENGTH = 72;
+
+/** As `joinWords`, over continued lines. A browser that wraps a line itself breaks it after a flag's hyphens. */
+export function foldWords(words: readonly string[], shell: Shell): string {
+  const lines: string[] = [];
+  for (const word of words.map((each) => quoteWord(each, shell))) {
+    const fits = lines.length > 0 && lines.at(-1)!.length + word.length < LINE_LENGTH;
+    lines.push(fits ? `${lines.pop()} ${word}` : word);
+  }
+  return lines.join(shell === 'posix' ? ' \\\n  ' : ' `\n  ');
+}
+
 function quoteWord(word: string, shell: Shell): string {
   if (shell === 'powershell') {
     // PowerShell splits a bare flag at a comma, and takes curly quotes for straight ones.

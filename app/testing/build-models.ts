@@ -10,6 +10,20 @@ export function withShapeTensor(): Model {
   });
 }
 
+/** No convolution, whose kernels TensorRT 10 would time for half a minute. */
+export function linearLayer(): Model {
+  const weights = Array.from({ length: 64 * 64 }, (_, at) => Math.sin(at) / 8);
+  return makeModel({
+    nodes: [
+      makeNode('MatMul', ['x', 'weight'], ['product'], {}, { name: 'product' }),
+      makeNode('Tanh', ['product'], ['y'], {}, { name: 'activation' }),
+    ],
+    initializers: [makeTensor('weight', 'float32', [64, 64], weights)],
+    inputs: [tensorInfo('x', 'float32', [8, 64])],
+    outputs: [tensorInfo('y', 'float32', [8, 64])],
+  });
+}
+
 /** The parser takes a K above 3840, and the builder does not. */
 export function unbuildable(): Model {
   return makeModel({
@@ -24,16 +38,15 @@ export function unbuildable(): Model {
 }
 
 /** Parses at once and builds for many seconds, which leaves time to cancel. */
-export function slowToBuild(): Model {
-  const layers = 600;
+export function slowToBuild(layers = 600): Model {
   const nodes = Array.from({ length: layers }, (_, at) => [
     makeNode('MatMul', [`x${at}`, 'weight'], [`product${at}`]),
     makeNode('Softmax', [`product${at}`], [`x${at + 1}`]),
   ]);
   return makeModel({
     nodes: nodes.flat(),
-    initializers: [makeTensor('weight', 'float32', [8, 8], 0.5)],
-    inputs: [tensorInfo('x0', 'float32', [4, 8])],
-    outputs: [tensorInfo(`x${layers}`, 'float32', [4, 8])],
+    initializers: [makeTensor('weight', 'float32', [64, 64], 0.5)],
+    inputs: [tensorInfo('x0', 'float32', [4, 64])],
+    outputs: [tensorInfo(`x${layers}`, 'float32', [4, 64])],
   });
 }

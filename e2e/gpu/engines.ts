@@ -13,12 +13,11 @@ import { listGpus, whyNoGpu } from '../../app/build/gpus.ts';
 import { formatShapeFlags } from '../../app/build/shape-flags.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
 import { writeModel } from '../../app/onnx/write-model.ts';
-import { classifier } from '../../app/samples/models.ts';
 import { defaultInstallation, installationAt } from '../../app/tensorrt/find-installations.ts';
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
-import { withShapeTensor } from '../../app/testing/build-models.ts';
+import { linearLayer, withShapeTensor } from '../../app/testing/build-models.ts';
 import { runCli } from '../../app/testing/run-cli.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
@@ -65,8 +64,6 @@ function npy(dims, numbers) {
   return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
 }
 
-const image = '--shapes=image:2x3x64x64';
-
 describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Number(values.jobs) }, () => {
   after(() => values.keep || rmSync(folder, { recursive: true }));
 
@@ -112,8 +109,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   });
 
   it('converts a strongly typed network to FP16', async () => {
-    const { run } = await buildAndMatch('converted', classifier(), [
-      image,
+    const { run } = await buildAndMatch('converted', linearLayer(), [
       '--fp16',
       '--stronglyTyped',
       '--dumpProfile',
@@ -138,23 +134,23 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
 
   it('writes a timing cache, reuses it, and leaves any other file alone', async () => {
     const cache = join(folder, 'timing.cache');
-    const flags = [image, `--timingCacheFile=${cache}`, '--device=0', '--memPoolSize=workspace:1G'];
-    await buildAndMatch('cached', classifier(), flags);
+    const flags = [`--timingCacheFile=${cache}`, '--device=0', '--memPoolSize=workspace:1G'];
+    await buildAndMatch('cached', linearLayer(), flags);
     assert.ok(existsSync(cache));
-    await buildAndMatch('cached', classifier(), flags);
+    assert.deepEqual((await buildAndMatch('cached', linearLayer(), flags)).engine.warnings, []);
     writeFileSync(cache, 'my notes');
-    await assert.rejects(buildAndMatch('cached', classifier(), flags), /is not a timing cache/);
+    await assert.rejects(buildAndMatch('cached', linearLayer(), flags), /is not a timing cache/);
     assert.equal(readFileSync(cache, 'utf8'), 'my notes');
   });
 
   it('builds a refittable, sparse engine for any GPU since Ampere', async () => {
-    const flags = [image, '--refit', '--sparsity=enable', '--hardwareCompatibilityLevel=ampere+'];
-    const { content } = await inspect((await buildAndMatch('portable', classifier(), flags)).engine.path);
+    const flags = ['--refit', '--sparsity=enable', '--hardwareCompatibilityLevel=ampere+'];
+    const { content } = await inspect((await buildAndMatch('portable', linearLayer(), flags)).engine.path);
     assert.deepEqual([content.refittable, content.hardwareCompatibility], [true, 'ampere+']);
   });
 
   it('builds a version-compatible engine, and loads its code only when allowed', async () => {
-    const { engine } = await buildAndMatch('compatible', classifier(), [image, '--versionCompatible']);
+    const { engine } = await buildAndMatch('compatible', linearLayer(), ['--versionCompatible']);
     assert.deepEqual(
       (await inspect(engine.path)).faults.map(({ rule }) => rule),
       ['host-code'],
@@ -163,6 +159,6 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   });
 
   if (features.options.includes('bf16')) {
-    it('builds with BF16 allowed', () => buildAndMatch('bf16', classifier(), [image, '--bf16']));
+    it('builds with BF16 allowed', () => buildAndMatch('bf16', linearLayer(), ['--bf16']));
   }
 });

@@ -3,6 +3,7 @@
 #include <memory>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "channel.h"
@@ -175,8 +176,11 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
 
   Napi::Value setTimingCache(const Napi::CallbackInfo& info) {
     const auto bytes = toBytes(info[0]);
-    cache_.reset(config_->createTimingCache(bytes.size > 0 ? bytes.data : nullptr, bytes.size));
-    return Napi::Boolean::New(info.Env(), cache_ && config_->setTimingCache(*cache_, false));
+    std::unique_ptr<nvinfer1::ITimingCache> cache(
+        config_->createTimingCache(bytes.size > 0 ? bytes.data : nullptr, bytes.size));
+    const bool taken = cache && config_->setTimingCache(*cache, false);
+    if (taken) cache_ = std::move(cache);
+    return Napi::Boolean::New(info.Env(), taken);
   }
 
   Napi::Value serializeTimingCache(const Napi::CallbackInfo& info) {

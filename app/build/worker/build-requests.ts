@@ -52,6 +52,16 @@ function configure(parser: NativeParser, settings: BuildSettings, context: Worke
   }
 }
 
+/** Given a file that is no cache, TensorRT warns and starts an empty one, which would then be written over that file. */
+function loadTimingCache(native: NativeBuild, stored: Uint8Array): boolean {
+  const sizeAfter = (bytes: Uint8Array) =>
+    native.setTimingCache(bytes) && native.serializeTimingCache()?.length;
+  const empty = sizeAfter(new Uint8Array());
+  if (stored.length === 0) return empty !== false;
+  const loaded = sizeAfter(stored);
+  return loaded !== false && (loaded !== empty || stored.length === empty);
+}
+
 /** A trial: the plan is discarded. */
 export function build(request: BuildRequest, context: WorkerContext): BuildAttempt {
   const { settings } = request;
@@ -73,7 +83,7 @@ export function buildPlan(request: PlanRequest, context: WorkerContext): PlanRes
 
   const native = configure(parser, { ...options, profiles }, context);
   context.defer(() => unsaved?.build !== native && native.dispose());
-  if (request.timingCache && !native.setTimingCache(request.timingCache)) {
+  if (request.timingCache && !loadTimingCache(native, request.timingCache)) {
     throw new AppError(
       'bad-timing-cache',
       `${options.timingCacheFile} is not a timing cache of this TensorRT and this GPU. It was left as it is: name another file.`,
