@@ -1,7 +1,10 @@
+import { homedir } from 'node:os';
 import { format, parse } from 'node:path';
 import { modelOfPiece } from '../extract/workspace-pieces.ts';
+import { isInside } from '../onnx/external-data.ts';
 import type { ModelFile } from '../onnx/model-file.ts';
 import type { Model } from '../onnx/model.ts';
+import { cacheDir } from '../paths.ts';
 import type { Workspace } from '../session/workspace.ts';
 import type { Subject } from './contract.ts';
 
@@ -25,7 +28,10 @@ export async function exportableOf(
   const model = cut ? await modelOfPiece(workspace, document, cut.piece, signal) : document.model;
   const isFile = model === file.model;
   const { dir, name } = parse(file.path);
-  const named = (ext: string) => format({ dir, name: name + (cut?.suffix ?? (isFile ? '' : '.fixed')), ext });
+  const stem = name + (cut?.suffix ?? (isFile ? '' : '.fixed'));
+  // Samples and dropped files lie in the cache, where nobody would look for an engine.
+  const folder = isInside(cacheDir(), dir) ? homedir() : dir;
+  const named = (ext: string) => format({ dir: folder, name: stem, ext });
   return {
     file,
     model,

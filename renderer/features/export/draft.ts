@@ -64,7 +64,7 @@ export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
     form,
     options,
     profiles,
-    enginePath ? besideModel(form, enginePath) : draft.enginePath,
+    enginePath ? besideEngine(form, enginePath) : draft.enginePath,
   );
   const misfits = fitProfiles(form.inputs, profiles).problems.filter(
     ({ rule }) => !rule.startsWith('missing'),
@@ -76,9 +76,9 @@ export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
   };
 }
 
-/** The line's own working directory is not known, and the model's folder is the likeliest. */
-function besideModel({ command }: ExportForm, path: string): string {
-  return /^([~/\\]|[a-z]:)/i.test(path) ? path : folderOf(command.modelPath) + path;
+/** The line's own working directory is not known, so the engine stays in the folder that the form offered. */
+function besideEngine({ enginePath }: ExportForm, path: string): string {
+  return /^([~/\\]|[a-z]:)/i.test(path) ? path : folderOf(enginePath) + path;
 }
 
 function makeDraft(
