@@ -22,7 +22,7 @@ export function Vocabulary({ model, node, facts, onPick }: VocabularyProps) {
       type="button"
       className={styles.chip}
       title={`Insert ${text}`}
-      aria-label={`Insert ${text} (${label})`}
+      aria-label={`${label}: insert ${text}`}
       onClick={() => onPick(text)}
     >
       {label}

@@ -7,7 +7,7 @@ import { followCustomOps } from './store.ts';
 export const customOpsFeature: Feature = {
   start: followCustomOps,
   nodeActions: [DeclareAction, LoadAction],
-  nodeSections: [RoiSection, OperatorSection],
+  nodeRemedies: [RoiSection, OperatorSection],
   commands: [
     {
       id: 'customOps.declarations',
