@@ -31,6 +31,8 @@ export interface CheckOptions {
   readonly toolchain: Toolchain;
   /** Also tries a build, and locates what fails in it. */
   readonly build?: boolean;
+  /** False takes the builder's first failure as it comes, without the further builds that find its node. */
+  readonly locate?: boolean;
   /** Inputs that a profile leaves out get trial ranges. The default is the profiles of `settings`. */
   readonly profiles?: readonly GivenProfile[];
   readonly settings?: BuildSettings;
@@ -185,7 +187,7 @@ class Check {
     }
     ledger.build = { outcome: 'unchecked', reason: 'The build is still running.', profile: [] };
     const { tryBuild } = await import('./try-build.ts');
-    await tryBuild(inquiry, options.profiles ?? options.settings?.profiles ?? []);
+    await tryBuild(inquiry, options.profiles ?? options.settings?.profiles ?? [], options.locate);
   }
 
   private stop(kind: UncheckedReason['kind'], text: string): void {

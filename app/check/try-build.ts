@@ -18,9 +18,13 @@ const MAX_DOUBTFUL = 4;
 const OF_NO_NODE = new Set(['out-of-memory', 'no-outputs']);
 
 /** Each profile is tried in turn, until one does not build. */
-export async function tryBuild(inquiry: Inquiry, profiles: readonly GivenProfile[]): Promise<void> {
+export async function tryBuild(
+  inquiry: Inquiry,
+  profiles: readonly GivenProfile[],
+  locate = true,
+): Promise<void> {
   for (const given of profiles.length ? profiles : [[]]) {
-    await new BuildSearch(inquiry, given).run();
+    await new BuildSearch(inquiry, given, locate).run();
     if (inquiry.ledger.build.outcome !== 'builds') break;
   }
 }
@@ -35,6 +39,7 @@ class BuildSearch {
   constructor(
     private readonly inquiry: Inquiry,
     private readonly given: GivenProfile,
+    private readonly locate: boolean,
   ) {
     this.ledger = inquiry.ledger;
     this.builder = new TrialBuilder(inquiry, given);
@@ -97,12 +102,13 @@ class BuildSearch {
     const { builder, inquiry } = this;
     if (found.lacksGpu)
       return this.giveUp('This build needs an NVIDIA GPU and its driver, and this machine has none.');
-    const { node, foundBy, related, failure }: Place = OF_NO_NODE.has(builder.judge(null, found).rule.id)
-      ? { node: null, foundBy: 'log', related: [], failure: found }
-      : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
-          trial,
-          found,
-        );
+    const { node, foundBy, related, failure }: Place =
+      !this.locate || OF_NO_NODE.has(builder.judge(null, found).rule.id)
+        ? { node: null, foundBy: 'log', related: [], failure: found }
+        : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
+            trial,
+            found,
+          );
     const judgement = builder.judge(node, failure);
     const doubt = this.doubt(judgement, trial, failure);
     if (doubt) {

@@ -18,6 +18,7 @@ import { emulateQuantisation, removeQuantisation } from './fixes/quantised-to-fl
 import { sequencesToTensors } from './fixes/sequences-to-tensors.ts';
 import { symmetricQdq } from './fixes/symmetric-qdq.ts';
 import { widenIntegers } from './fixes/widen-integers.ts';
+import { widenInterface } from './fixes/widen-interface.ts';
 
 /** In the order of trying. Where two can mend one node, the one that changes less comes first. */
 export const FIXES: readonly Fix[] = [
@@ -41,4 +42,5 @@ export const FIXES: readonly Fix[] = [
   dropAddedZeros,
   removeQuantisation,
   lengthToInput,
+  widenInterface,
 ];

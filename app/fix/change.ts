@@ -7,6 +7,8 @@ export interface ProofHints {
   lengths?: readonly { readonly input: string; readonly tensor: string }[];
   /** The old model runs at this batch size alone, so a larger batch is compared piece by piece. */
   fixedBatch?: number;
+  /** The new model takes fewer sizes than the old, so the inputs are made to suit it. */
+  narrowsInputs?: boolean;
   /** For an approximate change, where it promises more than the usual. */
   minCosine?: number;
 }

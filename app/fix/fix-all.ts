@@ -1,4 +1,5 @@
 /** Applies, proves and checks again, until nothing more applies. */
+import type { CheckOptions } from '../check/check-model.ts';
 import type { CheckResult } from '../check/contract.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import type { Model } from '../onnx/model.ts';
@@ -9,9 +10,11 @@ import { targetsOf, type NumberedTarget, type Planner } from './plan-fix.ts';
 import type { Prover } from './proof/prover.ts';
 import { tryChange, type Attempt } from './try-change.ts';
 
+export type CheckDepth = Pick<CheckOptions, 'build' | 'locate'>;
+
 export interface FixAllOptions {
-  /** Asks the real parser, and with `build` the real builder too. */
-  readonly check: (model: Model, build: boolean) => Promise<CheckResult>;
+  /** `checkModel`, with everything else filled in. */
+  readonly check: (model: Model, depth: CheckDepth) => Promise<CheckResult>;
   readonly planner: Planner;
   readonly prover: Prover;
   /** The labels that the user accepts besides `exact`. */
@@ -42,10 +45,16 @@ export async function fixAll(original: Model, options: FixAllOptions): Promise<F
   );
   const check = async (model: Model) => {
     onProgress?.('Checking with the parser');
-    const parsed = await options.check(model, false);
+    const parsed = await options.check(model, {});
     if (parsed.verdict !== 'parses') return parsed;
     onProgress?.('Checking with the builder');
-    return options.check(model, true);
+    const built = await options.check(model, { build: true, locate: false });
+    if (built.verdict === 'builds' || built.build.builds === 0) return built;
+    // Finding the node takes many builds, and some fixes need only the message.
+    const { offers } = await planner.offers(model, targetsOf(indexModel(model), built.blockers));
+    if (offers.some(({ id }) => [...usable].some((fix) => fix.id === id))) return built;
+    onProgress?.('Finding what the builder refuses');
+    return options.check(model, { build: true });
   };
   const attempts: Attempt[] = [];
   let [model, verdict] = [original, await check(original)];

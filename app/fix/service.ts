@@ -12,7 +12,7 @@ import { shapesOf } from '../shapes/workspace-shapes.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import { FIXES } from './catalogue.ts';
 import type { FixCalls, InputFiles } from './contract.ts';
-import { fixAll } from './fix-all.ts';
+import { fixAll, type CheckDepth } from './fix-all.ts';
 import { History } from './history.ts';
 import { describe, Planner, targetsOf } from './plan-fix.ts';
 
@@ -107,8 +107,8 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       run(params, context.signal, async ({ document, signal, prover, planner }) => {
         const toolchain = toolchainOf(workspace).get();
         using worker = toolchainOf(workspace).createWorker(toolchain);
-        const check = (model: Model, build: boolean) =>
-          checkModel(model, { modelPath: document.file.path, toolchain, worker, build, signal });
+        const check = (model: Model, depth: CheckDepth) =>
+          checkModel(model, { modelPath: document.file.path, toolchain, worker, ...depth, signal });
         const { attempts } = await fixAll(document.model, {
           check,
           planner,

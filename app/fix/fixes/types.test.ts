@@ -49,6 +49,19 @@ describe('widen-integers', () => {
   });
 });
 
+test('widen-interface passes UINT16 as a wider type, with consent', async () => {
+  const model = sketch((s) => s.node('Sub', [s.input([9], 'uint16'), s.input([9], 'uint16')]));
+  expect((await run(model)).model).toBe(model);
+  const { graph } = (
+    await expectFixed(model, ['widen-interface', 'widen-integers'], { consent: ['changes-interface'] })
+  ).model;
+  expect([...graph.inputs, ...graph.outputs].map(({ type }) => type.dtype)).toEqual([
+    'int64',
+    'int64',
+    'int64',
+  ]);
+});
+
 test('match-types makes an invalid model give what it was meant to', async () => {
   const model = (dtype) =>
     sketch((s) =>

@@ -14,7 +14,7 @@ import {
 } from '../lowerings/narrow-integers.ts';
 
 /** Each with a type that holds its values and, for the two that fit, their products. */
-const WIDER: Partial<Record<DataType, DataType>> = {
+export const WIDER: Partial<Record<DataType, DataType>> = {
   uint8: 'int32',
   int8: 'int32',
   int16: 'int32',
@@ -37,10 +37,30 @@ function wrap(value: Value, dtype: DataType): Value {
   return remainder.less(0).where(remainder.add(span), remainder).add(low);
 }
 
+function canWiden(entry: NodeEntry): boolean {
+  const name = operatorKey(entry.node);
+  return (
+    name === 'Cast' ||
+    isMover(entry) ||
+    [MAY_OVERFLOW, STAYS_IN_RANGE, WANTS_FLOAT].some((names) => names.test(name))
+  );
+}
+
+export function lacksInTensorRT(dtype: DataType): boolean {
+  return dtype in WIDER && bitsPerElement(dtype) > 8;
+}
+
 function widenNode(edit: GraphEditor, entry: NodeEntry): void {
   const site = edit.site(entry);
   const narrow = [...site.inputs, ...site.outputs].find((value) => value && WIDER[value.dtype])?.dtype;
   if (!narrow) return;
+  if (!canWiden(entry)) decline(`the small integers also go through a ${entry.node.op}`);
+  for (const { id, origin, isOutput } of [...entry.inputs, ...entry.outputs].flatMap(
+    (tensor) => edit.index.tensors[tensor] ?? [],
+  )) {
+    const { dtype } = edit.value(id);
+    if ((origin === 'input' || isOutput) && lacksInTensorRT(dtype)) decline(`an input or output is ${dtype}`);
+  }
   const name = operatorKey(entry.node);
   const wide = WANTS_FLOAT.test(name) && bitsPerElement(narrow) <= 16 ? 'float32' : WIDER[narrow]!;
   if (isMover(entry)) return moveWide(edit, entry, wide);
@@ -54,8 +74,6 @@ function widenNode(edit: GraphEditor, entry: NodeEntry): void {
     const whole = x.cast(x.dtype === 'int64' ? 'int64' : WIDER[target]);
     return edit.replace(entry, convert(wrap(whole, target), target));
   }
-  if (![MAY_OVERFLOW, STAYS_IN_RANGE, WANTS_FLOAT].some((names) => names.test(name)))
-    decline(`it does not widen ${name}`);
   const [result] = site.copy(inputs, { dtype: () => (WIDER[target] ? wide : undefined) });
   edit.replace(
     entry,
@@ -70,7 +88,7 @@ export const widenIntegers: Fix = {
     'TensorRT takes UINT8 only at the edges of a model, and has no other unsigned or 16-bit integers. The stretch is computed in INT32 or INT64, and wraps around as it did before.',
   label: 'exact',
   rewrite(edit, { entry }) {
-    if (!entry || edit.isReplaced(entry) || /Quant|QLinear|Integer$/.test(entry.node.op)) return;
+    if (!entry || edit.isReplaced(entry) || !canWiden(entry)) return;
     for (const member of findStretch(edit, entry, (dtype) => dtype in WIDER)) widenNode(edit, member);
   },
 };

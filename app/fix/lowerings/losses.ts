@@ -19,13 +19,23 @@ function negativeLogLikelihood(site: NodeSite, logs: Value): Value {
   return losses.reduce('Sum').div(unlessIgnored(weights ?? scalar(logs.dtype, 1)).reduce('Sum'));
 }
 
+/** The quotient undoes the rounding of `1 + x`. */
+function logOfOnePlus(x: Value): Value {
+  const sum = x.add(1);
+  return sum.equal(1).where(x, sum.map('Log').mul(x.div(sum.sub(1))));
+}
+
 export const LOSSES: Lowerings = {
   NegativeLogLikelihoodLoss: (site) => negativeLogLikelihood(site, site.input(0)),
   SoftmaxCrossEntropyLoss(site) {
     // Spelled out, since LogSoftmax before opset 13 takes in every axis after the classes too.
     const scores = site.input(0);
     const shifted = scores.sub(scores.reduce('Max', [1], true));
-    const logs = shifted.sub(shifted.map('Exp').reduce('Sum', [1], true).map('Log'));
+    // The top class adds exactly 1 to the sum. Leaving it out keeps the digits of a loss near zero.
+    const isBelow = shifted.less(0);
+    const ties = isBelow.not().cast(scores.dtype).reduce('Sum', [1], true).sub(1);
+    const others = isBelow.where(shifted.map('Exp'), 0).reduce('Sum', [1], true).add(ties);
+    const logs = shifted.sub(logOfOnePlus(others));
     return [negativeLogLikelihood(site, logs), logs];
   },
 };

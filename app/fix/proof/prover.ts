@@ -7,7 +7,7 @@ import type { FixLabel, Proof, Trial } from '../contract.ts';
 import { compareTensors } from './compare-tensors.ts';
 import { judge, roundingTolerance, USUAL_MIN_COSINE } from './judge.ts';
 import type { OnnxRuntime, RunResult } from './onnx-runtime.ts';
-import { repeatable } from './repeatable-model.ts';
+import { repeatable, withHalfRounding } from './repeatable-model.ts';
 import { seededInputs, type OpenSizes, type SeedOptions } from './seeded-inputs.ts';
 
 /** What the user gave for the first trial. Whatever it leaves out is seeded. */
@@ -51,8 +51,11 @@ export class Prover {
     const { hints, model } = change;
     const { runs, refusal } = await this.reference(before, change);
     if (runs.length === 0) return verdict('unprovable', `There is nothing to compare with. ${refusal}`);
-    const feeds = runs.map((run) => [...run.feed, ...lengthInputs(change, run)]);
-    const results = await this.run(model, feeds);
+    const feeds = runs.map((run) => [
+      ...run.feed.map((input) => asDeclared(input, model)),
+      ...lengthInputs(change, run),
+    ]);
+    const results = await this.run(label === 'approximate' ? withHalfRounding(model) : model, feeds);
     const tolerance =
       label === 'approximate'
         ? { minCosine: hints.minCosine ?? USUAL_MIN_COSINE }
@@ -93,14 +96,13 @@ export class Prover {
 
   /** Up to two sets of inputs that the old model runs on, and why any other was refused. */
   private async reference(before: Model, change: Change): Promise<{ runs: readonly Run[]; refusal: string }> {
-    const { lengths = [], fixedBatch } = change.hints;
-    if (this.latest?.model === before && !lengths.length && !fixedBatch)
+    const { lengths = [], fixedBatch, narrowsInputs } = change.hints;
+    if (this.latest?.model === before && !lengths.length && !fixedBatch && !narrowsInputs)
       return { runs: this.latest.runs, refusal: '' };
     const runs: Run[] = [];
     let refusal = '';
     for (const sizes of [FIRST_SIZES, OTHER_SIZES]) {
-      // Pinned shapes are in the new model's inputs; a new input gets its value from the old model's run.
-      const candidates = this.candidates(lengths.length ? before : change.model, sizes, fixedBatch);
+      const candidates = this.candidates(narrowsInputs ? change.model : before, sizes, fixedBatch);
       if (typeof candidates === 'string') return { runs, refusal: candidates };
       const feeds = candidates.map(({ feed }) => feed);
       const results = fixedBatch
@@ -177,6 +179,14 @@ export class Prover {
 
 function named<T extends { readonly name: string }>(items: readonly T[], name: string): T | undefined {
   return items.find((item) => item.name === name);
+}
+
+/** The same values, where the new model takes them in another type. */
+function asDeclared(input: Tensor, { graph }: Model): Tensor {
+  const type = named(graph.inputs, input.name)?.type;
+  return type?.kind === 'tensor' && type.dtype !== input.dtype
+    ? makeTensor(input.name, type.dtype, input.dims, readNumbers(input))
+    : input;
 }
 
 function lengthInputs({ hints }: Change, { outputs }: Run): Tensor[] {

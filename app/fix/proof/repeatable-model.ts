@@ -70,3 +70,18 @@ function withUnsignedWeights(model: Model): Model {
   }
   return edit.changeCount ? edit.finish().model : model;
 }
+
+/**
+ * On the CPU, ONNX Runtime computes most FP16 operators in FP32 and drops the casts between them, which would hide
+ * every overflow. Two Identity nodes in a row stay FP16, and so make it round each result as a GPU does.
+ */
+export function withHalfRounding(model: Model): Model {
+  const edit = new GraphEditor(model);
+  const rounded = (value: Value) =>
+    value.dtype === 'float16' ? value.map('Identity').map('Identity') : value;
+  for (const entry of edit.index.nodes) {
+    if (entry.bodies.length || !entry.outputs.some((id) => edit.typeOf(id).dtype === 'float16')) continue;
+    edit.attempt(() => edit.replace(entry, edit.site(entry).copy().map(rounded)));
+  }
+  return edit.changeCount ? edit.finish().model : model;
+}

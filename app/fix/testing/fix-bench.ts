@@ -6,7 +6,7 @@ import type { Model } from '../../onnx/model.ts';
 import { defaultInstallation } from '../../tensorrt/find-installations.ts';
 import { makeToolchain } from '../../tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../tensorrt/worker-client.ts';
-import { fixAll, type FixAllOptions, type FixAllResult } from '../fix-all.ts';
+import { fixAll, type CheckDepth, type FixAllOptions, type FixAllResult } from '../fix-all.ts';
 import { Planner } from '../plan-fix.ts';
 import { OnnxRuntime } from '../proof/onnx-runtime.ts';
 import { Prover, type SuppliedInputs } from '../proof/prover.ts';
@@ -24,7 +24,8 @@ export function fixBench() {
     runtime[Symbol.dispose]();
   });
 
-  const check = (model: Model, build = true) => checkModel(model, { modelPath, toolchain, worker, build });
+  const check = (model: Model, depth: CheckDepth = { build: true }) =>
+    checkModel(model, { modelPath, toolchain, worker, ...depth });
   const newProver = (supplied?: SuppliedInputs) => new Prover(runtime, modelPath, supplied);
 
   function run(model: Model, options: Options = {}): Promise<FixAllResult> {

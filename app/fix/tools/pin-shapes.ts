@@ -92,7 +92,9 @@ export function pinShapes(model: Model, shapes: readonly InputShape[]): Change {
     );
   });
   const sentences = changed.map((info) => `Input ${info.name} becomes ${describeShape(shapeOf(info)!)}.`);
-  return wholeModelChange({ ...pinned, graph: { ...pinned.graph, outputs } }, sentences);
+  return wholeModelChange({ ...pinned, graph: { ...pinned.graph, outputs } }, sentences, {
+    narrowsInputs: true,
+  });
 }
 
 export function tryPinning(

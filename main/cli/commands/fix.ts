@@ -1,3 +1,35 @@
 import type { Command } from 'commander';
+import { addShapeOptions } from '../shape-options.ts';
+import { addToolchainOptions } from '../toolchain-options.ts';
 
-export function addFixCommand(_program: Command): void {}
+const EXAMPLES = `
+Examples:
+  trtscope fix model.onnx --output fixed.onnx
+  trtscope fix model.onnx --output fixed.onnx --allow-interface-change --loadInputs=image:cat.npy
+  trtscope fix model.onnx --output half.onnx --fp16`;
+
+export function addFixCommand(program: Command): void {
+  const command = program
+    .command('fix')
+    .description('rewrite what TensorRT refuses, prove each rewrite in ONNX Runtime, and save a new model')
+    .argument('<model>', 'an ONNX model; it is never changed')
+    .requiredOption('-o, --output <file>', 'where to write the fixed model')
+    .option('--json', 'print the report as one line of JSON')
+    .addHelpText('after', EXAMPLES)
+    .optionsGroup('Which fixes (by default, those that keep the inputs, outputs and results):')
+    .option('--allow-approximate', 'also those that change the results a little')
+    .option('--allow-interface-change', 'also those that add inputs or outputs')
+    .option('--skip <fixes>', 'leave these out, as quantised-to-float,open-batch')
+    .option('--require-proof', 'leave out a fix that cannot be proved')
+    .optionsGroup('Other changes:')
+    .option('--relink <file>', 'read the missing weights from this file')
+    .option('--pin-shapes <shapes>', 'fix the sizes of inputs, as image:1x3x224x224')
+    .option('--fp16', 'convert to FP16 after the fixes; inputs and outputs stay FP32')
+    .optionsGroup('Inputs for the proof (--shapes) and the trial builds (by default, trtscope chooses):')
+    .option('--loadInputs <list>', 'prove on these .npy or .pb files, as image:cat.npy,mask:mask.npy');
+  addShapeOptions(command);
+  addToolchainOptions(command).action(async (model: string) => {
+    const { runFix } = await import('../fix/run-fix.ts');
+    await runFix(model, command);
+  });
+}

@@ -1,0 +1,55 @@
+import { expect, test } from 'vitest';
+import { loweringFix } from './fix.ts';
+import { fixBench } from './testing/fix-bench.ts';
+import { sketch } from './testing/sketch.ts';
+
+const { run } = fixBench();
+
+const blocked = sketch((s) => s.node('com.microsoft.QuickGelu', [s.input(['batch', 'length'])]));
+const fixWith = (id, lower, label = 'exact') =>
+  loweringFix({ id, title: id, description: '', label }, { 'com.microsoft.QuickGelu': lower });
+const right = (site) => site.input(0).mul(site.input(0).mul(1.702).map('Sigmoid'));
+const outcomes = ({ attempts }) => attempts.map(({ step }) => [step.id, step.proof.outcome, step.kept]);
+
+test.each([
+  ['slightly wrong', (site) => right(site).mul(1.001)],
+  ['right at one size only', (site) => right(site).reshape([1, -1])],
+  ['unable to run', (site) => right(site).reshape([5, 5])],
+])('a fix that is %s is not kept, and the next one gets its turn', async (_, wrong) => {
+  const result = await run(blocked, { fixes: [fixWith('wrong', wrong), fixWith('right', right)] });
+  expect(outcomes(result)).toEqual([
+    ['wrong', 'failed', false],
+    ['right', 'proved', true],
+  ]);
+  expect(result.check.verdict).toBe('builds');
+});
+
+test('an approximate fix needs consent, and must have the right scale as well as direction', async () => {
+  const scaled = (factor) => [fixWith('near', (site) => right(site).mul(factor), 'approximate')];
+  expect(outcomes(await run(blocked, { fixes: scaled(1.01) }))).toEqual([]);
+  expect(outcomes(await run(blocked, { fixes: scaled(1.01), consent: ['approximate'] }))).toEqual([
+    ['near', 'proved', true],
+  ]);
+  expect(outcomes(await run(blocked, { fixes: scaled(2), consent: ['approximate'] }))).toEqual([
+    ['near', 'failed', false],
+  ]);
+});
+
+test('a fix that TensorRT refuses just the same is taken back', async () => {
+  const result = await run(blocked, { fixes: [fixWith('idle', (site) => site.copy())] });
+  expect([outcomes(result), result.model]).toEqual([[['idle', 'proved', false]], blocked]);
+});
+
+test('random nodes draw the same numbers in both models', async () => {
+  const noisy = sketch((s) =>
+    s.node('com.microsoft.QuickGelu', [s.node('RandomNormalLike', [s.input(['length'])])]),
+  );
+  expect(outcomes(await run(noisy))).toEqual([['expand-fused-operators', 'proved', true]]);
+});
+
+test('outputs of zeros prove nothing', async () => {
+  const silent = sketch((s) =>
+    s.node('com.microsoft.QuickGelu', [s.node('Mul', [s.input([3]), s.constant(0)])]),
+  );
+  expect(outcomes(await run(silent))).toEqual([['expand-fused-operators', 'unprovable', true]]);
+});

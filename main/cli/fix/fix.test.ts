@@ -1,0 +1,121 @@
+import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { sketch } from '../../../app/fix/testing/sketch.ts';
+import { readModel } from '../../../app/onnx/read-model.ts';
+import { writeModel } from '../../../app/onnx/write-model.ts';
+import { runCli } from '../../../app/testing/run-cli.ts';
+import { scratchFile, scratchFolder } from '../../../app/testing/scratch.ts';
+
+const gelu = (s) =>
+  s.node('com.microsoft.FastGelu', [s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])])]);
+
+async function prepare(model, options?) {
+  const cwd = scratchFolder();
+  await writeModel(model, join(cwd, 'model.onnx'), options);
+  const fix = (...flags) => runCli(['fix', 'model.onnx', '--output', 'fixed.onnx', ...flags], { cwd });
+  return { cwd, fix, fixed: () => readModel(join(cwd, 'fixed.onnx')) };
+}
+
+test('fixes, proves and saves, with metadata and unknown fields kept and the model untouched', async () => {
+  // Field 999, which ONNX does not have.
+  const extra = [Uint8Array.of(0xb8, 0x3e, 7)];
+  const { cwd, fix, fixed } = await prepare({
+    ...sketch(gelu),
+    extra,
+    metadata: [{ key: 'licence', value: 'MIT' }],
+  });
+  const before = readFileSync(join(cwd, 'model.onnx'));
+  const { code, stdout } = await fix('--json', '--shapes=input0:5x64');
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    0,
+    {
+      schemaVersion: 1,
+      verdict: 'builds',
+      output: { path: join(cwd, 'fixed.onnx') },
+      fixes: [
+        {
+          id: 'expand-fused-operators',
+          label: 'exact',
+          kept: true,
+          proof: {
+            outcome: 'proved',
+            trials: [{ source: 'supplied', inputs: [{ shape: [5, 64] }] }, { source: 'seeded' }],
+          },
+        },
+      ],
+    },
+  ]);
+  const { model } = await fixed();
+  expect([model.metadata, model.extra.map((bytes) => [...bytes])]).toEqual([
+    [{ key: 'licence', value: 'MIT' }],
+    [[0xb8, 0x3e, 7]],
+  ]);
+  expect(readFileSync(join(cwd, 'model.onnx')).equals(before)).toBe(true);
+});
+
+test('says what is unproved and what remains, and exits with 1', async () => {
+  const { cwd, fix } = await prepare(sketch((s) => s.node('acme.Mystery', [gelu(s)])));
+  const strict = await fix('--require-proof');
+  expect([strict.code, strict.stdout, existsSync(join(cwd, 'fixed.onnx'))]).toEqual([
+    1,
+    expect.stringContaining('nothing was saved'),
+    false,
+  ]);
+  const { code, stdout } = await fix();
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringMatching(/Applied, unproved[^]*Cannot be proved[^]*Blocked[^]*Mystery[^]*Saved/),
+  ]);
+});
+
+test('relinks, pins and converts in one run', async () => {
+  const { cwd, fix, fixed } = await prepare(sketch(gelu), { externalWeights: true });
+  renameSync(join(cwd, 'model.onnx.data'), join(cwd, 'moved.bin'));
+  const { code, stdout } = await fix('--relink=moved.bin', '--pin-shapes=input0:3x64', '--fp16', '--json');
+  const steps = JSON.parse(stdout).fixes.map(({ id, proof }) => `${id} ${proof.outcome}`);
+  expect([code, steps]).toEqual([
+    0,
+    [
+      'relink-weights unprovable',
+      'pin-shapes proved',
+      'expand-fused-operators proved',
+      'convert-to-fp16 proved',
+    ],
+  ]);
+  const { graph } = (await fixed()).model;
+  expect([graph.outputs[0].type, graph.initializers.find(({ dims }) => dims.length === 2).dtype]).toEqual([
+    { kind: 'tensor', dtype: 'float32', shape: [3, 64] },
+    'float16',
+  ]);
+});
+
+test('never writes over the model or its weights, under any name', async () => {
+  const { cwd, fix } = await prepare(sketch(gelu), { externalWeights: true });
+  symlinkSync('model.onnx', join(cwd, 'link.onnx'));
+  for (const target of ['link.onnx', 'model.onnx.data']) {
+    expect(await fix('--output', target)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('belongs to the original model'),
+    });
+  }
+});
+
+test.each([
+  ['--skip=nothing', 'no fix "nothing"'],
+  ['--pin-shapes=input0:3x5', 'does not fit'],
+  ['--shapes=nobody:3x64', 'nobody'],
+  ['--output=no/such/folder.onnx', 'its folder does not exist'],
+])('%s is a usage error', async (flag, cause) => {
+  const { fix } = await prepare(sketch(gelu));
+  expect(await fix(flag)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining(cause) });
+});
+
+test('a file that is no model is blocked', async () => {
+  const path = scratchFile('page.onnx', '<!doctype html>');
+  const { code, stdout } = await runCli(['fix', path, '--output', `${path}.fixed`, '--json']);
+  expect([code, JSON.parse(stdout)]).toMatchObject([
+    1,
+    { verdict: 'blocked', output: null, blockers: [{ stage: 'file' }] },
+  ]);
+});

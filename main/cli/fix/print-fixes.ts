@@ -1,0 +1,54 @@
+/** The fixes as text for a terminal, followed by the verdict on the result. */
+import type { FixLabel, FixStep } from '../../../app/fix/contract.ts';
+import { describeStep, LABEL_NAMES } from '../../../app/fix/proof-text.ts';
+import type { FixReport } from '../../../app/fix/report.ts';
+import { paragraph, plural, printReport } from '../check/print-report.ts';
+import { paint, printable } from '../terminal.ts';
+
+const HOW_TO_ALLOW: Readonly<Record<FixLabel, string>> = {
+  exact: 'It was not applied in this run.',
+  approximate: 'Add --allow-approximate to apply it.',
+  'changes-interface': 'Add --allow-interface-change to apply it.',
+};
+
+function printStep(step: FixStep): string {
+  const { id, title, label, kept, proof, replacedNodes, interfaceChanges } = step;
+  const [colour, word] = !kept
+    ? (['red', 'Not kept'] as const)
+    : proof.outcome === 'proved'
+      ? (['green', 'Applied'] as const)
+      : (['yellow', 'Applied, unproved'] as const);
+  const facts = [
+    id,
+    LABEL_NAMES[label].toLowerCase(),
+    ...(replacedNodes ? [plural(replacedNodes, 'node')] : []),
+  ];
+  const heading = `${paint([colour, 'bold'], `${word}:`)} ${title}  ${paint('dim', `[${facts.join(', ')}]`)}`;
+  return [heading, ...[describeStep(step), ...interfaceChanges].map((text) => paragraph(text, 3))].join('\n');
+}
+
+export function printFixReport(report: FixReport): string {
+  const { fixes, offers, obstructions, output } = report;
+  const offered = offers.map(({ id, title, label, description }) =>
+    [
+      `${paint('bold', 'Available:')} ${title}  ${paint('dim', `[${id}]`)}`,
+      paragraph(`${description} ${HOW_TO_ALLOW[label]}`, 3),
+    ].join('\n'),
+  );
+  const declined = new Set(
+    obstructions.map(({ fix, reason }) => paragraph(`The fix ${fix} does not apply, because ${reason}.`, 0)),
+  );
+  const weights = output?.weightsPath ? `, with its weights in ${output.weightsPath}` : '';
+  const unchanged = fixes.some(({ kept }) => kept) ? '' : ' Nothing needed fixing.';
+  const saved = output
+    ? `Saved ${output.path}${weights}.${unchanged}`
+    : 'No fix was applied, so nothing was saved.';
+  const sections = [
+    ...fixes.map(printStep),
+    printReport({ ...report, model: output?.path ?? report.model }).trimEnd(),
+    ...offered,
+    ...declined,
+    printable(saved),
+  ];
+  return `${sections.join('\n\n')}\n`;
+}

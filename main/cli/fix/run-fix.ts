@@ -1,0 +1,156 @@
+import type { Command } from 'commander';
+import { readInputFiles } from '../../../app/build/run-inputs.ts';
+import { parseInputFiles, parseShapeList } from '../../../app/build/shape-flags.ts';
+import { checkModel, faultyFileResult } from '../../../app/check/check-model.ts';
+import { customOutputsOf } from '../../../app/custom-ops/declared-shapes.ts';
+import { AppError } from '../../../app/errors.ts';
+import { resolveTypedPath } from '../../../app/files/typed-path.ts';
+import { FIXES } from '../../../app/fix/catalogue.ts';
+import type { FixLabel } from '../../../app/fix/contract.ts';
+import { fixAll, type CheckDepth, type FixAllResult } from '../../../app/fix/fix-all.ts';
+import type { Fix } from '../../../app/fix/fix.ts';
+import { Planner } from '../../../app/fix/plan-fix.ts';
+import { OnnxRuntime } from '../../../app/fix/proof/onnx-runtime.ts';
+import { Prover } from '../../../app/fix/proof/prover.ts';
+import { fixReport } from '../../../app/fix/report.ts';
+import { tryPinning } from '../../../app/fix/tools/pin-shapes.ts';
+import { lostWeights, relinkWeights } from '../../../app/fix/tools/relink-weights.ts';
+import { tryFp16 } from '../../../app/fix/tools/to-fp16.ts';
+import type { Attempt } from '../../../app/fix/try-change.ts';
+import { ModelFileError } from '../../../app/onnx/file-fault.ts';
+import { makeModel } from '../../../app/onnx/make.ts';
+import type { ModelFile } from '../../../app/onnx/model-file.ts';
+import type { Model } from '../../../app/onnx/model.ts';
+import { refuseToReplace, weightFiles } from '../../../app/onnx/protect-model.ts';
+import { readModel } from '../../../app/onnx/read-model.ts';
+import { writeModel, type WrittenModel } from '../../../app/onnx/write-model.ts';
+import type { Toolchain } from '../../../app/tensorrt/toolchain.ts';
+import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
+import { EXIT_CODES } from '../check/run-check.ts';
+import { ExitCode } from '../exit-code.ts';
+import { readShapeOptions } from '../shape-options.ts';
+import { clearProgress, interruption, showProgress } from '../terminal.ts';
+import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import { printFixReport } from './print-fixes.ts';
+
+interface Flags {
+  readonly output: string;
+  readonly json?: boolean;
+  readonly allowApproximate?: boolean;
+  readonly allowInterfaceChange?: boolean;
+  readonly skip?: string;
+  readonly requireProof?: boolean;
+  readonly relink?: string;
+  readonly pinShapes?: string;
+  readonly fp16?: boolean;
+  readonly loadInputs?: string;
+}
+
+export async function runFix(modelPath: string, command: Command): Promise<void> {
+  const flags = command.opts<Flags>();
+  if (!flags.output.trim()) throw new AppError('bad-option', '--output takes a file name.');
+  const output = resolveTypedPath(flags.output);
+  const signal = interruption();
+  const toolchain = await readToolchainOptions(command);
+  const finish = (result: FixAllResult, written: WrittenModel | null) => {
+    const report = fixReport(modelPath, result, written);
+    clearProgress();
+    process.stdout.write(flags.json ? `${JSON.stringify(report)}\n` : printFixReport(report));
+    const lostRequest = flags.fp16 && !result.attempts.at(-1)?.step.kept;
+    process.exitCode = lostRequest ? ExitCode.blocked : EXIT_CODES[report.verdict];
+  };
+
+  const file = await readModel(modelPath).catch((error: unknown) => {
+    if (error instanceof ModelFileError) return error.fault;
+    throw error;
+  });
+  if ('rule' in file) {
+    const remaining = { offers: [], obstructions: [] };
+    return finish(
+      { model: makeModel({}), attempts: [], check: faultyFileResult(file, null), remaining },
+      null,
+    );
+  }
+  const protect = [
+    file.path,
+    ...weightFiles(file.model),
+    ...(flags.relink ? [resolveTypedPath(flags.relink)] : []),
+  ];
+  await refuseToReplace(output, protect);
+  const result = await repair(file, toolchain, command, signal);
+  const isWorthSaving = result.model !== file.model || result.check.verdict === 'builds';
+  showProgress('Saving…');
+  finish(result, isWorthSaving ? await writeModel(result.model, output, { protect, signal }) : null);
+}
+
+async function repair(
+  file: ModelFile,
+  toolchain: Toolchain,
+  command: Command,
+  signal: AbortSignal,
+): Promise<FixAllResult> {
+  const flags = command.opts<Flags>();
+  const { requireProof } = flags;
+  const fixes = chosenFixes(flags.skip);
+  const { profiles, runShapes } = readShapeOptions(command);
+  const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
+  const files = flags.loadInputs === undefined ? [] : parseInputFiles(flags.loadInputs);
+  const given = await readInputFiles(
+    file.model,
+    files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
+  );
+
+  using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
+  using runtime = new OnnxRuntime();
+  const shapes = new Map(runShapes.map(({ name, dims }) => [name, dims]));
+  const prover = new Prover(runtime, file.path, { given, shapes }, signal);
+  const options = {
+    check: (model: Model, depth: CheckDepth) =>
+      checkModel(model, { modelPath: file.path, toolchain, worker, ...depth, profiles, signal }),
+    planner: new Planner(prover, customOutputsOf(toolchain.customOps.declarations)),
+    onProgress: (text: string) => showProgress(`${text}…`),
+    consent: consentOf(flags),
+    prover,
+    fixes,
+    requireProof,
+  };
+
+  const attempts: Attempt[] = [];
+  const latest = () => attempts.findLast(({ step }) => step.kept)?.model ?? file.model;
+  if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
+  if (pins) attempts.push(await tryPinning(prover, latest(), pins));
+  let result = await fixAll(latest(), options);
+  attempts.push(...result.attempts);
+  if (flags.fp16) {
+    options.onProgress('Converting to FP16');
+    attempts.push(await tryFp16(prover, latest(), requireProof));
+    if (latest() !== result.model) result = await fixAll(latest(), { ...options, fixes: [] });
+  }
+  return { ...result, attempts };
+}
+
+function consentOf({ allowApproximate, allowInterfaceChange }: Flags): FixLabel[] {
+  return [
+    ...(allowApproximate ? ['approximate' as const] : []),
+    ...(allowInterfaceChange ? ['changes-interface' as const] : []),
+  ];
+}
+
+function chosenFixes(skip = ''): Fix[] {
+  const skipped = skip
+    .split(',')
+    .map((id) => id.trim())
+    .filter(Boolean);
+  const ids = FIXES.map(({ id }) => id);
+  const unknown = skipped.find((id) => !ids.includes(id));
+  if (unknown)
+    throw new AppError('bad-option', `--skip: there is no fix "${unknown}". There are: ${ids.join(', ')}.`);
+  return FIXES.filter(({ id }) => !skipped.includes(id));
+}
+
+function relinkOnlyLoss(model: Model, path: string): Attempt {
+  const lost = lostWeights(model);
+  if (lost.length === 1) return relinkWeights(model, lost[0]!, path);
+  const found = lost.length ? `misses ${lost.length}; relink them one by one in the app` : 'misses none';
+  throw new AppError('bad-option', `--relink stands in for one weights file, and the model ${found}.`);
+}
