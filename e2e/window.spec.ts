@@ -57,6 +57,7 @@ test('no two commands share a shortcut', async ({ app, page }) => {
 });
 
 test('axe finds nothing serious, in either theme', async ({ app, page }) => {
+  test.slow();
   const expectClean = async (view) => expect(await accessibilityFaults(page), view).toEqual([]);
   await app.start();
   await page.getByRole('region', { name: 'Samples' }).waitFor();

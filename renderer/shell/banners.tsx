@@ -1,6 +1,6 @@
-import { RotateCw, X } from 'lucide-react';
+import { RotateCw } from 'lucide-react';
 import { runCommand } from '../commands/registry.ts';
-import { Button, IconButton } from '../components/button.tsx';
+import { Button } from '../components/button.tsx';
 import { Banner } from '../components/callout.tsx';
 import { useConnection } from '../host/client.ts';
 import { useDocument } from '../stores/document.ts';
@@ -30,7 +30,9 @@ export function DiskChangeBanner() {
         Reload
       </Button>
     ) : (
-      <IconButton size="small" icon={X} label="Close the model" onClick={() => runCommand('file.close')} />
+      <Button size="small" onClick={() => runCommand('file.close')}>
+        Close the model
+      </Button>
     );
   return (
     <Banner tone="warning" actions={actions}>

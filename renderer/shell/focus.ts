@@ -10,7 +10,7 @@ function focusWithin(region: Element | null): void {
     region?.querySelector<HTMLElement>('[data-autofocus]') ??
     body?.querySelector<HTMLElement>(FOCUSABLE) ??
     region?.querySelector<HTMLElement>(FOCUSABLE);
-  target?.focus();
+  target?.focus({ preventScroll: true });
   if (target instanceof HTMLInputElement) target.select();
 }
 

@@ -40,7 +40,16 @@ export function parseSummary(result: CheckResult | null): StageSummary {
   const { outcome, reason } = result.parse;
   const nodes = formatCount(result.nodeStates.length, 'node');
   if (outcome === 'parses') return { ...QUIET, status: 'supported', headline: 'Parses', extent: nodes };
-  if (outcome === 'blocked') return { ...QUIET, status: 'unsupported', headline: 'Blocked', extent, reason };
+  if (outcome === 'blocked') {
+    // With a TensorRT, `reason` is about the unchecked nodes, and would read as the cause of the blockers.
+    return {
+      ...QUIET,
+      status: 'unsupported',
+      headline: 'Blocked',
+      extent,
+      reason: result.tensorrt ? '' : reason,
+    };
+  }
   const { unchecked } = result.counts;
   const open = !result.tensorrt ? 'no TensorRT' : unchecked ? `${formatNumber(unchecked)} of ${nodes}` : '';
   return { ...QUIET, status: 'unchecked', headline: 'Unchecked', extent: open, reason };

@@ -14,6 +14,7 @@ import { shownStatus, useCheck } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { selectNode } from '../../stores/selection.ts';
 import { formatCount } from '../../text/format.ts';
+import { Name } from '../node-list.tsx';
 import { Findings } from './findings.tsx';
 import styles from './inspector.module.css';
 import { NodeLinks } from './node-links.tsx';
@@ -164,8 +165,7 @@ function Frame({ frame }: { readonly frame: SourceFrame }) {
   return (
     <div className={styles.frame}>
       <code className="muted">
-        {frame.file}:{frame.line}
-        {frame.function && ` in ${frame.function}`}
+        <Name>{`${frame.file}:${frame.line}${frame.function && ` in ${frame.function}`}`}</Name>
       </code>
       {frame.code && <CodeBlock label="the line">{frame.code}</CodeBlock>}
     </div>

@@ -20,13 +20,15 @@ function position(selection: Selection | null): number | null {
   return selection.kind === 'node' ? selection.id : selection.id - Number.MAX_SAFE_INTEGER;
 }
 
-export function canStep(): boolean {
-  return useCheck.getState().result?.blockers.some((blocker) => placeOf(blocker) !== null) ?? false;
+const allBlockers = () => useCheck.getState().result?.blockers ?? [];
+
+export function canStep(blockers = allBlockers()): boolean {
+  return blockers.some((blocker) => placeOf(blocker) !== null);
 }
 
 /** Selects the next blocker after the selection, or the one before it, going round at the ends. */
-export function stepToBlocker(step: 1 | -1): void {
-  const places = (useCheck.getState().result?.blockers ?? [])
+export function stepToBlocker(step: 1 | -1, blockers = allBlockers()): void {
+  const places = blockers
     .flatMap((blocker) => placeOf(blocker) ?? [])
     .sort((a, b) => step * (position(a)! - position(b)!));
   const current = position(useSelection.getState().selection);
@@ -46,9 +48,11 @@ export function openOnFirstBlocker(): void {
       addEventListener(type, stop, { signal: waiting.signal, capture: true, passive: true });
     }
     const attempt = () => {
-      if (!canStep()) return;
+      // Problems says all that there is to say of a fault in the files.
+      const blockers = allBlockers().filter(({ stage }) => stage !== 'file');
+      if (!canStep(blockers)) return;
       stop();
-      if (!useSelection.getState().selection) stepToBlocker(1);
+      if (!useSelection.getState().selection) stepToBlocker(1, blockers);
     };
     waiting.signal.addEventListener('abort', useCheck.subscribe(attempt));
     attempt();

@@ -1,5 +1,5 @@
 import { Box, Regex, SearchX } from 'lucide-react';
-import { useMemo } from 'react';
+
 import { IconButton, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { SearchInput } from '../../components/fields.tsx';
@@ -31,15 +31,7 @@ const EXAMPLES = [
 export function SearchPanel({ model }: { readonly model: ModelView }) {
   const query = useSearch();
   const { text, hits, error } = useHits(model, query);
-  const selection = useSelection((state) => state.selection);
-  const active = useMemo(
-    () =>
-      selection && selection.kind !== 'group'
-        ? hits.findIndex(({ kind, id }) => kind === selection.kind && id === selection.id)
-        : -1,
-    [hits, selection],
-  );
-  const nodesFound = () => hits.flatMap(({ kind, id }) => (kind === 'node' ? [id] : []));
+  const active = useSelection(({ selection }) => hits.indexOf(selection));
 
   return (
     <>
@@ -56,7 +48,7 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
             else if (event.key === 'Escape') event.currentTarget.blur();
             const afterEnter = event.shiftKey ? Math.max(active, 0) - 1 : (active + 1) % hits.length;
             const next = event.key === 'Enter' ? afterEnter : rowAfterKey(event, active, hits.length);
-            if (next !== null && hits.length > 0) select(hits.at(next)!);
+            if (next !== null && hits.length > 0) select(hits.at(next));
           }}
         />
         <IconButton
@@ -71,14 +63,14 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
           <Row gap={12} className={panels.note}>
             <span role="status">{formatCount(hits.length, 'match', 'matches')}</span>
             <Spacer />
-            {hits[0]!.kind === 'node' && (
+            {hits.at(0).kind === 'node' && (
               <>
-                <LinkButton onClick={() => setHighlight({ title: `“${text}”`, nodes: nodesFound() })}>
+                <LinkButton onClick={() => setHighlight({ title: `“${text}”`, nodes: hits.nodes() })}>
                   Highlight
                 </LinkButton>
                 <LinkButton
                   onClick={() =>
-                    select({ kind: 'group', title: `Matches of “${text}”`, nodes: nodesFound() })
+                    select({ kind: 'group', title: `Matches of “${text}”`, nodes: hits.nodes() })
                   }
                 >
                   Select all
@@ -94,9 +86,9 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
               count={hits.length}
               rowHeight={42}
               active={active}
-              onActive={(index) => select(hits[index]!)}
+              onActive={(index) => select(hits.at(index))}
             >
-              {(index) => <HitRow model={model} hit={hits[index]!} />}
+              {(index) => <HitRow model={model} hit={hits.at(index)} />}
             </VirtualList>
           </div>
         </>

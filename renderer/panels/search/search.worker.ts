@@ -7,14 +7,14 @@ export interface SearchRequest {
   readonly query: Query;
 }
 
-export type SearchReply = { readonly rows: readonly number[] } | { readonly error: string };
+export type SearchReply = { readonly rows: Int32Array } | { readonly error: string };
 
 let columns: Columns = { name: [], op: [], tensor: [], type: [], shape: [], status: [] };
 
 function answer(request: SearchRequest): SearchReply {
   columns = { ...columns, ...request.columns };
   try {
-    return { rows: findRows(columns, request.query) };
+    return { rows: Int32Array.from(findRows(columns, request.query)) };
   } catch (error) {
     if (!(error instanceof SyntaxError)) throw error;
     return { error: `Not a regular expression yet: ${error.message.split(': ').at(-1)?.toLowerCase()}.` };

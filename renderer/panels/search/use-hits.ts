@@ -1,11 +1,11 @@
 import { useEffect, useMemo, useState } from 'react';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
 import { shownStatus, useCheck } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';
 import { typeText, useShapes } from '../../stores/shapes.ts';
 import type { Query } from './query.ts';
-import type { SearchReply } from './search.worker.ts';
+
 import { Searcher } from './searcher.ts';
 
 export type Hit = Exclude<Selection, { kind: 'group' }>;
@@ -51,33 +51,60 @@ function useColumns({ graph }: ModelView) {
   return { columns, sources: rows.sources };
 }
 
+/** Reads the matching rows in place: there may be 100,000, anew with every key. */
+class Hits {
+  constructor(
+    private readonly rows: Int32Array = new Int32Array(),
+    private readonly nodeCount = 0,
+    private readonly sources: readonly TensorId[] = [],
+  ) {}
+
+  get length(): number {
+    return this.rows.length;
+  }
+
+  /** A negative index counts from the end. */
+  at(index: number): Hit {
+    const row = this.rows.at(index)!;
+    return row < this.nodeCount
+      ? { kind: 'node', id: row }
+      : { kind: 'tensor', id: this.sources[row - this.nodeCount]! };
+  }
+
+  indexOf(selection: Selection | null): number {
+    if (!selection || selection.kind === 'group') return -1;
+    if (selection.kind === 'node') return this.rows.indexOf(selection.id);
+    const source = this.sources.indexOf(selection.id);
+    return source < 0 ? -1 : this.rows.indexOf(this.nodeCount + source);
+  }
+
+  nodes(): NodeId[] {
+    return [...this.rows.filter((row) => row < this.nodeCount)];
+  }
+}
+
 interface Found {
-  readonly model: ModelView;
   /** The text that these answer. While one types it trails the field by a moment. */
   readonly text: string;
-  readonly hits: readonly Hit[];
+  readonly hits: Hits;
   readonly error: string | null;
 }
+
+const NOTHING: Found = { text: '', hits: new Hits(), error: null };
 
 export function useHits(model: ModelView, query: Query): Found {
   const { columns, sources } = useColumns(model);
   const [searcher] = useState(() => new Searcher());
-  const [found, setFound] = useState<Found | null>(null);
+  const [last, setLast] = useState<{ model: ModelView; found: Found } | null>(null);
 
   useEffect(() => () => searcher.stop(), [searcher]);
   useEffect(() => {
-    const nodeCount = model.graph.nodes.length;
-    const toHit = (row: number): Hit =>
-      row < nodeCount ? { kind: 'node', id: row } : { kind: 'tensor', id: sources[row - nodeCount]! };
-    searcher.search(columns, query, (reply: SearchReply) => {
+    searcher.search(columns, query, (reply) => {
       const outcome =
-        'rows' in reply ? { hits: reply.rows.map(toHit), error: null } : { hits: [], error: reply.error };
-      setFound({ model, text: query.text, ...outcome });
+        'rows' in reply ? { hits: new Hits(reply.rows, model.graph.nodes.length, sources) } : reply;
+      setLast({ model, found: { ...NOTHING, text: query.text, ...outcome } });
     });
   }, [searcher, model, columns, sources, query]);
 
-  return useMemo(
-    () => (found?.model === model ? found : { model, text: '', hits: [], error: null }),
-    [found, model],
-  );
+  return last?.model === model ? last.found : NOTHING;
 }

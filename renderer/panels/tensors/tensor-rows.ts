@@ -36,7 +36,10 @@ const theirs = ({ result }: TableSource, tensor: TensorId) => result && tensorrt
 
 /** The keys head the CSV's columns. An empty string or null is an empty cell. */
 export const CELLS = {
-  status: ofProducer(({ result }, node) => shownStatus(result, node).replace('pending', '')),
+  status: ofProducer(({ result }, node) => {
+    const status = shownStatus(result, node);
+    return status === 'pending' ? '' : status;
+  }),
   tensor: ({ model }, tensor) => model.graph.tensors[tensor]!.name,
   layer: ofProducer(({ model }, node) => nodeName(model.graph, node)),
   op: ofProducer(({ model }, node) => model.graph.nodes[node]!.op),
@@ -66,6 +69,8 @@ export function rowsOf({ graph }: ModelView, set: RowSet): TensorId[] {
 
 const SEARCHED = ['tensor', 'layer', 'op', 'dtype', 'shape', 'tensorrt_dtype'] as const;
 
+const searchedTexts = new WeakMap<TableSource, string[]>();
+
 /** Every word must occur in some column. A status matches from its start: `supported` is not `unsupported`. */
 export function filterRows(
   source: TableSource,
@@ -74,13 +79,14 @@ export function filterRows(
 ): readonly TensorId[] {
   const words = filter.toLowerCase().match(/\S+/g);
   if (!words) return rows;
-  return rows.filter((tensor) =>
-    words.every(
-      (word) =>
-        SEARCHED.some((column) => CELLS[column](source, tensor).toLowerCase().includes(word)) ||
-        CELLS.status(source, tensor).startsWith(word),
-    ),
-  );
+  const texts = searchedTexts.get(source) ?? [];
+  searchedTexts.set(source, texts);
+  return rows.filter((tensor) => {
+    const text = (texts[tensor] ??= SEARCHED.map((column) => CELLS[column](source, tensor))
+      .join(' ')
+      .toLowerCase());
+    return words.every((word) => text.includes(word) || CELLS.status(source, tensor).startsWith(word));
+  });
 }
 
 /** Empty cells go last in both directions, and equal ones keep the file's order. */
