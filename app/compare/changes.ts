@@ -49,5 +49,5 @@ export function summarise(
   }
   return differs > 0
     ? `Going from ${from} to ${to} is not shown to fix or break any node.`
-    : 'They all give the same answer on every node.';
+    : 'They accept and refuse the same nodes.';
 }

@@ -61,6 +61,7 @@ export interface InstallationReport extends Installation {
   readonly headersVersion: string | null;
   /** The CUDA that it was built with. */
   readonly cudaVersion: string | null;
+  /** File names. A link is listed by what it points to, since it cannot make one resource into another. */
   readonly builderResources: readonly string[];
   /** Whether it was loaded here and parsed a trivial model. */
   readonly parses: boolean;

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { basename } from 'node:path';
+import { basename, join } from 'node:path';
 import { isAbort, toFailure } from '../errors.ts';
 import { listFolder, readHeaderRelease, realPath } from '../tensorrt/inspect-folder.ts';
 import type { Installation } from '../tensorrt/installation.ts';
@@ -34,6 +34,18 @@ export function versionOfFile(path: string | null): string | null {
   return found ? (found[1] ?? found[2]!).replaceAll('_', '.') : null;
 }
 
+function builderResources(folder: string): string[] {
+  const isResource = (name: string) => /nvinfer_builder_resource(?!_win)/.test(name);
+  const named = listFolder(folder)
+    .filter(isResource)
+    .flatMap((name) => {
+      const target = realPath(join(folder, name));
+      if (!target) return [];
+      return isResource(basename(target)) ? basename(target) : name;
+    });
+  return [...new Set(named)].sort();
+}
+
 /** Reads its files, and then loads it in a worker and has it parse a trivial model. */
 export async function examineInstallation(
   installation: Installation,
@@ -63,9 +75,7 @@ export async function examineInstallation(
     parserApiVersion: library?.parserVersion ?? null,
     headersVersion: (includeDir && readHeaderRelease(includeDir)?.version) ?? null,
     cudaVersion,
-    builderResources: listFolder(folder)
-      .filter((name) => /nvinfer_builder_resource(?!_win)/.test(name))
-      .sort(),
+    builderResources: builderResources(folder),
     parses: failure === null,
     failure,
     pluginsFailure: typeof library?.standardPlugins === 'object' ? library.standardPlugins.error : null,

@@ -140,7 +140,7 @@ const builderResource: Check = (report, { gpus }) => {
     (gpu) =>
       gpu.computeCapability && !whyUnsupported(report, gpu) && !hasResourceFor(own, gpu.computeCapability),
   );
-  if (own.length > 0 && (!unserved || report.parses)) return null;
+  if (own.length > 0 && !unserved) return null;
   const wanted =
     own.length > 0 ? `for the ${unserved!.name} (sm${unserved!.computeCapability})` : 'of its own version';
   const present =
@@ -149,7 +149,7 @@ const builderResource: Check = (report, { gpus }) => {
     rule: 'builder-resource-missing',
     severity: 'error',
     title: 'A builder resource is missing',
-    explanation: `${report.folder} holds no nvinfer_builder_resource library ${wanted}, and TensorRT creates no builder without it.${present}`,
+    explanation: `${report.folder} holds no nvinfer_builder_resource library ${wanted}, and TensorRT builds nothing without it.${present}`,
     advice: `Install the whole of ${releaseName(report)} again. Another architecture's or release's file cannot stand in for it.`,
   };
 };

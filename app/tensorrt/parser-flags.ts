@@ -20,7 +20,8 @@ export const PARSER_FLAGS = {
     initially: true,
     option: 'pluginInstanceNorm',
     label: 'Native InstanceNormalization',
-    description: "Import InstanceNormalization as TensorRT's own layer. Off, it needs NVIDIA's plugin.",
+    description:
+      "Import InstanceNormalization as TensorRT's own layer. Off, TensorRT 10 and 11 use NVIDIA's plugin.",
     since: { tensorrt: '10.0', 'tensorrt-rtx': '1.0' },
   },
   uint8AsymmetricQuantizationDla: {

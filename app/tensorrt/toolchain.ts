@@ -22,7 +22,7 @@ export function requireInstallation({ installation }: Toolchain): Installation {
   if (!installation) {
     throw new AppError(
       'no-tensorrt',
-      'No TensorRT was found. Run "trtscope install" to fetch TensorRT-RTX, which needs no GPU, or name an installation with --tensorrt DIR.',
+      'No TensorRT was found. Install TensorRT-RTX, which needs no GPU ("trtscope install"), or name the folder of an installation (--tensorrt DIR).',
     );
   }
   const fault = whyUnusable(installation);

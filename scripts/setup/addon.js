@@ -30,19 +30,18 @@ const store = join(cacheDir(), 'addons');
 /** Addons of other checkouts and of earlier sources are kept this long. */
 const KEEP_MS = 30 * 24 * 3600 * 1000;
 
-function requireTools() {
+/** A sentence for each. */
+function missingTools() {
   const compilers = [process.env.CXX, 'c++', 'g++', 'clang++'].filter(Boolean);
-  // On Windows CMake finds Visual Studio, which is not on the path.
-  if (process.platform !== 'win32' && !compilers.some((compiler) => works(compiler, '--version'))) {
-    throw new SetupError(
-      'The TensorRT addon needs a C++17 compiler: install g++ or clang (on Debian or Ubuntu, "sudo apt install build-essential").',
-    );
-  }
-  if (!works('cmake', '--version')) {
-    throw new SetupError(
+  // On Windows CMake finds Visual Studio and its MSBuild, which are not on the path.
+  const has = (...commands) =>
+    process.platform === 'win32' || commands.some((command) => works(command, '--version'));
+  return [
+    !(has(...compilers) && has('make', 'ninja')) &&
+      'The TensorRT addon needs a C++17 compiler and make: install them (on Debian or Ubuntu, "sudo apt install build-essential").',
+    !works('cmake', '--version') &&
       'The TensorRT addon needs CMake 3.16 or later: install it ("sudo apt install cmake" or "pip install cmake").',
-    );
-  }
+  ].filter(Boolean);
 }
 
 async function compile(family, headers, target) {
@@ -82,12 +81,17 @@ const isFresh = (family) =>
  */
 export async function ensureAddon(family, { sdkInclude } = {}) {
   if (isFresh(family)) return;
-  const headers = await headersFor(family, sdkInclude);
+  const headers = await headersFor(family, sdkInclude).catch((error) => {
+    // All that is missing is told at once, not one thing per attempt.
+    error.message = [...missingTools(), error.message].join('\n');
+    throw error;
+  });
   const key = fingerprint([], sourcesKey, readFileSync(join(headers, 'NvInferVersion.h'), 'latin1'));
   const target = addonPath(family);
   const cached = join(store, `${family}-${key}.node`);
   if (!existsSync(cached)) {
-    requireTools();
+    const missing = missingTools();
+    if (missing.length > 0) throw new SetupError(missing.join('\n'));
     await step(`Compiling the addon for ${family}`, () => compile(family, headers, cached));
   }
   // By a rename, since a running worker has the old file mapped.

@@ -358,7 +358,7 @@ describe('reads the same log', () => {
     log
       .replace(/‘([^’]*)’/g, `‘${escape}[01m${escape}[K$1${escape}[m${escape}[K’`)
       .replace('error:', `${escape}[01;31m${escape}[Kerror:${escape}[m${escape}[K`);
-  const essence = (bytes) => explainLog(decodeLog(bytes)).map(({ evidence: _, ...rest }) => rest);
+  const essence = (bytes) => explainLog(decodeLog(bytes)).map((finding) => ({ ...finding, evidence: '' }));
 
   test.each([
     ['with CRLF and a byte-order mark', Buffer.from(`\ufeff${log.replaceAll('\n', '\r\n')}`)],

@@ -2,6 +2,8 @@ import { create } from 'zustand';
 import type { ToolchainView } from '../../../app/tensorrt/contract.ts';
 import type { Installation } from '../../../app/tensorrt/installation.ts';
 import { call, on } from '../../host/client.ts';
+import { useCheck } from '../../stores/check.ts';
+import { useDocument } from '../../stores/document.ts';
 import { appendLog } from '../../stores/log.ts';
 import { useSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';
@@ -21,17 +23,31 @@ export function refreshList(): Promise<void> {
   return call('tensorrt.list', {}).then((list) => useTensorRT.setState({ list }), showError);
 }
 
+let probed: ToolchainView | null = null;
+
+/** Loading TensorRT must not take the processor from the first drawing, so an open model's check goes first. */
+function probeWhenQuiet(): void {
+  const { toolchain } = useTensorRT.getState();
+  const { status } = useDocument.getState().state;
+  const busy = status === 'opening' || (status === 'open' && useCheck.getState().result?.progress !== null);
+  if (busy || !toolchain?.installation || toolchain === probed) return;
+  probed = toolchain;
+  call('tensorrt.probe', {}).then((fault) => {
+    if (probed === toolchain) useTensorRT.setState({ fault });
+  }, showError);
+}
+
 function show(toolchain: ToolchainView): void {
+  probed = null;
   useTensorRT.setState({ toolchain, fault: null });
   if (useTensorRT.getState().list) void refreshList();
-  if (!toolchain.installation) return;
-  call('tensorrt.probe', {}).then((fault) => {
-    if (useTensorRT.getState().toolchain === toolchain) useTensorRT.setState({ fault });
-  }, showError);
+  probeWhenQuiet();
 }
 
 export function followTensorRT(): void {
   on('tensorrt.changed', show);
+  useDocument.subscribe(probeWhenQuiet);
+  useCheck.subscribe(probeWhenQuiet);
   on('tensorrt.log', ({ lines }) =>
     appendLog(
       lines.map(({ severity, message, source }) => ({

@@ -1,0 +1,40 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { beforeEach, expect, test } from 'vitest';
+import { configDir } from '../paths.ts';
+import { PageClient } from '../testing/page-client.ts';
+import { installationNamed } from './find-installations.ts';
+import { mixedInstallation } from './testing/installations.ts';
+
+beforeEach(() => rmSync(join(configDir(), 'tensorrt.json'), { force: true }));
+
+test('the next window starts with the choices of the last', async () => {
+  const page = new PageClient();
+  const { id } = installationNamed('1.4');
+  await page.call('tensorrt.choose', { id });
+  await page.call('tensorrt.setOptions', {
+    parserFlags: { adjustForDla: true, unheardOf: true },
+    verbosity: 'info',
+  });
+  expect(await new PageClient().call('tensorrt.current', {})).toEqual({
+    installation: expect.objectContaining({ id }),
+    parserFlags: { adjustForDla: true },
+    verbosity: 'info',
+  });
+});
+
+test('a chosen folder is listed, probed, and let go with a warning once it has gone', async () => {
+  const page = new PageClient();
+  const { id, folder } = mixedInstallation('1.7', '1.4');
+  await page.call('tensorrt.addFolder', { folder });
+  expect(await page.call('tensorrt.list', {})).toContainEqual(
+    expect.objectContaining({ id, source: 'chosen' }),
+  );
+  expect(await page.call('tensorrt.probe', {})).toContain('from another release');
+
+  rmSync(folder, { recursive: true });
+  const next = new PageClient();
+  expect((await next.call('tensorrt.current', {})).installation.id).not.toBe(id);
+  expect((await next.next('session.notice')).message).toContain('last picked is gone');
+  expect(await next.call('tensorrt.probe', {})).toBeNull();
+});

@@ -1,0 +1,37 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { offlinePip } from '../../app/tensorrt/testing/wheel-index.ts';
+import { runCli } from '../../app/testing/run-cli.ts';
+import { scratchFolder } from '../../app/testing/scratch.ts';
+
+test("fetches a release once, names NVIDIA's licence, and leaves nothing of a failure behind", async () => {
+  const cache = scratchFolder();
+  const env = { ...offlinePip('1.6.1.120'), TRTSCOPE_CACHE_DIR: cache };
+  expect(await runCli(['install', '1.6'], { env })).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('TensorRT-RTX 1.6.1 is now in'),
+    stderr: expect.stringContaining("NVIDIA's licence"),
+  });
+  expect(await runCli(['install', ' v1.6.1 '], { env })).toMatchObject({
+    stdout: expect.stringContaining('is already in'),
+    stderr: '',
+  });
+  expect(await runCli(['install', '1.9'], { env })).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('The index has 1.6.1.120'),
+  });
+  expect(readdirSync(join(cache, 'tensorrt-rtx'))).toEqual(['1.6.1.120']);
+});
+
+test.each([
+  ['latest --pre', {}, 2, 'is not a version'],
+  ['10.6', {}, 2, 'Install TensorRT 10 or 11 from NVIDIA'],
+  ['1.7', { PATH: '' }, 3, 'pip, which is missing'],
+])('install %s with %j says what is wrong', async (version, variables, code, words) => {
+  const env = { ...variables, TRTSCOPE_CACHE_DIR: scratchFolder() };
+  expect(await runCli(['install', version], { env })).toMatchObject({
+    code,
+    stderr: expect.stringContaining(words),
+  });
+});
