@@ -19,6 +19,7 @@ import type { CheckProgress, CheckResult, UncheckedReason } from './contract.ts'
 import { Facts } from './facts.ts';
 import type { Inquiry } from './inquiry.ts';
 import { Ledger } from './ledger.ts';
+import { replaceKeys } from './node-keys.ts';
 import { Oracle } from './oracle.ts';
 import { parseWhole, wholeTrial } from './parse-whole.ts';
 import { fileFinding } from './rules/files.ts';
@@ -122,6 +123,7 @@ class Check {
     const { ledger, options, worker, unreadable } = this;
     const { modelPath, toolchain, signal, settings = DEFAULT_SETTINGS, buildWorker = worker } = options;
     const library = (this.release = await worker.ready(signal));
+    const reword = (message: string) => replaceKeys(message, (id) => ledger.facts.nodeName(id));
     const oracle = (this.oracle = new Oracle({
       worker,
       buildWorker,
@@ -130,6 +132,7 @@ class Check {
       unreadable,
       settings,
       signal,
+      reword,
     }));
     const plugins =
       library.capabilities.userPlugins || toolchain.customOps.libraries.length

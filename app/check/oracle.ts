@@ -23,6 +23,8 @@ export interface OracleOptions {
   readonly unreadable: ReadonlySet<TensorStorage>;
   readonly settings: BuildSettings;
   readonly signal?: AbortSignal;
+  /** Gives the nodes their own names back in the log. */
+  readonly reword: (message: string) => string;
 }
 
 export interface ParseQuestion {
@@ -45,12 +47,12 @@ export class Oracle {
     model: Model,
     { tensorsOf = [], isProbe, onStage, onNode }: ParseQuestion = {},
   ): Promise<Outcome<ParseResult>> {
-    const { worker, signal } = this.options;
+    const { worker, signal, reword } = this.options;
     if (isProbe) this.probes++;
     else this.parses++;
     return worker.parse(
       { ...this.request(model), layerKeys: tensorsOf.map(nodeKey) },
-      { signal, onStage, onNode },
+      { signal, reword, onStage, onNode },
     );
   }
 
@@ -59,12 +61,12 @@ export class Oracle {
     profiles: BuildSettings['profiles'],
     onEvent: (event: BuildProgressEvent) => void,
   ): Promise<Outcome<BuildAttempt>> {
-    const { buildWorker, settings, signal, library } = this.options;
+    const { buildWorker, settings, signal, library, reword } = this.options;
     this.builds++;
     // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
     const hangMs = (library.product === 'tensorrt-rtx' ? 60_000 : 600_000) + 50 * model.graph.nodes.length;
     const request = { ...this.request(model), settings: { ...settings, profiles } };
-    return buildWorker.request('build', request, { signal, onEvent, hangMs });
+    return buildWorker.request('build', request, { signal, reword, onEvent, hangMs });
   }
 
   /** Those of `ops` that the parser has an importer of its own for. */

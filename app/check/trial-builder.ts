@@ -1,8 +1,9 @@
 /** Builds trials, with sizes that fit them. */
 import { BuildProgress, type Progress } from '../build/build-progress.ts';
 import type { GivenProfile } from '../build/profile.ts';
+import { makeModel, makeNode, tensorInfo } from '../onnx/make.ts';
 import type { NodeId } from '../onnx/model-index.ts';
-import type { Crash } from '../tensorrt/outcome.ts';
+import { describeCrash, type Crash } from '../tensorrt/outcome.ts';
 import type { NetworkPort } from '../tensorrt/parse.ts';
 import type { CheckProgress, TrialInput } from './contract.ts';
 import type { Inquiry } from './inquiry.ts';
@@ -31,6 +32,7 @@ interface Built {
 
 export class TrialBuilder {
   readonly profiles: TrialProfiles;
+  private buildsAtAll = false;
   private settled: Choice | null = null;
 
   constructor(
@@ -88,6 +90,24 @@ export class TrialBuilder {
     return furthest;
   }
 
+  /** What is wrong with TensorRT itself, when it cannot even build a single Relu. */
+  async faultOfInstallation({ choice }: BuildFailure): Promise<string | null> {
+    if (this.buildsAtAll) return null;
+    const [inputs, outputs] = ['x', 'y'].map((name) => [tensorInfo(name, 'float32', [1, 8])]);
+    const model = makeModel({ nodes: [makeNode('Relu', ['x'], ['y'])], inputs, outputs });
+    const { failure } = await this.build({ model }, [], choice, () => ({
+      stage: 'locate',
+      text: 'Trying the builder on one node',
+      fraction: null,
+    }));
+    this.buildsAtAll = !failure;
+    if (!failure) return null;
+    const said = failure.crash
+      ? `It ${describeCrash(failure.crash)}.`
+      : `It says: ${cleanMessage(failure.errors) || failure.errors}`;
+    return `This TensorRT cannot build even a single Relu with these settings, so the fault is not the model's. Run "trtscope doctor". ${said}`;
+  }
+
   /** Null also when the piece has nothing to build. */
   async failureOf(piece: Trial, choice: Choice, progress: CheckProgress): Promise<BuildFailure | null> {
     const ports = await this.portsOf(piece);
@@ -114,7 +134,7 @@ export class TrialBuilder {
   }
 
   private async build(
-    trial: Trial,
+    trial: Pick<Trial, 'model'>,
     ports: readonly NetworkPort[],
     choice: Choice,
     describe: (now: Progress) => CheckProgress,

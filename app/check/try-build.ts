@@ -15,6 +15,7 @@ import { cutProbe, cutTrial, type Trial } from './trial.ts';
 /** Failures that a stub or a guess may have caused. Each costs builds, and says nothing of the model. */
 const MAX_DOUBTFUL = 4;
 
+const VAGUE = new Set(['internal-error', 'unrecognized', 'tensorrt-crash']);
 const OF_NO_NODE = new Set(['out-of-memory', 'no-outputs']);
 
 /** Each profile is tried in turn, until one does not build. */
@@ -102,13 +103,16 @@ class BuildSearch {
     const { builder, inquiry } = this;
     if (found.lacksGpu)
       return this.giveUp('This build needs an NVIDIA GPU and its driver, and this machine has none.');
-    const { node, foundBy, related, failure }: Place =
-      !this.locate || OF_NO_NODE.has(builder.judge(null, found).rule.id)
-        ? { node: null, foundBy: 'log', related: [], failure: found }
-        : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
-            trial,
-            found,
-          );
+    const { id: rule } = builder.judge(null, found).rule;
+    const isVague = VAGUE.has(rule) || rule === 'no-kernel';
+    const broken = isVague && (await builder.faultOfInstallation(found));
+    if (broken) return this.giveUp(broken);
+    const { node, foundBy, related, failure }: Place = !this.locate || OF_NO_NODE.has(rule)
+      ? { node: null, foundBy: 'log', related: [], failure: found }
+      : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
+          trial,
+          found,
+        );
     const judgement = builder.judge(node, failure);
     const doubt = this.doubt(judgement, trial, failure);
     if (doubt) {
@@ -125,7 +129,11 @@ class BuildSearch {
   /** Why a failure may be the doing of the trial, and not of the model. */
   private doubt(judgement: Judgement, trial: Trial, failure: BuildFailure): string | null {
     const { evidence, rule } = judgement;
-    if (trial.stubs.size && !evidence.entry && !OF_NO_NODE.has(rule.id)) {
+    // A stub for what should be shape arithmetic can upset the builder far from where it is read.
+    const upset =
+      VAGUE.has(rule.id) &&
+      [...trial.stubs].some(([id, { kind }]) => kind === 'input' && evidence.facts.natureOf(id) !== 'data');
+    if (upset || (trial.stubs.size && !evidence.entry && !OF_NO_NODE.has(rule.id))) {
       return 'The rest of the model could not be built with stubs for the refused nodes.';
     }
     const stubbed = doubtAbout(judgement, trial);

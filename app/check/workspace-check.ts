@@ -6,6 +6,7 @@ import { shapesOf } from '../shapes/workspace-shapes.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import { checkModel } from './check-model.ts';
 import type { CheckResult } from './contract.ts';
+import { wordedForWindow } from './window-wording.ts';
 
 /** A bar that moves more often than this tells nobody more. */
 const PROGRESS_INTERVAL_MS = 100;
@@ -60,12 +61,13 @@ export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] 
     const isCurrent = () => this.running === run && !document.signal.aborted;
     // The parser's verdict stands while it is asked again on the way to a build.
     const standing = build && this.latest?.progress === null && this.latest.parse.parses ? this.latest : null;
-    const publish = (update: CheckResult) => {
+    const publish = (found: CheckResult) => {
       if (!isCurrent()) return;
-      const keep =
-        standing &&
-        update.progress?.stage === 'parse' &&
-        !standing.blockers.some(({ stage }) => stage === 'build');
+      const update = wordedForWindow(found);
+      const isReparsing = update.progress
+        ? update.progress.stage === 'parse'
+        : signal.aborted && update.build.builds === 0;
+      const keep = standing?.build.outcome === 'not-tried' && isReparsing;
       const result = (this.latest = keep ? { ...standing, progress: update.progress } : update);
       workspace.send('check.updated', { revision, result });
       this.emit('result', result);

@@ -80,7 +80,7 @@ export class TensorRTWorker {
     options: RequestOptions<Event> = {},
   ): Promise<Outcome<Value<Name>>> {
     const onLog = (line: LogLine) => {
-      this.onLog?.(line);
+      this.onLog?.(options.reword ? { ...line, message: options.reword(line.message) } : line);
       options.onLog?.(line);
     };
     return this.enqueue(options.signal, async (process) => {

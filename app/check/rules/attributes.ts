@@ -162,6 +162,12 @@ export const attributeRules: Rule[] = [
     /Scatter/,
     [
       [
+        /attrs\.count\("reduction"\)/,
+        'reduction',
+        'refuses that attribute whatever its value',
+        'If it is "none", remove it, which changes nothing. Otherwise Gather the old values, combine them, and scatter with no reduction.',
+      ],
+      [
         /reduction/i,
         'reduction',
         'only overwrites here',
@@ -258,7 +264,9 @@ export const generalAttributeRules: Rule[] = [
     advice: 'Export the step with another value of that attribute, or as simpler operators.',
     explain(e) {
       const words = new Set(e.sentence.toLowerCase().split(/\W+/));
-      const named = e.node.attributes.find(({ name }) => words.has(name.toLowerCase()));
+      const named =
+        !e.says(/Internal Error|Myelin/) &&
+        e.node.attributes.find(({ name }) => words.has(name.toLowerCase()));
       return named
         ? {
             explanation: `${e.subject} has ${named.name} = ${e.attribute(named.name)}, which is refused: ${e.sentence}`,

@@ -108,7 +108,7 @@ export const constantRules: Rule[] = [
     advice: 'Make the size a constant, or work it out in your own code and pass it as an int64 input.',
     explain(e) {
       if (e.says(/isInFlight/)) {
-        const deciding = e.op === 'Range' ? e.inputs : e.inputs.slice(1, 2);
+        const deciding = e.op === 'Range' || e.inputs.length === 1 ? e.inputs : e.inputs.slice(1, 2);
         const tensor = deciding.find((id) => e.facts.natureOf(id) === 'data') ?? deciding[0] ?? NO_TENSOR;
         const by = tensor === NO_TENSOR ? 'a value' : `the ${e.dtype(tensor)} tensor ${e.name(tensor)}`;
         return {

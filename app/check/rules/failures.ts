@@ -100,6 +100,6 @@ export const fallbackRule = {
   advice:
     "Compare the node's inputs and attributes with the message. Expressing the step with other operators, or another TensorRT, may help.",
   explain: (e: Evidence) => ({
-    explanation: `${e.library} refused ${e.entry ? `this ${e.op}${operands(e)}` : 'the model'}${e.sentence ? `, saying: ${e.sentence}` : ' and gave no reason.'}`,
+    explanation: `${e.library} refused ${e.entry ? `this ${e.op}${operands(e)}` : 'the model'}${e.sentence ? `, saying: ${e.sentence}` : ' and gave no reason, as it does when a node lacks an input or an attribute that its operator needs.'}`,
   }),
 } satisfies Rule;

@@ -1,7 +1,7 @@
 /** Faults of the graph around the nodes: its inputs, outputs, initializers and wiring. */
 import { NO_TENSOR, type NodeId, type TensorId } from '../../onnx/model-index.ts';
 import { isTensorRTType, MAX_RANK } from '../stubs.ts';
-import { listOf, type Evidence } from './evidence.ts';
+import { listOf, quote, type Evidence } from './evidence.ts';
 import type { Diagnosis, Rule, RuleText } from './rule.ts';
 import { nearestType } from './types.ts';
 
@@ -170,6 +170,15 @@ export const graphRules: Rule[] = [
       'An output of the model is declared with no element type, with one that TensorRT lacks, or with one that it does not have.',
     advice: 'Declare the output with the type that its node computes.',
     explain(e) {
+      const differs = e.says(
+        /For output tensor (.+), the parsed type is (\w+) which does not match .* type (\w+)/,
+      );
+      if (differs) {
+        return {
+          explanation: `The output ${quote(differs[1]!)} is computed as ${differs[2]} and declared as ${differs[3]}.`,
+          modelIsWrong: true,
+        };
+      }
       const tensor = tensorOf(e);
       if (!tensor?.isOutput || e.entry) return null;
       if (!e.says(/output type must/)) return explainPortType(e, tensor.id, 'output');
@@ -209,7 +218,7 @@ export const arityRule: Rule = {
     "Compare the node with the operator's definition at the model's opset. Changing the opset number without converting the model causes this.",
   explain: (e) =>
     e.says(
-      /(requires?|[Ee]xpects|must have) .*\binputs?\b|Input is required|Inputs vector is empty|_M_range_check|invalid vector subscript/,
+      /(requires?|[Ee]xpects|must have) (exactly |at least |between )?(\d|two).{0,8}inputs?\b|Input is required|Inputs vector is empty|_M_range_check|invalid vector subscript/,
     ) && {
       explanation: `${e.subject} has ${e.inputs.length} input${e.inputs.length === 1 ? '' : 's'}, which is not what the parser expects at opset ${e.opset}.${e.says(/vector/) ? '' : ` ${e.sentence}`}`,
     },

@@ -72,6 +72,19 @@ function fullName({ op, node }: Evidence): string {
 
 export const operatorRules: Rule[] = [
   {
+    id: 'not-on-dla',
+    stage: 'parse',
+    title: 'Not supported on the DLA',
+    summary: 'The parser was asked to refuse what a Deep Learning Accelerator cannot run.',
+    advice: 'Leave these nodes to the GPU: check without --reportCapabilityDLA, and build with GPU fallback.',
+    explain: (e) =>
+      e.says(/DLA validation failed/) && {
+        explanation: e.isRtx
+          ? 'TensorRT-RTX has no DLA, so it refuses every node when it is asked about one.'
+          : `A DLA cannot run this ${e.op} with these types, shapes and attributes.`,
+      },
+  },
+  {
     id: 'refused-operator',
     stage: 'parse',
     title: 'Operator that TensorRT always refuses',

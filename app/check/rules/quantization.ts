@@ -114,7 +114,7 @@ export const quantizationRules: Rule[] = [
       'Quantise with NVIDIA Model Optimizer, which writes the forms that TensorRT takes, or keep this tensor in float.',
     explain(e) {
       if (!isQuantizer(e.op) || e.refusal.crash) return null;
-      if (e.says(/even number of elements|odd last dimension/)) {
+      if (e.says(/even number of elements|odd (last dimension|tensor volume)/)) {
         return {
           explanation: `4-bit values are packed in pairs, and ${e.shapes([e.input(0)])}, which leaves one over.`,
           advice: 'Pad the tensor to an even size, or quantise it to 8 bits.',

@@ -9,7 +9,7 @@ import type { Rule } from './rule.ts';
 const PROFILE_VIOLATION =
   /k(MIN|OPT|MAX) values for profile|violates? shape constraints|profile.* (not self-consistent|contradictory|inconsistent)|Dimensions with name .* must be equal|contradictory k(MIN|OPT|MAX)/i;
 const SHAPE_FAULT =
-  /Shape Error|mismatching dimensions|not compatible|negative length|extent of|cannot be negative|axis \(\d+\)|duplicate index|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
+  /Shape Error|mismatching dimensions|not compatible|but must match|must (be divisible|divide)|must be even|mismatched inputs|negative length|extent of|cannot be negative|axis \(\d+\)|duplicate index|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
 
 /** Whether the builder found sizes that do not fit, which it looks for before it does any real work. */
 export function isAboutSizes(message: string): boolean {
@@ -108,6 +108,16 @@ export const shapeRules: Rule[] = [
           advice: 'Unsqueeze the vector to [1, n], and squeeze that axis out of the result.',
         };
       }
+      const rank = e.says(/nbDims == (\d)\.?\)/)?.[1];
+      if (rank && e.inputs.length) {
+        return {
+          explanation: `${e.shapes([e.input(0)])}; ${e.library} takes ${e.op} only on ${rank} dimensions.`,
+          advice:
+            e.op === 'GridSample'
+              ? 'Use TensorRT 11 or TensorRT-RTX, which sample volumes, or sample each slice and blend them.'
+              : undefined,
+        };
+      }
       const deep = [...e.inputs, ...(e.entry?.outputs ?? [])].find((id) => (e.rank(id) ?? 0) > MAX_RANK);
       if (deep !== undefined) {
         return {
@@ -118,13 +128,13 @@ export const shapeRules: Rule[] = [
       }
       if (
         !e.says(
-          /\b[0-9]D\b|at least (two|\d) dimensions|cannot be a scalar|NCHW format|Rank of input must/,
+          /\b[0-9]D\b|at least (two|\d) dimensions|(cannot|must) be a scalar|to a scalar|must have rank|nbDims >=|NCHW format|Rank of input must/,
         ) ||
         !e.inputs.length
       )
         return null;
       return {
-        explanation: `${e.shapes(e.inputs.slice(0, 3))}, which this ${e.op} is not taken with: ${e.sentence}`,
+        explanation: `${e.subject} is refused for a rank (${e.shapes(e.inputs.slice(0, 3))}): ${e.sentence}`,
       };
     },
   },
@@ -148,7 +158,6 @@ export const shapeRules: Rule[] = [
     advice:
       'Compare the shapes with what the source meant. The usual causes are a rounding in a stride or a padding, and an export at another input size.',
     explain(e) {
-      if (!e.says(SHAPE_FAULT) || e.says(/Myelin/)) return null;
       const conflict = conflictAt(e);
       if (conflict)
         return {
@@ -156,6 +165,7 @@ export const shapeRules: Rule[] = [
           modelIsWrong: true,
           tensors: e.inputs,
         };
+      if (!e.says(SHAPE_FAULT) || e.says(/Myelin/)) return null;
       const operands = e.inputs.length ? ` (${e.shapes(e.inputs.slice(0, 3))})` : '';
       return {
         explanation: `${e.subject} is refused for its shapes${operands}: ${e.sentence}`,

@@ -5,7 +5,7 @@ import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 const MIXED =
-  /must have (the )?same (input )?types?|types?.* must be identical|must be either all|(different|incompatible|mismatched) (data )?types|types? (do(es)? not|must) match|must be of (the )?same type|has type \w+ but .*(input|kernel|weights).* has type/i;
+  /(same|identical) (input )?types?\b|types?.* must be identical|must be either all|(different|incompatible|mismatched) (data )?types|types? (do(es)? not|must) match|must be of (the )?same type|has type \w+ but .*(input|kernel|weights).* has type/i;
 const TYPE_LIMIT =
   /requires inputs with type|has type \w+ but must have type|unsupported input type|[Uu]nsupported data type|Invalid data type|only supports .*(inputs? (types )?for|input indices)|Only .*(FLOAT|float).* supported|given input data type|(with|given inputs with) (boolean|type BOOL)|must be either FLOAT|(cannot|must) have type|type must be/;
 
@@ -80,7 +80,9 @@ export const typeRules: Rule[] = [
     explain(e) {
       const tensors = operands(e);
       const differ = new Set(tensors.map((id) => e.dtype(id))).size > 1;
-      if (!e.says(MIXED)) return null;
+      const conflicts = () =>
+        e.facts.shapes.conflicts.some(({ node, kind }) => node === e.entry?.id && kind === 'type');
+      if (!e.says(MIXED) && !(differ && e.says(/type/i) && conflicts())) return null;
       if (!differ)
         return { explanation: `${e.subject} is given different types: ${e.sentence}`, modelIsWrong: false };
       const declared = new Set(tensors.map((id) => e.facts.inferred(id).dtype));
