@@ -64,7 +64,7 @@ export class Oracle {
     const { buildWorker, settings, signal, library, reword } = this.options;
     this.builds++;
     // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
-    const hangMs = (library.product === 'tensorrt-rtx' ? 60_000 : 600_000) + 50 * model.graph.nodes.length;
+    const hangMs = (library.product === 'tensorrt-rtx' ? 300_000 : 900_000) + 100 * model.graph.nodes.length;
     const request = { ...this.request(model), settings: { ...settings, profiles } };
     return buildWorker.request('build', request, { signal, reword, onEvent, hangMs });
   }
