@@ -103,9 +103,10 @@ test('refuses to write over the model, and leads from a failed build to its node
   const path = await app.open(unbuildable());
   const form = await openForm(page);
   await form.getByLabel('Save to').fill(path);
+  await expect(form.getByText('That is the name of a model.')).toBeVisible();
+  await form.getByLabel('Save to').fill('missing/model.engine');
   await submit(page);
-  await page.getByRole('button', { name: 'Replace' }).click();
-  await expect(form.getByRole('alert')).toContainText('belongs to the original model');
+  await expect(form.getByRole('alert')).toContainText('its folder does not exist');
 
   await form.getByLabel('Save to').fill('other.engine');
   await submit(page);

@@ -47,5 +47,5 @@ export function describePrecision(release: Release, options: BuildOptions): stri
   if (convertsToFp16(builderFeatures(release), options)) return 'FP16, by converting the model';
   const lower = [options.fp16 && 'FP16', options.bf16 && 'BF16'].filter(Boolean).join(' or ');
   if (lower) return `${lower}, in each layer where the builder found it faster`;
-  return options.tf32 ? "The model's own types, with TF32 allowed" : "The model's own types";
+  return options.tf32 ? 'The model’s own types, with TF32 allowed' : 'The model’s own types';
 }

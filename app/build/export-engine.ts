@@ -21,7 +21,7 @@ import { modelToBuild } from './model-to-build.ts';
 import { profileInputs } from './network-inputs.ts';
 import { parserInput } from './parser-input.ts';
 import type { GivenProfile, ProfileInput } from './profile.ts';
-import type { BuildSettings } from './settings.ts';
+import { isModelName, type BuildSettings } from './settings.ts';
 import type { ProfileProblem } from './validate-profile.ts';
 
 export interface ExportJob {
@@ -155,7 +155,7 @@ async function checkTargets(engine: string, cache: string | null, sources: reado
   }
   for (const target of cache === null ? [engine] : [engine, cache]) {
     await refuseToReplace(target, sources);
-    if (/\.onnx(\.data|_data)?$/i.test(target)) {
+    if (isModelName(target)) {
       throw new AppError(
         'would-overwrite-model',
         `${target} is the name of an ONNX model. Choose another name.`,

@@ -31,6 +31,11 @@ export interface BuildSettings {
   readonly detailedLayers: boolean;
 }
 
+/** No engine is written under such a name, since it could replace a model that is not the open one. */
+export function isModelName(path: string): boolean {
+  return /\.onnx(\.data|_data)?$/i.test(path);
+}
+
 export const DEFAULT_SETTINGS: BuildSettings = {
   profiles: [],
   optimizationLevel: null,

@@ -13,7 +13,7 @@ import {
   type ProfileText,
 } from '../../../app/build/profile-fields.ts';
 import { needsRange, type GivenProfile } from '../../../app/build/profile.ts';
-import { DEFAULT_SETTINGS, type BuildSettings } from '../../../app/build/settings.ts';
+import { DEFAULT_SETTINGS, isModelName, type BuildSettings } from '../../../app/build/settings.ts';
 import { parseTrtexecLine } from '../../../app/build/trtexec-line.ts';
 import { folderOf } from '../../text/paths.ts';
 
@@ -118,6 +118,8 @@ export function readDraft(form: ExportForm, draft: Draft): Reading {
   if (draft.workspace.trim() && workspaceBytes === null)
     options.workspaceBytes = 'Write a size such as 512M or 4G.';
   if (!draft.enginePath.trim()) options.enginePath = 'Name a file for the engine.';
+  if (isModelName(draft.enginePath.trim()))
+    options.enginePath = 'That is the name of a model. Choose another.';
   const profiles = read.flatMap(({ profile }) => (profile ? [profile] : []));
   const isSound = profiles.length === read.length && Object.keys(options).length === 0;
   return {

@@ -3,7 +3,7 @@ import { useId, useMemo, useState } from 'react';
 import type { EngineLayer } from '../../../app/build/contract.ts';
 import { formatMilliseconds } from '../../../app/build/run-text.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
-import { LinkButton } from '../../components/button.tsx';
+import { Button, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Properties, Section } from '../../components/layout.tsx';
 import { Tabs } from '../../components/tabs.tsx';
@@ -15,6 +15,7 @@ import { formatCount } from '../../text/format.ts';
 import styles from './export.module.css';
 import { slowestFirst, totalTime } from './layer-marks.ts';
 import { hideLayerOverlay, showLayerOverlay, useLayers, useLayerView } from './layer-overlay.ts';
+import { reopenResult } from './open-export.tsx';
 import { useExport } from './store.ts';
 
 const ROW_HEIGHT = 26;
@@ -30,12 +31,26 @@ function selectLayer({ name, nodes }: EngineLayer): void {
     select(nodes.length === 1 ? { kind: 'node', id: nodes[0]! } : { kind: 'group', title: name, nodes });
 }
 
+function ResultButton() {
+  return (
+    <Button size="small" onClick={reopenResult}>
+      Show the export
+    </Button>
+  );
+}
+
 export function EnginePanel({ model }: { readonly model: ModelView }) {
   const layers = useLayers();
   const run = useExport(({ built }) => (built?.subject.revision === model.revision ? built.run : null));
   if (layers) return <LayerList key={layers.length} model={model} layers={layers} />;
   return (
-    <EmptyState icon={Cpu} title="No engine of this model has been run">
+    <EmptyState
+      icon={Cpu}
+      title={
+        run?.status === 'ran' ? 'The engine that ran is of a piece' : 'No engine of this model has been run'
+      }
+      actions={run && <ResultButton />}
+    >
       {run && run.status !== 'ran'
         ? run.reason
         : 'Export one on a machine whose GPU can load it, and its layers appear here with their time, precision and fused nodes.'}
@@ -72,6 +87,7 @@ function LayerList({
           value={view ?? 'verdict'}
           onChange={(id) => (id === 'verdict' ? hideLayerOverlay() : showLayerOverlay(id))}
         />
+        <ResultButton />
       </PanelTools>
       <VirtualList
         id={useId()}

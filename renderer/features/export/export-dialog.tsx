@@ -4,6 +4,7 @@ import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { useCall } from '../../host/use-call.ts';
+import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { BuildingView } from './building-view.tsx';
@@ -24,6 +25,9 @@ export function ExportDialog({ subject: asked, onClose }: Props) {
   // The form follows a reload of the model. A piece belongs to the revision that it was cut from.
   const subject = asked.cut && asked.revision === revision ? asked : { revision: revision ?? 0 };
   const { value: form, failure } = useCall('build.prepare', revision === undefined ? null : subject);
+  const isUnchecked = useCheck(
+    ({ result }) => !subject.cut && result?.verdict === 'unchecked' && !result.progress,
+  );
 
   if (job?.stage === 'building') return <BuildingView job={job} onClose={onClose} />;
   if (job?.stage === 'failed') return <FailureView job={job} onClose={onClose} />;
@@ -53,7 +57,15 @@ export function ExportDialog({ subject: asked, onClose }: Props) {
       )}
       {form && (
         <>
-          <EmptyState icon={OctagonX} tone="error" title="This model is blocked">
+          <EmptyState
+            icon={OctagonX}
+            tone="error"
+            title={
+              isUnchecked
+                ? 'TensorRT gives no verdict here'
+                : `This ${subject.cut ? 'piece' : 'model'} is blocked`
+            }
+          >
             {form.stage === 'file'
               ? form.messages.join(' ')
               : 'TensorRT’s parser refuses it, so there is no network to build an engine from.'}

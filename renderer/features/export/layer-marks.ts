@@ -67,7 +67,7 @@ export function layerOverlay(layers: readonly EngineLayer[], view: LayerView): O
       : { color: PALETTE[group % (PALETTE.length - 1)]!, badge: `layer ${layers.indexOf(layer)}` };
   });
   const legend = [
-    { color: PALETTE[0]!, label: 'Fused with the nodes of its number' },
+    { color: PALETTE[0]!, label: 'Fused, by layer number' },
     { color: alone, label: 'A layer of its own' },
   ];
   return { title: 'Fusion', marks, legend };

@@ -10,6 +10,13 @@ export function isExportOpen(): boolean {
   return isOpen;
 }
 
+export function reopenResult(): void {
+  const { built, job } = useExport.getState();
+  if (built && !job)
+    useExport.setState({ job: { subject: built.subject, form: built.form, stage: 'built' } });
+  openExport();
+}
+
 /**
  * Without a piece: the model on screen, or an export that ended while its dialog was closed.
  * A build that is under way is always shown instead of a new form.
