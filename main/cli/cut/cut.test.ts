@@ -91,6 +91,16 @@ describe('the smallest model with the same error', () => {
     expect([holds(secret.storage.bytes), holds('secret.py')]).toEqual([true, false]);
   });
 
+  it('is not written when only the real weights draw the error', async () => {
+    const scales = makeTensor('scales', 'float32', [16], -0.5);
+    const nodes = [node('DequantizeLinear', ['q', 'scales'], ['y'], { axis: 1 })];
+    const { cut, path } = await folderWith(
+      makeModel({ inputs: [tensorInfo('q', 'int8', [2, 16])], outputs: [y], initializers: [scales], nodes }),
+    );
+    expect((await cut('--repro')).stderr).toContain('Add --keep-weights');
+    expect(existsSync(path('piece.onnx'))).toBe(false);
+  });
+
   it('is lifted out of a branch inside a function', async () => {
     const branch = (inner) =>
       makeGraph({ nodes: [inner], outputs: [tensorInfo(inner.outputs[0], 'float32', [2, 16])] });
