@@ -4,6 +4,8 @@ import { classNames } from './class-names.ts';
 import styles from './virtual-list.module.css';
 
 const PAGE_ROWS = 10;
+/** A row cut in two shows that the list goes on, where scroll bars are hidden. */
+const HALF_ROW = 0.5;
 
 /** The row that an arrow or page key moves to, or null for any other key. Home and End stay with a text field. */
 export function rowAfterKey(event: KeyboardEvent, active: number, count: number): number | null {
@@ -91,7 +93,7 @@ export function VirtualList(props: VirtualListProps) {
       aria-label={label}
       aria-activedescendant={rows.includes(active) ? `${id}-${active}` : undefined}
       className={classNames(styles.list, maxRows === undefined && styles.fill)}
-      style={{ height: maxRows && Math.min(count, maxRows) * rowHeight }}
+      style={{ height: maxRows && (count > maxRows ? maxRows + HALF_ROW : count) * rowHeight }}
       onKeyDown={(event) => {
         const next = rowAfterKey(event, active, count);
         if (next !== null) onActive(next);

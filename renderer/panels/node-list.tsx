@@ -29,8 +29,8 @@ export function NodeRow({ model, node }: { readonly model: ModelView; readonly n
     <>
       <StatusIcon status={status} />
       <span className={styles.twoLines}>
-        <span className={styles.firstLine}>
-          <Name>{leaf}</Name> {scope && !leaf.includes(op) && <span className={styles.aside}>{op}</span>}
+        <span title={name} className="truncate">
+          {scope && !leaf.includes(op) ? `${op} · ${leaf}` : leaf}
         </span>{' '}
         <small>{scope ? <Name>{scope}</Name> : op}</small>
       </span>

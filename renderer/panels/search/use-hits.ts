@@ -79,7 +79,7 @@ class Hits {
   }
 
   nodes(): NodeId[] {
-    return [...this.rows.filter((row) => row < this.nodeCount)];
+    return [...this.rows].filter((row) => row < this.nodeCount);
   }
 }
 
