@@ -35,7 +35,7 @@ export async function costPerFrame(page: Page, turns: readonly Wheel[]): Promise
       await new Promise(requestAnimationFrame);
     }
     // What the page puts off until the gesture has ended is part of its cost.
-    await new Promise((resolve) => setTimeout(resolve, 250));
+    await new Promise((resolve) => setTimeout(resolve, 300));
   }, turns);
   const spent = (await busySeconds()) - before;
   await session.detach();

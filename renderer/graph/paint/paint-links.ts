@@ -1,6 +1,7 @@
 import { LABEL_HEIGHT } from '../../layout/contract.ts';
 import { boundsOfVertex, isLanePoint, rowsIn } from '../../layout/queries.ts';
 import { LABEL_SIZE } from '../scene/edge-labels.ts';
+import type { Pen } from './pen.ts';
 import { FADED, regionColor, VISIBLE_FROM, type Painting } from './picture.ts';
 
 const ARROW = { length: 6, halfWidth: 3 };
@@ -36,31 +37,42 @@ export function linksInView({ layout, to }: Painting): number[] {
 /** A thin line is sharp in the middle of a pixel. */
 const snap = (x: number) => Math.floor(x) + 0.5;
 
-function trace({ pen, layout, to }: Painting, link: number, shortBy: number): void {
+/** Upright from (x1, top) to `bend`, then curving to (x2, end). */
+function routeOf({ layout, to }: Painting, link: number, shortBy: number) {
   const from = layout.linkFrom[link]!;
   const target = layout.linkTo[link]!;
   const row = layout.row[from]!;
-  const x1 = snap(to.x(layout.x[from]!));
-  const x2 = snap(to.x(layout.x[target]! + layout.linkPort[link]!));
-  // Whole pixels, or a lane would show a seam at every row.
-  const end = Math.round(to.y(layout.rowTop[row + 1]! - (isLanePoint(layout, target) ? 0 : shortBy)));
-  pen.moveTo(x1, Math.round(to.y(layout.rowTop[row]! + layout.height[from]!)));
-  if (x1 === x2) return pen.lineTo(x1, end);
-  const bend = to.y(layout.rowBottom[row]!);
-  pen.lineTo(x1, bend);
+  return {
+    x1: snap(to.x(layout.x[from]!)),
+    x2: snap(to.x(layout.x[target]! + layout.linkPort[link]!)),
+    // Whole pixels, or a lane would show a seam at every row.
+    top: Math.round(to.y(layout.rowTop[row]! + layout.height[from]!)),
+    bend: Math.round(to.y(layout.rowBottom[row]!)),
+    end: Math.round(to.y(layout.rowTop[row + 1]! - (isLanePoint(layout, target) ? 0 : shortBy))),
+  };
+}
+
+function addCurve(pen: Pen, { x1, x2, bend, end }: ReturnType<typeof routeOf>): void {
   pen.curveTo(x1, (bend + end) / 2, x2, (bend + end) / 2, x2, end);
 }
 
 /** A band along each edge whose two ends have one tint. With the boxes' halos it makes a region. */
 export function paintRibbons(painting: Painting, links: readonly number[]): void {
   const { pen, scene, layout, tints, to } = painting;
+  const width = 2 * Math.floor((RIBBON_WIDTH * to.zoom) / 2) + 1;
   for (const link of links) {
     const edge = layout.linkEdge[link]!;
     const tint = tints.ofBox[scene.source[edge]!]!;
     const color = tint === tints.ofBox[scene.target[edge]!] && regionColor(painting, tint);
     if (!color) continue;
-    trace(painting, link, 0);
-    pen.stroke(color, RIBBON_WIDTH * to.zoom);
+    const route = routeOf(painting, link, 0);
+    const { x1, x2, top, bend, end } = route;
+    // A rectangle is filled many times as fast as a wide line is stroked.
+    pen.box(x1 - width / 2, top, width, (x1 === x2 ? end : bend + 1) - top, 0, color);
+    if (x1 === x2) continue;
+    pen.moveTo(x1, bend);
+    addCurve(pen, route);
+    pen.stroke(color, width);
   }
 }
 
@@ -79,7 +91,12 @@ export function paintLinks(painting: Painting, links: readonly number[]): void {
 function strokeLinks(painting: Painting, links: readonly number[], color: string, width: number): void {
   const { pen, layout, to } = painting;
   const hasArrows = to.zoom >= VISIBLE_FROM.arrows;
-  for (const link of links) trace(painting, link, hasArrows ? ARROW.length - 1 : 0);
+  for (const link of links) {
+    const route = routeOf(painting, link, hasArrows ? ARROW.length - 1 : 0);
+    pen.moveTo(route.x1, route.top);
+    pen.lineTo(route.x1, route.x1 === route.x2 ? route.end : route.bend);
+    if (route.x1 !== route.x2) addCurve(pen, route);
+  }
   pen.stroke(color, width);
   if (!hasArrows) return;
   for (const link of links) {

@@ -70,5 +70,4 @@ export function followMarks(): void {
   for (const store of [useStage, useTheme, useShapes, useCheck, useSelection, useGraphMarks]) {
     store.subscribe(updatePicture);
   }
-  document.fonts.addEventListener('loadingdone', () => camera.repaint());
 }

@@ -1,18 +1,17 @@
 /** The canvas, and over it React Flow with the cards that are near. React Flow also reads the gestures. */
 import { ReactFlow, type ReactFlowInstance } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
-import { CanvasPen, prepareCanvas } from '../paint/canvas-pen.ts';
-import { paintGraph } from '../paint/paint-graph.ts';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
 import { useStage } from '../stage/stage.ts';
+import { Backdrop } from './backdrop.ts';
 import { CardView, type CardNode } from './card-node.tsx';
 import { elementId, flowNodeOf, nearBoxes } from './flow-nodes.ts';
 import styles from './graph-view.module.css';
 
 const NODE_TYPES = { card: CardView };
 /** The canvas stands in for missing cards, so the page need not keep up with a gesture. */
-const SETTLE_MS = 90;
+const SETTLE_MS = 140;
 /** The camera has the true limit, which depends on the graph. */
 const LEAST_ZOOM = 1e-9;
 
@@ -49,11 +48,16 @@ export function Layers() {
 
   useEffect(() => {
     if (!flow) return undefined;
+    const element = canvas.current!;
+    const backdrop = new Backdrop(element);
     let timer = 0;
-    let painted = camera.view;
-    const settle = () => setPage((previous) => pageFor(previous.picture, previous));
+    let last = camera.view;
+    const settle = () => {
+      element.toggleAttribute('data-moving', false);
+      setPage((previous) => pageFor(previous.picture, previous));
+    };
     const stop = camera.onFrame(() => {
-      const { view, projection: to } = camera;
+      const { view, projection } = camera;
       const shown = flow.getViewport();
       if (shown.x !== view.x || shown.y !== view.y || shown.zoom !== view.zoom) {
         isSteering.current = true;
@@ -61,16 +65,23 @@ export function Layers() {
         isSteering.current = false;
       }
       const isFar = view.zoom < VISIBLE_FROM.details;
-      canvas.current!.toggleAttribute('data-far', isFar);
-      paint(canvas.current!, to, isFar ? NO_BOXES : onPage.current);
-      if (view === painted) return;
-      painted = view;
+      element.toggleAttribute('data-far', isFar);
+      backdrop.show(useStage.getState().picture, projection, isFar ? NO_BOXES : onPage.current);
+      if (view === last) return;
+      element.toggleAttribute('data-moving', view.zoom === last.zoom);
+      last = view;
       clearTimeout(timer);
       timer = setTimeout(settle, SETTLE_MS);
     });
+    const repaint = () => {
+      backdrop.forget();
+      camera.repaint();
+    };
+    document.fonts.addEventListener('loadingdone', repaint);
     return () => {
       stop();
       clearTimeout(timer);
+      document.fonts.removeEventListener('loadingdone', repaint);
     };
   }, [flow]);
 
@@ -108,14 +119,6 @@ export function Layers() {
       />
     </>
   );
-}
-
-function paint(canvas: HTMLCanvasElement, to: typeof camera.projection, onPage: ReadonlySet<number>): void {
-  const { picture } = useStage.getState();
-  canvas.hidden = !picture;
-  if (!picture) return;
-  const context = prepareCanvas(canvas, to.view, picture.palette.background);
-  paintGraph({ ...picture, pen: new CanvasPen(context, picture.palette.font), to }, onPage);
 }
 
 /** Tells a benchmark that a revision is on screen: a task that is queued from a frame runs after its paint. */
