@@ -18,7 +18,9 @@ export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] 
 
   constructor(private readonly workspace: Workspace) {
     super();
-    workspace.on('document', () => this.start());
+    workspace.on('document', (document) =>
+      document?.cause === 'open' ? this.startOnceDrawn(document) : this.start(),
+    );
     toolchainOf(workspace).on('change', () => this.start());
     if (workspace.document) this.start();
   }
@@ -47,6 +49,14 @@ export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] 
 
   cancel(): void {
     this.running?.abort();
+  }
+
+  private startOnceDrawn(document: OpenDocument): void {
+    // The last model's run was aborted with its revision, and its verdict must not stand meanwhile.
+    this.running = this.latest = null;
+    void document.firstDraw.done.then(() => {
+      if (this.workspace.document === document && !this.running) this.start();
+    });
   }
 
   private async check(

@@ -8,7 +8,8 @@ import { shapesOf } from './workspace-shapes.ts';
 export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
   const shapes = shapesOf(workspace);
   return {
-    'shapes.table'({ revision, pinned }) {
+    async 'shapes.table'({ revision, pinned }) {
+      await workspace.require(revision).firstDraw.done;
       const document = workspace.require(revision);
       const atPinned = pinned?.length ? shapes.at(document, { dimensions: new Map(pinned) }) : undefined;
       return shapeTable(revision, document.index, shapes.of(document), atPinned);

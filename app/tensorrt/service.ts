@@ -53,6 +53,7 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
     'tensorrt.current': () => viewOf(state.get()),
 
     async 'tensorrt.probe'() {
+      await workspace.document?.firstDraw.done;
       try {
         // With no signal, since a cancel would kill the worker that the check shares.
         await state.worker().ready();

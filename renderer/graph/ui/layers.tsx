@@ -1,6 +1,8 @@
 /** The canvas, and over it React Flow with the cards that are near. React Flow also reads the gestures. */
 import { ReactFlow, type ReactFlowInstance } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
+import { call } from '../../host/client.ts';
+import { showError } from '../../stores/toasts.ts';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
 import { useStage } from '../stage/stage.ts';
@@ -121,10 +123,15 @@ export function Layers() {
   );
 }
 
-/** Tells a benchmark that a revision is on screen: a task that is queued from a frame runs after its paint. */
+/** Says that a revision is on screen, which starts its check. A task queued from a frame runs after its paint. */
 function useDrawnMark(picture: Picture | null): void {
-  const graph = picture?.scene.graph;
+  const revision = picture?.scene.graph.revision;
   useLayoutEffect(() => {
-    if (graph) requestAnimationFrame(() => setTimeout(() => performance.mark('graph-drawn')));
-  }, [graph]);
+    if (revision === undefined) return;
+    const announce = () => {
+      performance.mark('graph-drawn');
+      call('view.drawn', { revision }).catch(showError);
+    };
+    requestAnimationFrame(() => setTimeout(announce));
+  }, [revision]);
 }
