@@ -1,7 +1,7 @@
 /** The file of `--ops`, which the app's form writes too. */
 import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
-import { z } from 'zod';
+import * as z from 'zod/mini';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
 import { findDeclarationFaults } from './check-declaration.ts';
@@ -12,36 +12,46 @@ import { ExpressionError, parseTerm } from './parse-expression.ts';
 export const DECLARATIONS_VERSION = 1;
 const MAX_FAULTS_SHOWN = 10;
 
-const dtype = z
-  .string()
-  .trim()
+const KIND_NAMES: Record<string, string> = {
+  string: 'text in quotes',
+  array: 'a list in [ ]',
+  object: 'an object in { }',
+  record: 'an object in { }',
+};
+
+const trimmed = z.string().check(z.trim());
+
+const dtype = z.pipe(
+  trimmed,
+  z.union([z.enum(TENSORRT_TYPES), z.templateLiteral(['in', z.int().check(z.nonnegative())])], {
+    error: ({ input }) =>
+      `${JSON.stringify(input)} is not a type. Write one of ${TENSORRT_TYPES.join(', ')}, or in0 for the type of input 0.`,
+  }),
+);
+
+const term = z
   .pipe(
-    z.union([z.enum(TENSORRT_TYPES), z.templateLiteral(['in', z.int().nonnegative()])], {
-      error: ({ input }) =>
-        `${JSON.stringify(input)} is not a type. Write one of ${TENSORRT_TYPES.join(', ')}, or in0 for the type of input 0.`,
+    z.union([z.string(), z.number()], { error: 'Expected an expression in quotes, or a number.' }),
+    z.transform(String),
+  )
+  .check(
+    z.superRefine((text, context) => {
+      try {
+        parseTerm(text);
+      } catch (error) {
+        if (!(error instanceof ExpressionError)) throw error;
+        const shown = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
+        context.addIssue({
+          code: 'custom',
+          message: `at character ${error.start + 1} of ${shown}: ${error.message}`,
+        });
+      }
     }),
   );
 
-const term = z
-  .union([z.string(), z.number()], { error: 'Expected an expression in quotes, or a number.' })
-  .transform(String)
-  .superRefine((text, context) => {
-    try {
-      parseTerm(text);
-    } catch (error) {
-      if (!(error instanceof ExpressionError)) throw error;
-      const shown = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
-      context.addIssue({
-        code: 'custom',
-        message: `at character ${error.start + 1} of ${shown}: ${error.message}`,
-      });
-    }
-  });
-
-const outputs = z
-  .array(z.object({ dtype, shape: z.array(term) }))
-  .min(1, 'An operator needs at least one output.')
-  .superRefine(
+const outputs = z.array(z.object({ dtype, shape: z.array(term) })).check(
+  z.minLength(1, 'An operator needs at least one output.'),
+  z.superRefine(
     (list, context) => {
       const parsed = list.map((output) => ({ dtype: output.dtype, terms: output.shape.map(parseTerm) }));
       for (const { output, term: position, message } of findDeclarationFaults(parsed)) {
@@ -49,13 +59,18 @@ const outputs = z
       }
     },
     { when: ({ issues }) => issues.length === 0 },
-  );
+  ),
+);
+
+const attributeDefault = z.union([z.int(), z.array(z.int())], {
+  error: 'Expected an integer, or a list of them.',
+});
 
 const declaration = z.object({
-  op: z.string().trim().min(1, 'The name of the operator is empty.'),
-  domain: z.string().trim().optional(),
-  description: z.string().optional(),
-  defaults: z.record(z.string(), z.union([z.int(), z.array(z.int())])).optional(),
+  op: trimmed.check(z.minLength(1, 'The name of the operator is empty.')),
+  domain: z.optional(trimmed),
+  description: z.optional(z.string()),
+  defaults: z.optional(z.record(z.string(), attributeDefault)),
   outputs,
 });
 
@@ -66,28 +81,36 @@ const file = z.object({
         ? `Version ${input} needs a newer trtscope; this one reads version ${DECLARATIONS_VERSION}.`
         : `Expected "schemaVersion": ${DECLARATIONS_VERSION}.`,
   }),
-  ops: z.array(declaration).superRefine((ops, context) => {
-    ops.forEach((op, position) => {
-      const first = ops.findIndex((other) => declareSameOperator(op, other));
-      if (first === position) return;
-      context.addIssue({
-        code: 'custom',
-        path: [position],
-        message: `${op.op} is already declared, in ops[${first}].`,
+  ops: z.array(declaration).check(
+    z.superRefine((ops, context) => {
+      ops.forEach((op, position) => {
+        const first = ops.findIndex((other) => declareSameOperator(op, other));
+        if (first === position) return;
+        context.addIssue({
+          code: 'custom',
+          path: [position],
+          message: `${op.op} is already declared, in ops[${first}].`,
+        });
       });
-    });
-  }),
+    }),
+  ),
 });
 
 /** Checks a file's content. `source` names it in the error, which lists the faults with their places. */
 export function validateDeclarations(content: unknown, source: string): Declaration[] {
   const result = file.safeParse(content, {
-    error: (issue) =>
-      issue.code === 'invalid_type' && issue.input === undefined ? 'This is missing.' : undefined,
+    error(issue) {
+      if (issue.code !== 'invalid_type') return undefined;
+      return issue.input === undefined
+        ? 'This is missing.'
+        : `Expected ${KIND_NAMES[issue.expected] ?? 'an integer'}.`;
+    },
   });
   if (result.success) return result.data.ops;
   const faults = result.error.issues.map(({ path, message }) => {
-    const place = z.core.toDotPath(path) || 'the top level';
+    // Not z.core.toDotPath: naming z.core puts all of zod, 600 kB, into every start.
+    const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));
+    const place = steps.join('').slice(1) || 'the top level';
     return `  ${place}${message.startsWith('at character') ? ', ' : ': '}${message}`;
   });
   const more = faults.length > MAX_FAULTS_SHOWN ? [`  and ${faults.length - MAX_FAULTS_SHOWN} more`] : [];
