@@ -10,6 +10,7 @@ import { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { scratchFile, scratchFolder } from '../testing/scratch.ts';
 import { explainPluginLookup, shippedPluginAdvice } from './explain-lookup.ts';
 import { faultInFile, faultOfLoader } from './library-faults.ts';
+import { pluginFlag } from './library-path.ts';
 import { loadPlugins, modelForPlugins } from './load-plugins.ts';
 
 const creator = (name, rest = {}) => ({
@@ -121,6 +122,15 @@ describe('a library', () => {
     expect(loaderFault(needy).explanation).toBe('libneedy.so needs libhelper.so.3, which was not found.');
     expect(loaderFault(compile('libloose.so', NEEDS_HELPER)).rule).toBe('missing-symbol');
     expect(faultInFile(scratchFile('text.so', 'not a library'), TEN).rule).toBe('not-a-library');
+  });
+
+  test('gets the flag that trtexec needs for its kind', () => {
+    expect(pluginFlag(compile('libdynamic.so', 'extern "C" void getCreators() {}'))).toMatch(
+      /^--dynamicPlugins=/,
+    );
+    expect(
+      pluginFlag(compile('libstatic.so', 'extern "C" int getPluginRegistry(); int n = getPluginRegistry();')),
+    ).toMatch(/^--staticPlugins=/);
   });
 
   test('is never run by TensorRT-RTX', async () => {

@@ -4,13 +4,13 @@ import type { Declaration } from '../../../app/custom-ops/declaration.ts';
 import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
 import { toFailure } from '../../../app/errors.ts';
 import { Button, IconButton } from '../../components/button.tsx';
-import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Disclosure, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { Badge } from '../../components/status.tsx';
 import { showDialog } from '../../stores/dialogs.ts';
 import { forgetDeclaration, generateProject, importDeclarations, saveDeclarations } from './actions.ts';
 import styles from './custom-ops.module.css';
+import { FailureNote } from './failure-note.tsx';
 import { OutputText } from './output-fields.tsx';
 import { operatorKey, ORIGIN_LABELS, useCustomOps, type Origin } from './store.ts';
 
@@ -78,13 +78,7 @@ function DeclarationsDialog({ onClose }: { readonly onClose: () => void }) {
       onClose={onClose}
     >
       <Stack gap={12}>
-        {failure && (
-          <Callout tone="error">
-            <span role="alert" className={styles.lines}>
-              {failure}
-            </span>
-          </Callout>
-        )}
+        <FailureNote message={failure} />
         {isEmpty ? (
           <p className="muted">
             You have none yet. Select a node of an unknown operator to declare it, or import a file.

@@ -14,6 +14,7 @@ import { showDialog } from '../../stores/dialogs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import styles from './custom-ops.module.css';
+import { FailureNote } from './failure-note.tsx';
 import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
 import { useCustomOps } from './store.ts';
 
@@ -84,13 +85,7 @@ function LibrariesDialog({ onClose }: { readonly onClose: () => void }) {
             with any.
           </Callout>
         )}
-        {failure && (
-          <Callout tone="error">
-            <span role="alert" className={styles.lines}>
-              {failure}
-            </span>
-          </Callout>
-        )}
+        <FailureNote message={failure} />
         {takesPlugins && paths.length === 0 && (
           <p className="muted">
             None is loaded. Both kinds work: those that register themselves, and those that export
