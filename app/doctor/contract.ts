@@ -49,6 +49,12 @@ export interface GpuFacts {
   readonly fault: string | null;
 }
 
+/** A method of `IParser` that takes a model, and whether it took a small one. */
+export interface EntryPoint {
+  readonly name: string;
+  readonly works: boolean;
+}
+
 /** A version is null where the part is missing, or where its file does not tell. */
 export interface InstallationReport extends Installation {
   /** The one that is used when none is named. */
@@ -65,7 +71,9 @@ export interface InstallationReport extends Installation {
   readonly builderResources: readonly string[];
   /** Whether it was loaded here and parsed a trivial model. */
   readonly parses: boolean;
-  /** Why it did not. */
+  /** Those that this release has. Empty when it does not parse. */
+  readonly entryPoints: readonly EntryPoint[];
+  /** Why it does not parse. */
   readonly failure: string | null;
   /** Why NVIDIA's standard plugins did not load. */
   readonly pluginsFailure: string | null;

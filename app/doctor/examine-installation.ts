@@ -6,7 +6,8 @@ import type { Installation } from '../tensorrt/installation.ts';
 import type { LibraryInfo } from '../tensorrt/library.ts';
 import { makeToolchain } from '../tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../tensorrt/worker-client.ts';
-import type { InstallationReport } from './contract.ts';
+import type { EntryPoint, InstallationReport } from './contract.ts';
+import { tryEntryPoints } from './entry-points.ts';
 
 const NVCC_BANNER = 'Cuda compilation tools, release ';
 
@@ -56,10 +57,11 @@ export async function examineInstallation(
   const cudaVersion = await builtWithCuda(libraries.core, signal);
   const worker = new TensorRTWorker(makeToolchain(installation));
   let library: LibraryInfo | undefined;
+  let entryPoints: EntryPoint[] = [];
   let failure: string | null = null;
   try {
     library = await worker.info(signal);
-    await worker.ready(signal);
+    entryPoints = await tryEntryPoints(worker, signal);
   } catch (error) {
     if (isAbort(error)) throw error;
     failure = toFailure(error).message.replace(/ Run "trtscope doctor"\./, '');
@@ -77,6 +79,7 @@ export async function examineInstallation(
     cudaVersion,
     builderResources: builderResources(folder),
     parses: failure === null,
+    entryPoints,
     failure,
     pluginsFailure: typeof library?.standardPlugins === 'object' ? library.standardPlugins.error : null,
   };

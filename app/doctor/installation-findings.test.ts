@@ -23,6 +23,7 @@ const HEALTHY = {
   cudaVersion: '12.6',
   builderResources: [resource('')],
   parses: true,
+  entryPoints: [{ name: 'parse', works: true }],
   failure: null,
   pluginsFailure: null,
 };
@@ -49,6 +50,7 @@ test.each([
   [[], { parserVersion: '10.6.0', headersVersion: '10.6.0.12' }, {}],
   [['parser-mismatch'], { parserVersion: '10.3.0' }, {}],
   [['parser-mismatch'], { ...RTX, parserApiVersion: 100 }, gpu(89)],
+  [['parser-mismatch'], { entryPoints: [{ name: 'supportsModelV2', works: false }] }, {}],
   [['parser-missing'], { libraries: { ...HEALTHY.libraries, parser: null }, ...failing('none') }, {}],
   [['plugins-mismatch'], { pluginsVersion: '10.7.0' }, {}],
   [['plugins-missing'], { pluginsFailure: 'libcublas.so.12: cannot open shared object file' }, {}],

@@ -45,6 +45,8 @@ function parserMismatchEvidence(report: InstallationReport, takenFrom: Release |
   if (parserVersion && differ(parserVersion, version)) return `its file is that of ${parserVersion}`;
   if (takenFrom) return `it is the very file that ${releaseName(takenFrom)} has`;
   if (failure?.includes(MIXED_RELEASES)) return 'the two fail together on a trivial model';
+  const broken = report.entryPoints.find(({ works }) => !works);
+  if (broken) return `its ${broken.name} fails on a trivial model`;
   if (report.product !== 'tensorrt-rtx' || parserApiVersion === null) return null;
   // TensorRT-RTX 1.6 raised the parser's own version number from 100.
   const raised = compareVersions(version, '1.6') >= 0;

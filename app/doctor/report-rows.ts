@@ -30,11 +30,13 @@ function fileRow(path: string | null, version: string | null): string {
 export function installationRows(report: InstallationReport): Row[] {
   const { libraries, parserApiVersion, headersVersion, includeDir } = report;
   const parserInterface = parserApiVersion === null ? '' : `, interface version ${parserApiVersion}`;
+  const methods = report.entryPoints.filter(({ works }) => works).map(({ name }) => name);
   const plugins: Row = ['Plugins', fileRow(libraries.plugins, report.pluginsVersion)];
   return [
     ['Folder', `${report.folder} (${SOURCE_NAMES[report.source]})`],
     ['Library', fileRow(libraries.core, report.version)],
     ['Parser', fileRow(libraries.parser, report.parserVersion) + parserInterface],
+    ...(methods.length > 0 ? [['Parses by', methods.join(', ')] as const] : []),
     ...(report.product === 'tensorrt' ? [plugins] : []),
     ['Headers', headersVersion ? `${headersVersion}, in ${includeDir}` : 'none'],
     ['Built with', report.cudaVersion ? `CUDA ${report.cudaVersion}` : 'not known'],

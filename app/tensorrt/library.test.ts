@@ -6,6 +6,7 @@ const tensorrt = (version, headers) => capabilitiesOf({ product: 'tensorrt', ver
 test('a method is offered only when both the library and the headers have it', () => {
   expect(tensorrt('10.0.1', '10.16.0')).toEqual({
     supportsModelV2: false,
+    supportsModel: true,
     parseWithWeightDescriptors: true,
     suppliedWeights: false,
     userPlugins: true,

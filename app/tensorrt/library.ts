@@ -3,6 +3,7 @@ import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from './parser-flags
 
 export interface ParserCapabilities {
   readonly supportsModelV2: boolean;
+  readonly supportsModel: boolean;
   readonly parseWithWeightDescriptors: boolean;
   /** `loadModelProto`, `loadInitializer` and `parseModelProto`. */
   readonly suppliedWeights: boolean;
@@ -26,9 +27,11 @@ export interface LibraryInfo extends Release {
 export function capabilitiesOf(library: Release, addonHeaders = library.version): ParserCapabilities {
   const version = compareVersions(addonHeaders, library.version) < 0 ? addonHeaders : library.version;
   const release = { product: library.product, version };
+  const beforeCleanup = !has(release, { tensorrt: '11.0', 'tensorrt-rtx': '1.5' });
   return {
     supportsModelV2: has(release, { tensorrt: '10.1', 'tensorrt-rtx': '1.0' }),
-    parseWithWeightDescriptors: !has(release, { tensorrt: '11.0', 'tensorrt-rtx': '1.5' }),
+    supportsModel: beforeCleanup,
+    parseWithWeightDescriptors: beforeCleanup,
     suppliedWeights: has(release, { tensorrt: '10.13', 'tensorrt-rtx': '1.3' }),
     userPlugins: library.product === 'tensorrt',
     parserFlags: PARSER_FLAG_NAMES.filter((flag) => has(library, PARSER_FLAGS[flag].since)),

@@ -12,10 +12,10 @@ export interface ParseRequest {
   /** The model's own file. External weights are looked for beside it. */
   readonly modelPath: string;
   /**
-   * The entry point for `model`. The default, `supportsModel`, is `supportsModelV2` (`supportsModel` on 10.0).
-   * `parseWithWeightDescriptors` needs that capability, and reads no external weights.
+   * The entry point for `model`. The default is `supportsModelV2`, or on 10.0, which lacks it, `supportsModel`.
+   * That and `parseWithWeightDescriptors`, which reads no external weights, are gone from 11 and RTX 1.5.
    */
-  readonly method?: 'supportsModel' | 'parse' | 'parseWithWeightDescriptors';
+  readonly method?: 'supportsModelV2' | 'supportsModel' | 'parse' | 'parseWithWeightDescriptors';
   /**
    * Parses by `loadModelProto`, `loadInitializer` and `parseModelProto` in place of `method`. Needs the
    * `suppliedWeights` capability. Zeros cost no memory until they are read.
@@ -101,7 +101,7 @@ export interface ParseResult {
   /** What the entry point returned. Before 10.7, `supportsModel` can return false with no error. */
   readonly parsed: boolean;
   readonly errors: readonly ParserError[];
-  /** Before 11 and RTX 1.5, only `supportsModel` fills this. */
+  /** Before 11 and RTX 1.5, only the two `supportsModel` methods fill this. */
   readonly subgraphs: readonly ParserSubgraph[];
   /** One list per key of `layerKeys`. Omitted outputs and those that stay weights are skipped, not null. */
   readonly layerOutputs: readonly (readonly NetworkTensor[])[];

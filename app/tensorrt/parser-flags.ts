@@ -29,8 +29,8 @@ export const PARSER_FLAGS = {
     constant: 'kENABLE_UINT8_AND_ASYMMETRIC_QUANTIZATION_DLA',
     initially: false,
     option: 'uint8AsymmetricQuantizationDLA',
-    label: 'UINT8 and asymmetric quantization',
-    description: 'Accept UINT8 quantization and zero points other than 0. Only a DLA can build them.',
+    label: 'UINT8 and asymmetric quantisation',
+    description: 'Accept UINT8 quantisation and zero points other than 0. Only a DLA can build them.',
     since: { tensorrt: '10.11', 'tensorrt-rtx': '1.3' },
   },
   reportCapabilityDla: {

@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import type { Handlers } from '../api.ts';
-import { replaceKeys } from '../check/node-keys.ts';
 import { compareService } from '../compare/service.ts';
 import { AppError, isAbort, toFailure } from '../errors.ts';
 import type { Workspace } from '../session/workspace.ts';
@@ -24,12 +23,7 @@ const viewOf = ({ installation, parserFlags, verbosity }: Toolchain): ToolchainV
 function forwardLog(workspace: Workspace): void {
   const waiting: LogLine[] = [];
   toolchainOf(workspace).on('log', (line) => {
-    // The check hands TensorRT a copy whose nodes are named after their ids.
-    const nameOf = (id: number) => {
-      const node = workspace.document?.index.nodes[id]?.node;
-      return node?.name || `${node?.op ?? 'node'} #${id}`;
-    };
-    if (waiting.push({ ...line, message: replaceKeys(line.message, nameOf) }) > 1) return;
+    if (waiting.push(line) > 1) return;
     setTimeout(() => workspace.send('tensorrt.log', { lines: waiting.splice(0) }), LOG_BATCH_MS).unref();
   });
 }

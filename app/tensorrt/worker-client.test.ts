@@ -123,11 +123,12 @@ describe.each([
     expect(layerCount).toBeGreaterThan(1);
     expect(await parse(good, { method: 'parse' })).toMatchObject({ parsed: true, layerCount });
     expect((await worker.parse({ modelPath })).value).toMatchObject({ parsed: true, layerCount });
-    const oldWay = await parse(good, { method: 'parseWithWeightDescriptors' }).catch(({ code }) => ({
-      code,
-    }));
-    expect(oldWay).toMatchObject(
-      version === '1.4' ? { parsed: true, layerCount } : { code: 'not-in-this-tensorrt' },
+    const removed = (method) => parse(good, { method }).catch(({ code }) => ({ code }));
+    const answer = (own) =>
+      version === '1.4' ? { parsed: true, layerCount, ...own } : { code: 'not-in-this-tensorrt' };
+    expect(await removed('parseWithWeightDescriptors')).toMatchObject(answer({}));
+    expect(await removed('supportsModel')).toMatchObject(
+      answer({ subgraphs: [{ nodes: [0, 1], supported: true }] }),
     );
   });
 

@@ -32,6 +32,9 @@ test('loads each installation, and holds it against the driver and the GPU', asy
     parserApiVersion: 200,
   });
   expect(report.installations).toContainEqual(expect.objectContaining({ family: 'rtx-1.3', parses: true }));
+  expect(report.installations[0].entryPoints).toEqual(
+    ['parse', 'parseFromFile', 'supportsModelV2', 'parseModelProto'].map((name) => ({ name, works: true })),
+  );
   expect(findingsOn(report, report.installations[0])).toMatchObject([
     { rule: 'driver-too-old', advice: expect.stringContaining('580') },
     { rule: 'gpu-unsupported' },

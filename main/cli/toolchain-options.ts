@@ -16,7 +16,7 @@ type ToolchainOptions = {
 
 const FLAG_HELP: Record<ParserFlag, string> = {
   nativeInstanceNorm: "import InstanceNormalization as NVIDIA's plugin",
-  uint8AsymmetricQuantizationDla: 'accept UINT8 and asymmetric quantization, for a DLA',
+  uint8AsymmetricQuantizationDla: 'accept UINT8 and asymmetric quantisation, for a DLA',
   reportCapabilityDla: 'refuse the nodes that a DLA cannot run',
   pluginOverride: 'prefer a plugin to the built-in operator of its name',
   adjustForDla: 'rewrite layers into forms that a DLA takes',

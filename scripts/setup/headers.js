@@ -6,6 +6,8 @@ import { importProduct } from './product.js';
 import { inDraft, publish, run, SetupError, step, works } from './steps.js';
 
 export const { FAMILY_HEADERS } = await importProduct('tensorrt/family-headers.ts');
+const { readHeaderRelease } = await importProduct('tensorrt/inspect-folder.ts');
+const { familyOf } = await importProduct('tensorrt/installation.ts');
 const { fetchedHeadersRoot } = await importProduct('tensorrt/headers.ts');
 
 const failure =
@@ -64,12 +66,18 @@ async function fetchHeaders(version) {
   );
 }
 
+/** Headers of another family would compile, into an addon that calls the wrong methods. */
+function serves(include, family) {
+  const release = readHeaderRelease(include);
+  return !!release && familyOf(release) === family && existsSync(join(include, 'NvOnnxParser.h'));
+}
+
 /** The folder that holds a family's `NvInfer.h`. An SDK's own `include/` serves when the crate's is not at hand. */
 export async function headersFor(family, sdkInclude) {
   const { crate, folder } = FAMILY_HEADERS[family];
   const fetched = join(fetchedHeadersRoot(), folder);
   if (existsSync(fetched)) return fetched;
-  if (sdkInclude && existsSync(join(sdkInclude, 'NvOnnxParser.h'))) return sdkInclude;
+  if (sdkInclude && serves(sdkInclude, family)) return sdkInclude;
   if (!fetches.has(crate)) fetches.set(crate, fetchHeaders(crate));
   await fetches.get(crate);
   return fetched;

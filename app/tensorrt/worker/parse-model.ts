@@ -80,7 +80,7 @@ function applyFlags(parser: NativeParser, flags: ParserFlags, context: WorkerCon
 
 function runParser(
   parser: NativeParser,
-  { model, modelPath, method = 'supportsModel', weights }: ParseRequest,
+  { model, modelPath, method: asked, weights }: ParseRequest,
   context: WorkerContext,
 ): { parsed: boolean; subgraphs?: ParserSubgraph[] } {
   const { capabilities } = context.library;
@@ -93,13 +93,12 @@ function runParser(
       weights.every((weight) => parser.loadInitializer(weight.name, readWeight(weight)));
     return { parsed: loaded && parser.parseModelProto() };
   }
+  const method = asked ?? (capabilities.supportsModelV2 ? 'supportsModelV2' : 'supportsModel');
   if (method === 'parse') return { parsed: parser.parse(model, modelPath) };
-  if (method === 'parseWithWeightDescriptors') {
-    if (!capabilities.parseWithWeightDescriptors) throw lacks(context, method);
-    return { parsed: parser.parseWithWeightDescriptors(model) };
-  }
-  if (!capabilities.supportsModelV2) return parser.supportsModel(model, modelPath);
-  return { parsed: parser.supportsModelV2(model, modelPath) };
+  if (!capabilities[method]) throw lacks(context, method);
+  if (method === 'supportsModel') return parser.supportsModel(model, modelPath);
+  if (method === 'supportsModelV2') return { parsed: parser.supportsModelV2(model, modelPath) };
+  return { parsed: parser.parseWithWeightDescriptors(model) };
 }
 
 /** One read takes less than 2 GiB. */
