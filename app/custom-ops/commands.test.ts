@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
+import { makeFunction, makeModel, makeNode } from '../onnx/make.ts';
 import { writeModel } from '../onnx/write-model.ts';
 import { detector } from '../samples/models.ts';
 import { modelWithCustomOp, ROI_POOL } from '../testing/custom-op-model.ts';
@@ -86,6 +87,23 @@ test('plugin generate takes the one operator of --ops, or a shipped one by name'
   expect(parseDeclarations((await trtscope('plugin declarations')).stdout, 'stdout')).toEqual(
     SHIPPED_DECLARATIONS,
   );
+});
+
+test("inside a function, the preview takes attributes from the function's caller", async () => {
+  const { graph } = modelWithCustomOp();
+  const pooled_h = { type: 'reference', value: 'side', typeCode: 2 };
+  const ports = { inputs: ['features', 'rois'], outputs: ['scores'] };
+  const nodes = [makeNode('RoIPool', ports.inputs, ports.outputs, { pooled_h, pooled_w: 5 })];
+  const functions = [
+    makeFunction({ name: 'Head', domain: 'acme', ...ports, attributeNames: ['side'], nodes }),
+  ];
+  const head = makeNode('Head', ports.inputs, ports.outputs, { side: 3 }, { domain: 'acme' });
+  const { cwd } = await project(makeModel({ ...graph, nodes: [head] }, { functions }));
+  const page = new PageClient();
+  const revision = await page.open(join(cwd, 'model.onnx'));
+  expect(await page.call('customOps.preview', { revision, node: 1, declaration: ROI_POOL })).toEqual([
+    { type: 'float32[count, 16, 3, 5]', mismatch: null },
+  ]);
 });
 
 test("the app stores declarations for later windows, never a library, and never over the user's model", async () => {

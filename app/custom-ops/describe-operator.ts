@@ -1,8 +1,8 @@
 /** What the declaration form shows of a node. */
-import type { NodeEntry } from '../onnx/model-index.ts';
+import type { ModelIndex, NodeEntry } from '../onnx/model-index.ts';
 import type { Node } from '../onnx/model.ts';
 import { sizeSymbol, type Expr } from '../shapes/expr/expr.ts';
-import type { Shapes } from '../shapes/infer.ts';
+import { withCallerAttributes, type Shapes } from '../shapes/infer.ts';
 import { formatType } from '../shapes/inferred-type.ts';
 import { findRule } from '../shapes/rules/index.ts';
 import type { OperatorFacts, OutputPreview } from './contract.ts';
@@ -11,6 +11,15 @@ import { declaredOutputs } from './declared-shapes.ts';
 import { roiPluginNode } from './roi-nodes.ts';
 
 const LONGEST_LIST_SHOWN = 8;
+
+/** A node inside a function, with the attributes that the function's first call gives it. */
+export function asFirstCalled({ nodes, scopes }: ModelIndex, entry: NodeEntry): NodeEntry {
+  let scope = scopes[entry.scope]!;
+  while (scope.parent !== null) scope = scopes[scope.parent]!;
+  if (!('attributeDefaults' in scope.source)) return entry;
+  const given = nodes.find(({ callee }) => callee === scope.id)?.node.attributes ?? [];
+  return { ...entry, node: withCallerAttributes(entry.node, [...given, ...scope.source.attributeDefaults]) };
+}
 
 export function operatorFacts(node: Node): OperatorFacts {
   const attributes = node.attributes.flatMap(({ name, type, value }) => {

@@ -19,7 +19,7 @@ import {
   validateDeclarations,
 } from './declarations-file.ts';
 import { customOutputsOf } from './declared-shapes.ts';
-import { operatorFacts, previewOutputs } from './describe-operator.ts';
+import { asFirstCalled, operatorFacts, previewOutputs } from './describe-operator.ts';
 import { generatePlugin } from './generate-plugin.ts';
 import { resolveLibrary } from './library-path.ts';
 import { loadPlugins } from './load-plugins.ts';
@@ -52,7 +52,7 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
     const document = workspace.require(revision);
     const entry = document.index.nodes[node];
     if (!entry) throw new AppError('no-such-node', `The model has no node ${node}.`);
-    return { document, entry };
+    return { document, entry: asFirstCalled(document.index, entry) };
   }
 
   async function addLibrary(path: string, signal: AbortSignal): Promise<void> {

@@ -299,7 +299,7 @@ class InferenceRun implements Inference {
 
 const OMITTED: InferredType = { dtype: null, shape: null };
 
-function withCallerAttributes(node: Node, given: readonly Attribute[]): Node {
+export function withCallerAttributes(node: Node, given: readonly Attribute[]): Node {
   if (!node.attributes.some(({ type }) => type === 'reference')) return node;
   const attributes = node.attributes.flatMap((attribute): Attribute[] => {
     if (attribute.type !== 'reference') return [attribute];
