@@ -1,6 +1,5 @@
 /** `npm run bench:memory`: the memory goals, on files that it makes itself. Linux only: it reads /proc. */
 import { chromium, type Page } from '@playwright/test';
-import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -11,6 +10,7 @@ import { bytesFieldHeader } from '../app/onnx/wire-format.ts';
 import { encodeModel, writeModel } from '../app/onnx/write-model.ts';
 import { detector, quantisedEncoder } from '../app/samples/models.ts';
 import { findChromium } from '../e2e/support/chromium.js';
+import { workersOf } from '../e2e/support/processes.ts';
 import { startServer } from '../e2e/support/server.ts';
 
 const WIDTH = 2048;
@@ -23,13 +23,6 @@ const browser = await chromium.launch({ executablePath: findChromium() });
 function megabytes(pid: number, field: 'VmHWM' | 'VmRSS'): number {
   const kilobytes = new RegExp(`${field}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/status`, 'utf8'))![1];
   return Math.round((Number(kilobytes) * 1024) / 1e6);
-}
-
-function workersOf(pid: number): number[] {
-  const processes = execFileSync('ps', ['-eo', 'ppid=,pid='], { encoding: 'utf8' }).trim().split('\n');
-  return processes
-    .map((line) => line.trim().split(/\s+/).map(Number))
-    .flatMap(([parent, child]) => (parent === pid ? child! : []));
 }
 
 /** A chain of MatMuls whose weights are zeros in a sparse file. */
