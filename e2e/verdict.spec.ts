@@ -56,6 +56,27 @@ test('a good model: a tensor as TensorRT has it, and then a build', async ({ app
   await expect(problems.locator('dt:text-is("image") + dd')).toHaveText(/^\d+×3×8×8 to \d+×3×8×8/);
 });
 
+test('a model that parses and does not build keeps both answers, and shows the node', async ({
+  app,
+  page,
+}) => {
+  await app.open(
+    makeModel({
+      inputs: [tensorInfo('x', 'float32', [1, 8000])],
+      initializers: [makeTensor('k', 'int64', [1], 5000)],
+      nodes: [named('best', 'TopK', ['x', 'k'], ['values', 'indices'])],
+      outputs: [tensorInfo('values', 'float32', [1, 5000])],
+    }),
+  );
+  await page.keyboard.press('ControlOrMeta+Enter');
+  await expect(app.verdict.getByRole('button')).toHaveText([
+    'Parses 1 node',
+    'Build fails 1 cause, 1 of 1 node',
+  ]);
+  await expect(app.inspector).toContainText('K is 5000');
+  await expect(app.inspector.getByRole('heading', { name: 'The builder’s own words' })).toBeVisible();
+});
+
 test('one key steps through the blockers, and Back retraces the steps', async ({ app, page }) => {
   await app.open(blockedModel(['first', 'second', 'third']));
   const name = app.inspector.locator('code').first();

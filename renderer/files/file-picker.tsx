@@ -1,5 +1,5 @@
 import { ArrowUp, File, Folder, FolderOpen, FolderX } from 'lucide-react';
-import type { KeyboardEvent } from 'react';
+import { useEffect, useRef, type KeyboardEvent } from 'react';
 import type { FileRequest } from '../../app/session/contract.ts';
 import { Button, IconButton } from '../components/button.tsx';
 import { Dialog } from '../components/dialog.tsx';
@@ -24,6 +24,10 @@ interface FilePickerProps {
 export function FilePicker({ request, onDone }: FilePickerProps) {
   const picker = useFilePicker(request, onDone);
   const { entries, active, parent } = picker;
+
+  // Entering a folder by the mouse removes the row that had the focus.
+  const field = useRef<HTMLInputElement>(null);
+  useEffect(() => field.current?.focus(), [picker.folder]);
 
   const onKeyDown = (event: KeyboardEvent) => {
     const next = rowAfterKey(event, active, entries.length);
@@ -110,6 +114,7 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
       </div>
       <Field label="Name or path" error={picker.error} hint="Files on the machine that trtscope runs on.">
         <TextInput
+          ref={field}
           mono
           value={picker.typed}
           onChange={picker.type}

@@ -54,7 +54,8 @@ export function AllowFolder({ folder }: { readonly folder: string }) {
 /** What is wrong and what to do, in our words. */
 export function BlockerAdvice({ model, blocker }: BlockerProps) {
   const title = useCheck(({ result }) => result?.causes[blocker.cause]?.title);
-  const { explanation, advice, upstream, relatedNodes, modelIsWrong, folder } = blocker;
+  const { explanation, advice, upstream, node, relatedNodes, modelIsWrong, folder } = blocker;
+  const involved = node === null ? relatedNodes : [...new Set([node, ...relatedNodes])];
   return (
     <Stack gap={10}>
       <Callout tone="error" title={title}>
@@ -72,10 +73,8 @@ export function BlockerAdvice({ model, blocker }: BlockerProps) {
       )}
       <Advice>{advice}</Advice>
       {relatedNodes.length > 0 && (
-        <LinkButton
-          onClick={() => select({ kind: 'group', title: title ?? blocker.rule, nodes: relatedNodes })}
-        >
-          Show the {formatCount(relatedNodes.length, 'node')} involved
+        <LinkButton onClick={() => select({ kind: 'group', title: title ?? blocker.rule, nodes: involved })}>
+          Show the {formatCount(involved.length, 'node')} involved
         </LinkButton>
       )}
       <Row wrap gap={6}>
@@ -95,6 +94,11 @@ export function BlockerEvidence({ blocker }: Pick<BlockerProps, 'blocker'>) {
         <>
           <h4>The {stage === 'build' ? 'builder' : 'parser'}’s own words</h4>
           <CodeBlock label="the message">{message}</CodeBlock>
+          {message === 'false' && parserError && (
+            <p className="muted">
+              That is all it says. It comes from <code>{parserError.func}</code>.
+            </p>
+          )}
         </>
       )}
       <Disclosure title={parserError ? 'All fields of the error' : 'How it was found'}>

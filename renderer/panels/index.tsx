@@ -6,7 +6,7 @@ import { useCheck } from '../stores/check.ts';
 import { hasModel, useDocument } from '../stores/document.ts';
 import { LogPanel } from './log/log-panel.tsx';
 import { ModelPanel } from './model/model-panel.tsx';
-import { canStep, openOnFirstBlocker, stepToBlocker } from './problems/blocker-steps.ts';
+import { canStep, openOnFirstBlocker, showBuildFailure, stepToBlocker } from './problems/blocker-steps.ts';
 import { followBlockerChanges } from './problems/changes-section.tsx';
 import { ProblemsPanel } from './problems/problems-panel.tsx';
 import { SearchPanel } from './search/search-panel.tsx';
@@ -70,6 +70,7 @@ const useCauseCount = () => useCheck(({ result }) => result?.causes.length ?? 0)
 export const panelsFeature: Feature = {
   start() {
     openOnFirstBlocker();
+    showBuildFailure();
     followBlockerChanges();
   },
   commands,

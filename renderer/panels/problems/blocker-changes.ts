@@ -1,4 +1,5 @@
 import type { CheckResult } from '../../../app/check/contract.ts';
+import { nodeStatus } from '../../../app/check/result.ts';
 import type { ModelGraph } from '../../../app/view/contract.ts';
 import { nodeKey, tensorKey } from '../../stores/carry-selection.ts';
 import { nodeName } from '../../stores/model-view.ts';
@@ -12,11 +13,15 @@ export interface ChangedBlocker {
   readonly cause: string;
   /** The node's or the tensor's name; empty for the whole model. */
   readonly subject: string;
+  /** Tells that node or tensor from the others in every revision. */
+  readonly key: string;
 }
 
 export interface BlockerChanges {
   readonly went: readonly ChangedBlocker[];
   readonly came: readonly ChangedBlocker[];
+  /** No longer reported, but only because their nodes now have no verdict. */
+  readonly hidden: readonly ChangedBlocker[];
 }
 
 function blockersByKey({ graph, result }: Checked, withBuild: boolean): Map<string, ChangedBlocker> {
@@ -29,7 +34,7 @@ function blockersByKey({ graph, result }: Checked, withBuild: boolean): Map<stri
           : tensor !== undefined
             ? [tensorKey(graph, tensor), graph.tensors[tensor]!.name]
             : ['', ''];
-      return [`${rule}\0${key}`, { cause: result.causes[cause]?.title ?? rule, subject }];
+      return [`${rule}\0${key}`, { cause: result.causes[cause]?.title ?? rule, subject, key }];
     }),
   );
 }
@@ -43,5 +48,15 @@ export function compareBlockers(before: Checked, after: Checked): BlockerChanges
   const now = blockersByKey(after, withBuild);
   const onlyIn = (these: typeof old, those: typeof old) =>
     [...these].flatMap(([key, blocker]) => (those.has(key) ? [] : [blocker]));
-  return { went: onlyIn(old, now), came: onlyIn(now, old) };
+  const unchecked = new Set(
+    after.graph.nodes.flatMap((_, id) =>
+      nodeStatus(after.result, id) === 'unchecked' ? [nodeKey(after.graph, id)] : [],
+    ),
+  );
+  const missing = onlyIn(old, now);
+  return {
+    went: missing.filter(({ key }) => !unchecked.has(key)),
+    came: onlyIn(now, old),
+    hidden: missing.filter(({ key }) => unchecked.has(key)),
+  };
 }

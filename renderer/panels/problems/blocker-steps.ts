@@ -58,3 +58,15 @@ export function openOnFirstBlocker(): void {
     attempt();
   });
 }
+
+/** A trial build that fails shows where, unless the user has selected something meanwhile. */
+export function showBuildFailure(): void {
+  useCheck.subscribe(({ result }, previous) => {
+    const hasJustEnded = previous.result?.progress && result?.progress === null;
+    if (!hasJustEnded || useSelection.getState().selection) return;
+    stepToBlocker(
+      1,
+      result.blockers.filter(({ stage }) => stage === 'build'),
+    );
+  });
+}

@@ -53,11 +53,13 @@ export function CauseCard({ model, result, cause }: CauseCardProps) {
 
   // All that there is to say of a single node, the inspector says.
   if (blockers.length === 1 && nodes[0] !== undefined) {
+    const name = nodeName(model.graph, nodes[0]);
+    const { op } = model.graph.nodes[nodes[0]]!;
     return (
       <ProblemRow
         icon={<ToneIcon tone="error" />}
         title={cause.title}
-        subtitle={<Name>{nodeName(model.graph, nodes[0])}</Name>}
+        subtitle={<Name>{name.includes(op) ? name : `${name} · ${op}`}</Name>}
         selected={holdsSelection}
         onSelect={() => selectNode(nodes[0]!)}
       >

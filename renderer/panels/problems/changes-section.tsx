@@ -2,7 +2,7 @@ import { X } from 'lucide-react';
 import { create } from 'zustand';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Row, Section } from '../../components/layout.tsx';
-import { ToneIcon } from '../../components/status.tsx';
+import { ToneIcon, type Tone } from '../../components/status.tsx';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { usePanels, showPanel } from '../../stores/panels.ts';
@@ -67,6 +67,7 @@ export function ChangesSection({ title }: { readonly title: string }) {
       {changes.went.length + changes.came.length === 0 && <p>No blocker went, and none came.</p>}
       <ChangeList tone="success" verb="went" blockers={changes.went} />
       <ChangeList tone="error" verb="came" blockers={changes.came} />
+      <ChangeList tone="warning" verb="can no longer be checked" blockers={changes.hidden} />
     </Section>
   );
 }
@@ -76,7 +77,7 @@ function ChangeList({
   verb,
   blockers,
 }: {
-  tone: 'success' | 'error';
+  tone: Tone;
   verb: string;
   blockers: readonly ChangedBlocker[];
 }) {

@@ -30,14 +30,7 @@ export function VerdictCard({ model, result }: { readonly model: ModelView; read
   );
   return (
     <div className={styles.verdict}>
-      <Stage summary={parse} source={answeredBy(result.parse.milliseconds)}>
-        {tensorrt && tally.length > 1 && (
-          <Stack gap={5} className={styles.tally}>
-            <StatusBar tally={tally} />
-            <StatusTally tally={tally} named />
-          </Stack>
-        )}
-      </Stage>
+      <Stage summary={parse} source={answeredBy(result.parse.milliseconds)} />
       {tensorrt && (
         <Stage
           summary={build}
@@ -48,6 +41,12 @@ export function VerdictCard({ model, result }: { readonly model: ModelView; read
         >
           {!build.running && result.build.profile.length > 0 && <Profile inputs={result.build.profile} />}
         </Stage>
+      )}
+      {tensorrt && tally.length > 1 && (
+        <Stack gap={5}>
+          <StatusBar tally={tally} />
+          <StatusTally tally={tally} named />
+        </Stack>
       )}
       <VerdictActions model={model} />
     </div>
@@ -66,7 +65,7 @@ interface StageProps {
   readonly summary: StageSummary;
   readonly source: string;
   readonly action?: ReactNode;
-  readonly children: ReactNode;
+  readonly children?: ReactNode;
 }
 
 function Stage({ summary: { status, running, headline, reason }, source, action, children }: StageProps) {
