@@ -46,7 +46,7 @@ const zoomTurns = (octaves: number, frames: number): Wheel[] =>
   Array.from({ length: frames }, () => ({ deltaY: (-octaves * WHEEL_PER_OCTAVE) / frames, ctrlKey: true }));
 
 export async function gestureCosts(page: Page): Promise<Map<string, number>> {
-  await page.getByRole('img', { name: 'Minimap' }).click({ position: { x: 20, y: 300 } });
+  await page.getByRole('img', { name: 'Minimap' }).click({ position: { x: 27, y: 300 } });
   const costs = new Map<string, number>();
   const pan = Array.from({ length: FRAMES }, (_, frame) => ({
     deltaY: frame < FRAMES / 2 ? PIXELS_A_FRAME : -PIXELS_A_FRAME,

@@ -3,7 +3,7 @@ import { bucketsOf, sizeOf, type Buckets } from './buckets.ts';
 import { crossingCounter, type Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
 
-/** Down and up in turn. Each costs about as much as the rest of the layout's other steps. */
+/** Down and up in turn. */
 const SWEEPS = 6;
 const SWAP_PASSES = 4;
 /** Comparing two vertices costs the product of their degrees. */
@@ -85,6 +85,7 @@ class Sweeper {
     const { order, place, centre, movable } = this;
     const first = this.rowStart[row]!;
     const end = this.rowStart[row + 1]!;
+    if (end - first < 2) return;
     let isSorted = true;
     let previous = -1;
     for (let i = first; i < end; i++) {

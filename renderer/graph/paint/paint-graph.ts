@@ -45,8 +45,9 @@ function paintNear(painting: Painting, vertices: readonly number[], onPage: Read
   const hasDetails = to.zoom >= VISIBLE_FROM.details;
   const boxes = vertices.filter((vertex) => vertex < layout.boxCount);
   const links = linksInView(painting);
-  if (to.zoom >= 1 || links.length <= MOST.ribbons) paintRibbons(painting, links);
-  paintHalos(painting, boxes);
+  const ribbons = highlighted ? links.filter(highlighted.hasLink) : links;
+  if (to.zoom >= 1 || ribbons.length <= MOST.ribbons) paintRibbons(painting, ribbons);
+  paintHalos(painting, highlighted ? boxes.filter((box) => highlighted.hasBox[box]) : boxes);
   paintLinks(painting, links);
   if (hasDetails) paintLabels(painting, vertices);
   for (const box of boxes) {

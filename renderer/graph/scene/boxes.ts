@@ -1,6 +1,7 @@
 /** Decides which boxes a scope is drawn with, and which box stands for each node. */
 import type { NodeId, ScopeId, TensorId } from '../../../app/onnx/model-index.ts';
 import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import { isStandard } from './families.ts';
 import { nameGroupsOf, type NameGroup } from './name-groups.ts';
 import { findShapeArithmetic } from './shape-arithmetic.ts';
 
@@ -27,6 +28,8 @@ export interface Boxes {
   readonly boxOfTensor: Int32Array;
   /** By NodeId: 1 for shape arithmetic that is hidden. */
   readonly isHidden: Uint8Array;
+  /** For a tensor that is only a copy of a weight: that weight. */
+  readonly originals: ReadonlyMap<TensorId, TensorId>;
 }
 
 export function readsOf(node: NodeView): readonly TensorId[] {
@@ -38,7 +41,7 @@ export function chooseBoxes(graph: ModelGraph, options: SceneOptions): Boxes {
   const { firstNode, nodeCount } = scope;
   const shapeArithmetic = findShapeArithmetic(graph, scope);
   const foldedGroupOf = foldedGroups(graph, options);
-  const { hosts, isHidden } = findHosts(graph, options, shapeArithmetic);
+  const { hosts, isHidden, originals } = findHosts(graph, options, shapeArithmetic);
 
   const boxes: Box[] = [];
   const boxOfNode = new Int32Array(graph.nodes.length).fill(-1);
@@ -81,7 +84,7 @@ export function chooseBoxes(graph: ModelGraph, options: SceneOptions): Boxes {
     addSource(tensor, true);
     boxes.push({ kind: 'output', tensor });
   }
-  return { graph, options, boxes, boxOfNode, boxOfTensor, isHidden };
+  return { graph, options, boxes, boxOfNode, boxOfTensor, isHidden, originals };
 }
 
 /** For a node, the outermost folded group that it is in. */
@@ -106,13 +109,20 @@ function findHosts(graph: ModelGraph, options: SceneOptions, shapeArithmetic: Ui
   const { firstNode, nodeCount, outputs } = graph.scopes[options.scope]!;
   const hosts = new Int32Array(graph.nodes.length).fill(-1);
   const isHidden = new Uint8Array(graph.nodes.length);
+  const originals = new Map<TensorId, TensorId>();
   const hostOfTensor = new Int32Array(graph.tensors.length).fill(-1);
   const isOutput = new Uint8Array(graph.tensors.length);
   for (const tensor of outputs) isOutput[tensor] = 1;
   for (let id = firstNode + nodeCount - 1; id >= firstNode; id--) {
     const node = graph.nodes[id]!;
     const hides = options.hideShapeArithmetic && shapeArithmetic[id - firstNode] === 1;
-    const isConstant = graph.tensors[node.outputs[0] ?? -1]?.constant;
+    // PyTorch stores equal weights once, and gives each further reader an Identity of them.
+    const isCopy =
+      node.op === 'Identity' &&
+      isStandard(node) &&
+      graph.tensors[node.inputs[0] ?? -1]?.origin === 'initializer';
+    if (isCopy) originals.set(node.outputs[0]!, node.inputs[0]!);
+    const isConstant = isCopy || graph.tensors[node.outputs[0] ?? -1]?.constant;
     if ((hides || isConstant) && !node.outputs.some((tensor) => isOutput[tensor])) {
       for (const tensor of node.outputs) hosts[id] = Math.max(hosts[id]!, hostOfTensor[tensor] ?? -1);
       isHidden[id] = Number(hides && hosts[id]! >= 0);
@@ -120,5 +130,5 @@ function findHosts(graph: ModelGraph, options: SceneOptions, shapeArithmetic: Ui
     for (const tensor of readsOf(node))
       if (tensor >= 0) hostOfTensor[tensor] = hosts[id]! < 0 ? id : hosts[id]!;
   }
-  return { hosts, isHidden };
+  return { hosts, isHidden, originals };
 }

@@ -86,7 +86,7 @@ export function rowAtOffset(card: Card, offset: number): CardRow | undefined {
   return card.rows[Math.floor((offset - headerHeight(card) - CARD.rowMargin) / CARD.row)];
 }
 
-function rowsOf({ graph, boxOfTensor }: Boxes, node: NodeView): readonly CardRow[] {
+function rowsOf({ graph, boxOfTensor, originals }: Boxes, node: NodeView): readonly CardRow[] {
   const rows: CardRow[] = [];
   const fit = (text: string) => fitText(text, FONT_SIZE.row, WIDEST_TEXT);
   const addScope = (label: string, scope: ScopeId) =>
@@ -95,8 +95,9 @@ function rowsOf({ graph, boxOfTensor }: Boxes, node: NodeView): readonly CardRow
   for (const scope of node.bodies ?? [])
     addScope(graph.scopes[scope]!.path.at(-1)!.split('.').at(-1)!, scope);
 
-  node.inputs.forEach((tensor, position) => {
-    if (tensor < 0 || boxOfTensor[tensor]! >= 0) return;
+  node.inputs.forEach((input, position) => {
+    if (input < 0 || boxOfTensor[input]! >= 0) return;
+    const tensor = originals.get(input) ?? input;
     const label = inputName(isStandard(node) ? node.op : '', position);
     rows.push({ label, text: fit(constantText(graph.tensors[tensor]!)), tensor });
   });

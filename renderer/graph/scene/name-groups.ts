@@ -86,8 +86,14 @@ function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
     const path = pathOf(node);
     let prefix = byPath.get(path);
     if (prefix === undefined) byPath.set(path, (prefix = intern(path)));
-    if (prefix && node.op !== 'Constant') prefix.size++;
     return prefix;
+  });
+  adoptStrays(
+    prefixOfNode,
+    (index) => nodes[index]!.namespace === undefined && !nodes[index]!.name.includes(separator),
+  );
+  prefixOfNode.forEach((prefix, index) => {
+    if (prefix && nodes[index]!.op !== 'Constant') prefix.size++;
   });
   for (const { parent, size } of [...prefixes.values()].reverse()) {
     if (!parent) continue;
@@ -110,4 +116,21 @@ function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
     groups.push(prefix.group);
   }
   return { groups, innermost: (node) => prefixOfNode[node - firstNode]?.group ?? null };
+}
+
+/** An exporter gives its own helper nodes no path. They join the group that the nodes before and after share. */
+function adoptStrays(prefixOfNode: (Prefix | null)[], isStray: (index: number) => boolean): void {
+  let lastNamed = -1;
+  prefixOfNode.forEach((prefix, index) => {
+    if (!prefix && isStray(index)) return;
+    if (index > lastNamed + 1) {
+      let [before, after] = [prefixOfNode[lastNamed] ?? null, prefix];
+      while (before && after && before !== after) {
+        if (before.path.length > after.path.length) before = before.parent;
+        else after = after.parent;
+      }
+      prefixOfNode.fill(before === after ? before : null, lastNamed + 1, index);
+    }
+    lastNamed = index;
+  });
 }

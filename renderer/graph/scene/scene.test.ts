@@ -64,6 +64,14 @@ describe('boxes', () => {
     expect(cardOf(drawing.scene, 2).rows).toMatchObject([{ label: 'B', text: '0.5' }]);
   });
 
+  test('a copy of a weight is written inside its reader too', () => {
+    const nodes = [node('copy', 'Identity', ['w']), node('y', 'Add', ['x', 'copy'])];
+    const { scene } = draw(
+      makeModel({ inputs: [float('x')], initializers: [makeTensor('w', 'float32', [40])], nodes }),
+    );
+    expect(cardOf(scene, 1)).toMatchObject({ title: 'Add', rows: [{ text: '⟨40⟩', tensor: 0 }] });
+  });
+
   test('the trunk follows the data, not the longer way through the shape arithmetic', () => {
     const { x } = draw(reshaping).layout;
     expect([x[1], x[2], x[5]]).toEqual([0, 0, 0]);
@@ -137,6 +145,15 @@ describe('groups', () => {
     expect(pathsOf('layer1.0.conv', 'layer1.0.relu', 'layer1.1.conv', 'fc')).toEqual(['layer1', 'layer1.0']);
   });
 
+  test('a node with no path joins the group that its neighbours share', () => {
+    expect(pathsOf('/a/b/1', 'Cast_1', '/a/c/1', 'Cast_2', '/d/1', 'Cast_3')).toEqual(['a']);
+    expect(pathsOf('/a/1', 'Cast_1', '/b/1', '/b/2', '/top', '/b/3')).toEqual(['b']);
+    const model = makeModel({
+      nodes: ['/a/b/1', 'Cast_1', '/a/c/1', 'Cast_2', '/d/1'].map((name) => node(name, 'Relu', [])),
+    });
+    expect([...draw(model, { folded: ['a'] }).scene.boxOfNode]).toEqual([0, 0, 0, 1, 2]);
+  });
+
   test('a folded group is one box, with one edge to each neighbour', () => {
     expect(edges(draw(reshaping, { folded: ['body', 'head'] }))).toEqual([
       'x > body',
@@ -174,6 +191,13 @@ describe('tints', () => {
   test('a refused constant is counted on its reader, which stays supported itself', () => {
     const { status, blockersInside, blocked } = tintsOf(draw(reshaping), refusing(1), null);
     expect([STATUSES[status[2]], blockersInside[2], blocked]).toEqual(['supported', 1, [2]]);
+  });
+
+  test('a refused input is marked', () => {
+    const drawing = draw(reshaping);
+    expect(tintsOf(drawing, refusing(), null, new Set(drawing.scene.graph.scopes[0].inputs)).blocked).toEqual(
+      [0],
+    );
   });
 
   test('a folded group counts its blockers', () => {
@@ -215,6 +239,23 @@ test('labels show shapes, and the values of sizes', () => {
     'batch×8×8',
     undefined,
   ]);
+});
+
+test('no label overlaps another, or lies on a line that is not its own', () => {
+  const drawing = draw(transformerModel(66));
+  const { order, row, x } = drawing.layout;
+  const label = edgeLabelsOf(drawing, () => ({
+    dtype: 'float16',
+    shape: [123_456_789, 123_456_789, 123_456_789],
+  }));
+  const spans = Array.from(order, (vertex) => {
+    const { left = x[vertex], width = 0 } = (vertex < drawing.layout.boxCount && label(vertex)) || {};
+    return { row: row[vertex], left: Math.min(left, x[vertex]), right: Math.max(left + width, x[vertex]) };
+  });
+  expect(spans.filter(({ left, right }) => right - left > 30).length).toBeGreaterThan(60);
+  expect(
+    spans.filter((span, at) => spans[at + 1]?.row === span.row && spans[at + 1].left <= span.right),
+  ).toEqual([]);
 });
 
 test('a selected node lights its own edges, and a shared lane only as far as itself', () => {

@@ -1,11 +1,11 @@
 /** The verdict, or a feature's overlay, worked out for each box. */
-import type { NodeId, ScopeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId, ScopeId, TensorId } from '../../../app/onnx/model-index.ts';
 import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
 import type { Status } from '../../components/status.tsx';
 import type { Overlay } from '../graph-api.ts';
 import type { Drawing } from './scene.ts';
 
-/** From the mildest, so that a group takes the greatest of its nodes'. Inputs and outputs have none. */
+/** From the mildest, so that a group takes the greatest of its nodes'. An input or output has none unless it is refused. */
 export const STATUSES = [null, 'supported', 'pending', 'unchecked', 'unsupported'] as const;
 const STATUS_COLORS = [null, 'var(--supported)', null, 'var(--unchecked)', 'var(--unsupported)'];
 const UNSUPPORTED = STATUSES.indexOf('unsupported');
@@ -29,6 +29,7 @@ export function tintsOf(
   { scene, layout }: Drawing,
   statusOf: (node: NodeId) => Status,
   overlay: Overlay | null,
+  refusedTensors: ReadonlySet<TensorId> = new Set(),
 ): Tints {
   const { graph, boxes, boxOfNode } = scene;
   const { firstNode, nodeCount } = graph.scopes[scene.options.scope]!;
@@ -45,7 +46,12 @@ export function tintsOf(
     blockersInside[index]! += below > 0 ? below : Number(!isItself && own === UNSUPPORTED);
   }
 
-  const byStatus = Uint32Array.from(status, (own, box) => (blockersInside[box] ? UNSUPPORTED : own));
+  const byStatus = new Uint32Array(boxes.length);
+  boxes.forEach((box, index) => {
+    if (refusedTensors.size > 0 && 'tensor' in box && refusedTensors.has(box.tensor))
+      status[index] = UNSUPPORTED;
+    byStatus[index] = blockersInside[index] ? UNSUPPORTED : status[index]!;
+  });
   const blocked: number[] = [];
   for (const vertex of layout.order) if (byStatus[vertex] === UNSUPPORTED) blocked.push(vertex);
   const { colors, ofBox, badges } = overlay

@@ -37,7 +37,12 @@ const labelsFor = lastResult((drawing: Drawing, table: ShapeTable | null) =>
   edgeLabelsOf(drawing, (tensor) => inferredType(table, tensor)),
 );
 const tintsFor = lastResult((drawing: Drawing, result: CheckResult | null, overlay: Overlay | null) =>
-  tintsOf(drawing, (node) => shownStatus(result, node), overlay),
+  tintsOf(
+    drawing,
+    (node) => shownStatus(result, node),
+    overlay,
+    new Set(result?.blockers.flatMap(({ node, tensors }) => (node === null ? tensors : []))),
+  ),
 );
 const selectedFor = lastResult(
   (drawing: Drawing, selection: Selection | null) => selection && emphasisOfSelection(drawing, selection),

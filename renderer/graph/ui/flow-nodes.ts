@@ -37,13 +37,13 @@ export function elementId(box: number): string {
 export function describeBox({ scene, tints }: Picture, index: number): string {
   const box = scene.boxes[index]!;
   const cut = (name: string) => (name.length > LONGEST_NAME ? `${name.slice(0, LONGEST_NAME)}…` : name);
-  if ('tensor' in box) return `${TERMINALS[box.kind]} ${cut(scene.graph.tensors[box.tensor]!.name)}`;
+  const { nodes, tensors } = scene.graph;
   const status = STATUSES[tints.status[index]!];
   const inside = tints.blockersInside[index]!;
   return [
-    box.kind === 'group'
-      ? `Group ${cut(box.group.path)}, ${formatCount(box.group.size, 'node')}`
-      : `${cut(scene.graph.nodes[box.node]!.op)} ${cut(nodeName(scene.graph, box.node))}`,
+    'tensor' in box && `${TERMINALS[box.kind]} ${cut(tensors[box.tensor]!.name)}`,
+    box.kind === 'group' && `Group ${cut(box.group.path)}, ${formatCount(box.group.size, 'node')}`,
+    box.kind === 'node' && `${cut(nodes[box.node]!.op)} ${cut(nodeName(scene.graph, box.node))}`,
     inside > 0 ? `holds ${formatCount(inside, 'blocker')}` : status !== 'pending' && status,
   ]
     .filter(Boolean)

@@ -70,7 +70,7 @@ export function Layers() {
       element.toggleAttribute('data-far', isFar);
       backdrop.show(useStage.getState().picture, projection, isFar ? NO_BOXES : onPage.current);
       if (view === last) return;
-      element.toggleAttribute('data-moving', view.zoom === last.zoom);
+      element.toggleAttribute('data-moving', true);
       last = view;
       clearTimeout(timer);
       timer = setTimeout(settle, SETTLE_MS);

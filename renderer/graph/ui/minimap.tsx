@@ -1,5 +1,6 @@
 /** A strip as tall as the view, like an editor's: a model is far too tall for the usual small rectangle. */
 import { useEffect, useRef, type PointerEvent } from 'react';
+import { rowAt } from '../../layout/queries.ts';
 import { CanvasPen, prepareCanvas } from '../paint/canvas-pen.ts';
 import { paintBlocks } from '../paint/paint-cards.ts';
 import { clustersOf, paintSilhouette } from '../paint/paint-far.ts';
@@ -59,10 +60,15 @@ function steer(event: PointerEvent<HTMLElement>): void {
     event.currentTarget.setPointerCapture(event.pointerId);
   } else if (!event.currentTarget.hasPointerCapture(event.pointerId)) return;
   const [x, y] = to.invert(Math.max(PADDING, Math.min(WIDTH - PADDING, atX)), atY);
-  const { bounds, rowTop } = picture.layout;
-  // In a tall graph a pixel of the strip is too coarse to aim sideways with, and the trunk is where one wants to be.
-  const isWide = bounds.right - bounds.left > bounds.bottom && rowTop.length > 0;
-  camera.moveTo(camera.placing(isWide ? x : 0, Math.min(y, bounds.bottom), camera.view.zoom));
+  const { layout } = picture;
+  const row = rowAt(layout, y);
+  const [first, last] = [layout.rowStart[row]!, layout.rowStart[row + 1]! - 1].map(
+    (at) => layout.x[layout.order[at]!]!,
+  );
+  // A pixel of the strip is too coarse to aim sideways with, unless the row is several screens wide.
+  const isWide = (last! - first!) * camera.view.zoom > 2 * camera.view.width;
+  const across = Math.max(first!, Math.min(last!, isWide ? x : 0));
+  camera.moveTo(camera.placing(across, Math.min(y, layout.bounds.bottom), camera.view.zoom));
 }
 
 export function Minimap() {
