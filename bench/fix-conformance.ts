@@ -73,7 +73,12 @@ async function outcomeOf(name: string, test: string): Promise<[outcome: string, 
   if (result.model === model) return [builds ? 'built already' : 'no fix kept', detail];
   if (flags.save) await writeModel(result.model, join(flags.save, `${name}.onnx`));
   const isRight = await givesExpected(test, result.model);
-  if (isRight === false) return ['made wrong', detail];
+  if (isRight === false) {
+    const wasWrong =
+      (await givesExpected(test, model)) === false &&
+      result.attempts.every(({ step }) => step.proof.outcome === 'proved');
+    return [wasWrong ? 'as the original, which ONNX Runtime gets wrong' : 'made wrong', detail];
+  }
   if (!builds) return ['changed, does not build', detail];
   return [isRight ? 'rescued' : 'builds, cannot be run here', detail];
 }

@@ -115,7 +115,6 @@ export interface FixCalls {
   /** The weights files, as the model names them, that cannot be read. */
   'fix.lostWeights'(params: { revision: number }): string[];
   'fix.relinkWeights'(params: { revision: number; location: string; path: string }): FixStep;
-  'fix.history'(params: { revision: number }): FixHistory;
   /** Goes back to the model as it was after `keep` steps. */
   'fix.undo'(params: { revision: number; keep: number }): null;
   /** Never replaces the open model or its weights. */

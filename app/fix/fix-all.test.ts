@@ -53,3 +53,14 @@ test('outputs of zeros prove nothing', async () => {
   );
   expect(outcomes(await run(silent))).toEqual([['expand-fused-operators', 'unprovable', true]]);
 });
+
+test('where the model magnifies rounding, a fix is judged at its own nodes', async () => {
+  const sensitive = sketch((s) => {
+    const x = s.node('com.microsoft.QuickGelu', [s.input(['batch', 500])]);
+    return s.node('Sin', [s.node('Mul', [x, s.constant(100)])]);
+  });
+  const scaled = (factor) => run(sensitive, { fixes: [fixWith('near', (site) => right(site).mul(factor))] });
+  const { proof } = (await scaled(1.00001)).attempts[0].step;
+  expect(proof).toMatchObject({ outcome: 'proved', reason: expect.stringContaining('magnifies') });
+  expect(outcomes(await scaled(1.0005))).toEqual([['near', 'failed', false]]);
+});

@@ -15,7 +15,7 @@ export class History {
     });
   }
 
-  describe(revision: number): FixHistory {
+  private describe(revision: number): FixHistory {
     const { model } = this.workspace.require(revision);
     const savedTo = this.saved?.model === model ? this.saved.path : null;
     return { revision, steps: this.attempts.map(({ step }) => step), savedTo };

@@ -14,9 +14,8 @@ export function formatDifference(difference: number | null): string {
     : difference.toExponential(1);
 }
 
-/** Rounded down, so that 1 always means equal. */
 export function formatCosine(cosine: number): string {
-  return String(Math.floor(cosine * 1e6) / 1e6);
+  return cosine.toFixed(6);
 }
 
 function measurements({ maxDifference, cosine }: Proof): string {

@@ -135,7 +135,6 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       history.append(revision, [attempt]);
       return attempt.step;
     },
-    'fix.history': ({ revision }) => history.describe(revision),
     'fix.undo'({ revision, keep: count }) {
       history.undo(revision, count);
       return null;

@@ -73,3 +73,17 @@ test.each([
   );
   expect(operatorsOf((await expectFixed(model, 'lower-col2im')).model)).toContain('ConvTranspose');
 });
+
+test('drop-added-zeros', async () => {
+  const model = sketch((s) => {
+    const x = s.node('Conv', [s.input(['batch', 4, 'length']), s.weights([8, 4, 3]), s.weights([8])], {
+      pads: [1, 1],
+    });
+    return s.node('Tanh', [s.node('Add', [x, s.node('ConstantOfShape', [s.node('Shape', [x])])])]);
+  });
+  expect(operatorsOf((await expectFixed(model, 'drop-added-zeros')).model)).toEqual([
+    'Conv',
+    'Identity',
+    'Tanh',
+  ]);
+});

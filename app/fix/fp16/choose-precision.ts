@@ -2,6 +2,7 @@
 import { constantOf } from '../../onnx/constants.ts';
 import { isFloat } from '../../onnx/data-type.ts';
 import type { ModelIndex, NodeEntry, NodeId, TensorId } from '../../onnx/model-index.ts';
+import type { Tensor } from '../../onnx/model.ts';
 import { sortNodes } from '../../onnx/node-order.ts';
 import { readNumbers } from '../../onnx/tensor-data.ts';
 import type { InferredType } from '../../shapes/inferred-type.ts';
@@ -42,6 +43,13 @@ function fitsHalf(elements: ArrayLike<number>): boolean {
   return largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF);
 }
 
+/** Quantised weights that are kept as floats. Sums of products of such integers soon pass FP16's largest number. */
+function holdsLevels({ dims }: Tensor, elements: Float64Array): boolean {
+  return (
+    dims.length > 1 && elements.every(Number.isInteger) && elements.some((level) => Math.abs(level) >= 32)
+  );
+}
+
 export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[]): Set<NodeId> {
   const half = new Set<NodeId>();
   const isSingle = (id: TensorId) => types[id]?.dtype === 'float32';
@@ -50,8 +58,10 @@ export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[
   const stored = new Set<TensorId>();
   for (const { id } of index.tensors) {
     const weights = isSingle(id) ? constantOf(index, id) : null;
-    if (weights) stored.add(id);
-    if (weights && !fitsHalf(readNumbers(weights))) wide.add(id);
+    if (!weights) continue;
+    const elements = readNumbers(weights);
+    stored.add(id);
+    if (!fitsHalf(elements) || holdsLevels(weights, elements)) wide.add(id);
   }
   for (const id of index.scopes.flatMap((scope) =>
     scope.kind === 'function' ? [] : sortNodes(index, scope.id).order,
@@ -67,7 +77,16 @@ export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[
       HEAVY.has(name) && !(name === 'MatMul' && hasWideInput && types[entry.inputs[0]!]?.shape?.at(-1) === 1);
     const isTyped =
       entry.outputs.every((output) => output < 0 || types[output]?.dtype) && isSingle(entry.outputs[0]!);
-    if (isTyped && inputs.length > 0 && (isHeavy ? !hasWideConstant : LIGHT.has(name) && !hasWideInput)) {
+    // A Cast after DequantizeLinear would keep TensorRT from running the layer in INT8.
+    const isQuantised = inputs.some(
+      (input) => index.nodes[index.tensors[input]!.producer ?? -1]?.node.op === 'DequantizeLinear',
+    );
+    if (
+      isTyped &&
+      !isQuantised &&
+      inputs.length > 0 &&
+      (isHeavy ? !hasWideConstant : LIGHT.has(name) && !hasWideInput)
+    ) {
       half.add(id);
       continue;
     }
@@ -85,7 +104,10 @@ export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[
       WIDE_RESULT.test(name) ||
       isCount ||
       isHugeFill ||
-      (staysWide && !isHeavy && !BOUNDED_RESULT.test(name) && !name.endsWith('Normalization'))
+      (staysWide &&
+        (!isHeavy || hasWideConstant) &&
+        !BOUNDED_RESULT.test(name) &&
+        !name.endsWith('Normalization'))
     ) {
       for (const output of entry.outputs) wide.add(output);
     }

@@ -68,6 +68,21 @@ test('keeps a mask of -3e38 in FP32 up to its Softmax', async () => {
   expect(layers).toEqual(['MatMul float16', 'Where float32', 'Softmax float32', 'MatMul float16']);
 });
 
+test('leaves quantised layers alone, whether as Q/DQ or as levels', async () => {
+  const { layers } = await converted(
+    sketch((s) => {
+      const dequantised = s.node('DequantizeLinear', [
+        s.weights([8, 8], 'int8', -128, 128),
+        s.constant(0.01),
+        s.constant(0, 'int8'),
+      ]);
+      const levels = s.node('Reshape', [s.node('MatMul', [s.input([4, 8]), dequantised]), s.ints(32, 1)]);
+      return s.node('MatMul', [levels, s.stored('float32', [1, 3], [100, -127, 5])]);
+    }),
+  );
+  expect(layers).toEqual(['DequantizeLinear float32', 'MatMul float32', 'Reshape float16', 'MatMul float32']);
+});
+
 test('converts inside branches, whose results stay FP32', async () => {
   const { layers } = await converted(
     sketch((s) => {

@@ -5,7 +5,8 @@ import { readNumbers, readTensorBytes } from '../../onnx/tensor-data.ts';
 import type { Change } from '../change.ts';
 import type { FixLabel, Proof, Trial } from '../contract.ts';
 import { compareTensors } from './compare-tensors.ts';
-import { judge, roundingTolerance, USUAL_MIN_COSINE } from './judge.ts';
+import { judge, roundingTolerance, USUAL_MIN_COSINE, type Tolerance } from './judge.ts';
+import { agreesNodeByNode } from './node-by-node.ts';
 import type { OnnxRuntime, RunResult } from './onnx-runtime.ts';
 import { repeatable, withHalfRounding } from './repeatable-model.ts';
 import { seededInputs, type OpenSizes, type SeedOptions } from './seeded-inputs.ts';
@@ -18,6 +19,8 @@ interface Run {
   readonly source: Trial['source'];
   readonly outputs: readonly Tensor[];
 }
+
+const MAGNIFIED = 'Each rewritten node agrees up to rounding; the rest of the model magnifies that.';
 
 const TRIALS = 2;
 /** Unlike each other in every dimension, so that a size that a rewrite took for fixed shows. */
@@ -56,29 +59,33 @@ export class Prover {
       ...lengthInputs(change, run),
     ]);
     const results = await this.run(label === 'approximate' ? withHalfRounding(model) : model, feeds);
-    const tolerance =
-      label === 'approximate'
-        ? { minCosine: hints.minCosine ?? USUAL_MIN_COSINE }
-        : roundingTolerance(before);
-    const trials: Trial[] = [];
     const newRuns: Run[] = [];
     for (const [nth, result] of results.entries()) {
-      if ('refusal' in result)
-        return verdict('failed', `The model no longer runs. ${result.refusal}`, trials);
-      const { source, outputs } = runs[nth]!;
-      const feed = feeds[nth]!;
-      trials.push({
+      if ('refusal' in result) return verdict('failed', `The model no longer runs. ${result.refusal}`);
+      newRuns.push({ feed: feeds[nth]!, source: runs[nth]!.source, outputs: result.outputs });
+    }
+    const compare = (tolerance: Tolerance): Trial[] =>
+      newRuns.map(({ source, feed, outputs }, nth) => ({
         source,
         inputs: feed.map(({ name, dims }) => ({ name, shape: dims })),
         outputs: before.graph.outputs.map(({ name }) =>
-          judge(named(outputs, name)!, named(result.outputs, name), tolerance),
+          judge(named(runs[nth]!.outputs, name)!, named(outputs, name), tolerance),
         ),
-      });
-      newRuns.push({ feed, source, outputs: result.outputs });
+      }));
+    const roughly = { minCosine: hints.minCosine ?? USUAL_MIN_COSINE };
+    let trials = compare(label === 'approximate' ? roughly : roundingTolerance(before));
+    const wrong = firstWrong(trials);
+    if (wrong) {
+      const roughTrials = label === 'exact' ? compare(roughly) : trials;
+      if (firstWrong(roughTrials) || !(await this.agreesAtEachNode(before, change, feeds))) {
+        const fault =
+          wrong.maxDifference === null
+            ? 'has another shape, or NaN or infinity in other places'
+            : 'is further off than is allowed';
+        return verdict('failed', `Output ${wrong.name} ${fault}.`, trials);
+      }
+      trials = roughTrials;
     }
-    const wrong = trials.flatMap(({ outputs }) => outputs).find(({ matches }) => !matches);
-    if (wrong)
-      return verdict('failed', `Output ${wrong.name} differs by more than this kind of change may.`, trials);
     if (runs.every(({ outputs }) => outputs.every(saysNothing))) {
       return verdict(
         'unprovable',
@@ -87,7 +94,18 @@ export class Prover {
       );
     }
     if (runs.length === TRIALS) this.latest = { model, runs: newRuns };
-    return verdict('proved', caveat(runs, refusal), trials);
+    return verdict('proved', wrong ? MAGNIFIED : caveat(runs, refusal), trials);
+  }
+
+  private async agreesAtEachNode(
+    before: Model,
+    change: Change,
+    feeds: readonly (readonly Tensor[])[],
+  ): Promise<boolean> {
+    for (const feed of feeds) {
+      if (!(await agreesNodeByNode(before, change, feed, this.run.bind(this)))) return false;
+    }
+    return true;
   }
 
   private run(model: Model, feeds: readonly (readonly Tensor[])[], extraOutputs: string[] = []) {
@@ -175,6 +193,10 @@ export class Prover {
     }
     return results;
   }
+}
+
+function firstWrong(trials: readonly Trial[]) {
+  return trials.flatMap(({ outputs }) => outputs).find(({ matches }) => !matches);
 }
 
 function named<T extends { readonly name: string }>(items: readonly T[], name: string): T | undefined {

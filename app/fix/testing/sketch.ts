@@ -68,7 +68,7 @@ export class Sketch {
     return { ...model, graph: { ...model.graph, outputs: typed } };
   }
 
-  private stored(dtype: DataType, dims: readonly number[], values: readonly number[]): string {
+  stored(dtype: DataType, dims: readonly number[], values: readonly number[]): string {
     const name = `weights${this.initializers.length}`;
     this.initializers.push(makeTensor(name, dtype, dims, values));
     return name;

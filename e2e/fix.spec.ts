@@ -1,0 +1,101 @@
+import { renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { sketch } from '../app/fix/testing/sketch.ts';
+import { readModel } from '../app/onnx/read-model.ts';
+import { writeModel } from '../app/onnx/write-model.ts';
+import { accessibilityFaults } from './support/accessibility.ts';
+import { expect, test } from './support/fixture.ts';
+
+const dense = (s) => s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])]);
+const fused = (s) => s.node('com.microsoft.FastGelu', [dense(s)]);
+
+test('a cause is previewed, fixed, proved, built, saved and undone', async ({ app, page }) => {
+  await app.open(sketch(fused));
+  await (await app.panel('Problems')).getByRole('button', { name: 'Preview' }).click();
+  const fixes = await app.panel('Fixes');
+  await expect(fixes).toContainText('Replaces1 node');
+  await expect(page.getByText('replaced', { exact: true }).first()).toBeVisible();
+  expect(await accessibilityFaults(page)).toEqual([]);
+
+  await fixes.getByRole('button', { name: 'Apply and prove' }).click();
+  const applied = fixes.getByRole('list', { name: 'Applied fixes' });
+  await expect(applied).toContainText('Proved in ONNX Runtime at two sizes');
+  await expect(fixes).toContainText('Nothing to fix: the model builds.');
+
+  await fixes.getByRole('button', { name: 'Save as…' }).click();
+  await app.pickFile(join(app.folder, 'fixed.onnx'));
+  await expect(fixes).toContainText('Saved as fixed.onnx.');
+  const { model } = await readModel(join(app.folder, 'fixed.onnx'));
+  expect(model.graph.nodes.map(({ op }) => op)).toContain('Tanh');
+
+  await applied.getByRole('button', { name: 'Undo' }).click();
+  await expect(app.verdict).toContainText('Blocked');
+  await expect(applied).toBeHidden();
+  await fixes.getByRole('button', { name: 'Apply' }).click();
+  await expect(applied).toContainText('Proved');
+});
+
+test('Fix all leaves a new input to the user, who must consent to it', async ({ app, page }) => {
+  await app.open(
+    sketch((s) => {
+      const total = s.node('ReduceSum', [s.node('Mul', [s.weights([5], 'float32', 1, 3), s.input([1])])], {
+        keepdims: 0,
+      });
+      const frames = s.node('Range', [
+        s.constant(0, 'int64'),
+        s.node('Cast', [total], { to: 7 }),
+        s.constant(1, 'int64'),
+      ]);
+      return [fused(s), s.node('Cast', [frames], { to: 1 })];
+    }),
+  );
+  await app.command('Fix all…');
+  await page.getByRole('dialog').getByRole('button', { name: 'Fix all' }).click();
+  const fixes = await app.panel('Fixes');
+  await expect(fixes.getByRole('list', { name: 'Applied fixes' }).getByRole('listitem')).toHaveCount(1);
+
+  const offer = fixes.getByRole('list', { name: 'Available fixes' });
+  await offer.getByRole('button', { name: 'Review' }).click();
+  await expect(offer).toContainText('New input length_slots');
+  await expect(offer.getByRole('button', { name: 'Apply and prove' })).toBeDisabled();
+  await offer.getByRole('checkbox', { name: 'I accept the new inputs and outputs' }).check();
+  await offer.getByRole('button', { name: 'Apply and prove' }).click();
+  await expect(fixes).toContainText('Nothing to fix: the model builds.');
+});
+
+test('weights are relinked, shapes pinned and the model converted to FP16', async ({ app, page }) => {
+  const path = join(app.folder, 'model.onnx');
+  await writeModel(sketch(dense), path, { externalWeights: true });
+  renameSync(`${path}.data`, join(app.folder, 'renamed.bin'));
+  await app.open(path);
+  await (await app.panel('Problems')).getByRole('button', { name: 'Relink weights…' }).click();
+  await app.pickFile(join(app.folder, 'renamed.bin'));
+  const fixes = await app.panel('Fixes');
+  await expect(fixes).toContainText('Cannot be proved');
+  await expect(fixes).toContainText('the model builds');
+
+  await fixes.getByRole('button', { name: 'Pin input shapes…' }).click();
+  await page.getByRole('textbox', { name: 'batch' }).last().fill('3');
+  await page.getByRole('button', { name: 'Pin shapes' }).click();
+  await expect(fixes).toContainText('Input input0 becomes');
+
+  await fixes.getByRole('button', { name: 'Convert to FP16…' }).click();
+  await page.getByRole('button', { name: 'Convert', exact: true }).click();
+  await expect(fixes.getByRole('listitem', { name: 'Convert to FP16' })).toContainText('cosine 0.9999');
+});
+
+test('Cancel changes nothing, and a change that fails its proof is not kept', async ({ app, page }) => {
+  await app.open(
+    sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),
+  );
+  await app.command('Fix all…');
+  await page.getByRole('dialog').getByRole('button', { name: 'Fix all' }).click();
+  const fixes = await app.panel('Fixes');
+  await fixes.getByRole('button', { name: 'Cancel' }).click();
+  await expect(fixes.getByRole('progressbar')).toBeHidden();
+
+  await app.command('Convert to FP16…');
+  await page.getByRole('button', { name: 'Convert', exact: true }).click();
+  await expect(fixes.getByRole('list', { name: 'Fixes not kept' })).toContainText('Failed its proof');
+  await expect(fixes.getByRole('list', { name: 'Applied fixes' })).toBeHidden();
+});
