@@ -1,6 +1,6 @@
 /** Finds the node behind a failed build: from the log if it names one, and otherwise by building parts of the model. */
 import { MAIN_SCOPE, type NodeId, type ScopeId } from '../onnx/model-index.ts';
-import { firstFailing } from './bisect.ts';
+import { findEnd } from './bisect.ts';
 import type { Blocker } from './contract.ts';
 import type { Facts } from './facts.ts';
 import { locateInLog } from './locate-in-log.ts';
@@ -41,22 +41,15 @@ export class FailureLocator {
     const members = scope === MAIN_SCOPE ? trial.top : facts.order(scope).order.filter((id) => kept.has(id));
     const withBodies = (id: NodeId) => [...nodes[id]!.bodies.flatMap((body) => facts.importOrder(body)), id];
     const after = (count: number) => [...dropped, ...members.slice(count).flatMap(withBodies)];
-    const recurs = async (count: number, fraction: number | null) => {
-      const again = await this.failureOf(this.cut(new Set(after(count))), failure, fraction);
-      return !!again && isSame(again, failure);
-    };
     const among = clue.among.filter((id) => kept.has(id));
     const ends = among
       .map((id) => members.findIndex((member) => member === id || facts.ownersOf(id).includes(member)))
       .filter((at) => at >= 0);
-    let [low, high] = [0, members.length];
-    if (ends.length) {
-      // The ends of the fused layer narrow the search, if the builder bears them out.
-      const [first, last] = [Math.min(...ends), Math.max(...ends) + 1];
-      if (last < high && (await recurs(last, null))) high = last;
-      if (first > 0 && !(await recurs(first, null))) low = first;
-    }
-    const count = await firstFailing(low, high, recurs);
+    const count = await findEnd(members.length, ends, async (start, end, fraction) => {
+      const without = new Set([...members.slice(0, start).flatMap(withBodies), ...after(end)]);
+      const again = await this.failureOf(this.cut(without), failure, fraction);
+      return !!again && isSame(again, failure);
+    });
     const node = members[count - 1] ?? null;
 
     const bodies = node === null ? [] : nodes[node]!.bodies;
@@ -87,7 +80,7 @@ export class FailureLocator {
 }
 
 /** Only the same failure counts in a bisection: a cut can bring about others, which are no fault of the model. */
-function isSame(first: BuildFailure, second: BuildFailure): boolean {
+export function isSame(first: BuildFailure, second: BuildFailure): boolean {
   if (first.crash || second.crash) return first.crash?.kind === second.crash?.kind;
   return fingerprint(first.errors) === fingerprint(second.errors);
 }

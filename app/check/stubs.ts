@@ -3,6 +3,7 @@ import { bitsPerElement, elementCount, type DataType } from '../onnx/data-type.t
 import { makeTensor, tensorInfo } from '../onnx/make.ts';
 import type { TensorId } from '../onnx/model-index.ts';
 import type { Tensor, ValueInfo } from '../onnx/model.ts';
+import { formatExpr } from '../shapes/expr/format.ts';
 import type { Facts } from './facts.ts';
 
 export type Stub =
@@ -56,7 +57,10 @@ export function stubFor(facts: Facts, tensor: TensorId): Stub | null {
       ),
     };
   }
-  const dims = shape.map((dim) => (dim < 0 ? null : dim));
+  // Open dimensions of one name are equal to TensorRT, as it knew those of the real tensors to be.
+  const inferred = facts.inferred(tensor).shape;
+  const nameOf = (axis: number) => (inferred?.length === shape.length ? formatExpr(inferred[axis]!) : null);
+  const dims = shape.map((dim, axis) => (dim < 0 ? nameOf(axis) : dim));
   const faithful = facts.natureOf(tensor) === 'data' && facts.hasExactShape(tensor);
   return { kind: 'input', info: tensorInfo(name, dtype, dims), faithful };
 }

@@ -2,7 +2,9 @@
 import { makeGraph, makeNode, tensorInfo } from '../onnx/make.ts';
 import { MAIN_SCOPE, NO_TENSOR, type NodeId, type ScopeId, type TensorId } from '../onnx/model-index.ts';
 import type { Graph, Model, Node, Tensor, ValueInfo } from '../onnx/model.ts';
+import { predecessors } from '../onnx/node-order.ts';
 import type { Facts } from './facts.ts';
+import type { NodeAnswers } from './ledger.ts';
 import { keyedNode, nodeKey } from './node-keys.ts';
 import { canStub, stubFor, type Stub } from './stubs.ts';
 
@@ -61,6 +63,16 @@ export function cutProbe(facts: Facts, id: NodeId, forBuild = false): Trial | nu
     outputs: returned.flatMap((output) => outputInfo(facts, output)),
   });
   return { model: { ...index.model, graph }, nodes: [id], top: [id], stubs, skipped: new Map() };
+}
+
+/** A node with those up to three steps before it, for a build: the reach of the patterns that the builder fuses. */
+export function cutNeighbourhood(facts: Facts, answers: NodeAnswers, id: NodeId): Trial {
+  const near = new Set([id]);
+  for (let step = 0; step < 3; step++) {
+    const before = [...near].flatMap((each) => predecessors(facts.index, each));
+    for (const other of before) if (!answers.isLeftOut(other)) near.add(other);
+  }
+  return cutTrial(facts, { ...answers, leaveOut: (node) => !near.has(node), forBuild: true });
 }
 
 function stubDeclarations(stubs: ReadonlyMap<TensorId, Stub>): {

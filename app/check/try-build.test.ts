@@ -47,6 +47,24 @@ describe('a build failure is located', () => {
     expect(blockers.filter(({ foundBy }) => foundBy === 'probe')).toHaveLength(5);
   });
 
+  test('on nodes that fail only with those before them', async () => {
+    const layer = (at) => [
+      op(`conv${at}`, 'Conv', `${at ? `out${at - 1}` : 'x'}, w`),
+      op(`shape${at}`, 'Shape', `conv${at}`),
+      op(`zeros${at}`, 'ConstantOfShape', `shape${at}`),
+      op(`add${at}`, 'Add', `conv${at}, ${at < 2 ? 'x' : `zeros${at}`}`),
+      op(`out${at}`, 'Tanh', `add${at}`),
+    ];
+    const nodes = Array.from({ length: 5 }, (_, at) => layer(at)).flat();
+    const { blockers } = await build(
+      model(nodes, { inputs: [f32('x', 1, 4, 'length')], initializers: [ones('w', 4, 4, 1)] }),
+    );
+    expect(blockers.map(({ node, rule }) => [node.name, rule])).toEqual(
+      [2, 3, 4].map((at) => [`add${at}`, 'addend-taken-for-bias']),
+    );
+    expect(blockers.map(({ foundBy }) => foundBy)).toContain('probe');
+  });
+
   test('inside a body', async () => {
     const nodes = loop('loop', [
       op('relu', 'Relu', 'state'),

@@ -1,16 +1,18 @@
 /** Tries a build. When it fails, finds the node at fault, leaves it out, and goes on to the next. */
 import type { GivenProfile } from '../build/profile.ts';
 import type { NodeId, TensorId } from '../onnx/model-index.ts';
+import { predecessors } from '../onnx/node-order.ts';
 import { sizesOf } from '../shapes/expr/expr.ts';
+import { describeCrash } from '../tensorrt/outcome.ts';
 import { findBlockers } from './find-blockers.ts';
 import type { Inquiry } from './inquiry.ts';
 import { doubtAbout, judge, record, type Judgement } from './judge.ts';
 import { likeNodes } from './like-nodes.ts';
-import { FailureLocator, type Place } from './locate-build-failure.ts';
+import { FailureLocator, isSame, type Place } from './locate-build-failure.ts';
 import { locateInLog } from './locate-in-log.ts';
 import { wholeTrial } from './parse-whole.ts';
 import { TrialBuilder, type BuildFailure } from './trial-builder.ts';
-import { cutProbe, cutTrial, type Trial } from './trial.ts';
+import { cutNeighbourhood, cutProbe, cutTrial, type Trial } from './trial.ts';
 
 /** Failures that a stub or a guess may have caused. Each costs builds, and says nothing of the model. */
 const MAX_DOUBTFUL = 4;
@@ -107,12 +109,13 @@ class BuildSearch {
     const isVague = VAGUE.has(rule) || rule === 'no-kernel';
     const broken = isVague && (await builder.faultOfInstallation(found));
     if (broken) return this.giveUp(broken);
-    const { node, foundBy, related, failure }: Place = !this.locate || OF_NO_NODE.has(rule)
-      ? { node: null, foundBy: 'log', related: [], failure: found }
-      : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
-          trial,
-          found,
-        );
+    const { node, foundBy, related, failure }: Place =
+      !this.locate || OF_NO_NODE.has(rule)
+        ? { node: null, foundBy: 'log', related: [], failure: found }
+        : await new FailureLocator(this.ledger.facts, builder, (without) => this.cut(without)).locate(
+            trial,
+            found,
+          );
     const judgement = builder.judge(node, failure);
     const doubt = this.doubt(judgement, trial, failure);
     if (doubt) {
@@ -129,12 +132,15 @@ class BuildSearch {
   /** Why a failure may be the doing of the trial, and not of the model. */
   private doubt(judgement: Judgement, trial: Trial, failure: BuildFailure): string | null {
     const { evidence, rule } = judgement;
-    // A stub for what should be shape arithmetic can upset the builder far from where it is read.
+    // Stubs of open size, or for shape arithmetic, have been seen to upset the builder far from where they are read.
+    const isLoose = (id: TensorId) =>
+      evidence.facts.natureOf(id) !== 'data' || evidence.facts.typeOf(id)!.shape.includes(-1);
     const upset =
-      VAGUE.has(rule.id) &&
-      [...trial.stubs].some(([id, { kind }]) => kind === 'input' && evidence.facts.natureOf(id) !== 'data');
+      VAGUE.has(rule.id) && [...trial.stubs].some(([id, { kind }]) => kind === 'input' && isLoose(id));
     if (upset || (trial.stubs.size && !evidence.entry && !OF_NO_NODE.has(rule.id))) {
-      return 'The rest of the model could not be built with stubs for the refused nodes.';
+      const where = evidence.entry ? ` at ${evidence.nodeName(evidence.entry.id)}` : '';
+      const how = failure.crash ? `The builder ${describeCrash(failure.crash)}.` : evidence.sentence;
+      return `The rest of the model fails to build${where}, which may be the doing of the stubs for the refused nodes: ${how}`;
     }
     const stubbed = doubtAbout(judgement, trial);
     if (stubbed) return `${evidence.nodeName(evidence.entry!.id)} was not built. ${stubbed.text}`;
@@ -163,27 +169,47 @@ class BuildSearch {
     return false;
   }
 
-  /** A model with thirty attention layers would otherwise be bisected thirty times. */
+  /**
+   * A model with thirty attention layers would otherwise be bisected thirty times. Each like node is built on its
+   * own, or with the few nodes before it when the failure needs those.
+   */
   private async probeLikeNodes(
     node: NodeId,
     witness: Judgement,
     trial: Trial,
-    { choice }: BuildFailure,
+    failure: BuildFailure,
   ): Promise<void> {
     const { facts, answers } = this.ledger;
-    const progress = {
-      stage: 'locate',
-      text: `Building the other ${witness.evidence.op} nodes on their own`,
-      fraction: null,
-    } as const;
     // The builder drops a node that no output needs, so that cannot be a blocker.
     const open = trial.nodes.filter((id) => !answers.isLeftOut(id) && facts.neededNodes().has(id));
-    for (const group of likeNodes(facts, node, open)) {
+    let groups = likeNodes(facts, node, open);
+    if (groups.length === 0) return;
+    const text = `Building the other ${witness.evidence.op} nodes on their own`;
+    const refusalOf = async (id: NodeId, probe: Trial | null) => {
+      const again =
+        probe &&
+        (await this.builder.failureOf(probe, failure.choice, { stage: 'locate', text, fraction: null }));
+      const judgement = again && isSame(again, failure) ? this.builder.judge(id, again) : null;
+      return judgement?.rule.id === witness.rule.id && !doubtAbout(judgement, probe!) ? judgement : null;
+    };
+    let probeOf = (id: NodeId) => cutProbe(facts, id, true);
+    if (!(await refusalOf(node, probeOf(node)))) {
+      probeOf = (id) => cutNeighbourhood(facts, answers, id);
+      if (!(await refusalOf(node, probeOf(node)))) return;
+      const feeders = (id: NodeId) =>
+        predecessors(facts.index, id)
+          .map((other) => facts.index.nodes[other]!.node.op)
+          .join();
+      groups = open
+        .filter(
+          (id) => facts.index.nodes[id]!.node.op === witness.evidence.op && feeders(id) === feeders(node),
+        )
+        .map((id) => [id]);
+    }
+    for (const group of groups) {
       for (const id of group) {
-        const probe = cutProbe(facts, id, true);
-        const failure = probe && (await this.builder.failureOf(probe, choice, progress));
-        const judgement = failure && this.builder.judge(id, failure);
-        if (judgement?.rule.id !== witness.rule.id || doubtAbout(judgement, probe!)) break;
+        const judgement = await refusalOf(id, probeOf(id));
+        if (!judgement) break;
         record(this.inquiry, judgement, 'probe');
       }
     }

@@ -4,6 +4,7 @@ import { toFailure } from '../errors.ts';
 import { perWorkspace, type OpenDocument, type Workspace } from '../session/workspace.ts';
 import { shapesOf } from '../shapes/workspace-shapes.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
+import type { Toolchain } from '../tensorrt/toolchain.ts';
 import { checkModel } from './check-model.ts';
 import type { CheckResult } from './contract.ts';
 import { wordedForWindow } from './window-wording.ts';
@@ -59,6 +60,20 @@ export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] 
     });
   }
 
+  /** Takes in what an export of the whole model has shown, unless the model or the toolchain has changed since. */
+  adopt(revision: number, toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
+    const isCurrent =
+      this.workspace.document?.revision === revision && toolchainOf(this.workspace).get() === toolchain;
+    if (isCurrent && this.latest?.progress === null)
+      this.show(revision, wordedForWindow(change(this.latest)));
+  }
+
+  private show(revision: number, result: CheckResult): void {
+    this.latest = result;
+    this.workspace.send('check.updated', { revision, result });
+    this.emit('result', result);
+  }
+
   private async check(
     document: OpenDocument,
     run: AbortController,
@@ -78,9 +93,7 @@ export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] 
         ? update.progress.stage === 'parse'
         : signal.aborted && update.build.builds === 0;
       const keep = standing?.build.outcome === 'not-tried' && isReparsing;
-      const result = (this.latest = keep ? { ...standing, progress: update.progress } : update);
-      workspace.send('check.updated', { revision, result });
-      this.emit('result', result);
+      this.show(revision, keep ? { ...standing, progress: update.progress } : update);
     };
     let lastTold = 0;
     const buildWorker = build && state.createWorker();

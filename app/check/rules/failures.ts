@@ -51,6 +51,26 @@ export const crashRule: Rule = {
 
 export const failureRules: Rule[] = [
   {
+    id: 'addend-taken-for-bias',
+    stage: 'build',
+    title: 'Add after a convolution, taken for its bias',
+    summary:
+      'The builder folds a constant-filled tensor that is added to a convolution, such as zeros_like(x), into its bias, and then fails an assertion on its rank. The model is valid.',
+    advice:
+      'Remove the addition of zeros, which changes nothing; "trtscope fix" does so. Add any other fill as a scalar.',
+    explain(e) {
+      if (!e.says(/nbdims_bias/)) return null;
+      const fill = e.inputs.find((id) => e.facts.inferred(id).fill !== undefined);
+      const added =
+        fill === undefined
+          ? 'a filled tensor'
+          : `${e.name(fill)}, a tensor filled with ${e.facts.inferred(fill).fill},`;
+      return {
+        explanation: `${e.subject} adds ${added} to a convolution's result. The builder takes it for a bias, and fails an assertion.`,
+      };
+    },
+  },
+  {
     id: 'tensor-too-large',
     stage: 'build',
     title: 'Tensor too large',

@@ -48,7 +48,7 @@ const REMEDIES: readonly [RegExp, string][] = [
   [/^MaxUnpool$/, 'Upsample with Resize or ConvTranspose, or scatter the values with ScatterElements.'],
   [/^AffineGrid$/, 'At a fixed size, multiply a stored base grid by theta with MatMul.'],
   [
-    /^(Log1p|Expm1|Swish|SwiGLU|GeGLU|CenterCropPad)$/,
+    /^(Swish|SwiGLU|CenterCropPad)$/,
     'It is a short formula of supported operators: run "trtscope fix", or export at an older opset.',
   ],
 ];
