@@ -8,7 +8,7 @@ export interface SourcePlace {
 export interface Finding {
   /** Stable, and listed in docs/doctor.md. */
   readonly rule: string;
-  readonly severity: 'error' | 'warning' | 'info';
+  readonly severity: 'error' | 'warning';
   /** A few words. */
   readonly title: string;
   readonly explanation: string;

@@ -4,7 +4,7 @@ import { fixedRule, type LogRule } from './log-rule.ts';
 import { explainMissingName } from './missing-member.ts';
 
 /** An owner such as `nvinfer1::v_1_0::IPluginV3`, after whatever a compiler puts before it inside the quotes. */
-const OWNER = String.raw`(?<owner>(?:nvinfer1|nvonnxparser)(?:::\w+)*)`;
+const OWNER = String.raw`(?<owner>(?:nvinfer1|nvonnxparser)(?:::\w+){0,4})`;
 const QUOTED_OWNER = String.raw`'[^'<\n]{0,120}?${OWNER}'`;
 const NAME = String.raw`'(?<name>\w+)'`;
 
@@ -73,9 +73,9 @@ const missingAttribute: LogRule = {
 
 const changedSignature: LogRule = {
   patterns: [
-    /no matching function for call to '(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+)+)\(/,
-    /C266[014]\s*:[^'\n]{0,20}'[^'\n]{0,100}?(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+)+)['(]/,
-    /no instance of overloaded function '(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+)+)'/,
+    /no matching function for call to '(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+){1,4})\(/,
+    /C266[014]\s*:[^'\n]{0,20}'[^'\n]{0,100}?(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+){1,4})['(]/,
+    /no instance of overloaded function '(?<method>(?:nvinfer1|nvonnxparser)(?:::\w+){1,4})'/,
   ],
   explain: ({ found: { method } }) => ({
     rule: 'signature-changed',

@@ -11,7 +11,7 @@ interface DoctorOptions {
   readonly tensorrt?: string;
 }
 
-const COLOURS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
+const COLOURS = { error: 'red', warning: 'yellow' } as const;
 
 function formatFinding(finding: Finding | LogFinding, indent: number): string {
   const { severity, title, rule, explanation, advice } = finding;
