@@ -23,6 +23,10 @@ function lineage(owner: string): string[] {
   return [...owners];
 }
 
+export function isApiType(name: string): boolean {
+  return MEMBERS.has(name) || BASES.has(name);
+}
+
 /** `owner` is a class or an enumeration, or null for a name in the namespace itself. */
 export function releasesWith(owner: string | null, name: string): Release[] {
   const spans = lineage(owner ?? '')

@@ -1,5 +1,5 @@
 /** Source code and TensorRT's headers that belong to different releases. */
-import { releasesWith } from './api-history.ts';
+import { isApiType, releasesWith } from './api-history.ts';
 import { fixedRule, type LogRule } from './log-rule.ts';
 import { explainMissingName } from './missing-member.ts';
 
@@ -28,6 +28,8 @@ const missingMember: LogRule = {
     const name = match.found.name!;
     const parts = match.found.owner!.split('::').filter((part) => !/^(v_\d+_\d+|apiv|plugin)$/.test(part));
     const owner = parts.length > 1 ? parts.at(-1)! : null;
+    // Plugins are often written inside TensorRT's namespace, and their own classes are not its API.
+    if (owner && !/^I[A-Z]/.test(owner) && !isApiType(owner)) return null;
     const label = `${owner ?? parts[0]}::${name}`;
     return explainMissingName({ owner, name, label, lacking: 'headers' }, match);
   },
@@ -96,6 +98,26 @@ export const API_RULES: readonly LogRule[] = [
   missingMember,
   missingAttribute,
   changedSignature,
+  withTensorRT(
+    fixedRule(
+      [
+        /marked 'override',? but does not override/,
+        /declared with 'override' does not override/,
+        /pure virtual function 'nvinfer1::[\w:]+' has no overrider/,
+        /invalid new-expression of abstract class type/,
+        /allocating an object of abstract class type/,
+        /C(?:3668|2259)\s*:/,
+      ],
+      {
+        rule: 'plugin-interface-changed',
+        title: "A class does not match TensorRT's interface",
+        explanation:
+          "It overrides a method whose signature is another in these TensorRT headers, or leaves a pure virtual one out, so it was written for another release. Most often that is a plugin's enqueue, whose outputs became void* const* in TensorRT 8.",
+        advice:
+          'Copy the signature of each method that the log names from your NvInferRuntime.h or NvInferRuntimePlugin.h, noexcept included. Or build against the TensorRT that the source was written for.',
+      },
+    ),
+  ),
   withTensorRT(
     fixedRule(
       [

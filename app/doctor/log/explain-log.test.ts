@@ -93,7 +93,7 @@ describe('a name that the headers lack', () => {
       'Build against TensorRT,',
     ],
     [lacks('IFutureLayer', 'setAnything'), 'api-mismatch', 'IFutureLayer::setAnything'],
-    [lacks('constructor', '__proto__'), 'api-mismatch', 'constructor::__proto__'],
+    [lacks('ILayer', '__proto__'), 'api-mismatch', 'ILayer::__proto__'],
     [
       "AttributeError: 'tensorrt.tensorrt.IBuilderConfig' object has no attribute 'max_workspace_size'",
       'api-removed',
@@ -238,6 +238,11 @@ test.each([
     'signature-changed',
     'third argument',
   ],
+  [
+    'p.cu(7): error: object of abstract class type "nvinfer1::Mine" is not allowed:\n pure virtual function "nvinfer1::IPluginV2::enqueue" has no overrider',
+    'plugin-interface-changed',
+    'void* const*',
+  ],
   ['m.cpp:1:10: fatal error: NvInfer.h: No such file or directory', 'header-not-found', 'libnvinfer-dev'],
   ["m.cpp:1:10: fatal error: 'cuda_runtime_api.h' file not found", 'header-not-found', 'CUDA toolkit'],
   ['m.cpp:1:10: fatal error: NvUffParser.h: No such file or directory', 'api-removed', 'ONNX'],
@@ -336,6 +341,8 @@ test.each([
   'libGL.so.1: cannot open shared object file: No such file or directory',
   "node: version `GLIBC_2.28' not found",
   "AttributeError: 'NoneType' object has no attribute 'create_execution_context'",
+  "p.cpp:3:5: error: 'class nvinfer1::plugin::MyPlugin' has no member named 'mCount'",
+  "a.h:9:8: error: 'void Button::draw()' marked 'override', but does not override",
   'CUDA error: 700 an illegal memory access was encountered',
 ])('says nothing of %j', (log) => {
   expect(explainLog(log)).toEqual([]);
