@@ -108,10 +108,11 @@ class Check {
       if (options.build) await this.build(inquiry);
     } catch (error) {
       const cancelled = options.signal?.aborted;
+      const wasKilled = error instanceof AppError && error.code === 'worker-killed';
       const lacksLibrary = error instanceof AppError && /^(no-tensorrt|plugin-crashed)$/.test(error.code);
       if (cancelled) this.stop('cancelled', 'The check was cancelled.');
       else this.stop(lacksLibrary ? 'no-tensorrt' : 'not-reached', toFailure(error).message);
-      if (cancelled || !lacksLibrary) {
+      if (cancelled || !(lacksLibrary || wasKilled)) {
         options.onUpdate?.(this.result(null));
         throw error;
       }
@@ -199,7 +200,7 @@ class Check {
     if (ledger.build.outcome === 'not-tried') return;
     const blocked = ledger.findings.some(({ stage }) => stage === 'build');
     // A cancelled build takes nothing away from the parser's verdict.
-    const outcome = blocked ? 'blocked' : kind === 'no-tensorrt' ? 'unchecked' : 'not-tried';
+    const outcome = blocked ? 'blocked' : kind === 'cancelled' ? 'not-tried' : 'unchecked';
     ledger.build = {
       ...ledger.build,
       outcome,

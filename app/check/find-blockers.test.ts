@@ -1,9 +1,11 @@
 import { truncateSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { setImmediate } from 'node:timers/promises';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { makeFunction, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { readModel } from '../onnx/read-model.ts';
 import { writeModel } from '../onnx/write-model.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { makeToolchain } from '../tensorrt/toolchain.ts';
 import { defaultInstallation } from '../tensorrt/find-installations.ts';
 import { body, branch, checker, f32, ints, loop, model, ones, op, output } from '../testing/check-kit.ts';
@@ -346,6 +348,12 @@ describe('an error that names no node is traced', () => {
     expect(node('wide').reason).toContain('the input "short"');
   });
 
+  test('to an input whose name is too long', async () => {
+    const name = 'n'.repeat(5000);
+    const { explanations } = await check(model([op('y', 'Relu', name)], { inputs: [f32(name, 2)] }));
+    expect(explanations).toContain('a name of 5000 bytes');
+  });
+
   test('to an output with no type', async () => {
     expect((await check(model([op('y', 'Relu', 'x')], { outputs: [{ name: 'y' }] }))).blamed).toEqual({
       y: 'output-type',
@@ -413,6 +421,32 @@ describe('no verdict is guessed', () => {
     expect(unchecked.map(({ kind }) => kind)).toEqual(
       node('roi').status === 'unchecked' ? ['needs-gpu'] : [],
     );
+  });
+
+  test.each([
+    ['SIGKILL', 'unchecked'],
+    ['SIGSEGV', 'parses'],
+  ])('a worker that dies once of %s leaves the model %s', async (signal, expected) => {
+    const worker = new TensorRTWorker(makeToolchain(defaultInstallation()));
+    onTestFinished(() => worker.dispose());
+    const parse = worker.parse.bind(worker);
+    // Stopped first, so that the signal arrives while the request is open.
+    vi.spyOn(worker, 'parse').mockImplementationOnce(async (...request) => {
+      const { pid } = worker;
+      process.kill(pid, 'SIGSTOP');
+      const answer = parse(...request);
+      await setImmediate();
+      process.kill(pid, signal);
+      process.kill(pid, 'SIGCONT');
+      return answer;
+    });
+    const {
+      verdict,
+      blockers,
+      parse: { reason },
+    } = await check(model([op('a', 'Relu', 'x'), op('y', 'Abs', 'a')]), { worker });
+    expect([verdict, blockers]).toEqual([expected, []]);
+    expect(reason.includes(signal)).toBe(expected === 'unchecked');
   });
 
   test('findings stream, and a cancel keeps them', async () => {

@@ -195,6 +195,7 @@ class BlockerSearch {
     const nodes = facts
       .importOrder()
       .filter((id) => !this.ledger.answers.isLeftOut(id) && !trial.skipped.has(id));
+    if (!(await recurs(this.cut()))) return null;
     const count = await firstFailing(-1, nodes.length, (length, fraction) => {
       this.inquiry.tell({
         stage: 'locate',

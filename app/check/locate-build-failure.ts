@@ -45,11 +45,19 @@ export class FailureLocator {
     const ends = among
       .map((id) => members.findIndex((member) => member === id || facts.ownersOf(id).includes(member)))
       .filter((at) => at >= 0);
-    const count = await findEnd(members.length, ends, async (start, end, fraction) => {
+    let hasRecurred = false;
+    const recurs = async (start: number, end: number, fraction: number) => {
       const without = new Set([...members.slice(0, start).flatMap(withBodies), ...after(end)]);
       const again = await this.failureOf(this.cut(without), failure, fraction);
-      return !!again && isSame(again, failure);
-    });
+      const same = !!again && isSame(again, failure);
+      hasRecurred ||= same;
+      return same;
+    };
+    const count = await findEnd(members.length, ends, recurs);
+    // With no piece failing, the search ends on the last node whether or not that is at fault.
+    if (!hasRecurred && members.length > 1 && !(await recurs(0, members.length, 1))) {
+      return { node: null, foundBy: 'bisection', related: among, failure };
+    }
     const node = members[count - 1] ?? null;
 
     const bodies = node === null ? [] : nodes[node]!.bodies;

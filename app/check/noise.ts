@@ -3,7 +3,7 @@ import type { LogLine } from '../tensorrt/log.ts';
 
 /** Appended to unrelated errors on a machine with no GPU. */
 const NO_DRIVER =
-  /cudaError 35\b|CUDA driver version is insufficient|CUDA initialization failure|no CUDA-capable device/i;
+  /cudaError 35\b|CUDA driver version is insufficient|CUDA initialization failure|no CUDA-capable device|Cuda Runtime \(In catchCudaError at \S+\)/i;
 const SOURCE_PLACE = / ?In (?:[\w~:]+|operator\(\)) at \S+:\d+/g;
 const SOURCE_PREFIX = /^(?:\d+: )?\[[\w.]+::.+?::\d+\] /;
 

@@ -1,6 +1,7 @@
 /** Puts questions to the real TensorRT, and counts them. */
 import type { BuildSettings } from '../build/settings.ts';
 import type { BuildAttempt, BuildProgressEvent } from '../build/worker-requests.ts';
+import { AppError } from '../errors.ts';
 import { byteSize, isFloat } from '../onnx/data-type.ts';
 import { makeTensor, rawTensor } from '../onnx/make.ts';
 import type { NodeId } from '../onnx/model-index.ts';
@@ -36,6 +37,22 @@ export interface ParseQuestion {
   readonly onNode?: (node: NodeInProgress) => void;
 }
 
+/** Signals that come from outside the process, and so say nothing of the model. */
+const KILLED = /^SIG(KILL|TERM|INT|HUP)$/;
+
+/** A crash on the whole model counts only if it happens again. A probe is itself such a second look. */
+async function trusted<Value>(ask: () => Promise<Outcome<Value>>, isProbe = false): Promise<Outcome<Value>> {
+  let outcome = await ask();
+  if (!isProbe && outcome.crash?.kind === 'crash' && !KILLED.test(outcome.crash.cause)) outcome = await ask();
+  const cause = outcome.crash?.cause ?? '';
+  if (!KILLED.test(cause)) return outcome;
+  const hint = cause === 'SIGKILL' ? ' The system does that when memory runs out.' : '';
+  throw new AppError(
+    'worker-killed',
+    `TensorRT was stopped from outside (${cause}) before it answered.${hint} Check again.`,
+  );
+}
+
 export class Oracle {
   parses = 0;
   probes = 0;
@@ -50,23 +67,22 @@ export class Oracle {
     const { worker, signal, reword } = this.options;
     if (isProbe) this.probes++;
     else this.parses++;
-    return worker.parse(
-      { ...this.request(model), layerKeys: tensorsOf.map(nodeKey) },
-      { signal, reword, onStage, onNode },
-    );
+    const request = { ...this.request(model), layerKeys: tensorsOf.map(nodeKey) };
+    return trusted(() => worker.parse(request, { signal, reword, onStage, onNode }), isProbe);
   }
 
   build(
     model: Model,
     profiles: BuildSettings['profiles'],
     onEvent: (event: BuildProgressEvent) => void,
+    isProbe: boolean,
   ): Promise<Outcome<BuildAttempt>> {
     const { buildWorker, settings, signal, library, reword } = this.options;
     this.builds++;
     // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
     const hangMs = (library.product === 'tensorrt-rtx' ? 300_000 : 900_000) + 100 * model.graph.nodes.length;
     const request = { ...this.request(model), settings: { ...settings, profiles } };
-    return buildWorker.request('build', request, { signal, reword, onEvent, hangMs });
+    return trusted(() => buildWorker.request('build', request, { signal, reword, onEvent, hangMs }), isProbe);
   }
 
   /** Those of `ops` that the parser has an importer of its own for. */

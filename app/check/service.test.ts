@@ -69,7 +69,7 @@ test('a profile that fits no input ends the check, and says why', async () => {
   await settled();
   await page.call('check.tryBuild', { revision, profile: [{ name: 'z', min: [1], opt: [1], max: [1] }] });
   expect((await settled()).build).toMatchObject({
-    outcome: 'not-tried',
+    outcome: 'unchecked',
     reason: expect.stringContaining('no input called z'),
   });
 });

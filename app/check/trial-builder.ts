@@ -95,11 +95,7 @@ export class TrialBuilder {
     if (this.buildsAtAll) return null;
     const [inputs, outputs] = ['x', 'y'].map((name) => [tensorInfo(name, 'float32', [1, 8])]);
     const model = makeModel({ nodes: [makeNode('Relu', ['x'], ['y'])], inputs, outputs });
-    const { failure } = await this.build({ model }, [], choice, () => ({
-      stage: 'locate',
-      text: 'Trying the builder on one node',
-      fraction: null,
-    }));
+    const { failure } = await this.build({ model }, [], choice);
     this.buildsAtAll = !failure;
     if (!failure) return null;
     const said = failure.crash
@@ -112,7 +108,7 @@ export class TrialBuilder {
   async failureOf(piece: Trial, choice: Choice, progress: CheckProgress): Promise<BuildFailure | null> {
     const ports = await this.portsOf(piece);
     this.inquiry.tell(progress);
-    return ports && (await this.build(piece, ports, choice, () => progress)).failure;
+    return ports && (await this.build(piece, ports, choice)).failure;
   }
 
   /** Which inputs decide shapes is known only from a parse. Null when the piece has nothing to build. */
@@ -137,14 +133,20 @@ export class TrialBuilder {
     trial: Pick<Trial, 'model'>,
     ports: readonly NetworkPort[],
     choice: Choice,
-    describe: (now: Progress) => CheckProgress,
+    /** Words the builder's progress. A probe's is not shown. */
+    report?: (now: Progress) => CheckProgress,
   ): Promise<Built> {
     const { oracle } = this.inquiry;
     const ranges = this.profiles.rangesFor(ports, choice);
     const progress = new BuildProgress();
-    const { value, crash, log } = await oracle.build(trial.model, ranges.length ? [ranges] : [], (event) => {
-      this.inquiry.tell(describe(progress.add(event)));
-    });
+    const { value, crash, log } = await oracle.build(
+      trial.model,
+      ranges.length ? [ranges] : [],
+      (event) => {
+        if (report) this.inquiry.tell(report(progress.add(event)));
+      },
+      !report,
+    );
     const unfitBound = log.find(({ message }) => message.includes('not self-consistent'))?.message;
     if (value?.planBytes) return { failure: null, unfitBound };
     const errors = errorText(log);

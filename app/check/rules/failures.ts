@@ -23,8 +23,6 @@ export const memoryRule: Rule = {
   advice:
     'Lower the largest sizes of the profile, raise the workspace limit, free memory, or build on a larger machine.',
   explain(e) {
-    if (e.refusal.crash?.cause === 'SIGKILL')
-      return { explanation: 'The system killed TensorRT (SIGKILL), as it does when memory runs out.' };
     return (
       e.says(OUT_OF_MEMORY) && {
         explanation: `TensorRT ran out of memory while it was ${e.refusal.stage === 'build' ? 'building' : 'parsing'}.`,

@@ -5,6 +5,8 @@ import { listOf, quote, type Evidence } from './evidence.ts';
 import type { Diagnosis, Rule, RuleText } from './rule.ts';
 import { nearestType } from './types.ts';
 
+const MAX_NAME_BYTES = 4096;
+
 /** Found before the parser is asked, since its own message names no node. */
 export const cycleRule: RuleText = {
   id: 'cycle',
@@ -45,6 +47,19 @@ function explainPortType(e: Evidence, tensor: TensorId, port: string): Diagnosis
     return {
       explanation: `${subject} has ${type.shape.length} dimensions; TensorRT takes up to ${MAX_RANK}.`,
       advice: 'Merge neighbouring axes, so that it has at most 8.',
+    };
+  }
+  if (isTensorRTType(type.dtype) && port === 'input') {
+    const bytes = Buffer.byteLength(e.facts.tensorName(tensor));
+    if (bytes >= MAX_NAME_BYTES) {
+      return {
+        explanation: `${subject} has a name of ${bytes} bytes; TensorRT takes fewer than ${MAX_NAME_BYTES}.`,
+        advice: 'Give it a shorter name.',
+      };
+    }
+    return {
+      explanation: `${subject}, ${type.dtype} ${e.shape(tensor)}, could not be added to the network: ${e.sentence}`,
+      advice: 'Check its name and its dimensions.',
     };
   }
   return {
