@@ -96,7 +96,7 @@ export const test = base.extend<{ app: App }>({
     const root = realpathSync(mkdtempSync(join(tmpdir(), 'trtscope-e2e-')));
     const app = new App(page, root);
     const { faults } = app;
-    page.on('pageerror', (error) => faults.push(error.stack ?? error.message));
+    page.on('pageerror', (error) => faults.push(error.stack || `${error.name}: ${error.message}`));
     page.on('console', (message) => {
       const isFault = /Content Security Policy|^\w*Error: /.test(message.text());
       if (message.type() === 'error' && isFault) faults.push(message.text());

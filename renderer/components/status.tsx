@@ -15,7 +15,7 @@ export type Tone = 'neutral' | 'info' | 'success' | 'warning' | 'error';
 /** `pending` is the screen's own: the check has not reached the node yet. */
 export type Status = 'supported' | 'unsupported' | 'unchecked' | 'pending';
 
-export const TONE_ICONS: Readonly<Record<Tone, LucideIcon>> = {
+const TONE_ICONS: Readonly<Record<Tone, LucideIcon>> = {
   neutral: Info,
   info: Info,
   success: CircleCheck,

@@ -1,6 +1,6 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ComponentType } from 'react';
-import type { Blocker, Cause, Subgraph } from '../../app/check/contract.ts';
+import type { Blocker, Cause } from '../../app/check/contract.ts';
 import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
 import type { Command } from '../commands/command.ts';
 import type { ModelView } from '../stores/model-view.ts';
@@ -33,7 +33,6 @@ export interface Feature {
   readonly verdictActions?: Slot;
   readonly blockerActions?: Slot<{ readonly blocker: Blocker }>;
   readonly causeActions?: Slot<{ readonly cause: Cause }>;
-  readonly subgraphActions?: Slot<{ readonly subgraph: Subgraph }>;
   readonly nodeActions?: Slot<{ readonly node: NodeId }>;
   readonly tensorActions?: Slot<{ readonly tensor: TensorId }>;
   /** For any selection of several nodes, a selected subgraph or cause included. */

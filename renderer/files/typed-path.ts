@@ -5,7 +5,7 @@ import { baseName, folderOf } from '../text/paths.ts';
 export type FolderEntry = FolderListing['entries'][number];
 
 /** A pasted path often comes with spaces, a byte-order mark or a shell's quotes around it. */
-export function cleanPath(typed: string): string {
+function cleanPath(typed: string): string {
   return typed.trim().replace(/^(["'])(.*)\1$/, '$2');
 }
 

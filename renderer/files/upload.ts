@@ -3,7 +3,7 @@ import { call } from '../host/client.ts';
 /** The most that `files.upload` takes at once. */
 const PIECE_BYTES = 4 * 1024 * 1024;
 
-export function toBase64(blob: Blob): Promise<string> {
+function toBase64(blob: Blob): Promise<string> {
   return new Promise((resolve, reject) => {
     const reader = new FileReader();
     reader.addEventListener('load', () => resolve((reader.result as string).split(',')[1] ?? ''));

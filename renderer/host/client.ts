@@ -45,7 +45,8 @@ function receive(message: HostMessage): void {
 }
 
 function send(message: ClientMessage): void {
-  transport?.send(JSON.stringify(message));
+  // Losing the connection aborts calls, whose cancellations then have nowhere to go.
+  if (useConnection.getState().status === 'connected') transport?.send(JSON.stringify(message));
 }
 
 /** Rejects with an `AppError`. Aborting `signal` cancels the work in the host, and rejects with code `cancelled`. */

@@ -37,14 +37,12 @@ export function GroupDetails({ model, title, nodes }: GroupDetailsProps) {
   const result = useCheck((check) => check.result);
   const tally = useMemo(() => tallyStatuses(result, nodes), [result, nodes]);
   const { inputs, outputs } = useMemo(() => boundary(model, nodes), [model, nodes]);
-  const subgraph = result?.subgraphs.find((candidate) => candidate.nodes === nodes);
   return (
     <>
       <Subject title={title}>
         <StatusBar tally={tally} />
         <StatusTally tally={tally} named />
         <Row wrap gap={6}>
-          {subgraph && <Slot parts={contributions('subgraphActions')} props={{ model, subgraph }} />}
           <Slot parts={contributions('groupActions')} props={{ model, nodes }} />
         </Row>
       </Subject>
