@@ -35,7 +35,8 @@ export async function costPerFrame(page: Page, turns: readonly Wheel[]): Promise
       await new Promise(requestAnimationFrame);
     }
     // What the page puts off until the gesture has ended is part of its cost.
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    await new Promise((resolve) => setTimeout(resolve, 200));
+    for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
   }, turns);
   const spent = (await busySeconds()) - before;
   await session.detach();

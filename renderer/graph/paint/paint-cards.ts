@@ -20,11 +20,14 @@ function radiusOf({ look, rows }: Card): number {
   return (look === 'terminal' || look === 'outer') && rows.length === 0 ? CARD.header / 2 : CARD.radius;
 }
 
-export function paintHalos(painting: Painting, boxes: readonly number[]): void {
+export function paintHalos(painting: Painting, boxes: readonly number[], isDraft: boolean): void {
   const { pen, tints, to } = painting;
+  const radius = isDraft ? 0 : (CARD.radius + HALO) * to.zoom;
   for (const box of boxes) {
     const color = regionColor(painting, tints.ofBox[box]!);
-    if (color) pen.box(...onScreen(painting, box, HALO), (CARD.radius + HALO) * to.zoom, color);
+    if (!color) continue;
+    const place = onScreen(painting, box, isDraft ? HALO / 2 : HALO);
+    pen.box(...(isDraft ? (place.map(Math.round) as Rectangle) : place), radius, color);
   }
 }
 
@@ -48,14 +51,13 @@ export function paintBlocks(painting: Painting, vertices: readonly number[]): vo
   }
 }
 
-export function paintCard(painting: Painting, box: number): void {
+export function paintCard(painting: Painting, box: number, hasSmallPrint: boolean): void {
   const { pen, palette, highlighted, to } = painting;
   const { zoom } = to;
   const card = painting.card(box);
   const [x, y, width, height] = onScreen(painting, box);
   const radius = radiusOf(card) * zoom;
   const header = headerHeight(card) * zoom;
-  const hasDetails = zoom >= VISIBLE_FROM.details;
   const mark = statusMarkOf(painting.tints, box);
   const tone = (part: string) => palette.color(`var(--graph-${card.look}${part})`);
 
@@ -77,7 +79,7 @@ export function paintCard(painting: Painting, box: number): void {
     } as const;
     pen.text(card.title, x + width / 2, y + header / 2, style);
   }
-  if (hasDetails) {
+  if (hasSmallPrint) {
     card.rows.forEach(({ label, text }, index) => {
       const middle = y + header + (CARD.rowMargin + (index + 0.5) * CARD.row) * zoom;
       const [size, inset] = [FONT_SIZE.row * zoom, CARD.padding * zoom];

@@ -76,21 +76,33 @@ export function paintRibbons(painting: Painting, links: readonly number[]): void
   }
 }
 
-export function paintLinks(painting: Painting, links: readonly number[]): void {
+export function paintLinks(painting: Painting, links: readonly number[], { withArrows = true }): void {
   const { palette, selected, highlighted, to } = painting;
   const width = Math.max(1, to.zoom * 0.8);
-  const plain = palette.color('var(--graph-edge)', to.zoom < VISIBLE_FROM.arrows ? 0.7 : 1);
-  strokeLinks(painting, links, highlighted ? palette.color('var(--graph-edge)', FADED) : plain, width);
-  if (highlighted) strokeLinks(painting, links.filter(highlighted.hasLink), plain, width);
+  const edgeColor = (strength: number) => palette.color('var(--graph-edge)', strength);
+  const plain = edgeColor(to.zoom < VISIBLE_FROM.arrows ? 0.7 : 1);
+  strokeLinks(painting, links, highlighted ? edgeColor(FADED) : plain, width, withArrows);
+  if (highlighted) strokeLinks(painting, links.filter(highlighted.hasLink), plain, width, withArrows);
   if (selected) {
     paintWholeEdges(painting, selected.cutEdges);
-    strokeLinks(painting, links.filter(selected.hasLink), palette.color('var(--accent)'), width * 1.7);
+    strokeLinks(
+      painting,
+      links.filter(selected.hasLink),
+      palette.color('var(--accent)'),
+      width * 1.7,
+      withArrows,
+    );
   }
 }
 
-function strokeLinks(painting: Painting, links: readonly number[], color: string, width: number): void {
+function strokeLinks(
+  painting: Painting,
+  links: readonly number[],
+  color: string,
+  width: number,
+  hasArrows: boolean,
+): void {
   const { pen, layout, to } = painting;
-  const hasArrows = to.zoom >= VISIBLE_FROM.arrows;
   for (const link of links) {
     const route = routeOf(painting, link, hasArrows ? ARROW.length - 1 : 0);
     pen.moveTo(route.x1, route.top);

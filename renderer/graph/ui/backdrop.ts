@@ -6,11 +6,16 @@ import { Projection, type View } from '../paint/projection.ts';
 /** Painted beyond each side of the view. Most panning is up and down. */
 const SPARE = { across: 48, down: 160 };
 
-interface Painted {
+interface Frame {
   readonly picture: Picture;
   readonly onPage: ReadonlySet<number>;
+  readonly isMoving: boolean;
+}
+
+interface Painted extends Frame {
   readonly view: View;
   readonly hasSpare: boolean;
+  readonly isDraft: boolean;
 }
 
 /** The canvas behind the cards. While a pan stays within what was painted, it is slid and not painted again. */
@@ -24,15 +29,17 @@ export class Backdrop {
     this.painted = null;
   }
 
-  show(picture: Picture | null, { view, across }: Projection, onPage: ReadonlySet<number>): void {
+  show(frame: Frame, { view, across }: Projection): void {
     const { canvas, painted } = this;
-    if (canvas.hidden !== !picture) canvas.hidden = !picture;
-    if (!picture) return this.forget();
+    const { picture, onPage, isMoving } = frame;
     const isSameScale = painted?.view.zoom === view.zoom;
     const isSameSize = painted?.view.width === view.width && painted.view.height === view.height;
-    if (isSameScale && isSameSize && painted.hasSpare && painted.picture === picture && painted.onPage === onPage) {
+    const isSamePicture =
+      painted?.picture === picture && painted.onPage === onPage && (isMoving || !painted.isDraft);
+    if (isSameScale && isSameSize && isSamePicture) {
       const [right, down] = [view.x - painted.view.x, view.y - painted.view.y];
-      if (Math.abs(right) <= SPARE.across && Math.abs(down) <= SPARE.down) return this.slide(right, down);
+      const spare = painted.hasSpare ? SPARE : { across: 0, down: 0 };
+      if (Math.abs(right) <= spare.across && Math.abs(down) <= spare.down) return this.slide(right, down);
     }
 
     const size = { width: view.width + 2 * SPARE.across, height: view.height + 2 * SPARE.down };
@@ -43,8 +50,8 @@ export class Backdrop {
     if (!hasSpare) context.translate(SPARE.across, SPARE.down);
     const shown = hasSpare ? { ...view, ...size, x: view.x + SPARE.across, y: view.y + SPARE.down } : view;
     const pen = new CanvasPen(context, picture.palette.font);
-    paintGraph({ ...picture, pen, to: new Projection(shown, across) }, onPage);
-    this.painted = { picture, onPage, view, hasSpare };
+    const isDraft = paintGraph({ ...picture, pen, to: new Projection(shown, across) }, frame) === 'draft';
+    this.painted = { ...frame, view, hasSpare, isDraft };
     this.slide(0, 0);
   }
 

@@ -10,7 +10,7 @@ import { STATUSES } from '../scene/tints.ts';
 import type { CardNode } from './card-node.tsx';
 
 /** More than this and the page costs more a frame than the canvas does. */
-const MOST_ON_PAGE = 220;
+const MOST_ON_PAGE = 150;
 /** In screen pixels, so that a short pan finds its cards ready. */
 const MARGIN = { across: 150, down: 300 };
 const LONGEST_NAME = 300;
@@ -22,11 +22,14 @@ const TERMINALS = {
   missing: 'Never written:',
 };
 
-export function nearBoxes({ layout }: Picture, to: Projection): number[] {
+export function nearBoxes({ layout, selected }: Picture, to: Projection): number[] {
   if (to.zoom < VISIBLE_FROM.details || layout.boxCount === 0) return [];
   const boxesIn = (area: Bounds) => verticesIn(layout, area).filter((vertex) => vertex < layout.boxCount);
   const around = boxesIn(inflate(to.area, MARGIN.across / to.zoom, MARGIN.down / to.zoom));
-  return around.length <= MOST_ON_PAGE ? around : boxesIn(to.area).slice(0, MOST_ON_PAGE);
+  if (around.length <= MOST_ON_PAGE) return around;
+  // The selected card is what a screen reader is told of.
+  const isTold = (box: number) => selected?.boxes.length === 1 && selected.boxes[0] === box;
+  return boxesIn(to.area).filter((box, index) => index < MOST_ON_PAGE || isTold(box));
 }
 
 export function elementId(box: number): string {

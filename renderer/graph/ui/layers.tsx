@@ -12,8 +12,8 @@ import { elementId, flowNodeOf, nearBoxes } from './flow-nodes.ts';
 import styles from './graph-view.module.css';
 
 const NODE_TYPES = { card: CardView };
-/** The canvas stands in for missing cards, so the page need not keep up with a gesture. */
-const SETTLE_MS = 140;
+/** The canvas stands in for missing cards, so the page waits until a gesture is over. Frames too, for a slow machine. */
+const REST = { milliseconds: 120, frames: 3 };
 /** The camera has the true limit, which depends on the graph. */
 const LEAST_ZOOM = 1e-9;
 
@@ -52,12 +52,8 @@ export function Layers() {
     if (!flow) return undefined;
     const element = canvas.current!;
     const backdrop = new Backdrop(element);
-    let timer = 0;
     let last = camera.view;
-    const settle = () => {
-      element.toggleAttribute('data-moving', false);
-      setPage((previous) => pageFor(previous.picture, previous));
-    };
+    let motion: { lastStep: number; stillFrames: number; isGesture: boolean } | null = null;
     const stop = camera.onFrame(() => {
       const { view, projection } = camera;
       const shown = flow.getViewport();
@@ -66,14 +62,26 @@ export function Layers() {
         void flow.setViewport(view);
         isSteering.current = false;
       }
+      // One step is a jump, and is painted in full. A second one before the view has come to rest is a gesture.
+      if (view !== last) motion = { lastStep: performance.now(), stillFrames: 0, isGesture: motion !== null };
+      else if (
+        motion &&
+        ++motion.stillFrames >= REST.frames &&
+        performance.now() - motion.lastStep >= REST.milliseconds
+      ) {
+        motion = null;
+        setPage((previous) => pageFor(previous.picture, previous));
+      }
+      last = view;
+      if (motion) camera.repaint();
+
+      const isMoving = motion?.isGesture ?? false;
       const isFar = view.zoom < VISIBLE_FROM.details;
       element.toggleAttribute('data-far', isFar);
-      backdrop.show(useStage.getState().picture, projection, isFar ? NO_BOXES : onPage.current);
-      if (view === last) return;
-      element.toggleAttribute('data-moving', true);
-      last = view;
-      clearTimeout(timer);
-      timer = setTimeout(settle, SETTLE_MS);
+      element.toggleAttribute('data-moving', isMoving);
+      const { picture } = useStage.getState();
+      if (picture)
+        backdrop.show({ picture, isMoving, onPage: isFar ? NO_BOXES : onPage.current }, projection);
     });
     const repaint = () => {
       backdrop.forget();
@@ -82,7 +90,6 @@ export function Layers() {
     document.fonts.addEventListener('loadingdone', repaint);
     return () => {
       stop();
-      clearTimeout(timer);
       document.fonts.removeEventListener('loadingdone', repaint);
     };
   }, [flow]);
@@ -92,7 +99,7 @@ export function Layers() {
   const active = selected?.length === 1 && page.nodes.some(({ id }) => Number(id) === selected[0]);
   return (
     <>
-      <canvas ref={canvas} className={styles.canvas} aria-hidden />
+      <canvas ref={canvas} className={styles.canvas} hidden={!picture} aria-hidden />
       <ReactFlow
         className={styles.flow}
         aria-label="Graph. The arrow keys move between nodes."

@@ -4,7 +4,7 @@ import { bisect } from '../../layout/queries.ts';
 import { formatCount } from '../../text/format.ts';
 import { CanvasPen, prepareCanvas } from '../paint/canvas-pen.ts';
 import type { Palette } from '../paint/palette.ts';
-import type { Projection } from '../paint/projection.ts';
+import type { Projection, View } from '../paint/projection.ts';
 import { outlineOf, type Bracket } from '../scene/outline.ts';
 import type { Drawing } from '../scene/scene.ts';
 import { fitText } from '../scene/text-fit.ts';
@@ -77,14 +77,15 @@ export function OutlineMargin({ drawing }: { readonly drawing: Drawing }) {
       setDepths([]);
     };
   }, [drawing]);
-  useEffect(
-    () =>
-      camera.onFrame(() => {
-        const { picture } = useStage.getState();
-        if (picture) paintMargin(canvas.current!, depths, picture.palette, hovered);
-      }),
-    [depths, hovered],
-  );
+  useEffect(() => {
+    let painted: { view: View; palette: Palette } | null = null;
+    return camera.onFrame(() => {
+      const palette = useStage.getState().picture?.palette;
+      if (!palette || (painted?.view === camera.view && painted.palette === palette)) return;
+      painted = { view: camera.view, palette };
+      paintMargin(canvas.current!, depths, palette, hovered);
+    });
+  }, [depths, hovered]);
 
   const bracketAt = ({ nativeEvent: { offsetX, offsetY } }: MouseEvent) =>
     shownBrackets(depths[Math.floor(offsetX / COLUMN)] ?? [], camera.projection).find(
