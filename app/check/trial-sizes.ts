@@ -34,7 +34,7 @@ const STARTS: readonly Record<OpenSize['role'], Range>[] = [
 const BUDGET = 1_500_000;
 
 export function roleOf(name: string, axis: number, rank: number): OpenSize['role'] {
-  if (/batch|^(b|n|bs)$/i.test(name)) return 'batch';
+  if (/batch/i.test(name)) return 'batch';
   if (/seq|len|time|past|token|frame|sample/i.test(name)) return 'length';
   if (axis === 0) return 'batch';
   return rank >= 4 ? 'image' : 'length';
@@ -98,10 +98,10 @@ class Mender {
     let values = start;
     let conflict = this.firstConflict(values);
     search: while (conflict) {
-      for (const [name, value] of this.changes(values, conflict.message)) {
-        if (value <= (below.get(name) ?? 0)) continue;
+      for (const [names, value] of this.changes(values, conflict.message)) {
+        if (names.some((name) => value <= (below.get(name) ?? 0))) continue;
         if (this.budget < 0) break search;
-        const changed = new Map(values).set(name, value);
+        const changed = new Map([...values, ...names.map((name) => [name, value] as const)]);
         const next = this.firstConflict(changed);
         if (next && next.position <= conflict.position) continue;
         [values, conflict] = [changed, next];
@@ -124,7 +124,7 @@ class Mender {
   }
 
   /** The conflict's own numbers say by how much a size is off, or what it must be a multiple of. */
-  private *changes(values: ReadonlyMap<string, number>, message: string): Generator<[string, number]> {
+  private *changes(values: ReadonlyMap<string, number>, message: string): Generator<[string[], number]> {
     const numbers = [...new Set(Array.from(message.replace(/"[^"]*"/g, '').matchAll(/\d+/g), Number))]
       .filter((n) => n > 1)
       .slice(0, 12);
@@ -139,17 +139,30 @@ class Mender {
       (value) => [2, 3, 5, 7].map((factor) => value * factor),
       (value) => Array.from({ length: 32 }, (_, step) => value + step + 1),
     ];
+    // The batch is changed last, since it is seldom the one that is constrained.
+    const sizes = this.problem.free.toSorted(
+      (a, b) => Number(a.role === 'batch') - Number(b.role === 'batch'),
+    );
+    // One node often constrains both sides of an image, and then neither alone moves the conflict.
+    const sides = sizes.flatMap(({ name, role }) => (role === 'image' ? name : []));
+    const groups = [...(sides.length > 1 ? [sides] : []), ...sizes.map(({ name }) => [name])];
     const tried = new Set<string>();
-    for (const guess of guesses) {
-      // The batch is changed last, since it is seldom the one that is constrained.
-      for (const { name } of this.problem.free.toSorted(
-        (a, b) => Number(a.role === 'batch') - Number(b.role === 'batch'),
-      )) {
-        for (const value of guess(values.get(name)!)) {
-          const key = `${value} ${name}`;
-          if (Number.isInteger(value) && value !== values.get(name) && value < 1e6 && !tried.has(key))
-            yield [name, value];
-          tried.add(key);
+    for (const isNear of [true, false]) {
+      for (const guess of guesses) {
+        for (const names of groups) {
+          const now = values.get(names[0]!)!;
+          for (const value of guess(now)) {
+            const key = `${value} ${names.join()}`;
+            if (
+              !Number.isInteger(value) ||
+              value === now ||
+              value > (isNear ? 4 * now : 1e6) ||
+              tried.has(key)
+            )
+              continue;
+            tried.add(key);
+            yield [names, value];
+          }
         }
       }
     }

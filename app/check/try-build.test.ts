@@ -165,6 +165,17 @@ describe('trial sizes are found for open dimensions that', () => {
       inputs: [f32('x', 'batch', 2)],
       initializers: [ints('shape', -1, 11, 2)],
     }),
+    'must both be multiples of 9': model(
+      [
+        op('small', 'MaxPool', 'x', { kernel_shape: [9, 9], strides: [9, 9] }),
+        op('up', 'Resize', 'small, , by'),
+        op('y', 'Concat', 'x, up', { axis: 1 }),
+      ],
+      {
+        inputs: [f32('x', 1, 2, 'height', 'width')],
+        initializers: [makeTensor('by', 'float32', [4], [1, 1, 9, 9])],
+      },
+    ),
     'must be twice another': model(
       [op('up', 'Concat', 'small, small', { axis: 1 }), op('y', 'Add', 'up, large')],
       { inputs: [f32('small', 1, 'n1'), f32('large', 1, 'n2')] },
