@@ -40,7 +40,9 @@ const engine = join(scratch, 'model.engine');
 function seconds(program: string, args: string[]): number {
   const start = performance.now();
   execFileSync(program, args, { env, stdio: ['ignore', 'ignore', 'inherit'] });
-  return (performance.now() - start) / 1000;
+  const elapsed = (performance.now() - start) / 1000;
+  console.error(`  ${basename(program)}: ${elapsed.toFixed(2)} s`);
+  return elapsed;
 }
 
 for (const model of positionals) {

@@ -42,6 +42,7 @@ test('exports an engine from a checked form, and remembers the settings', async 
   await expect(result).toContainText(/built and not run|ONNX Runtime\./);
   await expect(result).toContainText(/--maxShapes=image:3x3x640x640.*workspace:1G.*Capabilities=89,120/s);
   expect(await accessibilityFaults(page)).toEqual([]);
+  await expect(app.verdict).toContainText('Builds');
   expect(statSync(join(app.folder, 'model.engine')).size).toBeGreaterThan(10_000);
 
   await app.open(path);
@@ -114,7 +115,7 @@ test('refuses to write over the model, and leads from a failed build to its node
     .getByRole('dialog', { name: 'The build failed' })
     .getByRole('button', { name: 'Go to best' })
     .click();
-  await expect(app.inspector).toContainText('TopK');
+  await expect(app.inspector).toContainText('K is 5000');
   expect(readdirSync(app.folder)).toEqual(['model.onnx']);
 });
 

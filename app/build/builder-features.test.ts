@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { builderFeatures, convertsToFp16, validateOptions, withoutRefused } from './builder-features.ts';
+import { canTarget } from './engine-targets.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 
 const ten = builderFeatures({ product: 'tensorrt', version: '10.6.0.26' });
@@ -29,6 +30,15 @@ it.each([
     { message: expect.stringContaining(message) },
   ]);
   expect(validateOptions(features, withoutRefused(features, options(changes)))).toEqual([]);
+});
+
+it('knows that TensorRT-RTX passes over an H100', () => {
+  const targets = (product) =>
+    [86, 90, 100, 130].filter((computeCapability) => canTarget({ product }, { computeCapability }));
+  expect([targets('tensorrt-rtx'), targets('tensorrt')]).toEqual([
+    [86, 130],
+    [86, 90, 100, 130],
+  ]);
 });
 
 it('accepts --stronglyTyped where it is always so', () => {

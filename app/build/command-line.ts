@@ -14,7 +14,7 @@ export interface CommandContext {
   /** Null where the command would take this installation by itself. */
   readonly tensorrtFolder: string | null;
   readonly parserFlags: ParserFlags;
-  readonly pluginLibraries: readonly string[];
+  readonly pluginFlags: readonly string[];
 }
 
 function sharedFlags(context: CommandContext, settings: BuildSettings, enginePath: string): string[] {
@@ -23,7 +23,7 @@ function sharedFlags(context: CommandContext, settings: BuildSettings, enginePat
     ...formatShapeFlags(settings.profiles),
     ...formatBuildFlags(settings),
     ...parserFlagArguments(context.parserFlags),
-    ...context.pluginLibraries.map((library) => `--staticPlugins=${library}`),
+    ...context.pluginFlags,
   ];
 }
 

@@ -130,7 +130,10 @@ export interface ExportForm {
   readonly title: string;
   /** False when the command line's model is a file that the user has yet to save. */
   readonly onDisk: boolean;
+  /** Some nodes were renamed for the loaded plugins, which NVIDIA's tool would not do. */
+  readonly rewrittenForPlugins: boolean;
   readonly inputs: readonly ProfileInput[];
+  /** Empty too when this TensorRT supports none of them. */
   readonly gpus: readonly Gpu[];
   readonly command: CommandContext;
   readonly enginePath: string;

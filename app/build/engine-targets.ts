@@ -14,6 +14,11 @@ export const GPU_FAMILIES: Readonly<Record<number, string>> = {
   121: 'DGX Spark',
 };
 
+/** TensorRT-RTX passes over data-centre GPUs such as the H100. Asked to, it builds one an engine that runs nowhere. */
+export function canTarget({ product }: Release, { computeCapability }: Gpu): boolean {
+  return product !== 'tensorrt-rtx' || computeCapability in GPU_FAMILIES || computeCapability >= 120;
+}
+
 export function formatCapability(capability: number): string {
   return (capability / 10).toFixed(1);
 }
@@ -25,7 +30,7 @@ export function describeGpu({ name, computeCapability }: Gpu): string {
 export function describeTargets({ product }: Release, options: BuildOptions, gpu: Gpu | null): string {
   if (product === 'tensorrt-rtx' && !options.useGpu) {
     if (!options.computeCapabilities.length) {
-      return 'RTX 30 series and later (compute capability 8.6, 8.9, 12.0 and up)';
+      return 'RTX 30 series and later (compute capability 8.0, 8.6, 8.9, 12.0 and up)';
     }
     return options.computeCapabilities
       .map((each) => `${GPU_FAMILIES[each]} (${formatCapability(each)})`)

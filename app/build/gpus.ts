@@ -1,7 +1,9 @@
 import { AppError } from '../errors.ts';
+import { releaseName } from '../tensorrt/installation.ts';
 import { describeCrash } from '../tensorrt/outcome.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { BuildOptions } from './build-flags.ts';
+import { canTarget, describeGpu } from './engine-targets.ts';
 import type { Gpu, GpuList } from './engine.ts';
 
 /** Starting the driver takes seconds on a machine with many GPUs. */
@@ -33,6 +35,14 @@ export async function chooseGpu(
     const asked =
       device === null ? `${useGpu ? '--useGpu' : '--refit'} needs a GPU` : `There is no GPU ${device}`;
     throw new AppError('bad-option', `${asked}: ${known ? `this machine has ${known}` : whyNoGpu(list)}.`);
+  }
+  const library = await worker.info(signal);
+  if (gpu && (useGpu || refit) && !canTarget(library, gpu)) {
+    const flag = useGpu ? '--useGpu' : '--refit';
+    throw new AppError(
+      'bad-option',
+      `${flag} needs a GPU that ${releaseName(library)} supports, and the ${describeGpu(gpu)} is none.`,
+    );
   }
   if (device !== null) await worker.request('selectGpu', { device }, { signal });
   return gpu;

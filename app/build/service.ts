@@ -1,11 +1,14 @@
 import type { Handlers } from '../api.ts';
+import type { CheckResult } from '../check/contract.ts';
+import { checkOf } from '../check/workspace-check.ts';
 import { AppError } from '../errors.ts';
 import { resolveTypedPath } from '../files/typed-path.ts';
+import type { Model } from '../onnx/model.ts';
 import type { Workspace } from '../session/workspace.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import type { Toolchain } from '../tensorrt/toolchain.ts';
 import type { Progress } from './build-progress.ts';
-import type { BuildCalls } from './contract.ts';
+import type { BuildCalls, BuiltEngine } from './contract.ts';
 import { explainFailure, failureCauses } from './explain-failure.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from './export-engine.ts';
 import { exportableOf, type Exportable } from './exportable.ts';
@@ -16,6 +19,23 @@ import { runEngine } from './run-engine.ts';
 import { readInputFiles } from './run-inputs.ts';
 
 const PROGRESS_INTERVAL_MS = 100;
+
+function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): CheckResult {
+  if (latest.verdict !== 'parses') return latest;
+  const reason = 'An engine was exported.';
+  return {
+    ...latest,
+    verdict: 'builds',
+    build: {
+      ...latest.build,
+      outcome: 'builds',
+      reason,
+      builds: 1,
+      milliseconds: buildMilliseconds,
+      profile: [],
+    },
+  };
+}
 
 export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   const toolchains = toolchainOf(workspace);
@@ -41,6 +61,12 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       },
       [Symbol.dispose]: () => clearTimeout(timer),
     };
+  }
+
+  /** The verdict on screen learns of an export only when that was of the very model on screen. */
+  function tellCheck(model: Model, toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
+    const { document } = workspace;
+    if (document?.model === model) checkOf(workspace).adopt(document.revision, toolchain, change);
   }
 
   return {
@@ -71,9 +97,11 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       if (outcome.status === 'bad-profile') {
         throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
       }
-      return outcome.status === 'built'
-        ? outcome
-        : { status: 'failed', stage: outcome.stage, messages: outcome.messages };
+      if (outcome.status === 'failed')
+        return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
+      if (!options.fp16)
+        tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
+      return outcome;
     },
 
     'build.explain': async (_, { signal }) => {
@@ -84,6 +112,7 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       using watching = watcher(signal);
       await chooseGpu(worker, outcome.settings, signal);
       const result = await explainFailure(worker, outcome, subject.file.path, watching);
+      tellCheck(outcome.model, toolchain, () => result);
       return failureCauses(result, outcome.model, subject.model);
     },
 

@@ -129,10 +129,12 @@ Napi::Value Engine::describe(const Napi::CallbackInfo& info) {
   facts.Set("profileCount", loaded.getNbOptimizationProfiles());
   facts.Set("refittable", loaded.isRefittable());
   facts.Set("hardwareLevel", static_cast<int32_t>(loaded.getHardwareCompatibilityLevel()));
-  facts.Set("deviceMemoryBytes",
-            library().since(10, 1, 1, 0)
-                ? Napi::Number::New(env, static_cast<double>(loaded.getDeviceMemorySizeV2()))
-                : env.Null());
+  facts.Set("deviceMemoryBytes", env.Null());
+#if TRTSCOPE_HEADERS_SINCE(10, 1, 1, 0)
+  if (library().since(10, 1, 1, 0)) {
+    facts.Set("deviceMemoryBytes", static_cast<double>(loaded.getDeviceMemorySizeV2()));
+  }
+#endif
   facts.Set("layersJson", layersJson(env, nullptr));
   return facts;
 }

@@ -126,7 +126,7 @@ describe('trtscope build', () => {
       modelPath: 'model.onnx',
       tensorrtFolder: null,
       parserFlags: {},
-      pluginLibraries: [],
+      pluginFlags: [],
     };
     const settings = {
       ...DEFAULT_SETTINGS,

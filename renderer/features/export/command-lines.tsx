@@ -46,6 +46,11 @@ export function CommandLines({ form, settings, enginePath }: Props) {
           {nvidia} cannot convert a model. Convert it to FP16 and save it as {baseName(modelPath)} first.
         </p>
       )}
+      {!isOurs && form.rewrittenForPlugins && (
+        <p className="muted">
+          {nvidia} will refuse this model’s RoI nodes: trtscope maps them to its plugins as it builds.
+        </p>
+      )}
       {!onDisk && !needsConversion && (
         <p className="muted">This model is not on disk. Save it as {baseName(modelPath)} first.</p>
       )}

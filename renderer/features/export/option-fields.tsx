@@ -100,7 +100,7 @@ export function MoreFields(props: FieldProps) {
           name="refit"
           label="Refittable"
           disabled={!hasGpu}
-          hint={hasGpu ? 'Its weights can be replaced later' : 'Needs a GPU on this machine'}
+          hint={hasGpu ? 'Its weights can be replaced later' : 'Needs a supported GPU on this machine'}
         />
         <Option
           {...props}
