@@ -21,7 +21,7 @@ test('another installation gives another verdict, and a comparison shows why', a
   await expect(panel.getByRole('status')).toContainText('fixes 1 and breaks 1 node');
   const differences = panel.getByRole('listbox').getByRole('option');
   await expect(differences).toHaveText([/nonzero.*Broken/, /swish.*Fixed/, /det.*Refused by all/]);
-  await expect(page.locator('.react-flow__node', { hasText: 'Swish' })).toContainText('fixed');
+  await expect(page.getByText('Fixed (1)'), "the graph's legend").toBeVisible();
   await differences.first().click();
   await expect(app.inspector).toContainText(/By installation.*RTX 1\.4.*Supported.*RTX 1\.7.*Unsupported/);
   expect(await accessibilityFaults(page)).toEqual([]);

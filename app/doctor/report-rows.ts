@@ -20,6 +20,15 @@ export function machineRows({ platform, node, driver, driverCuda, gpus, cudaTool
   ];
 }
 
+/** An installation can parse and still be unfit to build with. */
+export function standingOf({ id, parses }: InstallationReport, { findings }: MachineReport) {
+  if (!parses) return { tone: 'error', label: 'Does not work here' } as const;
+  const faulty = findings.some(({ installation, severity }) => installation === id && severity === 'error');
+  return faulty
+    ? ({ tone: 'warning', label: 'Parses, with faults' } as const)
+    : ({ tone: 'success', label: 'Works' } as const);
+}
+
 const fileName = (path: string) => path.split(/[\\/]/).at(-1)!;
 
 function fileRow(path: string | null, version: string | null): string {

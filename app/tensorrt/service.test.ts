@@ -1,10 +1,12 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { configDir } from '../paths.ts';
 import { PageClient } from '../testing/page-client.ts';
+import { scratchFolder } from '../testing/scratch.ts';
 import { installationNamed } from './find-installations.ts';
 import { mixedInstallation } from './testing/installations.ts';
+import { offlinePip } from './testing/wheel-index.ts';
 
 beforeEach(() => rmSync(join(configDir(), 'tensorrt.json'), { force: true }));
 
@@ -37,4 +39,18 @@ test('a chosen folder is listed, probed, and let go with a warning once it has g
   expect((await next.call('tensorrt.current', {})).installation.id).not.toBe(id);
   expect((await next.next('session.notice')).message).toContain('last picked is gone');
   expect(await next.call('tensorrt.probe', {})).toBeNull();
+});
+
+test('a release that the app installs is put to use', async () => {
+  const variables = { ...offlinePip('1.6.1.120'), TRTSCOPE_CACHE_DIR: scratchFolder() };
+  for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const page = new PageClient();
+  expect(await page.call('tensorrt.releases', {})).toEqual(['1.6.1.120']);
+  await page.call('tensorrt.install', { version: '1.6' });
+  await page.next('tensorrt.installProgress', ({ text }) => text === 'Unpacking');
+  expect((await page.call('tensorrt.current', {})).installation).toMatchObject({
+    version: '1.6.1.120',
+    source: 'managed',
+  });
 });

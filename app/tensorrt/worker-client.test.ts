@@ -8,10 +8,11 @@ import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { DEFAULT_SETTINGS } from '../build/settings.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { encodeModel } from '../onnx/write-model.ts';
-import { packageRoot } from '../paths.ts';
+import { distPath, packageRoot } from '../paths.ts';
 import { slowToBuild, withShapeTensor } from '../testing/build-models.ts';
 import { scratchFile } from '../testing/scratch.ts';
 import { installationNamed } from './find-installations.ts';
+import { encodeMessage, REPLY_FD, REQUEST_FD } from './messages.ts';
 import { mixedInstallation } from './testing/installations.ts';
 import { makeToolchain } from './toolchain.ts';
 import { TensorRTWorker } from './worker-client.ts';
@@ -258,6 +259,16 @@ test('a worker in mid-build does not outlive a parent that is killed outright', 
   expect(hasEnded(pid)).toBe(false);
   parent.kill('SIGKILL');
   await vi.waitFor(() => expect(hasEnded(pid)).toBe(true), { timeout: 30_000 });
+});
+
+test('a worker that is blocked, and writes nothing, still ends when its parent lets go of it', async () => {
+  const worker = spawn(process.execPath, [distPath('tensorrt.worker.js')], { stdio: Array(5).fill('pipe') });
+  onTestFinished(() => void worker.kill('SIGKILL'));
+  const toolchain = makeToolchain(installationNamed('1.7'));
+  worker.stdio[REQUEST_FD].write(Buffer.concat(encodeMessage({ name: 'open', body: toolchain })));
+  await once(worker.stdio[REPLY_FD], 'data');
+  worker.stdin.end();
+  expect(await once(worker, 'exit')).toEqual([1, null]);
 });
 
 describe('no verdict comes from', () => {

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import type { Finding, LogFinding, MachineReport } from '../../../app/doctor/contract.ts';
-import { installationRows, machineRows, type Row } from '../../../app/doctor/report-rows.ts';
+import { installationRows, machineRows, standingOf, type Row } from '../../../app/doctor/report-rows.ts';
 import { releaseName } from '../../../app/tensorrt/installation.ts';
 import { ExitCode } from '../exit-code.ts';
 import { clearProgress, interruption, paint, printable, showProgress, wrap } from '../terminal.ts';
@@ -11,7 +11,7 @@ interface DoctorOptions {
   readonly tensorrt?: string;
 }
 
-const COLOURS = { error: 'red', warning: 'yellow' } as const;
+const COLOURS = { error: 'red', warning: 'yellow', success: 'green' } as const;
 
 function formatFinding(finding: Finding | LogFinding, indent: number): string {
   const { severity, title, rule, explanation, advice } = finding;
@@ -36,7 +36,8 @@ function formatReport(report: MachineReport): string {
     return [[heading, ...facts].join('\n'), ...findings.map((finding) => formatFinding(finding, 2))];
   };
   const installations = report.installations.flatMap((each) => {
-    const state = each.parses ? paint('green', 'works') : paint('red', 'does not work here');
+    const { tone, label } = standingOf(each, report);
+    const state = paint(COLOURS[tone], label.toLowerCase());
     const heading = `${paint('bold', releaseName(each))}: ${state}${each.isDefault ? ', and is the one in use' : ''}`;
     return section(heading, installationRows(each), each.id);
   });

@@ -1,13 +1,17 @@
-import { CircleCheck, OctagonX } from 'lucide-react';
 import type { ReactNode } from 'react';
 import type { InstallationReport, MachineReport } from '../../../../app/doctor/contract.ts';
-import { installationRows, machineRows, type Row as FactRow } from '../../../../app/doctor/report-rows.ts';
+import {
+  installationRows,
+  machineRows,
+  standingOf,
+  type Row as FactRow,
+} from '../../../../app/doctor/report-rows.ts';
 import { releaseName } from '../../../../app/tensorrt/installation.ts';
 import { Button } from '../../../components/button.tsx';
 import { Callout } from '../../../components/callout.tsx';
 import { EmptyState } from '../../../components/empty-state.tsx';
 import { Properties, Row, Spacer, Stack } from '../../../components/layout.tsx';
-import { Badge } from '../../../components/status.tsx';
+import { Badge, TONE_ICONS } from '../../../components/status.tsx';
 import { call } from '../../../host/client.ts';
 import type { Answer } from '../../../host/use-call.ts';
 import { showError } from '../../../stores/toasts.ts';
@@ -38,12 +42,20 @@ function Card({ title, aside, rows, findings }: CardProps) {
   );
 }
 
-function InstallationState({ report: { id, parses } }: { readonly report: InstallationReport }) {
+function InstallationState({
+  installation,
+  report,
+}: {
+  readonly installation: InstallationReport;
+  readonly report: MachineReport;
+}) {
+  const { id, parses } = installation;
+  const { tone, label } = standingOf(installation, report);
   const inUse = useTensorRT(({ toolchain }) => toolchain?.installation?.id === id);
   return (
     <>
-      <Badge tone={parses ? 'success' : 'error'} icon={parses ? CircleCheck : OctagonX}>
-        {parses ? 'Works' : 'Does not work here'}
+      <Badge tone={tone} icon={TONE_ICONS[tone]}>
+        {label}
       </Badge>
       {inUse && <Badge tone="info">In use</Badge>}
       <Spacer />
@@ -85,7 +97,7 @@ export function MachineView({
           <Card
             key={each.id}
             title={releaseName(each)}
-            aside={<InstallationState report={each} />}
+            aside={<InstallationState installation={each} report={report} />}
             rows={installationRows(each)}
             findings={about(each.id)}
           />
