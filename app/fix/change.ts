@@ -1,4 +1,5 @@
 import type { Model } from '../onnx/model.ts';
+import type { InferredType } from '../shapes/inferred-type.ts';
 import type { Preview } from './contract.ts';
 
 /** What the proof must know to compare the two models. */
@@ -9,6 +10,8 @@ export interface ProofHints {
   fixedBatch?: number;
   /** The new model takes fewer sizes than the old, so the inputs are made to suit it. */
   narrowsInputs?: boolean;
+  /** Of the old model, by TensorId, with what the user has declared of custom operators. */
+  types?: readonly InferredType[];
   /** For an approximate change, where it promises more than the usual. */
   minCosine?: number;
 }

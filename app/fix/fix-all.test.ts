@@ -64,3 +64,17 @@ test('where the model magnifies rounding, a fix is judged at its own nodes', asy
   expect(proof).toMatchObject({ outcome: 'proved', reason: expect.stringContaining('magnifies') });
   expect(outcomes(await scaled(1.0005))).toEqual([['near', 'failed', false]]);
 });
+
+test('a fix beside a custom operator is proved without it, and can fail there too', async () => {
+  const model = sketch((s) =>
+    s.node('Relu', [s.node('acme.Mystery', [s.node('com.microsoft.QuickGelu', [s.input(['length'])])])]),
+  );
+  const result = await run(model, {
+    fixes: [fixWith('wrong', (site) => site.input(0)), fixWith('right', right)],
+  });
+  expect(outcomes(result)).toEqual([
+    ['wrong', 'failed', false],
+    ['right', 'proved', true],
+  ]);
+  expect(result.check.blockers.map(({ rule }) => rule)).toEqual(['unknown-operator']);
+});

@@ -66,7 +66,7 @@ export async function fixAll(original: Model, options: FixAllOptions): Promise<F
       attempts.push(...tried);
       break;
     }
-    // Inlining mends nothing by itself, and is only worth keeping if another fix follows.
+    // After inlining the same nodes are refused, and the next round mends them.
     if (
       signature(next, nextVerdict) === signature(model, verdict) &&
       next.functions.length === model.functions.length

@@ -1,5 +1,6 @@
 /** Works out what a fix would do, without proving or keeping anything. */
 import type { Blocker } from '../check/contract.ts';
+import { flatten } from '../check/working-model.ts';
 import { indexModel, type ModelIndex } from '../onnx/model-index.ts';
 import type { Model } from '../onnx/model.ts';
 import { inferShapes, type CustomOutputs } from '../shapes/infer.ts';
@@ -56,13 +57,16 @@ export class Planner {
     const tools = { fold: (id: number) => foldTensor(edit, id, (piece) => this.prover.runOnce(piece)) };
     const helped = new Set<NumberedTarget>();
     const reasons = new Map<NumberedTarget, string>();
-    for (const target of targets) {
-      const isHidden = !!target.entry && isInFunction(edit.index, target.entry.scope);
-      if (isHidden !== (fix === inlineFunctions)) continue;
+    const isHidden = ({ entry }: Target) => !!entry && isInFunction(edit.index, entry.scope);
+    const isInlining = fix === inlineFunctions;
+    const own = isInlining
+      ? await this.mendableOnceInlined(edit.index, targets.filter(isHidden))
+      : targets.filter((target) => !isHidden(target));
+    for (const target of own) {
       const [changes, undo] = [edit.changeCount, edit.savepoint()];
       try {
         await fix.rewrite(edit, target, tools);
-        if (edit.changeCount > changes || isHidden) helped.add(target);
+        if (edit.changeCount > changes || isInlining) helped.add(target);
       } catch (error) {
         reasons.set(target, undo(error));
       }
@@ -89,6 +93,21 @@ export class Planner {
     }
     const offered = new Set(offers.flatMap(({ blockers }) => blockers));
     return { offers, obstructions: obstructions.filter(({ blocker }) => !offered.has(blocker)) };
+  }
+
+  /** Inlining mends nothing by itself, so it is offered only where another fix would follow. */
+  private async mendableOnceInlined(
+    index: ModelIndex,
+    targets: readonly NumberedTarget[],
+  ): Promise<NumberedTarget[]> {
+    if (targets.length === 0) return [];
+    const flat = flatten(index, new Set());
+    const copies = new Map(flat.index.nodes.map((entry) => [flat.originOf(entry.id).node, entry]));
+    const moved = targets.map((target) => ({ ...target, entry: copies.get(target.entry!.id) ?? null }));
+    const mendable = new Set(
+      (await this.offers(flat.index.model, moved)).offers.flatMap(({ blockers }) => blockers),
+    );
+    return targets.filter(({ blocker }) => mendable.has(blocker));
   }
 
   private typesOf(model: Model): readonly InferredType[] {

@@ -109,7 +109,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
         using worker = toolchainOf(workspace).createWorker(toolchain);
         const check = (model: Model, depth: CheckDepth) =>
           checkModel(model, { modelPath: document.file.path, toolchain, worker, ...depth, signal });
-        const { attempts } = await fixAll(document.model, {
+        const { attempts, check: verdict } = await fixAll(document.model, {
           check,
           planner,
           prover,
@@ -118,6 +118,15 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
         });
         signal.throwIfAborted();
         history.append(document.revision, attempts);
+        // The builder has just been asked about this very model, which can take minutes.
+        const revision = workspace.document?.revision ?? -1;
+        const isParsed = await checkOf(workspace)
+          .settled(context.signal)
+          .then(
+            () => true,
+            () => false,
+          );
+        if (isParsed && verdict.build.builds) checkOf(workspace).adopt(revision, toolchain, () => verdict);
         return attempts.map(({ step }) => step);
       }),
     'fix.convertToFp16': (params, { signal }) =>

@@ -7,7 +7,7 @@ import { decline } from './decline.ts';
 import { GraphEditor } from './graph-editor.ts';
 import { constant } from './value.ts';
 
-const { expectFixed, newProver } = fixBench();
+const { expectFixed, newProver, run } = fixBench();
 
 function edited(model, op, lower) {
   const edit = new GraphEditor(model);
@@ -132,5 +132,16 @@ describe('scopes', () => {
       (await expectFixed({ ...model, opsets }, ['inline-functions', 'expand-fused-operators'])).model
         .functions,
     ).toEqual([]);
+  });
+
+  test('leaves a function alone when nothing could mend the node in it', async () => {
+    const nodes = [makeNode('Mystery', ['in'], ['out'], {}, { domain: 'acme' })];
+    const block = makeFunction({ name: 'Block', domain: 'local', inputs: ['in'], outputs: ['out'], nodes });
+    const call = makeNode('Block', ['x'], ['y'], {}, { domain: 'local' });
+    const model = makeModel(
+      { nodes: [call], inputs: [vector('x')], outputs: [vector('y')] },
+      { functions: [block] },
+    );
+    expect(await run(model)).toMatchObject({ attempts: [], check: { verdict: 'blocked' } });
   });
 });

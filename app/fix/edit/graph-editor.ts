@@ -178,7 +178,7 @@ export class GraphEditor {
       added: [...counts].map(([op, count]) => ({ op, count })).sort((a, b) => b.count - a.count),
       interfaceChanges: this.interfaceChanges,
     };
-    return { model, preview, hints: this.hints };
+    return { model, preview, hints: { ...this.hints, types: this.types } };
   }
 
   private withReplacements(made: Set<Node>): Model {

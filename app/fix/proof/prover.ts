@@ -4,6 +4,7 @@ import type { Model, Tensor } from '../../onnx/model.ts';
 import { readNumbers, readTensorBytes } from '../../onnx/tensor-data.ts';
 import type { Change } from '../change.ts';
 import type { FixLabel, Proof, Trial } from '../contract.ts';
+import { aroundCustomOperators } from './around-custom-operators.ts';
 import { compareTensors } from './compare-tensors.ts';
 import { judge, roundingTolerance, USUAL_MIN_COSINE, type Tolerance } from './judge.ts';
 import { agreesNodeByNode } from './node-by-node.ts';
@@ -51,6 +52,21 @@ export class Prover {
   }
 
   async prove(before: Model, change: Change, label: FixLabel): Promise<Proof> {
+    const whole = await this.compareModels(before, change, label);
+    const rest =
+      whole.outcome === 'unprovable' && whole.trials.length === 0
+        ? aroundCustomOperators(before, change)
+        : null;
+    const proof = rest && (await this.compareModels(rest.before, rest.change, label));
+    if (!proof || proof.outcome === 'unprovable') return whole;
+    return {
+      ...proof,
+      reason:
+        `${proof.reason} The custom operators were left out, and what they read was compared too.`.trim(),
+    };
+  }
+
+  private async compareModels(before: Model, change: Change, label: FixLabel): Promise<Proof> {
     const { hints, model } = change;
     const { runs, refusal } = await this.reference(before, change);
     if (runs.length === 0) return verdict('unprovable', `There is nothing to compare with. ${refusal}`);

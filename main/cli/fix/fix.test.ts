@@ -55,7 +55,11 @@ test('fixes, proves and saves, with metadata and unknown fields kept and the mod
 });
 
 test('says what is unproved and what remains, and exits with 1', async () => {
-  const { cwd, fix } = await prepare(sketch((s) => s.node('acme.Mystery', [gelu(s)])));
+  const { cwd, fix } = await prepare(
+    sketch((s) =>
+      s.node('com.microsoft.FastGelu', [s.node('Cast', [s.node('acme.Mystery', [s.input([4])])], { to: 1 })]),
+    ),
+  );
   const strict = await fix('--require-proof');
   expect([strict.code, strict.stdout, existsSync(join(cwd, 'fixed.onnx'))]).toEqual([
     1,
