@@ -91,8 +91,9 @@ function toFinding(
   const owners = entry ? [...working.originOf(entry.id).callers, ...facts.ownersOf(entry.id).map(own)] : [];
   const tensors = diagnosis.tensors ?? (refusal.tensor === undefined ? [] : [refusal.tensor]);
   const frames = sourceFrames(evidence.node);
-  // The innermost frames are often the framework's own.
-  const frame = frames.find(({ file }) => !/[\\/]torch[\\/]/.test(file)) ?? frames[0];
+  // The innermost frames are often a library's, which the user cannot edit.
+  const frame =
+    frames.find(({ file }) => !/(^|[\\/])(torch|site-packages|dist-packages)[\\/]/.test(file)) ?? frames[0];
   const node = entry && own(entry.id);
   const shipped =
     /-(operator|plugin)$/.test(rule.id) && shippedPluginAdvice(evidence.node, evidence.surroundings.release);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { DEFAULT_SETTINGS } from '../build/settings.ts';
 import { makeFunction, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { branch, checker, f32, ints, loop, model, ones, op, output } from '../testing/check-kit.ts';
 
@@ -238,6 +239,23 @@ describe('a profile', () => {
     const { verdict, warnings } = await build(flatten, { profiles: range(1, 1, 3) });
     expect(verdict).toBe('builds');
     expect(warnings).toMatchObject([{ rule: 'profile-bound', nodes: [{ name: 'y' }] }]);
+  });
+
+  test('that is too large is one blocker, and so is a workspace that is too small', async () => {
+    const convolutions = model([op('a', 'Conv', 'x, w'), op('y', 'Conv', 'a, w')], {
+      inputs: [f32('x', 'batch', 4, 'h', 'w')],
+      initializers: [ones('w', 4, 4, 7, 7)],
+    });
+    const at = (...shape) => [[{ name: 'x', min: shape, opt: shape, max: shape }]];
+    const huge = await build(convolutions, { profiles: at(2e6, 4, 2e6, 2e6) });
+    expect(huge.blockers).toMatchObject([{ rule: 'tensor-too-large' }]);
+    const cramped = await build(convolutions, {
+      profiles: at(64, 4, 2000, 2000),
+      settings: { ...DEFAULT_SETTINGS, workspaceBytes: 1024 },
+    });
+    expect(cramped.blockers).toMatchObject([
+      { rule: 'out-of-memory', node: null, explanation: expect.stringContaining('workspace') },
+    ]);
   });
 
   test('that names no input is wrong usage', async () => {

@@ -18,6 +18,7 @@ import { cutNeighbourhood, cutProbe, cutTrial, type Trial } from './trial.ts';
 const MAX_DOUBTFUL = 4;
 
 const VAGUE = new Set(['internal-error', 'unrecognized', 'tensorrt-crash']);
+const OF_THE_SIZES = new Set(['bad-profile', 'tensor-too-large']);
 const OF_NO_NODE = new Set(['out-of-memory', 'no-outputs']);
 
 /** Each profile is tried in turn, until one does not build. */
@@ -123,6 +124,8 @@ class BuildSearch {
       return node !== null && this.doubtful.add(node).size < MAX_DOUBTFUL;
     }
     record(inquiry, judgement, foundBy, related);
+    // With sizes that are wrong, every later node would fail for the same reason.
+    if (OF_THE_SIZES.has(judgement.rule.id)) return false;
     inquiry.tell({ stage: 'build', text: 'Looking for more', fraction: null }, 'news');
     if (node !== null && !builder.mayBeOfSizes(failure))
       await this.probeLikeNodes(node, judgement, trial, failure);

@@ -5,7 +5,7 @@ import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 export const OUT_OF_MEMORY =
-  /out ?of ?memory|bad_alloc|insufficient (device |host |workspace ?)?memory|insufficient workspace|MEM_ALLOC_FAILED|cudaErrorMemoryAllocation|could not be allocated|exceeds .*(workspace|memory pool)/i;
+  /out ?of ?memory|bad_alloc|insufficient (device |host |workspace ?)?memory|insufficient workspace|within workspace limit|MEM_ALLOC_FAILED|cudaErrorMemoryAllocation|could not be allocated|exceeds .*(workspace|memory pool)/i;
 
 const REPORT =
   'Try another release of TensorRT, or express this step with other operators. NVIDIA takes reports at github.com/NVIDIA/TensorRT.';
@@ -23,11 +23,16 @@ export const memoryRule: Rule = {
   advice:
     'Lower the largest sizes of the profile, raise the workspace limit, free memory, or build on a larger machine.',
   explain(e) {
-    return (
-      e.says(OUT_OF_MEMORY) && {
-        explanation: `TensorRT ran out of memory while it was ${e.refusal.stage === 'build' ? 'building' : 'parsing'}.`,
-      }
-    );
+    if (!e.says(OUT_OF_MEMORY)) return null;
+    if (e.says(/workspace/i)) {
+      return {
+        explanation: 'A layer needs more scratch memory than the workspace limit allows. Its kernels exist.',
+        advice: 'Raise the workspace limit, or lower the largest sizes of the profile.',
+      };
+    }
+    return {
+      explanation: `TensorRT ran out of memory while it was ${e.refusal.stage === 'build' ? 'building' : 'parsing'}.`,
+    };
   },
 };
 
@@ -76,7 +81,7 @@ export const failureRules: Rule[] = [
     advice: 'Lower the largest sizes of the profile, or process the input in pieces.',
     explain: (e) =>
       e.says(/volume exceeds|exceeds .*(2\^31|2147483647)|too (large|big) (a )?(tensor|volume)/i) && {
-        explanation: `${e.subject} makes a tensor that is too large: ${e.sentence}`,
+        explanation: `${e.subject} works on a tensor that is too large: ${e.sentence}`,
       },
   },
   {

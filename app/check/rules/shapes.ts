@@ -9,7 +9,7 @@ import type { Rule } from './rule.ts';
 const PROFILE_VIOLATION =
   /k(MIN|OPT|MAX) values for profile|violates? shape constraints|profile.* (not self-consistent|contradictory|inconsistent)|Dimensions with name .* must be equal|contradictory k(MIN|OPT|MAX)/i;
 const SHAPE_FAULT =
-  /Shape Error|mismatching dimensions|not compatible|but must match|must (be divisible|divide)|must be even|mismatched inputs|negative length|extent of|cannot be negative|axis \(\d+\)|duplicate index|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
+  /Shape Error|mismatching dimensions|not compatible|but must match|must (be divisible|divide)|must be even|mismatched inputs|negative length|extent of|cannot be negative|axis \(\d+\)|duplicate index|conformable|broadcast|misalign|dimensions? (mismatch|must|should|differ)|must have the same (shape|rank|dimensions|number of dimensions)|volume(?! exceeds)|[Aa]xis must be in|range of axis|out of (range|bounds)|same rank|shape of the|channels|number of spatial|kernel (weights|shape)/i;
 
 /** Whether the builder found sizes that do not fit, which it looks for before it does any real work. */
 export function isAboutSizes(message: string): boolean {

@@ -94,7 +94,9 @@ function printCause(cause: Cause, position: number, blockers: readonly ReportedB
   for (const { node, explanation, upstream, source, tensors } of shown) {
     if (node) lines.push(`   - ${paint('cyan', nodeText(node))}`);
     else if (blockers.length > 1) lines.push(`   - ${paint('cyan', oneLine(tensors[0] ?? 'the model'))}`);
-    if (once(explanation)) lines.push(paragraph(explanation, 5));
+    // One that differs from the last only in its operator adds nothing to the line above.
+    if (explanation !== cause.explanation && once(explanation.replaceAll(node?.op ?? '', '')))
+      lines.push(paragraph(explanation, 5));
     if (upstream && once(upstream.text)) lines.push(paragraph(upstream.text, 5));
     if (source)
       lines.push(paint('dim', `     ${oneLine(`${source.file}:${source.line}  ${source.code}`.trim())}`));
