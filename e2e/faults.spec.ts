@@ -36,6 +36,14 @@ async function startExport(page) {
 
 const killWorkers = (app) => workersOf(app.server.pid).forEach((pid) => process.kill(pid, 'SIGKILL'));
 
+test('a worker that is killed in mid-parse gets no node blamed', async ({ app, page }) => {
+  await startSlowParse(app, page);
+  killWorkers(app);
+  await app.checked();
+  await expect(app.verdict).toContainText('Unchecked');
+  await expect(await app.panel('Problems')).toContainText(/SIGKILL/);
+});
+
 test('a worker that is killed in mid-build leaves a message and the earlier engine', async ({
   app,
   page,
@@ -80,7 +88,7 @@ test('a model that was deleted while open is not exported from nothing', async (
 
 test('damaged settings are reported and kept aside, and the app works', async ({ app, page }) => {
   mkdirSync(app.configDir);
-  for (const name of ['settings', 'tensorrt', 'declarations'])
+  for (const name of ['settings', 'tensorrt', 'operators'])
     writeFileSync(join(app.configDir, `${name}.json`), '{"the');
   await app.open(goodModel());
   await expect(app.verdict).toContainText('Parses');
