@@ -77,6 +77,27 @@ test('groups fold in place, show their blockers, and open for a node that is ask
   await expect(card(page, 'Group block.19')).toBeVisible();
 });
 
+test('the minimap leads to a blocker, and the margin and the menu fold', async ({ app, page }) => {
+  await app.open(blocks(100, { refused: 50 }));
+  await graph(page).press('Home');
+  await card(page, '/block.2/Neg').click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Fold block.2' }).click();
+  await expect(selected(page)).toHaveAccessibleName(/^Group block.2,/);
+  await expect(graph(page)).toBeFocused();
+
+  const margin = page.getByRole('region', { name: 'Graph' }).locator('canvas').nth(1);
+  await expect(margin).toBeVisible();
+  await page.mouse.click((await margin.boundingBox()).x + 8, (await placeOf(card(page, '/block.0/Neg'))).y);
+  await expect(selected(page)).toHaveAccessibleName(/^Group block.0,/);
+  await page.keyboard.press('}');
+  await expect(card(page, '/block.2/Neg')).toBeVisible();
+
+  const minimap = page.getByRole('img', { name: 'Minimap' });
+  const { width, height } = await minimap.boundingBox();
+  await minimap.click({ position: { x: width - 4, y: height / 2 } });
+  await expect(selected(page)).toHaveAccessibleName('NoSuchOp /block.50/NoSuchOp, unsupported');
+});
+
 test('keys, stubs and rectangles move and extend the selection', async ({ app, page }) => {
   await app.open(blocks(40));
   const start = await placeOf(card(page, 'Input x'));

@@ -4,53 +4,55 @@ import { formatNumber } from '../../text/format.ts';
 import { paintStatusMark } from './paint-cards.ts';
 import { FADED, STRENGTH, type Painting } from './picture.ts';
 
-const SLICE = 2;
-const MOST_IN_SLICE = 40;
+const SLICE = { height: 2, mostRows: 6, mostBoxes: 40 };
 /** Markers nearer than this, in pixels, become one with a count. */
 const MARKER_CELL = { width: 64, height: 20 };
 
 /**
- * Cuts the graph into slices. A faint bar shows how far each reaches, and on it stand the boxes of one of its
- * rows, in the gravest tint that any of its rows has.
+ * Cuts the graph into slices, each in the gravest tint of its rows. A faint bar shows how far a slice reaches. On it
+ * stand the boxes of its first row or, where one row would say little of the rest, a bar of their average width.
  */
-export function paintSilhouette(
-  { pen, layout, tints, palette, highlighted, to }: Painting,
-  { withBoxes = true } = {},
-): void {
+export function paintSilhouette(painting: Painting, { withBoxes = true } = {}): void {
+  const { pen, layout, tints, palette, highlighted, to } = painting;
   const { order, rowStart, rowTop, rowBottom, x, width, boxCount } = layout;
   const [first, end] = rowsIn(layout, to.area);
-  const leftOf = (at: number) => Math.max(0, Math.round(to.x(x[order[at]!]! - width[order[at]!]! / 2)));
-  const rightOf = (at: number) =>
-    Math.min(to.view.width, Math.round(to.x(x[order[at]!]! + width[order[at]!]! / 2)));
+  const leftOf = (at: number) => to.x(x[order[at]!]! - width[order[at]!]! / 2);
+  const rightOf = (at: number) => to.x(x[order[at]!]! + width[order[at]!]! / 2);
   // Slices are fixed to the graph, so that panning does not make them shimmer.
-  const sliceOf = (row: number) => Math.floor((rowTop[row]! * to.zoom) / SLICE);
+  const sliceOf = (row: number) => Math.floor((rowTop[row]! * to.zoom) / SLICE.height);
   for (let row = bisect(0, first, (above) => sliceOf(above) >= sliceOf(first)); row < end;) {
     const sample = row;
-    let tint = 0;
-    do tint = Math.max(tint, tints.ofRow[row]!);
-    while (++row < end && sliceOf(row) === sliceOf(sample));
+    let [tint, least, most, lefts, rights] = [0, Infinity, -Infinity, 0, 0];
+    do {
+      const left = leftOf(rowStart[row]!);
+      const right = rightOf(rowStart[row + 1]! - 1);
+      tint = Math.max(tint, tints.ofRow[row]!);
+      least = Math.min(least, left);
+      most = Math.max(most, right);
+      lefts += left;
+      rights += right;
+    } while (++row < end && sliceOf(row) === sliceOf(sample));
+
     const top = Math.floor(to.y(rowTop[sample]!));
     const height = Math.max(1, Math.floor(to.y(rowTop[row] ?? rowBottom[row - 1]!)) - top);
-    const css = tints.colors[tint] ?? 'var(--graph-edge)';
-    const [start, stop] = [rowStart[sample]!, rowStart[sample + 1]!];
-    const [left, right] = [leftOf(start), rightOf(stop - 1)];
-    if (left > right) continue;
-    const color = palette.color(css, highlighted ? FADED : STRENGTH.far);
-    const isCrowded = withBoxes && (stop - start > MOST_IN_SLICE || right - left < 3);
-    pen.box(
-      left,
-      top,
-      Math.max(2, right - left),
-      height,
-      0,
-      isCrowded ? color : palette.color(css, STRENGTH.region),
-    );
-    for (let at = start; withBoxes && !isCrowded && at < stop; at++) {
+    const bar = (from: number, until: number, strength: number) => {
+      const [left, right] = [Math.max(0, Math.round(from)), Math.min(to.view.width, Math.round(until))];
+      const color = palette.color(tints.colors[tint] ?? 'var(--graph-edge)', strength);
+      if (right >= left) pen.box(left, top, Math.max(1, right - left), height, 0, color);
+    };
+    bar(least, most, STRENGTH.region);
+    if (!withBoxes) continue;
+    const strength = highlighted ? FADED : STRENGTH.far;
+    const [rows, stop] = [row - sample, rowStart[sample + 1]!];
+    if (rows > SLICE.mostRows || stop - rowStart[sample]! > SLICE.mostBoxes) {
+      bar(lefts / rows, rights / rows, strength);
+      continue;
+    }
+    for (let at = rowStart[sample]!; at < stop; at++) {
       if (order[at]! >= boxCount) continue;
       const from = leftOf(at);
-      let until = rightOf(at);
-      while (at + 1 < stop && order[at + 1]! < boxCount && leftOf(at + 1) <= until + 1) until = rightOf(++at);
-      if (until >= from) pen.box(from, top, Math.max(1, until - from), height, 0, color);
+      while (at + 1 < stop && order[at + 1]! < boxCount && leftOf(at + 1) <= rightOf(at) + 2) at++;
+      bar(from, rightOf(at), strength);
     }
   }
 }
@@ -78,10 +80,13 @@ export function clustersOf(
     const x = to.x(layout.x[box]! + layout.width[box]! / 2);
     if (x < -cell.width || x > to.view.width + cell.width) continue;
     const number = Math.floor(topOf(i) / margin);
-    if (number !== bandNumber) [band, bandNumber] = [[], number];
+    const y = to.y(topOf(i));
+    // A cluster just above the cell's border would overlap one just below it.
+    if (number !== bandNumber)
+      [band, bandNumber] = [band.filter((above) => y - above.y < cell.height * 0.8), number];
     const near = band.find((cluster) => Math.abs(cluster.x - x) < cell.width);
     if (near) near.boxes.push(box);
-    else clusters.push((band[band.length] = { x, y: to.y(topOf(i)), boxes: [box] }));
+    else clusters.push((band[band.length] = { x, y, boxes: [box] }));
   }
   return clusters;
 }

@@ -39,7 +39,7 @@ export function paintGraph(painting: Painting, { onPage, isMoving }: PaintOption
     paintBlocks(painting, vertices);
     for (const box of vertices) if (selected?.hasBox[box]) paintRing(painting, box, 1);
   }
-  if (!hasDetails) paintBlockerMarkers(painting);
+  if (!hasDetails && !painting.tints.isOverlay) paintBlockerMarkers(painting);
   return isDraft ? 'draft' : 'final';
 }
 

@@ -19,7 +19,7 @@ export function hitTest(picture: Picture, to: Projection, atX: number, atY: numb
   if (layout.boxCount === 0) return null;
   const [x, y] = to.invert(atX, atY);
   const hasDetails = to.zoom >= VISIBLE_FROM.details;
-  if (!hasDetails) {
+  if (!hasDetails && !tints.isOverlay) {
     const marker = clustersOf({ layout, to }, tints.blocked).find(
       (cluster) =>
         Math.abs(cluster.y - atY) < REACH.marker && Math.abs(cluster.x + 4 - atX) < REACH.marker + 4,
