@@ -11,7 +11,7 @@ import { Button } from '../../../components/button.tsx';
 import { Callout } from '../../../components/callout.tsx';
 import { EmptyState } from '../../../components/empty-state.tsx';
 import { Properties, Row, Spacer, Stack } from '../../../components/layout.tsx';
-import { Badge, TONE_ICONS } from '../../../components/status.tsx';
+import { Badge } from '../../../components/status.tsx';
 import { call } from '../../../host/client.ts';
 import type { Answer } from '../../../host/use-call.ts';
 import { showError } from '../../../stores/toasts.ts';
@@ -54,9 +54,7 @@ function InstallationState({
   const inUse = useTensorRT(({ toolchain }) => toolchain?.installation?.id === id);
   return (
     <>
-      <Badge tone={tone} icon={TONE_ICONS[tone]}>
-        {label}
-      </Badge>
+      <Badge tone={tone}>{label}</Badge>
       {inUse && <Badge tone="info">In use</Badge>}
       <Spacer />
       {parses && !inUse && (
