@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import type { TensorId } from '../../onnx/model-index.ts';
 import { quote, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
@@ -16,6 +17,20 @@ function isFromOnnxRuntime({ facts }: Evidence): boolean {
   return (
     model.producerName === 'onnx.quantize' || model.graph.nodes.some(({ op }) => INTEGER_OPERATOR.test(op))
   );
+}
+
+/** A message may name uint8 only among the types that would do. */
+function isUnsigned(e: Evidence): boolean {
+  const isUint8 = (id: TensorId) => e.dtype(id) === 'uint8' || e.facts.inferred(id).dtype === 'uint8';
+  return !!e.says(/UINT8/i) && [...e.inputs, e.output()].some(isUint8);
+}
+
+function isInt32Bias(e: Evidence): boolean {
+  return e.op === 'DequantizeLinear' && e.facts.inferred(e.input(0)).dtype === 'int32';
+}
+
+function int32Text(e: Evidence): string {
+  return `${e.name(e.input(0))} is quantised to int32, as biases often are; TensorRT dequantises only 8-bit and 4-bit types.`;
 }
 
 function floatOriginalAdvice({ surroundings: { modelPath } }: Evidence): string {
@@ -56,8 +71,13 @@ export const quantizationRules: Rule[] = [
           advice: advice(),
         };
       }
-      const unsigned = e.says(/UINT8/i) && [...e.inputs, e.output()].some((id) => e.dtype(id) === 'uint8');
-      if (!(unsigned || e.says(ASYMMETRIC)) || !isFromOnnxRuntime(e)) return null;
+      if (isInt32Bias(e) && isFromOnnxRuntime(e)) {
+        return {
+          explanation: `${e.subject} is part of ONNX Runtime's quantisation. ${int32Text(e)}`,
+          advice: advice(),
+        };
+      }
+      if (!(isUnsigned(e) || e.says(ASYMMETRIC)) || !isFromOnnxRuntime(e)) return null;
       const fault = e.says(ASYMMETRIC) ? `Its zero point ${zeroPointText(e)}` : 'Its values are uint8';
       return {
         explanation: `${e.subject} is part of ONNX Runtime's quantisation. ${fault}; TensorRT takes only signed values with a zero point of 0.`,
@@ -79,7 +99,7 @@ export const quantizationRules: Rule[] = [
           tensors: [e.input(2)],
         };
       }
-      if (!isQuantizer(e.op) || !e.says(/UINT8/i)) return null;
+      if (!isQuantizer(e.op) || !isUnsigned(e)) return null;
       return {
         explanation: `${e.subject} works in uint8; on a GPU, TensorRT quantises only to signed types.`,
       };
@@ -128,9 +148,9 @@ export const quantizationRules: Rule[] = [
             'A zero scale comes from a channel that was all zeros in calibration. Give it a small positive value.',
         };
       }
-      if (e.dtype(e.input(0)) === 'int32' && e.op === 'DequantizeLinear') {
+      if (isInt32Bias(e)) {
         return {
-          explanation: `${e.name(e.input(0))} is quantised to int32, as biases often are. TensorRT dequantises only 8-bit and 4-bit types.`,
+          explanation: int32Text(e),
           advice: 'Keep biases in float (QuantizeBias: False in ONNX Runtime), or run "trtscope fix".',
         };
       }
