@@ -7,9 +7,20 @@ import { findChromium } from '../../e2e/support/chromium.js';
 export const LOOPBACK = '127.0.0.1';
 const DRAWN = 'bench: drawn';
 const LONGEST_OPEN_MS = 240_000;
-/** Chromium is busy with its own start for a moment, which is neither viewer's doing. */
-const BROWSER_SETTLE_MS = 1000;
+const IDLE = { sampleMs: 500, cpuSeconds: 0.02, mostSamples: 40 };
 const MEMORY_SAMPLE_MS = 400;
+
+/** Chromium spends seconds of CPU on its own start, which is neither viewer's doing. */
+async function untilIdle(browser: Browser): Promise<void> {
+  const session = await browser.newBrowserCDPSession();
+  for (let sample = 0, before = -Infinity; sample < IDLE.mostSamples; sample++) {
+    const { processInfo } = await session.send('SystemInfo.getProcessInfo');
+    const spent = processInfo.reduce((sum, { cpuTime }) => sum + cpuTime, 0);
+    if (Math.abs(spent - before) <= IDLE.cpuSeconds) return;
+    before = spent;
+    await sleep(IDLE.sampleMs);
+  }
+}
 
 export async function withPage<Result>(
   work: (page: Page, browser: Browser) => Promise<Result>,
@@ -23,7 +34,7 @@ export async function withPage<Result>(
     const page = await browser.newPage({ viewport: { width: 1600, height: 1000 } });
     // tsx wraps named functions in a helper, also those that are sent to the page.
     await page.addInitScript('globalThis.__name = (value) => value;');
-    await sleep(BROWSER_SETTLE_MS);
+    await untilIdle(browser);
     return await work(page, browser);
   } finally {
     await browser.close();
