@@ -430,8 +430,9 @@ describe('no verdict is guessed', () => {
     const worker = new TensorRTWorker(makeToolchain(defaultInstallation()));
     onTestFinished(() => worker.dispose());
     const parse = worker.parse.bind(worker);
-    // Stopped first, so that the signal arrives while the request is open.
+    // Stopped once it is idle, so that the signal arrives while the request is open.
     vi.spyOn(worker, 'parse').mockImplementationOnce(async (...request) => {
+      await worker.info();
       const { pid } = worker;
       process.kill(pid, 'SIGSTOP');
       const answer = parse(...request);
