@@ -1,4 +1,4 @@
-import { renameSync } from 'node:fs';
+import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sketch } from '../app/fix/testing/sketch.ts';
 import { readModel } from '../app/onnx/read-model.ts';
@@ -31,7 +31,8 @@ test('a cause is previewed, fixed, proved, built, saved and undone', async ({ ap
   await applied.getByRole('button', { name: 'Undo' }).click();
   await expect(app.verdict).toContainText('Blocked');
   await expect(applied).toBeHidden();
-  await fixes.getByRole('button', { name: 'Apply' }).click();
+  await (await app.panel('Problems')).getByText('fastgelu1', { exact: true }).click();
+  await app.inspector.getByRole('button', { name: 'Fix this node' }).click();
   await expect(applied).toContainText('Proved');
 });
 
@@ -79,9 +80,22 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
   await page.getByRole('button', { name: 'Pin shapes' }).click();
   await expect(fixes).toContainText('Input input0 becomes');
 
+  const header = "{'descr': '<f4', 'fortran_order': False, 'shape': (3, 64), }\n";
+  const values = Buffer.from(new Float32Array(3 * 64).fill(0.25).buffer);
+  const magic = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
+  writeFileSync(join(app.folder, 'x.npy'), Buffer.concat([magic, values]));
+  await fixes.getByRole('button', { name: 'Inputs for proofs…' }).click();
+  await page.getByRole('button', { name: 'Choose…' }).click();
+  await app.pickFile(join(app.folder, 'x.npy'));
+  await expect(page.getByRole('group', { name: 'input0' }).getByText('x.npy')).toBeVisible();
+  await page.getByRole('button', { name: 'Done' }).click();
+
   await fixes.getByRole('button', { name: 'Convert to FP16…' }).click();
   await page.getByRole('button', { name: 'Convert', exact: true }).click();
-  await expect(fixes.getByRole('listitem', { name: 'Convert to FP16' })).toContainText('cosine 0.9999');
+  const converted = fixes.getByRole('listitem', { name: 'Convert to FP16' });
+  await expect(converted).toContainText(/cosine (0\.9999|1\.0000)/);
+  await converted.getByRole('button', { name: 'What was compared' }).click();
+  await expect(converted).toContainText('Your inputs');
 });
 
 test('Cancel changes nothing, and a change that fails its proof is not kept', async ({ app, page }) => {

@@ -1,10 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { float, floats, makeTensor } from '../../onnx/make.ts';
+import { indexModel } from '../../onnx/model-index.ts';
 import { readNumbers } from '../../onnx/tensor-data.ts';
+import { FIXES } from '../catalogue.ts';
+import { Planner } from '../plan-fix.ts';
 import { fixBench } from '../testing/fix-bench.ts';
 import { sketch } from '../testing/sketch.ts';
 
-const { expectFixed, run, runtime, modelPath } = fixBench();
+const { check, expectFixed, newProver, run, runtime, modelPath } = fixBench();
 
 const tokens = (s, width = 8) => s.input(['batch', 'length', width]);
 const ms = (op) => `com.microsoft.${op}`;
@@ -149,8 +152,8 @@ describe('expand-functions', () => {
 
   test('SwiGLU, which ONNX Runtime lacks, is kept unproved and gives the values of its definition', async () => {
     const model = sketch((s) => s.node('SwiGLU', [s.input([2]), s.input([2])], { alpha: float(2) }), 28);
-    const { attempts, check, model: fixed } = await run(model);
-    expect([attempts[0].step.kept, attempts[0].step.proof.outcome, check.verdict]).toEqual([
+    const { attempts, check: verdict, model: fixed } = await run(model);
+    expect([attempts[0].step.kept, attempts[0].step.proof.outcome, verdict.verdict]).toEqual([
       true,
       'unprovable',
       'builds',
@@ -228,4 +231,55 @@ describe('decompose-attention', () => {
     const { model } = await expectFixed(sketch(draw, opset), 'decompose-attention');
     expect(model.graph.nodes.filter(({ op }) => op.includes('Attention'))).toEqual([]);
   });
+});
+
+test.each([
+  [
+    'expand-functions',
+    (s) => {
+      const x = tokens(s);
+      return [
+        ...['Gelu', 'Mish', 'Swish', 'Celu'].map((op) => s.node(op, [x])),
+        s.node('RMSNormalization', [x, s.weights([8])]),
+      ];
+    },
+  ],
+  [
+    'expand-fused-operators',
+    (s) => [
+      s.node(ms('Gelu'), [tokens(s)]),
+      s.node('SimplifiedLayerNormalization', [tokens(s), s.weights([8])]),
+      s.node(ms('SkipSimplifiedLayerNormalization'), [tokens(s), tokens(s), s.weights([8]), s.weights([8])]),
+    ],
+  ],
+  [
+    'decompose-attention',
+    (s) => {
+      const inputs = [
+        s.input([2, 3, 8]),
+        s.input([2, 5, 8]),
+        s.input([2, 5, 4]),
+        s.weights([20]),
+        s.weights([2, 5], 'int32', 0, 3),
+        s.input([1, 2, 3, 5]),
+      ];
+      return s.node(ms('MultiHeadAttention'), inputs, { num_heads: 2 });
+    },
+  ],
+])('%s is right for nodes that only some releases refuse', async (id, draw) => {
+  const model = sketch(draw, 24);
+  const prover = newProver();
+  const targets = indexModel(model).nodes.map((entry, blocker) => ({ entry, blocker, stage: 'parse' }));
+  const { change, blockers } = await new Planner(prover).plan(
+    FIXES.find((fix) => fix.id === id),
+    model,
+    targets,
+  );
+  const { outcome, reason } = await prover.prove(model, change, 'exact');
+  expect([blockers.length, outcome, reason, (await check(change.model)).verdict]).toEqual([
+    targets.length,
+    'proved',
+    '',
+    'builds',
+  ]);
 });

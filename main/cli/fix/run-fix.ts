@@ -56,7 +56,8 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
     const report = fixReport(modelPath, result, written);
     clearProgress();
     process.stdout.write(flags.json ? `${JSON.stringify(report)}\n` : printFixReport(report));
-    const lostRequest = flags.fp16 && !result.attempts.at(-1)?.step.kept;
+    // Another fix may stand in for one that failed, but nothing does for a change that was asked for by name.
+    const lostRequest = report.fixes.some(({ id, kept }) => !kept && !FIXES.some((fix) => fix.id === id));
     process.exitCode = lostRequest ? ExitCode.blocked : EXIT_CODES[report.verdict];
   };
 
