@@ -18,7 +18,7 @@ import type { BuiltEngine, ExportFailure } from './contract.ts';
 import { describePrecision, describeRuntime, describeTargets } from './engine-targets.ts';
 import { chooseGpu } from './gpus.ts';
 import { modelToBuild } from './model-to-build.ts';
-import { profileInputs } from './network-inputs.ts';
+import { fitProfiles, profileInputs } from './network-inputs.ts';
 import { parserInput } from './parser-input.ts';
 import type { GivenProfile, ProfileInput } from './profile.ts';
 import { isModelName, type BuildSettings } from './settings.ts';
@@ -92,6 +92,8 @@ export async function exportEngine(
   await worker.ready(signal);
 
   const converts = convertsToFp16(features, options);
+  const misfit = converts && (await profileMisfit(worker, job, signal));
+  if (misfit) return misfit;
   announce(watcher, converts ? 'Converting the model to FP16' : 'Parsing the model');
   const stamps = weightFiles(job.model).map((source) => [source, currentStamp(source) ?? undefined] as const);
   const model = await modelToBuild(worker, job.model, converts, signal);
@@ -146,6 +148,23 @@ export async function exportEngine(
     warnings,
   };
   return { status: 'built', engine };
+}
+
+/** Before a conversion, which takes long and leaves the inputs as they are. */
+async function profileMisfit(
+  worker: TensorRTWorker,
+  { file, model, profiles }: ExportJob,
+  signal?: AbortSignal,
+): Promise<ExportOutcome | null> {
+  using input = await parserInput(await modelToBuild(worker, model, false, signal), file.path, signal);
+  const { value } = await worker.parse(
+    { model: input.model, modelPath: input.modelPath, method: 'parse' },
+    { signal },
+  );
+  if (!value?.parsed) return null;
+  const inputs = profileInputs(value.inputs);
+  const { problems } = fitProfiles(inputs, profiles);
+  return problems.length ? { status: 'bad-profile', inputs, problems } : null;
 }
 
 /** Before the build, so that minutes of it are not lost to a mistyped folder. */

@@ -1,25 +1,32 @@
+import { once } from 'node:events';
+import { Worker } from 'node:worker_threads';
 import { loadPlugins, modelForPlugins } from '../custom-ops/load-plugins.ts';
 import { AppError } from '../errors.ts';
 import type { Model } from '../onnx/model.ts';
 import { allTensors } from '../onnx/walk.ts';
+import { distPath } from '../paths.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import type { Fp16Reply } from './fp16.worker.ts';
 
-/** The model as TensorRT is to get it: in FP16 if that is asked, and calling the loaded plugins. */
+/** The model as TensorRT is to get it: in FP16 if asked, and calling the loaded plugins. `findWeightFaults` comes first. */
 export async function modelToBuild(
   worker: TensorRTWorker,
   given: Model,
   toFp16: boolean,
   signal?: AbortSignal,
 ): Promise<Model> {
-  const model = toFp16 ? await inFp16(given) : given;
+  const model = toFp16 ? await inFp16(given, signal) : given;
   if (!worker.toolchain.customOps.libraries.length) return model;
   return modelForPlugins(model, await loadPlugins(worker, signal));
 }
 
-async function inFp16(model: Model): Promise<Model> {
-  const { convertToFp16 } = await import('../fix/fp16/convert-to-fp16.ts');
-  const converted = convertToFp16(model);
-  if (converted !== model || holdsFp16(model)) return converted;
+async function inFp16(model: Model, signal?: AbortSignal): Promise<Model> {
+  const thread = new Worker(distPath('fp16.worker.js'), { workerData: model, execArgv: [] });
+  const [reply] = (await once(thread, 'message', { signal }).finally(() => thread.terminate())) as [
+    Fp16Reply,
+  ];
+  if ('failure' in reply) throw new AppError(reply.failure.code, reply.failure.message);
+  if (reply.model || holdsFp16(model)) return reply.model ?? model;
   throw new AppError(
     'bad-option',
     'No node of this model can be converted to FP16, so the engine would not be in FP16. Leave FP16 out.',
