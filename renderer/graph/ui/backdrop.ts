@@ -6,6 +6,8 @@ import { Projection, type View } from '../paint/projection.ts';
 /** Painted beyond each side of the view. Most panning is up and down. */
 const SPARE = { across: 48, down: 160 };
 
+const AHEAD = SPARE.down - 20;
+
 interface Frame {
   readonly picture: Picture;
   readonly onPage: ReadonlySet<number>;
@@ -48,11 +50,14 @@ export class Backdrop {
     // In the middle of a zoom the spare part would never be seen.
     const hasSpare = isSameScale;
     if (!hasSpare) context.translate(SPARE.across, SPARE.down);
-    const shown = hasSpare ? { ...view, ...size, x: view.x + SPARE.across, y: view.y + SPARE.down } : view;
+    // A pan goes on in its direction, so nearly all of the spare part is put ahead of it.
+    const ahead = hasSpare && isMoving ? Math.sign(view.y - painted.view.y) * AHEAD : 0;
+    const centred = { ...view, y: view.y + ahead };
+    const shown = hasSpare ? { ...view, ...size, x: view.x + SPARE.across, y: centred.y + SPARE.down } : view;
     const pen = new CanvasPen(context, picture.palette.font);
     const isDraft = paintGraph({ ...picture, pen, to: new Projection(shown, across) }, frame) === 'draft';
-    this.painted = { ...frame, view, hasSpare, isDraft };
-    this.slide(0, 0);
+    this.painted = { ...frame, view: centred, hasSpare, isDraft };
+    this.slide(0, -ahead);
   }
 
   private slide(right: number, down: number): void {
