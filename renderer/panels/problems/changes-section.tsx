@@ -26,25 +26,22 @@ export function followBlockerChanges(): void {
   let previous: Checked | null = null;
   let latest: Checked | null = null;
   useDocument.subscribe(({ model }, before) => {
-    if (model === before.model) return;
+    // A verdict that came before its graph is published first, and has then been compared already.
+    if (model === before.model || (model && model.graph === latest?.graph)) return;
     if (!model || model.document.cause === 'open') previous = latest = null;
     useChanges.setState({ changes: null });
   });
   useCheck.subscribe(({ result }, before) => {
-    const graph = useDocument.getState().model?.graph;
-    if (result === before.result || !graph || !result?.tensorrt || result.progress) return;
+    const { model } = useDocument.getState();
+    if (result === before.result || !model || !result?.tensorrt || result.progress) return;
     if (result.uncheckedReasons.some(({ kind }) => kind === 'cancelled')) return;
+    const { graph, document } = model;
     const isNewRevision = latest?.graph !== graph;
-    if (isNewRevision) previous = latest;
+    if (isNewRevision) previous = document.cause === 'open' ? null : latest;
     latest = { graph, result };
-    if (!previous) return;
-    const changes = compareBlockers(previous, latest);
+    const changes = previous && compareBlockers(previous, latest);
     useChanges.setState({ changes });
-    if (
-      isNewRevision &&
-      usePanels.getState().side !== 'problems' &&
-      useDocument.getState().model?.document.cause === 'reload'
-    ) {
+    if (changes && isNewRevision && document.cause === 'reload' && usePanels.getState().side !== 'problems') {
       const message = `Reloaded: ${formatCount(changes.went.length, 'blocker')} went, ${formatNumber(changes.came.length)} came.`;
       toast('info', message, { label: 'Show', run: () => showPanel('side', 'problems') });
     }
