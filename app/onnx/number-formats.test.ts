@@ -37,12 +37,13 @@ test('float16 rounds ties to even and overflows to infinity', () => {
   const rounded = (...values) => [
     ...decodeNumbers('float16', encodeNumbers('float16', values), values.length),
   ];
-  expect(rounded(2049, 2051, 65519, 65520, 2 ** -25, 1e-7)).toEqual([
+  expect(rounded(2049, 2051, 65519, 65520, 2 ** -25, 1e-7, 1e308)).toEqual([
     2048,
     2052,
     65504,
     Infinity,
     0,
     2 ** -23,
+    Infinity,
   ]);
 });

@@ -52,20 +52,33 @@ function smallFloatValue({ exponentBits, mantissaBits, bias, special }: SmallFlo
   return sign * (exponent ? (1 + fraction) * 2 ** (exponent - bias) : fraction * 2 ** (1 - bias));
 }
 
+const double = new Float64Array(1);
+const doubleHalves = new Uint32Array(double.buffer);
+/** By a double's biased exponent. Converting a model calls for hundreds of millions, and `**` is slow. */
+const POWERS_OF_TWO = Float64Array.from({ length: 2048 }, (_, biased) => 2 ** (biased - 1023));
+/** Adding this and taking it away again rounds to a whole number, ties to even. */
+const ROUNDER = 2 ** 52;
+
 /** Rounds to nearest, ties to even. Past the range: infinity where the type has one, else its largest value. */
-function smallFloatCode({ exponentBits, mantissaBits, bias, special }: SmallFloat, value: number): number {
+function smallFloatEncoder({
+  exponentBits,
+  mantissaBits,
+  bias,
+  special,
+}: SmallFloat): (value: number) => number {
   const signBit = 1 << (exponentBits + mantissaBits);
-  if (Number.isNaN(value)) return special === 'fnuz' ? signBit : signBit - 1;
-  const size = Math.abs(value);
-  const exponent = Math.max(Math.floor(Math.log2(size)), 1 - bias);
-  const scaled = size * 2 ** (mantissaBits - exponent);
-  const rounded = scaled % 1 === 0.5 ? 2 * Math.round(scaled / 2) : Math.round(scaled);
   const infinity = ((1 << exponentBits) - 1) << mantissaBits;
   const top = special === 'ieee' ? infinity : signBit - (special === 'fn' ? 2 : 1);
-  const magnitude =
-    size === Infinity ? top : Math.min((exponent + bias - 1) * 2 ** mantissaBits + rounded, top);
-  const negative = (value < 0 || Object.is(value, -0)) && !(special === 'fnuz' && magnitude === 0);
-  return negative ? magnitude | signBit : magnitude;
+  const hasNegativeZero = special !== 'fnuz';
+  return (value) => {
+    if (Number.isNaN(value)) return hasNegativeZero ? signBit - 1 : signBit;
+    double[0] = value;
+    const high = doubleHalves[1]!;
+    const exponent = Math.max(((high >>> 20) & 0x7ff) - 1023, 1 - bias);
+    const rounded = Math.abs(value) * POWERS_OF_TWO[1023 + mantissaBits - exponent]! + ROUNDER - ROUNDER;
+    const magnitude = Math.min((exponent + bias - 1) * (1 << mantissaBits) + rounded, top);
+    return high >>> 31 && (magnitude || hasNegativeZero) ? magnitude | signBit : magnitude;
+  };
 }
 
 const tables = new Map<DataType, Float64Array>();
@@ -134,11 +147,9 @@ export function encodeNumbers(dtype: DataType, values: ArrayLike<number | bigint
     return new Uint8Array(array.buffer);
   }
   const format = SMALL_FLOATS[dtype];
-  const codeOf = (value: number) => {
-    if (format) return smallFloatCode(format, value);
-    if (dtype !== 'float8e8m0') return value;
-    return Number.isNaN(value) ? 255 : Math.min(254, Math.max(0, Math.round(Math.log2(value)) + 127));
-  };
+  const powerCode = (value: number) =>
+    Number.isNaN(value) ? 255 : Math.min(254, Math.max(0, Math.round(Math.log2(value)) + 127));
+  const codeOf = format ? smallFloatEncoder(format) : dtype === 'float8e8m0' ? powerCode : Math.trunc;
   return packCodes(bits, values.length, (at) => codeOf(Number(values[at])));
 }
 
@@ -147,7 +158,7 @@ export function packCodes(bits: number, count: number, codeAt: (position: number
   const bytes = new Uint8Array(Math.ceil((count * bits) / 8));
   for (let at = 0, bit = 0; at < count; at++, bit += bits) {
     const byte = Math.floor(bit / 8);
-    const shifted = (codeAt(at) & (2 ** bits - 1)) << (bit % 8);
+    const shifted = (codeAt(at) & ((1 << bits) - 1)) << (bit % 8);
     bytes[byte]! |= shifted;
     if (shifted > 0xff) bytes[byte + 1]! |= shifted >> 8;
   }
