@@ -1,5 +1,5 @@
 /** What each model was last exported with, in `export-settings.json`. */
-import * as z from 'zod';
+import * as z from 'zod/mini';
 import { StoredJson } from '../files/stored-json.ts';
 import type { Remembered } from './contract.ts';
 import { DEFAULT_SETTINGS as defaults, HARDWARE_LEVELS } from './settings.ts';
@@ -7,14 +7,15 @@ import { DEFAULT_SETTINGS as defaults, HARDWARE_LEVELS } from './settings.ts';
 const MOST_MODELS = 200;
 
 const dims = z.array(z.int());
-const toggle = (initial: boolean) => z.boolean().default(initial);
+const toggle = (initial: boolean) => z._default(z.boolean(), initial);
+const optional = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
 
 /** A setting that an older file lacks takes its default. */
 export const settingsSchema = z.object({
-  profiles: z.array(z.array(z.object({ name: z.string(), min: dims, opt: dims, max: dims }))).default([]),
-  optimizationLevel: z.int().min(0).max(5).nullable().default(null),
-  workspaceBytes: z.int().min(0).nullable().default(null),
-  computeCapabilities: dims.default([]),
+  profiles: z._default(z.array(z.array(z.object({ name: z.string(), min: dims, opt: dims, max: dims }))), []),
+  optimizationLevel: optional(z.int().check(z.gte(0), z.lte(5))),
+  workspaceBytes: optional(z.int().check(z.gte(0))),
+  computeCapabilities: z._default(dims, []),
   useGpu: toggle(defaults.useGpu),
   fp16: toggle(defaults.fp16),
   bf16: toggle(defaults.bf16),
@@ -23,14 +24,14 @@ export const settingsSchema = z.object({
   sparsity: toggle(defaults.sparsity),
   refit: toggle(defaults.refit),
   versionCompatible: toggle(defaults.versionCompatible),
-  hardwareCompatibility: z.enum(HARDWARE_LEVELS).default(defaults.hardwareCompatibility),
-  device: z.int().min(0).nullable().default(null),
-  timingCacheFile: z.string().nullable().default(null),
+  hardwareCompatibility: z._default(z.enum(HARDWARE_LEVELS), defaults.hardwareCompatibility),
+  device: optional(z.int().check(z.gte(0))),
+  timingCacheFile: optional(z.string()),
   detailedLayers: toggle(defaults.detailedLayers),
 });
 
 /** Entries are checked one by one when they are used, so a damaged one costs no other model its settings. */
-const fileSchema = z.object({ models: z.array(z.looseObject({ path: z.string() })).default([]) });
+const fileSchema = z.object({ models: z._default(z.array(z.looseObject({ path: z.string() })), []) });
 const entrySchema = z.object({ enginePath: z.string(), settings: settingsSchema });
 
 export class RememberedSettings {

@@ -114,6 +114,30 @@ describe('scopes', () => {
     expect(operatorsOf((await expectFixed(model, 'expand-fused-operators')).model)).toEqual(['Neg', 'If']);
   });
 
+  test('fixes a node in the body of a Loop, and of a Scan', async () => {
+    const [count, go] = [tensorInfo('turn', 'int64', []), tensorInfo('go', 'bool', [])];
+    const loopBody = makeGraph({
+      inputs: [count, go, vector('state')],
+      nodes: [gelu('state', 'next'), makeNode('Identity', ['go'], ['again'])],
+      outputs: [tensorInfo('again', 'bool', []), vector('next')],
+    });
+    const scanBody = makeGraph({
+      inputs: [vector('sum'), vector('row')],
+      nodes: [gelu('row', 'active'), makeNode('Add', ['sum', 'active'], ['total'])],
+      outputs: [vector('total')],
+    });
+    const model = makeModel({
+      inputs: [vector('x'), tensorInfo('rows', 'float32', [3, 4])],
+      initializers: [makeTensor('turns', 'int64', [], 3), makeTensor('yes', 'bool', [], 1)],
+      nodes: [
+        makeNode('Loop', ['turns', 'yes', 'x'], ['looped'], { body: loopBody }),
+        makeNode('Scan', ['looped', 'rows'], ['y'], { body: scanBody, num_scan_inputs: 1 }),
+      ],
+      outputs: [vector('y')],
+    });
+    expect(operatorsOf((await expectFixed(model, 'expand-fused-operators')).model)).toEqual(['Loop', 'Scan']);
+  });
+
   test('inlines a function to reach the node in it', async () => {
     const block = makeFunction({
       name: 'Block',

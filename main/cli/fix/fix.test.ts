@@ -4,6 +4,7 @@ import { expect, test } from 'vitest';
 import { sketch } from '../../../app/fix/testing/sketch.ts';
 import { readModel } from '../../../app/onnx/read-model.ts';
 import { writeModel } from '../../../app/onnx/write-model.ts';
+import { quantisedEncoder } from '../../../app/samples/models.ts';
 import { runCli } from '../../../app/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../app/testing/scratch.ts';
 
@@ -71,6 +72,30 @@ test('says what is unproved and what remains, and exits with 1', async () => {
     1,
     expect.stringMatching(/Applied, unproved[^]*Cannot be proved[^]*Blocked[^]*Mystery[^]*Saved/),
   ]);
+});
+
+test('a change of the inputs waits for consent', async () => {
+  const { fix, fixed } = await prepare(sketch((s) => s.node('Abs', [s.input([4], 'int16')])));
+  const refused = await fix('--json');
+  expect([refused.code, JSON.parse(refused.stdout)]).toMatchObject([
+    1,
+    { output: null, offers: [{ id: 'widen-interface' }] },
+  ]);
+  expect((await fix('--allow-interface-change')).code).toBe(0);
+  expect((await fixed()).model.graph.inputs[0].type.dtype).toBe('int32');
+});
+
+test('an approximate fix waits for consent, and is proved on supplied inputs', async () => {
+  const { cwd, fix } = await prepare(quantisedEncoder());
+  const header = "{'descr': '<i8', 'fortran_order': False, 'shape': (1, 3), }\n";
+  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
+  scratchFile('tokens.npy', Buffer.concat([start, Buffer.from(BigInt64Array.of(5n, 9n, 200n).buffer)]), cwd);
+  const flags = ['--skip=quantised-to-float', '--loadInputs=tokens:tokens.npy', '--json'];
+  expect(JSON.parse((await fix(...flags)).stdout).output).toBeNull();
+  const { code, stdout } = await fix(...flags, '--allow-approximate');
+  const [{ id, proof }] = JSON.parse(stdout).fixes;
+  expect([code, id, proof.outcome]).toEqual([0, 'remove-quantisation', 'proved']);
+  expect(proof.trials[0]).toMatchObject({ source: 'supplied', inputs: [{ shape: [1, 3] }] });
 });
 
 test('relinks, pins and converts in one run', async () => {
