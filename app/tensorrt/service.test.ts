@@ -2,8 +2,10 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { configDir } from '../paths.ts';
+import { encodeModel } from '../onnx/write-model.ts';
+import { classifier } from '../samples/models.ts';
 import { PageClient } from '../testing/page-client.ts';
-import { scratchFolder } from '../testing/scratch.ts';
+import { scratchFile, scratchFolder } from '../testing/scratch.ts';
 import { installationNamed } from './find-installations.ts';
 import { mixedInstallation } from './testing/installations.ts';
 import { offlinePip } from './testing/wheel-index.ts';
@@ -39,6 +41,17 @@ test('a chosen folder is listed, probed, and let go with a warning once it has g
   expect((await next.call('tensorrt.current', {})).installation.id).not.toBe(id);
   expect((await next.next('session.notice')).message).toContain('last picked is gone');
   expect(await next.call('tensorrt.probe', {})).toBeNull();
+});
+
+test('a TRTSCOPE_TENSORRT that leads nowhere is reported, and the check ends with no verdict', async () => {
+  vi.stubEnv('TRTSCOPE_TENSORRT', `${scratchFolder()}/gone`);
+  onTestFinished(() => vi.unstubAllEnvs());
+  const page = new PageClient();
+  await page.open(scratchFile('model.onnx', encodeModel(classifier())));
+  expect((await page.next('session.notice')).message).toMatch(/TRTSCOPE_TENSORRT.*does not exist/);
+  expect((await page.next('check.updated', ({ result }) => !result.progress)).result.verdict).toBe(
+    'unchecked',
+  );
 });
 
 test('a release that the app installs is put to use', async () => {

@@ -63,9 +63,20 @@ export class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [Lo
     return new TensorRTWorker(toolchain, (line) => this.emit('log', line));
   }
 
+  /** TRTSCOPE_TENSORRT may name a folder that holds none. The window is then a viewer, until another is picked. */
+  private byDefault(): Installation | null {
+    try {
+      return defaultInstallation();
+    } catch (error) {
+      if (!(error instanceof AppError)) throw error;
+      this.workspace.warn(`TRTSCOPE_TENSORRT names no TensorRT. ${error.message}`);
+      return null;
+    }
+  }
+
   private remembered(given?: Installation | null): Toolchain {
     const { library, parserFlags, verbosity } = this.choices.read();
-    const installation = given ?? this.lastPicked(library) ?? defaultInstallation();
+    const installation = given ?? this.lastPicked(library) ?? this.byDefault();
     const customOps = customOpsOf(this.workspace).current;
     return { installation, parserFlags: flagsFor(installation, parserFlags), verbosity, customOps };
   }
