@@ -19,8 +19,6 @@ export interface RunInputs {
   readonly seed: number;
 }
 
-export const SEEDED_INPUTS: RunInputs = { given: [], shapes: [], seed: 1 };
-
 function modelInputs(model: Model) {
   const { scopes, tensors } = indexModel(model);
   return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);

@@ -1,5 +1,5 @@
 /** Typed access to a node's attributes. Each reader gives undefined when the attribute is absent or of another kind. */
-import type { Attribute, Graph, Model, Node, Opset, Tensor } from './model.ts';
+import type { Attribute, Model, Node, Opset, Tensor } from './model.ts';
 
 const utf8 = new TextDecoder();
 
@@ -41,11 +41,6 @@ export function stringsAttribute(node: Node, name: string): string[] | undefined
 export function tensorAttribute(node: Node, name: string): Tensor | undefined {
   const found = findAttribute(node, name);
   return found?.type === 'tensor' ? found.value : undefined;
-}
-
-export function graphAttribute(node: Node, name: string): Graph | undefined {
-  const found = findAttribute(node, name);
-  return found?.type === 'graph' ? found.value : undefined;
 }
 
 /** ONNX's own domain has two spellings. */

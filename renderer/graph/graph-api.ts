@@ -40,15 +40,6 @@ interface GraphMarks {
 /** The graph empties it whenever the model's revision changes, since ids then mean other nodes. */
 export const useGraphMarks = create<GraphMarks>(() => ({ highlight: null, overlay: null, request: null }));
 
-/** Brings a node into view, entering its scope and unfolding its groups. Does not select it. */
-export function revealNode(id: NodeId): void {
-  useGraphMarks.setState({ request: { kind: 'node', id } });
-}
-
-export function revealTensor(id: TensorId): void {
-  useGraphMarks.setState({ request: { kind: 'tensor', id } });
-}
-
 export function fitNodes(nodes: readonly NodeId[]): void {
   useGraphMarks.setState({ request: { kind: 'nodes', nodes } });
 }

@@ -47,9 +47,7 @@ async function answer({ model, folder, feeds }: RuntimeRequest): Promise<Runtime
   try {
     ort = (await import('onnxruntime-node')).default;
   } catch (error) {
-    return feeds.map(() =>
-      refuse('missing', 'The optional package onnxruntime-node cannot be loaded', error),
-    );
+    return feeds.map(() => refuse('missing', 'ONNX Runtime cannot be loaded', error));
   }
   try {
     session = await ort.InferenceSession.create(model, {
