@@ -8,7 +8,7 @@ import { findWeightFaults } from '../onnx/external-data.ts';
 import { assertUnchanged, currentStamp } from '../onnx/file-stamp.ts';
 import type { ModelFile } from '../onnx/model-file.ts';
 import type { Model } from '../onnx/model.ts';
-import { refuseToReplace, weightFiles } from '../onnx/protect-model.ts';
+import { modelFiles, refuseToReplace, weightFiles } from '../onnx/protect-model.ts';
 import { describeCrash, type Outcome } from '../tensorrt/outcome.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { BuildOptions } from './build-flags.ts';
@@ -70,7 +70,7 @@ export async function exportEngine(
   const { signal, onProgress } = watcher;
   const { file, options } = job;
   const path = resolve(job.enginePath);
-  const sources = [file.path, ...weightFiles(file.model), ...weightFiles(job.model)];
+  const sources = [...modelFiles(file), ...weightFiles(job.model)];
   await checkTargets(path, options.timingCacheFile, [...sources, ...worker.toolchain.customOps.libraries]);
 
   announce(watcher, 'Loading TensorRT');

@@ -2,7 +2,7 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { AppError } from '../errors.ts';
-import { describeFileError } from '../files/file-error.ts';
+import { assertOrdinaryFile, describeFileError } from '../files/file-error.ts';
 import { readRange } from '../onnx/tensor-data.ts';
 import { productName, releaseName, type Release } from '../tensorrt/installation.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
@@ -149,8 +149,7 @@ async function readStart(path: string) {
   const stats = await stat(path).catch((error: unknown) => {
     throw describeFileError(error, 'read', path);
   });
-  if (!stats.isFile())
-    throw describeFileError({ code: stats.isDirectory() ? 'EISDIR' : 'ENOTFILE' }, 'read', path);
+  assertOrdinaryFile(stats, 'read', path);
   const bytes = stats.size;
   const at = (offset: number) =>
     Buffer.from(readRange({ path, offset, length: Math.max(Math.min(HEADER_BYTES, bytes - offset), 0) }));

@@ -1,4 +1,5 @@
 /** Values to try a build with, for an input whose contents decide a shape. */
+import { intAttribute } from '../onnx/attributes.ts';
 import { NO_TENSOR, type TensorId } from '../onnx/model-index.ts';
 import type { Facts } from './facts.ts';
 
@@ -31,8 +32,7 @@ export function likelyValues(facts: Facts, tensor: TensorId, length: number): nu
     case 'Range':
       return filled([0, 8, 1][position]!);
     case 'Split': {
-      const axis = reader.node.attributes.find(({ name }) => name === 'axis')?.value;
-      const size = input.at(typeof axis === 'bigint' ? Number(axis) : 0) ?? length;
+      const size = input.at(intAttribute(reader.node, 'axis') ?? 0) ?? length;
       const part = Math.floor(size / length);
       return filled(part).with(0, size - part * (length - 1));
     }

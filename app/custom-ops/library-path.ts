@@ -1,6 +1,6 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { describeFileError } from '../files/file-error.ts';
+import { assertOrdinaryFile, describeFileError } from '../files/file-error.ts';
 import { readElf } from '../tensorrt/elf.ts';
 
 /** Made absolute, since the system would look a bare name up on its search path and might load another file. */
@@ -8,8 +8,7 @@ export async function resolveLibrary(path: string): Promise<string> {
   const absolute = resolve(path);
   try {
     const stats = await stat(absolute);
-    if (!stats.isFile())
-      throw Object.assign(new Error(), { code: stats.isDirectory() ? 'EISDIR' : 'ENOTFILE' });
+    assertOrdinaryFile(stats, 'read', path);
   } catch (error) {
     throw describeFileError(error, 'read', path);
   }

@@ -2,6 +2,7 @@
  * Turns a declared node into one of the stand-in plugin (native/src/stand-in.cpp), which works out its outputs with
  * TensorRT's own `IExprBuilder`. The declaration travels in the node, so one creator serves every operator.
  */
+import { makeAttribute } from '../onnx/make.ts';
 import type { Node } from '../onnx/model.ts';
 import { bindOutput, DeclarationMismatch, parseOutputs } from './bind-declaration.ts';
 import { TENSORRT_TYPES, typeSource, type Declaration, type TensorRTType } from './declaration.ts';
@@ -49,7 +50,7 @@ export function standInNode(node: Node, declaration: Declaration): Node | null {
     outputs: kept.map(
       (position) => node.outputs[position] || `${node.outputs[used[0]!]}/stand-in size ${position}`,
     ),
-    attributes: [{ name: 'program', type: 'string', value: new TextEncoder().encode(program.join(' ')) }],
+    attributes: [makeAttribute('program', program.join(' '))],
   };
 }
 

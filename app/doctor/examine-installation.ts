@@ -1,7 +1,8 @@
 import { createReadStream } from 'node:fs';
 import { basename, join } from 'node:path';
+import { realPath } from '../files/real-path.ts';
 import { isAbort, toFailure } from '../errors.ts';
-import { listFolder, readHeaderRelease, realPath } from '../tensorrt/inspect-folder.ts';
+import { listFolder, readHeaderRelease } from '../tensorrt/inspect-folder.ts';
 import type { Installation } from '../tensorrt/installation.ts';
 import type { LibraryInfo } from '../tensorrt/library.ts';
 import { makeToolchain } from '../tensorrt/toolchain.ts';

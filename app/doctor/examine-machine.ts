@@ -1,6 +1,6 @@
 import { readFileSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { realPath } from '../tensorrt/inspect-folder.ts';
+import { realPath } from '../files/real-path.ts';
 import { releaseName, type Installation } from '../tensorrt/installation.ts';
 import { loaderFolders, thisMachine, type Machine } from '../tensorrt/search-places.ts';
 import type { Finding, GpuFacts, InstallationReport, MachineFinding, MachineReport } from './contract.ts';

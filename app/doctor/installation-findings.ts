@@ -1,9 +1,9 @@
 /** What is wrong with one installation, by itself and on this machine's GPUs. */
+import { formatCapability } from '../build/engine-targets.ts';
 import { compareVersions, has, releaseName, whyUnusable, type Release } from '../tensorrt/installation.ts';
 import { MIXED_RELEASES, NEEDS_GPU } from '../tensorrt/library.ts';
 import type { Finding, Gpu, GpuFacts, InstallationReport } from './contract.ts';
 import { explainLog } from './log/explain-log.ts';
-import { capabilityName } from './report-rows.ts';
 
 export interface Surroundings extends GpuFacts {
   /** The release whose parser library this installation's is a link to, or a copy of. */
@@ -179,7 +179,7 @@ const gpuSupport: Check = (report, { gpus }) =>
       rule: 'gpu-unsupported',
       severity: report.product === 'tensorrt' ? 'error' : 'warning',
       title: `${releaseName(report)} does not support the ${gpu.name}`,
-      explanation: `Its compute capability, ${capabilityName(gpu.computeCapability!)}, is outside the range of this release.`,
+      explanation: `Its compute capability, ${formatCapability(gpu.computeCapability!)}, is outside the range of this release.`,
       advice,
     };
   });

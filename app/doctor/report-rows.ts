@@ -1,14 +1,13 @@
 /** The doctor's facts as names and values, for the terminal and the screen alike. */
+import { formatCapability } from '../build/engine-targets.ts';
 import { SOURCE_NAMES } from '../tensorrt/installation.ts';
 import type { InstallationReport, MachineReport } from './contract.ts';
 
 export type Row = readonly [name: string, value: string];
 
-export const capabilityName = (capability: number) => (capability / 10).toFixed(1);
-
 export function machineRows({ platform, node, driver, driverCuda, gpus, cudaToolkit }: MachineReport): Row[] {
   const gpuRows = gpus.map(({ name, computeCapability, memoryBytes }): Row => {
-    const capability = computeCapability && `compute capability ${capabilityName(computeCapability)}`;
+    const capability = computeCapability && `compute capability ${formatCapability(computeCapability)}`;
     const memory = memoryBytes && `${Math.round(memoryBytes / 2 ** 30)} GiB`;
     return ['GPU', [name, capability, memory].filter(Boolean).join(', ')];
   });

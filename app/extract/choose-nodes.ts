@@ -5,6 +5,7 @@ import { isStandardDomain } from '../onnx/attributes.ts';
 import { MAIN_SCOPE, NO_TENSOR } from '../onnx/model-index.ts';
 import type { ModelIndex, NodeEntry, NodeId, TensorId } from '../onnx/model-index.ts';
 import { sortNodes } from '../onnx/node-order.ts';
+import { ancestorsOf } from '../onnx/subgraph.ts';
 import type { Piece } from './contract.ts';
 
 export interface Choice {
@@ -135,5 +136,5 @@ function supportedTrunk(index: ModelIndex, check: CheckResult | null): Choice {
       "Nothing can be built from the model's inputs: the first nodes that read them are not supported.",
     );
   }
-  return { nodes: producersOf(index, ends, () => false).nodes, outputs: ends.sort((a, b) => a - b) };
+  return { nodes: ancestorsOf(index, ends), outputs: ends.sort((a, b) => a - b) };
 }

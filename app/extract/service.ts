@@ -1,7 +1,7 @@
 import type { Handlers } from '../api.ts';
 import { AppError } from '../errors.ts';
 import { resolveTypedPath } from '../files/typed-path.ts';
-import { weightFiles } from '../onnx/protect-model.ts';
+import { modelFiles } from '../onnx/protect-model.ts';
 import { writeModel } from '../onnx/write-model.ts';
 import type { OpenDocument, Workspace } from '../session/workspace.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
@@ -14,7 +14,7 @@ import { saveRepro, summarizeRepro } from './repro/repro-text.ts';
 import { checkedSource, cutDocument, modelOfPiece } from './workspace-pieces.ts';
 
 function ownFiles({ file }: OpenDocument): string[] {
-  return [file.path, ...weightFiles(file.model)];
+  return modelFiles(file);
 }
 
 export function extractService(workspace: Workspace): Handlers<ExtractCalls> {

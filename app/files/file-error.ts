@@ -16,6 +16,16 @@ const CAUSES: Record<string, string> = {
   ERR_INVALID_ARG_VALUE: 'the name holds a character that no path may',
 };
 
+/** A folder, a pipe or a device is refused, in a sentence. */
+export function assertOrdinaryFile(
+  stats: { isFile(): boolean; isDirectory(): boolean },
+  action: 'read' | 'write',
+  path: string,
+): void {
+  if (!stats.isFile())
+    throw describeFileError({ code: stats.isDirectory() ? 'EISDIR' : 'ENOTFILE' }, action, path);
+}
+
 /** Turns a file system error into a sentence. Any other error is returned as it is. */
 export function describeFileError(error: unknown, action: 'read' | 'write', path: string): unknown {
   const code = (error as { code?: unknown } | null)?.code;

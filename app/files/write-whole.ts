@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { open, realpath, rename, rm, stat, type FileHandle } from 'node:fs/promises';
 import { basename, dirname, join } from 'node:path';
-import { describeFileError } from './file-error.ts';
+import { assertOrdinaryFile, describeFileError } from './file-error.ts';
 
 /** Writes a file whole or not at all. An existing file survives any failure. */
 export function writeWhole(
@@ -23,9 +23,7 @@ export async function replaceWhole<T>(path: string, produce: (draftPath: string)
   // Through a link, the file that it points to is replaced and the link stays.
   const target = await realpath(path).catch(() => path);
   const existing = await stat(target).catch(() => null);
-  if (existing && !existing.isFile()) {
-    throw describeFileError({ code: existing.isDirectory() ? 'EISDIR' : 'ENOTFILE' }, 'write', path);
-  }
+  if (existing) assertOrdinaryFile(existing, 'write', path);
   // Beside the target, since a rename is atomic only within one file system.
   const draft = join(
     dirname(target),

@@ -5,7 +5,7 @@ import { checkOf } from '../check/workspace-check.ts';
 import { AppError } from '../errors.ts';
 import { resolveTypedPath } from '../files/typed-path.ts';
 import type { Model } from '../onnx/model.ts';
-import { weightFiles } from '../onnx/protect-model.ts';
+import { modelFiles } from '../onnx/protect-model.ts';
 import { writeModel } from '../onnx/write-model.ts';
 import type { OpenDocument, Workspace } from '../session/workspace.ts';
 import { shapesOf } from '../shapes/workspace-shapes.ts';
@@ -151,7 +151,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
     async 'fix.save'({ revision, path }, { signal }) {
       const { file, model } = workspace.require(revision);
       const written = await writeModel(model, resolveTypedPath(path), {
-        protect: [file.path, ...weightFiles(file.model)],
+        protect: modelFiles(file),
         signal,
       });
       history.markSaved(model, written.path);

@@ -1,6 +1,7 @@
 /** Finds external weights, and keeps a model from naming files that are none of its business. */
-import { realpathSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { realPath } from '../files/real-path.ts';
 import { bitsPerElement, byteSize } from './data-type.ts';
 import type { FileFault } from './file-fault.ts';
 import type { ExternalStorage, FileRange, Model, Tensor } from './model.ts';
@@ -143,12 +144,4 @@ export function weightsLocator(): (storage: ExternalStorage) => Location {
 function huggingFaceBlobs(folder: string): string[] {
   const repository = /^(.*[\\/]models--[^\\/]+)[\\/]snapshots[\\/]/.exec(folder)?.[1];
   return repository ? [join(repository, 'blobs')] : [];
-}
-
-function realPath(path: string): string | null {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return null;
-  }
 }

@@ -24,10 +24,12 @@ export async function refuseToReplace(target: string, originals: readonly string
   }
 }
 
+/** The model's file and its weights: what no output may replace. */
+export function modelFiles({ path, model }: Pick<ModelFile, 'path' | 'model'>): string[] {
+  return [path, ...weightFiles(model)];
+}
+
 /** Call before writing to a path that the user chose: it may be the model, or its weights, under another name. */
-export function refuseToReplaceModel(
-  target: string,
-  { path, model }: Pick<ModelFile, 'path' | 'model'>,
-): Promise<void> {
-  return refuseToReplace(target, [path, ...weightFiles(model)]);
+export function refuseToReplaceModel(target: string, file: Pick<ModelFile, 'path' | 'model'>): Promise<void> {
+  return refuseToReplace(target, modelFiles(file));
 }

@@ -1,7 +1,7 @@
 import { closeSync, constants, fstatSync, openSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { AppError } from '../errors.ts';
-import { describeFileError } from '../files/file-error.ts';
+import { assertOrdinaryFile, describeFileError } from '../files/file-error.ts';
 import { ModelFileError, type FileFault } from './file-fault.ts';
 import { fileStamp } from './file-stamp.ts';
 import { describeText, HEAD_BYTES, isText, notAModel, recogniseSignature } from './foreign-formats.ts';
@@ -25,8 +25,7 @@ export async function readModel(givenPath: string): Promise<ModelFile> {
     // Without O_NONBLOCK, opening a named pipe would wait for a writer.
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     const stats = fstatSync(descriptor);
-    if (!stats.isFile())
-      throw Object.assign(new Error(), { code: stats.isDirectory() ? 'EISDIR' : 'ENOTFILE' });
+    assertOrdinaryFile(stats, 'read', givenPath);
     const origin = { path, folder: dirname(path), stamp: fileStamp(stats) };
     const content = await readContent(fileSource(descriptor, stats.size), origin);
     return {

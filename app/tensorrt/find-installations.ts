@@ -1,8 +1,9 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { realPath } from '../files/real-path.ts';
 import { AppError } from '../errors.ts';
 import { describeFileError } from '../files/file-error.ts';
-import { inspectFolder, realPath } from './inspect-folder.ts';
+import { inspectFolder } from './inspect-folder.ts';
 import { compareVersions, isRelease, releaseName, whyUnusable, type Installation } from './installation.ts';
 import {
   foldersUnder,

@@ -1,6 +1,7 @@
 /** Recognises TensorRT's files in a folder, by their Linux and Windows names. Nothing is loaded. */
-import { existsSync, readdirSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { realPath } from '../files/real-path.ts';
 import { versionInSymbols } from './elf.ts';
 import {
   compareVersions,
@@ -25,14 +26,6 @@ export function listFolder(folder: string): string[] {
 }
 
 /** Null for a dangling link. */
-export function realPath(path: string): string | null {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return null;
-  }
-}
-
 /** `libnvinfer.so.10.6.0` gives "10.6.0", `nvinfer_10.dll` "10" and `libnvinfer.so` "". Null for another file. */
 export function versionInName(name: string, stem: string): string | null {
   const found = new RegExp(`^(?:lib${stem}\\.so((?:\\.\\d+)*)|${stem}((?:_\\d+)*)\\.dll)$`, 'i').exec(name);

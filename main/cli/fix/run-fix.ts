@@ -21,7 +21,7 @@ import { ModelFileError } from '../../../app/onnx/file-fault.ts';
 import { makeModel } from '../../../app/onnx/make.ts';
 import type { ModelFile } from '../../../app/onnx/model-file.ts';
 import type { Model } from '../../../app/onnx/model.ts';
-import { refuseToReplace, weightFiles } from '../../../app/onnx/protect-model.ts';
+import { modelFiles, refuseToReplace } from '../../../app/onnx/protect-model.ts';
 import { readModel } from '../../../app/onnx/read-model.ts';
 import { writeModel, type WrittenModel } from '../../../app/onnx/write-model.ts';
 import type { Toolchain } from '../../../app/tensorrt/toolchain.ts';
@@ -72,11 +72,7 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
       null,
     );
   }
-  const protect = [
-    file.path,
-    ...weightFiles(file.model),
-    ...(flags.relink ? [resolveTypedPath(flags.relink)] : []),
-  ];
+  const protect = [...modelFiles(file), ...(flags.relink ? [resolveTypedPath(flags.relink)] : [])];
   await refuseToReplace(output, protect);
   const result = await repair(file, toolchain, command, signal);
   const isWorthSaving = result.model !== file.model || result.check.verdict === 'builds';

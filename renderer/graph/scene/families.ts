@@ -1,4 +1,5 @@
 /** Operators that do alike things share a colour. */
+import { isStandardDomain } from '../../../app/onnx/attributes.ts';
 import type { NodeView } from '../../../app/view/contract.ts';
 
 export const FAMILY_LABELS = {
@@ -36,7 +37,7 @@ const FAMILY_OF_OP = new Map(
 );
 
 export function isStandard({ domain }: NodeView): boolean {
-  return !domain || domain === 'ai.onnx';
+  return isStandardDomain(domain ?? '');
 }
 
 export function familyOf(node: NodeView): Family {
