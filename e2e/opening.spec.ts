@@ -76,13 +76,16 @@ test('a file that changes on disk is reloaded in place, with the blockers that w
   await page.routeWebSocket(/\/api/, (route) => {
     const server = route.connectToServer();
     let held = null;
+    let isChecked = false;
     route.onMessage((text) => {
-      if (/"view.graph".*"revision":2/.test(text)) held = text;
+      if (!isChecked && /"view.graph".*"revision":2/.test(text)) held = text;
       else server.send(text);
     });
     server.onMessage((text) => {
       route.send(text);
-      if (held && /"check.updated".*"progress":null/.test(text)) server.send(held);
+      if (isChecked || !/"check.updated".*"revision":2.*"progress":null/.test(text)) return;
+      isChecked = true;
+      if (held) server.send(held);
     });
   });
   const path = await app.open(blockedModel(['kept', 'old']));
