@@ -52,10 +52,9 @@ export async function findGpuFacts(
 ): Promise<GpuFacts> {
   const facts = await askNvidiaSmi(signal);
   if (!installation || facts.gpus.some((gpu) => gpu.computeCapability)) return facts;
-  const worker = new TensorRTWorker(makeToolchain(installation));
+  using worker = new TensorRTWorker(makeToolchain(installation));
   // Why an installation does not load is reported when it is examined.
   const listed = await listGpus(worker, signal).catch(() => signal?.throwIfAborted());
-  worker.dispose();
   return listed?.gpus.length ? { ...facts, gpus: listed.gpus, fault: null } : facts;
 }
 
