@@ -63,7 +63,7 @@ export function fromDeclared(
 }
 
 /** Names such as `?` say that a size is open, not that it equals the others of that name. */
-function dimName(dim: Dim): string | null {
+export function dimName(dim: Dim): string | null {
   return typeof dim === 'string' && !['', '?', '-1', 'None'].includes(dim) ? dim : null;
 }
 

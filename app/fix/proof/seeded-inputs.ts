@@ -11,6 +11,7 @@ import {
   type TensorEntry,
 } from '../../onnx/model-index.ts';
 import type { Dim, Model, Tensor, TensorType } from '../../onnx/model.ts';
+import { dimName } from '../../shapes/declared-types.ts';
 
 /** What open dimensions become, by the part that they seem to play. */
 export interface OpenSizes {
@@ -54,10 +55,12 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
   ]);
   const named = new Map<string, number>();
   for (const input of inputs) {
-    tensorTypeOf(input).shape?.forEach((dim, axis) => {
-      const size = shapes.get(input.name)?.[axis];
-      if (typeof dim === 'string' && size !== undefined) named.set(dim, size);
-    });
+    tensorTypeOf(input)
+      .shape?.map(dimName)
+      .forEach((dim, axis) => {
+        const size = shapes.get(input.name)?.[axis];
+        if (dim !== null && size !== undefined) named.set(dim, size);
+      });
   }
   for (const input of inputs.filter(({ name }) => !shapes.has(name))) {
     const { shape } = tensorTypeOf(input);
@@ -98,7 +101,7 @@ function chooseSize(
   named: Map<string, number>,
 ): number {
   if (typeof dim === 'number' && dim >= 0) return dim;
-  const name = typeof dim === 'string' ? dim : '';
+  const name = dimName(dim) ?? '';
   const known = named.get(name);
   if (known !== undefined) return known;
   let size = sizes.length;

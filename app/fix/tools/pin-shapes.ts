@@ -4,6 +4,7 @@ import { AppError } from '../../errors.ts';
 import { indexModel, MAIN_SCOPE } from '../../onnx/model-index.ts';
 import type { Dim, Model, ValueInfo } from '../../onnx/model.ts';
 import { mapScopes } from '../../onnx/walk.ts';
+import { dimName, isSize } from '../../shapes/declared-types.ts';
 import { inferShapes } from '../../shapes/infer.ts';
 import { wholeModelChange, type Change } from '../change.ts';
 import type { FixInfo, InputShape } from '../contract.ts';
@@ -37,14 +38,13 @@ function bindNames(inputs: readonly ValueInfo[], shapes: readonly InputShape[]):
     const declared = shapeOf(
       inputs.find((input) => input.name === name) ?? refuse(unknownInputMessage(name, inputs)),
     );
-    if (!dims.every((size) => Number.isSafeInteger(size) && size >= 0))
-      refuse(`The sizes of ${name} must be whole numbers.`);
+    if (!dims.every(isSize)) refuse(`The sizes of ${name} must be whole numbers.`);
     const fits = (dim: Dim, axis: number) => typeof dim !== 'number' || dim < 0 || dim === dims[axis];
     if (declared && (declared.length !== dims.length || !declared.every(fits))) {
       refuse(`Input ${name} is ${describeShape(declared)}, which ${describeShape(dims)} does not fit.`);
     }
-    declared?.forEach((dim, axis) => {
-      if (typeof dim !== 'string') return;
+    declared?.map(dimName).forEach((dim, axis) => {
+      if (dim === null) return;
       const [size, earlier] = [dims[axis]!, sizes.get(dim)];
       if (earlier !== undefined && earlier !== size)
         refuse(`The dimension ${dim} cannot be both ${earlier} and ${size}.`);
