@@ -2,9 +2,10 @@ import { useEffect, useState } from 'react';
 import { releaseName } from '../../../app/tensorrt/installation.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
-import { Row, Spacer, Stack } from '../../components/layout.tsx';
+import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { ProgressBar } from '../../components/progress.tsx';
 import styles from './export.module.css';
+import { ProfileRanges } from './profile-ranges.tsx';
 import { backToForm, useExport, type Job } from './store.ts';
 
 interface Props {
@@ -14,22 +15,37 @@ interface Props {
 
 export function BuildingView({ job, onClose }: Props) {
   const progress = useExport((state) => state.progress);
+  const { profiles } = job.settings;
   const footer = (
     <>
       <Button data-autofocus variant="ghost" onClick={onClose}>
         Continue in the background
       </Button>
       <Spacer />
-      <Button onClick={backToForm}>Cancel the build</Button>
+      <Button title="Goes back to the settings" onClick={backToForm}>
+        Cancel the build
+      </Button>
     </>
   );
   return (
     <Dialog
       title="Building the engine"
       description={`${job.form.title}, with ${releaseName(job.form.tensorrt)}`}
+      width={640}
       footer={footer}
       onClose={onClose}
     >
+      <Properties
+        rows={[
+          [
+            'Saves to',
+            <span key="path" className="mono">
+              {job.enginePath}
+            </span>,
+          ],
+          ['Takes', profiles.length > 0 && <ProfileRanges key="takes" profiles={profiles} />],
+        ]}
+      />
       <Stack>
         <Row>
           <strong className="truncate">{progress?.phases[0]?.name ?? progress?.text ?? 'Starting'}</strong>

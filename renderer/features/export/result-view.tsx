@@ -1,5 +1,4 @@
 import { Flame } from 'lucide-react';
-import { describeRange } from '../../../app/build/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock, CopyButton } from '../../components/code.tsx';
@@ -10,10 +9,9 @@ import { formatBytes, formatCount, formatDuration } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
 import { CommandLines } from './command-lines.tsx';
 import { showLayerOverlay, useLayers } from './layer-overlay.ts';
+import { ProfileRanges } from './profile-ranges.tsx';
 import { RunSummary } from './run-summary.tsx';
 import { backToForm, type Built } from './store.ts';
-
-const MOST_RANGES = 6;
 
 export function ResultView({ built, onClose }: { readonly built: Built; readonly onClose: () => void }) {
   const { engine, form } = built;
@@ -39,17 +37,7 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
       </Button>
     </>
   );
-  const ranges = engine.settings.profiles.flatMap((profile, index, { length }) =>
-    profile.map((range) => `${length > 1 ? `Profile ${index}: ` : ''}${range.name} ${describeRange(range)}`),
-  );
-  const takes = ranges.length > 0 && (
-    <>
-      {ranges.slice(0, MOST_RANGES).map((range, index) => (
-        <div key={index}>{range}</div>
-      ))}
-      {ranges.length > MOST_RANGES && `and ${ranges.length - MOST_RANGES} more`}
-    </>
-  );
+  const { profiles } = engine.settings;
   return (
     <Dialog title="Engine exported" width={640} footer={footer} onClose={onClose}>
       <Callout
@@ -66,7 +54,7 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
           ['Runs on', engine.runsOn],
           ['Loads in', engine.loadsIn],
           ['Precision', engine.precision],
-          ['Takes', takes],
+          ['Takes', profiles.length > 0 && <ProfileRanges key="takes" profiles={profiles} />],
           ['Embeds', engine.embeddedPlugins.join(', ')],
         ]}
       />

@@ -29,7 +29,12 @@ export interface Built extends Attempt {
 
 export type Job = Attempt &
   (
-    | { readonly stage: 'building'; readonly startedAt: number }
+    | {
+        readonly stage: 'building';
+        readonly startedAt: number;
+        readonly enginePath: string;
+        readonly settings: BuildSettings;
+      }
     | { readonly stage: 'built' }
     /** `causes` is null while the check looks for them. */
     | {
@@ -83,7 +88,7 @@ export async function startExport(
   settings: BuildSettings,
 ): Promise<void> {
   const signal = restartWork();
-  const job = { ...attempt, stage: 'building', startedAt: Date.now() } as const;
+  const job = { ...attempt, stage: 'building', startedAt: Date.now(), enginePath, settings } as const;
   useExport.setState({ job, progress: null, built: null, refusal: null });
   try {
     const outcome = await call('build.export', { ...attempt.subject, enginePath, settings }, signal);
