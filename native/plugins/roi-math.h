@@ -146,8 +146,9 @@ struct Cells {
     } else {
       float const origin = from * scale;
       float const extent = ((to + 1) * scale - origin) / bins;
-      first = clampToInt(floorf(bin * extent + origin), cells);
-      end = extent > 0 ? clampToInt(ceilf((bin + 1) * extent + origin), cells) : first;
+      // Fused, as nvcc compiles mmcv's kernel: an edge on a cell's border moves by a whole cell otherwise.
+      first = clampToInt(floorf(fmaf(bin, extent, origin)), cells);
+      end = extent > 0 ? clampToInt(ceilf(fmaf(bin + 1, extent, origin)), cells) : first;
     }
   }
 };
