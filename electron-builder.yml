@@ -15,7 +15,6 @@ extraMetadata:
 # The asar holds only what Electron itself runs.
 files:
   - dist/electron.js
-  - dist/chunks/**
   - '!node_modules/**'
 
 # Stock Node, the workers, the addons and the screen lie beside it, where app/paths.ts looks for them.

@@ -1,11 +1,13 @@
 #!/usr/bin/env node
-import { existsSync } from 'node:fs';
+// CommonJS, since starting Node's loader of ES modules takes a tenth of a short command's time.
+const { existsSync } = require('node:fs');
+const { dirname } = require('node:path');
+const { bundleIn, runBundle } = require('./bundle-loader.js');
 
-const bundled = new URL('../dist/cli.js', import.meta.url);
+const root = dirname(__dirname);
 
-if (existsSync(bundled)) {
-  await import(bundled.href);
-} else {
-  const { buildFromSource } = await import('../scripts/package/from-source.js');
-  await import(await buildFromSource());
-}
+if (existsSync(bundleIn(root))) runBundle(root);
+else
+  void import('../scripts/package/from-source.js').then(async (from) =>
+    runBundle(await from.buildFromSource()),
+  );

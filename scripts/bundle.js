@@ -3,6 +3,7 @@ import esbuild from 'esbuild';
 import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { bundleIn, bytecodeIn, storeBytecode } from '../bin/bundle-loader.js';
 import { generateProto } from './generate-proto.js';
 import { thirdPartyNotices } from './package/notices.js';
 import { copyOnnxRuntime } from './package/onnx-runtime.js';
@@ -23,7 +24,8 @@ function workerEntries(folder) {
 }
 
 async function bundleNode() {
-  rmSync(join(dist, 'chunks'), { recursive: true, force: true });
+  // V8 tells stale bytecode only by the length of its source.
+  rmSync(bytecodeIn(root), { force: true });
   const node = { ...shared, platform: 'node', target: 'node20', external: ['electron', 'onnxruntime-node'] };
   const esm = {
     ...node,
@@ -34,13 +36,18 @@ async function bundleNode() {
       js: `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`,
     },
   };
-  const hosts = [
-    { in: 'main/cli/main.ts', out: 'cli' },
-    { in: 'main/electron/main.ts', out: 'electron' },
-  ];
   await Promise.all([
-    // Split, so that a command loads only the code that it runs.
-    build({ ...esm, entryPoints: hosts, splitting: true, chunkNames: 'chunks/[name]-[hash]' }),
+    build({
+      ...node,
+      format: 'cjs',
+      entryPoints: ['main/cli/main.ts'],
+      outfile: bundleIn(root),
+      // It runs as a plain script, which has neither of these.
+      supported: { 'dynamic-import': false },
+      define: { 'import.meta.url': '__url' },
+      banner: { js: `'use strict';const __url=require('node:url').pathToFileURL(__filename).href;` },
+    }),
+    build({ ...esm, entryPoints: [{ in: 'main/electron/main.ts', out: 'electron' }] }),
     build({ ...esm, entryPoints: workerEntries('app') }),
     // A sandboxed preload must be one CommonJS file.
     build({
@@ -50,6 +57,7 @@ async function bundleNode() {
       outfile: join(dist, 'preload.cjs'),
     }),
   ]);
+  storeBytecode(root);
   cpSync(join(root, 'main/electron/icon.png'), join(dist, 'icon.png'));
   copyOnnxRuntime(root);
 }

@@ -5,8 +5,6 @@ import { dirname, join, parse } from 'node:path';
 import { describeFileError } from '../files/file-error.ts';
 import type { FolderListing } from './contract.ts';
 
-const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: 'base' });
-
 /** Folders first, each kind in natural order. */
 export async function listFolder(path: string): Promise<FolderListing> {
   const names = await readdir(path).catch((error: unknown) => {
@@ -24,6 +22,7 @@ export async function listFolder(path: string): Promise<FolderListing> {
       return { name, path: join(path, name), ...facts };
     }),
   );
+  const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: 'base' });
   entries.sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || byName.compare(a.name, b.name));
   return { path, parent: dirname(path) === path ? null : dirname(path), entries, places: places() };
 }

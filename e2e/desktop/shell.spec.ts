@@ -77,7 +77,7 @@ test('the packaged main process, the preload and the screen work together', asyn
     expect(['media', 'clipboard-sanitized-write'].map((permission) => seen.permit(null, permission))).toEqual(
       [false, true],
     );
-    expect((await seen.handler({ url: 'trtscope://app/..%2Fcli.js' })).status).toBe(404);
+    expect((await seen.handler({ url: 'trtscope://app/..%2Felectron.js' })).status).toBe(404);
     expect(window.onNewWindow({ url: 'file:///model.onnx' })).toEqual({ action: 'deny' });
 
     let navigated = true;

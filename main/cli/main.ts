@@ -59,9 +59,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
-try {
-  await program.parseAsync();
-} catch (error) {
+program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitCode.fine : ExitCode.usage;
   } else {
@@ -71,4 +69,4 @@ try {
     process.stderr.write(`${paint('red', 'error:', process.stderr)} ${printable(text)}\n`);
     process.exitCode = exitCodeOfFailure(code);
   }
-}
+});

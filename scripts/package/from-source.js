@@ -3,7 +3,6 @@ import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import {
   filesUnder,
   fingerprint,
@@ -48,7 +47,7 @@ async function copyOfSources() {
   return copy;
 }
 
-/** Returns the URL of the bundled command line. */
+/** Returns the folder that holds the built package. */
 export async function buildFromSource() {
   const folder = existsSync(join(root, 'package-lock.json')) ? root : await copyOfSources();
   const finished = join(folder, 'dist', 'set-up');
@@ -59,5 +58,5 @@ export async function buildFromSource() {
     if (status !== 0) process.exit(status === 1 ? 3 : (status ?? 130));
     writeFileSync(finished, '');
   }
-  return pathToFileURL(join(folder, 'dist', 'cli.js')).href;
+  return folder;
 }

@@ -2,8 +2,8 @@ import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { filesUnder, fingerprint, readStamp, root, run, step } from './steps.js';
 
-const SOURCES = ['app', 'main', 'renderer', 'scripts', 'package.json', 'package-lock.json'];
-const PRODUCTS = ['cli.js', 'tensorrt.worker.js', 'renderer/index.html'];
+const SOURCES = ['app', 'bin', 'main', 'renderer', 'scripts', 'package.json', 'package-lock.json'];
+const PRODUCTS = ['cli.cjs', 'tensorrt.worker.js', 'renderer/index.html'];
 
 export async function ensureBundle() {
   const files = filesUnder(...SOURCES).filter((file) => !/[\\/]generated[\\/]|\.test\.\w+$/.test(file));
