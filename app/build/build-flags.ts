@@ -81,6 +81,11 @@ export const BUILD_FLAGS: readonly BuildFlag[] = [
     'versionCompatible',
     'let later releases of this major version load the engine',
   ),
+  toggle(
+    'excludeLeanRuntime',
+    'excludeLeanRuntime',
+    'leave the lean runtime out of a version-compatible engine',
+  ),
   toggle('refit', 'refit', "allow the engine's weights to be replaced later"),
   {
     flag: 'sparsity',

@@ -24,6 +24,7 @@ it.each([
   [rtx, { computeCapabilities: [121] }, 'not 121'],
   [rtx, { computeCapabilities: [86], useGpu: true }, 'not both'],
   [ten, { hardwareCompatibility: 'sameComputeCapability' }, 'needs TensorRT 10.9'],
+  [ten, { excludeLeanRuntime: true }, 'Only a version-compatible engine'],
   [ten, { bf16: true, stronglyTyped: true }, 'no effect'],
 ])('refuses what a release cannot do: %#', (features, changes, message) => {
   expect(validateOptions(features, options(changes))).toMatchObject([

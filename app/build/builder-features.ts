@@ -1,5 +1,5 @@
 /** Which builder options each TensorRT has, so that none is offered in vain or dropped in silence. */
-import type { Release } from '../tensorrt/installation.ts';
+import { compareVersions, type Release } from '../tensorrt/installation.ts';
 import { flagOf, type BuildOptions, type OptionName } from './build-flags.ts';
 import { DEFAULT_SETTINGS, HARDWARE_LEVELS, type HardwareLevel } from './settings.ts';
 
@@ -31,18 +31,19 @@ const WITH_GPU_BUILDER: readonly OptionName[] = [
   'timingCacheFile',
   'hardwareCompatibility',
   'versionCompatible',
+  'excludeLeanRuntime',
   'sparsity',
 ];
 
 export function builderFeatures({ product, version }: Release): BuilderFeatures {
   const [major = 0, minor = 0] = version.split('.').map(Number);
-  const since = (first: number, second: number) => major > first || (major === first && minor >= second);
+  const since = (first: string) => compareVersions(version, first) >= 0;
   if (product === 'tensorrt-rtx') {
     return {
       title: `TensorRT-RTX ${major}.${minor}`,
       options: [...EVERYWHERE, 'computeCapabilities', 'useGpu'],
       alwaysStronglyTyped: true,
-      computeCapabilities: [75, 80, 86, 89, 120, ...(since(1, 5) ? [121] : [])],
+      computeCapabilities: [75, 80, 86, 89, 120, ...(since('1.5') ? [121] : [])],
       hardwareLevels: ['none'],
     };
   }
@@ -52,7 +53,7 @@ export function builderFeatures({ product, version }: Release): BuilderFeatures 
     options: [...EVERYWHERE, ...WITH_GPU_BUILDER, ...weakTyping],
     alwaysStronglyTyped: major > 10,
     computeCapabilities: [],
-    hardwareLevels: since(10, 9) ? HARDWARE_LEVELS : ['none', 'ampere+'],
+    hardwareLevels: since('10.9') ? HARDWARE_LEVELS : ['none', 'ampere+'],
   };
 }
 
@@ -91,6 +92,9 @@ export function validateOptions(features: BuilderFeatures, options: BuildOptions
   }
   if (has('hardwareCompatibility') && !features.hardwareLevels.includes(options.hardwareCompatibility)) {
     add('hardwareCompatibility', `${options.hardwareCompatibility} needs TensorRT 10.9 or later.`);
+  }
+  if (has('excludeLeanRuntime') && options.excludeLeanRuntime && !options.versionCompatible) {
+    add('excludeLeanRuntime', 'Only a version-compatible engine has a lean runtime to leave out.');
   }
   if (has('bf16') && options.bf16 && options.stronglyTyped) {
     add('bf16', "A strongly typed network keeps the model's types, so BF16 would have no effect.");

@@ -43,9 +43,11 @@ export function describeTargets({ product }: Release, options: BuildOptions, gpu
   return `GPUs of compute capability ${formatCapability(gpu.computeCapability)}`;
 }
 
-export function describeRuntime(release: Release, { versionCompatible }: BuildOptions): string {
+export function describeRuntime(release: Release, options: BuildOptions): string {
   const name = releaseName(release);
-  return versionCompatible ? `${name} or a later ${release.version.split('.')[0]}.x` : name;
+  if (!options.versionCompatible) return name;
+  const later = `${name}, or a later ${release.version.split('.')[0]}.x`;
+  return options.excludeLeanRuntime ? `${later} that is given this release’s lean runtime` : later;
 }
 
 export function describePrecision(release: Release, options: BuildOptions): string {

@@ -19,6 +19,7 @@ import { describePrecision, describeRuntime, describeTargets } from './engine-ta
 import { chooseGpu } from './gpus.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { fitProfiles, profileInputs } from './network-inputs.ts';
+import { parseAsIs } from './parse-as-is.ts';
 import { parserInput } from './parser-input.ts';
 import type { GivenProfile, ProfileInput } from './profile.ts';
 import { isModelName, type BuildSettings } from './settings.ts';
@@ -156,13 +157,8 @@ async function profileMisfit(
   { file, model, profiles }: ExportJob,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
-  using input = await parserInput(await modelToBuild(worker, model, false, signal), file.path, signal);
-  const { value } = await worker.parse(
-    { model: input.model, modelPath: input.modelPath, method: 'parse' },
-    { signal },
-  );
-  if (!value?.parsed) return null;
-  const inputs = profileInputs(value.inputs);
+  const { inputs } = await parseAsIs(worker, model, file.path, signal);
+  if (!inputs) return null;
   const { problems } = fitProfiles(inputs, profiles);
   return problems.length ? { status: 'bad-profile', inputs, problems } : null;
 }

@@ -39,7 +39,7 @@ const LOGGED: readonly (readonly [RegExp, EngineFault])[] = [
     /host code|HostCodeAllowed/i,
     fault(
       'host-code',
-      'It is version-compatible, so it holds a program that loading it would execute.',
+      'It holds a runtime or plugins of its own, which loading it would execute.',
       'If you trust its source, load it with "trtscope inspect --allowHostCode".',
     ),
   ],

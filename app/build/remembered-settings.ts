@@ -24,6 +24,7 @@ export const settingsSchema = z.object({
   sparsity: toggle(defaults.sparsity),
   refit: toggle(defaults.refit),
   versionCompatible: toggle(defaults.versionCompatible),
+  excludeLeanRuntime: toggle(defaults.excludeLeanRuntime),
   hardwareCompatibility: z._default(z.enum(HARDWARE_LEVELS), defaults.hardwareCompatibility),
   device: optional(z.int().check(z.gte(0))),
   timingCacheFile: optional(z.string()),
@@ -32,7 +33,7 @@ export const settingsSchema = z.object({
 
 /** Entries are checked one by one when they are used, so a damaged one costs no other model its settings. */
 const fileSchema = z.object({ models: z._default(z.array(z.looseObject({ path: z.string() })), []) });
-const entrySchema = z.object({ enginePath: z.string(), settings: settingsSchema });
+const entrySchema = z.object({ path: z.string(), enginePath: z.string(), settings: settingsSchema });
 
 export class RememberedSettings {
   private readonly file;
@@ -42,10 +43,13 @@ export class RememberedSettings {
     this.file = new StoredJson({ file: 'export-settings.json', schemaVersion: 1, parse }, warn);
   }
 
-  read(modelPath: string): Remembered | null {
-    const entry = this.file.read().models.find(({ path }) => path === modelPath);
-    const { data, success } = entrySchema.safeParse(entry);
-    if (entry && !success)
+  /** The entry of the first of these models that has one. */
+  read(...modelPaths: string[]): (Remembered & { readonly path: string }) | null {
+    const { models } = this.file.read();
+    const [entry] = modelPaths.flatMap((wanted) => models.filter(({ path }) => path === wanted));
+    if (!entry) return null;
+    const { data } = entrySchema.safeParse(entry);
+    if (!data)
       this.warn('The export settings that were kept for this model are damaged, so defaults are used.');
     return data ?? null;
   }

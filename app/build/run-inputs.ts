@@ -4,7 +4,7 @@ import { readInputFile } from '../fix/proof/input-files.ts';
 import { seededInputs } from '../fix/proof/seeded-inputs.ts';
 import { makeTensor } from '../onnx/make.ts';
 import { indexModel, MAIN_SCOPE } from '../onnx/model-index.ts';
-import type { Model, Tensor } from '../onnx/model.ts';
+import type { Dim, Model, Tensor } from '../onnx/model.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
 import type { InputFile } from './contract.ts';
 import type { EngineFacts, EngineTensor } from './engine.ts';
@@ -41,12 +41,13 @@ export function readInputFiles(model: Model, files: readonly InputFile[]): Promi
 /** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */
 export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, seed }: RunInputs) {
   const ports = facts.tensors.filter((tensor) => tensor.isInput);
-  const inputs = modelInputs(model).flatMap(({ name }) => {
+  const inputs = modelInputs(model).flatMap(({ name, declaredType }) => {
     const port = ports.find((each) => each.name === engineInputName(ports, name));
     if (!port) return [];
     const tensor = given.find((each) => each.name === name);
     const fromFile = tensor && (port.isShapeTensor ? [...readNumbers(tensor)] : tensor.dims);
-    return [{ name, port, tensor, asked: fromFile ?? findByName(shapes, name)?.dims }];
+    const declared = (declaredType?.kind === 'tensor' && declaredType.shape) || [];
+    return [{ name, port, tensor, declared, asked: fromFile ?? findByName(shapes, name)?.dims }];
   });
   const misfitIn = (profile: number) =>
     inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
@@ -62,24 +63,18 @@ export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, 
     );
   }
 
-  // A size that was asked for one input holds wherever its name recurs.
-  const named = new Map<string, number>();
-  const dimsOf = (name: string) => {
-    const type = modelInputs(model).find((input) => input.name === name)!.declaredType;
-    return (type?.kind === 'tensor' && type.shape) || [];
-  };
-  for (const { name, port, asked } of inputs.filter((input) => !input.port.isShapeTensor)) {
-    dimsOf(name).forEach(
-      (dim, axis) =>
-        asked && typeof dim === 'string' && port.shape[axis] === -1 && named.set(dim, asked[axis]!),
-    );
+  // A size that was asked for one input holds wherever its name recurs. To TensorRT, `?` is a name too.
+  const named = new Map<Dim | undefined, number>();
+  for (const { port, declared, asked } of inputs) {
+    if (!asked || port.isShapeTensor) continue;
+    for (const [axis, dim] of declared.entries()) if (typeof dim === 'string') named.set(dim, asked[axis]!);
   }
   const fixed = [...given];
   const sizes = new Map<string, readonly number[]>();
-  for (const { name, port, asked } of inputs.filter(({ tensor }) => !tensor)) {
+  for (const { name, port, declared, asked } of inputs.filter(({ tensor }) => !tensor)) {
     const opt = port.ranges[profile]?.opt ?? port.shape;
     if (port.isShapeTensor) fixed.push(makeTensor(name, port.dtype, port.shape, asked ?? opt));
-    else sizes.set(name, asked ?? opt.map((size, axis) => named.get(`${dimsOf(name)[axis]}`) ?? size));
+    else sizes.set(name, asked ?? opt.map((size, axis) => named.get(declared[axis]) ?? size));
   }
   return { profile, tensors: seededInputs(model, { shapes: sizes, given: fixed, seed }) };
 }

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, vi } from 'vitest';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { writeModel } from '../onnx/write-model.ts';
 import { configDir } from '../paths.ts';
@@ -8,6 +8,7 @@ import { linearLayer, slowToBuild, unbuildable } from '../testing/build-models.t
 import { PageClient } from '../testing/page-client.ts';
 import { scratchFolder } from '../testing/scratch.ts';
 import { parserInput } from './parser-input.ts';
+import { profileFields } from './profile-fields.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 
 async function open(model) {
@@ -89,9 +90,10 @@ it('remembers settings per model, and reads a file that lacks or adds some', asy
     ...DEFAULT_SETTINGS,
     fp16: true,
   });
+  const warn = vi.spyOn(page.connection.workspace, 'warn');
   store({ fp16: 'yes' });
   expect((await page.call('build.prepare', { revision })).remembered).toBeNull();
-  await page.next('session.notice', ({ message }) => message.includes('damaged'));
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('damaged')]]);
 });
 
 it('passes large weights from memory through a file, and removes it', async () => {
@@ -100,4 +102,12 @@ it('passes large weights from memory through a file, and removes it', async () =
   expect(statSync(`${input.modelPath}.data`).size).toBe(64 * 64 * 4);
   input[Symbol.dispose]();
   expect(existsSync(dirname(input.modelPath))).toBe(false);
+});
+
+it('gives the dimensions called ? one size, since TensorRT does', async () => {
+  const [a, b, x, y] = ['a', 'b', 'x', 'y'].map((name) => tensorInfo(name, 'float32', ['?', 2]));
+  const nodes = [makeNode('Relu', ['a'], ['x']), makeNode('Relu', ['b'], ['y'])];
+  const { page, revision } = await open(makeModel({ nodes, inputs: [a, b], outputs: [x, y] }));
+  const { inputs } = await page.call('build.prepare', { revision });
+  expect(profileFields(inputs)).toMatchObject([{ label: '?', uses: [{ input: 'a' }, { input: 'b' }] }]);
 });

@@ -72,12 +72,10 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   return {
     'build.prepare': async (asked, { signal }) => {
       const subject = await exportableOf(workspace, asked, signal);
-      const [own, original] = await memory().then((kept) =>
-        [subject.savedAs, subject.file.path].map((path) => kept.read(path)),
-      );
       // A working copy or a piece starts from its file's settings, but not from the path of that one's engine.
-      const inherited = original ? { ...original, enginePath: subject.enginePath } : null;
-      return prepareForm(toolchains.worker(), subject, own ?? inherited, signal);
+      const kept = (await memory()).read(subject.savedAs, subject.file.path);
+      const enginePath = kept?.path === subject.savedAs ? kept.enginePath : subject.enginePath;
+      return prepareForm(toolchains.worker(), { ...subject, enginePath }, kept?.settings ?? null, signal);
     },
 
     'build.export': async (asked, { signal }) => {

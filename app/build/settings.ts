@@ -23,6 +23,8 @@ export interface BuildSettings {
   readonly sparsity: boolean;
   readonly refit: boolean;
   readonly versionCompatible: boolean;
+  /** The application that loads the engine in a later release then supplies this release's lean runtime. */
+  readonly excludeLeanRuntime: boolean;
   readonly hardwareCompatibility: HardwareLevel;
   readonly device: number | null;
   /** Read before the build if it exists, and written after it. */
@@ -49,6 +51,7 @@ export const DEFAULT_SETTINGS: BuildSettings = {
   sparsity: false,
   refit: false,
   versionCompatible: false,
+  excludeLeanRuntime: false,
   hardwareCompatibility: 'none',
   device: null,
   timingCacheFile: null,

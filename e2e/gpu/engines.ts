@@ -14,6 +14,7 @@ import { formatShapeFlags } from '../../app/build/shape-flags.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
 import { writeModel } from '../../app/onnx/write-model.ts';
 import { defaultInstallation, installationAt } from '../../app/tensorrt/find-installations.ts';
+import { listFolder } from '../../app/tensorrt/inspect-folder.ts';
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
@@ -38,12 +39,19 @@ const folder = values.keep ? resolve(values.keep) : mkdtempSync(join(tmpdir(), '
 mkdirSync(folder, { recursive: true });
 const onInstallation = `--tensorrt=${installation.folder}`;
 
+/** Takes a path, or a model made here. Those test an option, and need no search for the fastest kernels. */
+async function build(name, model, flags) {
+  const source =
+    typeof model === 'string'
+      ? [model]
+      : [(await writeModel(model, join(folder, `${name}.onnx`))).path, '--builderOptimizationLevel=0'];
+  const engine = `--saveEngine=${join(folder, `${name}.engine`)}`;
+  return runCli(['build', ...source, engine, onInstallation, '--json', ...flags]);
+}
+
 /** Returns the report of an engine that was built, ran and matched. */
 async function buildAndMatch(name, model, flags) {
-  const path =
-    typeof model === 'string' ? model : (await writeModel(model, join(folder, `${name}.onnx`))).path;
-  const engine = `--saveEngine=${join(folder, `${name}.engine`)}`;
-  const { code, stdout, stderr } = await runCli(['build', path, engine, onInstallation, '--json', ...flags]);
+  const { code, stdout, stderr } = await build(name, model, flags);
   writeFileSync(join(folder, `${name}.json`), stdout);
   assert.equal(code, 0, stderr + stdout);
   const report = JSON.parse(stdout);
@@ -58,6 +66,33 @@ async function inspect(path, ...flags) {
   return { code, ...JSON.parse(stdout) };
 }
 
+async function assertNeedsLeave({ path }) {
+  const { code, faults } = await inspect(path);
+  assert.deepEqual([code, faults.map(({ rule }) => rule)], [3, ['host-code']]);
+  assert.equal((await inspect(path, '--allowHostCode')).code, 0);
+}
+
+/** Looked for apart from the product's own search: beside the library, and where pip puts it. */
+function hasLeanRuntime() {
+  return [installation.folder, join(installation.folder, '../tensorrt_lean_libs')]
+    .flatMap(listFolder)
+    .some((name) => name.includes('nvinfer_lean'));
+}
+
+/** The parser makes a plugin of RoiAlign. */
+function roiAlign() {
+  const attributes = { output_height: 2, output_width: 2, sampling_ratio: 2 };
+  return makeModel({
+    nodes: [makeNode('RoiAlign', ['x', 'boxes', 'images'], ['y'], attributes)],
+    initializers: [
+      makeTensor('boxes', 'float32', [1, 4], [1, 1, 6, 5]),
+      makeTensor('images', 'int64', [1], 0),
+    ],
+    inputs: [tensorInfo('x', 'float32', [1, 3, 8, 8])],
+    outputs: [tensorInfo('y', 'float32', [1, 3, 2, 2])],
+  });
+}
+
 function npy(dims, numbers) {
   const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (${dims.join(', ')},), }\n`;
   const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
@@ -65,7 +100,10 @@ function npy(dims, numbers) {
 }
 
 describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Number(values.jobs) }, () => {
-  after(() => values.keep || rmSync(folder, { recursive: true }));
+  after(() => {
+    worker.dispose();
+    if (!values.keep) rmSync(folder, { recursive: true });
+  });
 
   for (const path of positionals) {
     for (const precision of ['FP32', 'FP16']) {
@@ -149,13 +187,23 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     assert.deepEqual([content.refittable, content.hardwareCompatibility], [true, 'ampere+']);
   });
 
-  it('builds a version-compatible engine, and loads its code only when allowed', async () => {
-    const { engine } = await buildAndMatch('compatible', linearLayer(), ['--versionCompatible']);
-    assert.deepEqual(
-      (await inspect(engine.path)).faults.map(({ rule }) => rule),
-      ['host-code'],
-    );
-    assert.equal((await inspect(engine.path, '--allowHostCode')).code, 0);
+  if (hasLeanRuntime()) {
+    it('builds a version-compatible engine, and loads its runtime only when allowed', async () => {
+      await assertNeedsLeave((await buildAndMatch('compatible', linearLayer(), ['--vc'])).engine);
+    });
+  } else {
+    it('names the lean runtime, which is missing: NO ENGINE THAT HOLDS ONE WAS BUILT', async () => {
+      const { code, stderr } = await build('compatible', linearLayer(), ['--vc']);
+      assert.equal(code, 2);
+      assert.match(stderr, /nvinfer_lean.* is neither in .*--excludeLeanRuntime/s);
+      assert.ok(!existsSync(join(folder, 'compatible.engine')));
+    });
+  }
+
+  it('embeds the plugins of a version-compatible engine, and loads them only when allowed', async () => {
+    const { engine } = await buildAndMatch('embedded', roiAlign(), ['--vc', '--excludeLeanRuntime']);
+    assert.match(engine.embeddedPlugins.join(), /nvinfer_vc_plugin/);
+    await assertNeedsLeave(engine);
   });
 
   if (features.options.includes('bf16')) {

@@ -87,6 +87,7 @@ void applySettings(nvinfer1::IBuilderConfig& config, const Napi::Object& setting
   if (isOn("sparsity")) config.setFlag(Flag::kSPARSE_WEIGHTS);
   if (isOn("refit")) config.setFlag(Flag::kREFIT);
   if (isOn("versionCompatible")) config.setFlag(Flag::kVERSION_COMPATIBLE);
+  if (isOn("excludeLeanRuntime")) config.setFlag(Flag::kEXCLUDE_LEAN_RUNTIME);
   if (isOn("detailedLayers")) config.setProfilingVerbosity(nvinfer1::ProfilingVerbosity::kDETAILED);
   if (const auto level = toText(settings.Get("hardwareCompatibility")); level != "none") {
     // By value, since headers before 10.9 lack kSAME_COMPUTE_CAPABILITY.

@@ -2,10 +2,12 @@ import { closeSync, openSync, writeFileSync } from 'node:fs';
 import { AppError } from '../../errors.ts';
 import { describeFileError } from '../../files/file-error.ts';
 import type { ParseRequest, ParseResult } from '../../tensorrt/parse.ts';
+import { requireInstallation } from '../../tensorrt/toolchain.ts';
 import type { NativeParser } from '../../tensorrt/worker/addon.ts';
 import type { WorkerContext } from '../../tensorrt/worker/context.ts';
 import { parseModel } from '../../tensorrt/worker/parse-model.ts';
 import type { BuildOptions } from '../build-flags.ts';
+import { loadLeanRuntime } from '../lean-runtime.ts';
 import { fitProfiles, profileInputs, type FittedProfiles } from '../network-inputs.ts';
 import type { GivenProfile } from '../profile.ts';
 import type { BuildSettings } from '../settings.ts';
@@ -45,6 +47,10 @@ const sizeOf = (pieces: readonly Uint8Array[] | null) =>
 
 function configure(parser: NativeParser, settings: BuildSettings, context: WorkerContext): NativeBuild {
   context.stage('build');
+  if (settings.versionCompatible && !settings.excludeLeanRuntime) {
+    const { addon, library, toolchain } = context;
+    loadLeanRuntime(library, requireInstallation(toolchain).folder, (path) => addon.readVersion(path));
+  }
   try {
     return new (addonOf(context).EngineBuild)(parser, settings);
   } catch (error) {

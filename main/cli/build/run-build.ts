@@ -6,7 +6,6 @@ import { explainFailure } from '../../../app/build/explain-failure.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from '../../../app/build/export-engine.ts';
 import { runEngine } from '../../../app/build/run-engine.ts';
 import { readInputFiles } from '../../../app/build/run-inputs.ts';
-import { parseInputFiles } from '../../../app/build/shape-flags.ts';
 import { shellOf } from '../../../app/build/shell-words.ts';
 import { faultyFileResult } from '../../../app/check/check-model.ts';
 import { checkReport, nodeReference, type CheckReport } from '../../../app/check/report.ts';
@@ -21,6 +20,7 @@ import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
 import { readBuildOptions } from '../build-options.ts';
 import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
+import { readInputOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
@@ -30,7 +30,6 @@ interface Flags {
   readonly saveEngine: string;
   readonly json?: boolean;
   readonly skipInference?: boolean;
-  readonly loadInputs?: string;
   readonly seed?: string;
   readonly dumpProfile?: boolean;
 }
@@ -52,9 +51,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   };
   const { profiles, runShapes } = readShapeOptions(command);
   const seed = wholeNumber('seed', flags.seed ?? '1', 2 ** 31 - 1);
-  const inputFiles = (flags.loadInputs === undefined ? [] : parseInputFiles(flags.loadInputs)).map(
-    ({ name, path }) => ({ name, path: resolveTypedPath(path) }),
-  );
+  const inputFiles = readInputOptions(command);
   await refuseToReplace(enginePath, [modelPath]);
   const signal = interruption();
   const watcher: Watcher = {

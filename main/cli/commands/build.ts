@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { addBuildOptions } from '../build-options.ts';
+import { addInputOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
@@ -22,8 +23,8 @@ export function addBuildCommand(program: Command): void {
     .optionsGroup('After the build:')
     .addOption(
       new Option('--skipInference', 'do not run the engine').conflicts(['loadInputs', 'dumpProfile', 'seed']),
-    )
-    .option('--loadInputs <list>', 'run on these .npy or .pb files, as image:cat.npy,mask:mask.npy')
+    );
+  addInputOptions(command)
     .option('--seed <N>', 'for the values of the other inputs (default: 1)')
     .addOption(
       new Option('--dumpProfile', "list each layer's time, precision and ONNX nodes").implies({

@@ -58,14 +58,13 @@ export function layerOverlay(layers: readonly EngineLayer[], view: LayerView): O
       legend: [...used].sort().map((label) => ({ label, color: colorOf(label) })),
     };
   }
-  const fused = layers.filter(({ nodes }) => nodes.length > 1);
   const alone = PALETTE.at(-1)!;
-  const marks = markNodes(layers, (layer) => {
-    const group = fused.indexOf(layer);
-    return group < 0
-      ? { color: alone }
-      : { color: PALETTE[group % (PALETTE.length - 1)]!, badge: `layer ${layers.indexOf(layer)}` };
-  });
+  const fused = new Map<EngineLayer, OverlayMark>();
+  for (const [number, layer] of layers.entries()) {
+    if (layer.nodes.length < 2) continue;
+    fused.set(layer, { color: PALETTE[fused.size % (PALETTE.length - 1)]!, badge: `layer ${number}` });
+  }
+  const marks = markNodes(layers, (layer) => fused.get(layer) ?? { color: alone });
   const legend = [
     { color: PALETTE[0]!, label: 'Fused, by layer number' },
     { color: alone, label: 'A layer of its own' },

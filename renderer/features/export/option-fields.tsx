@@ -78,7 +78,7 @@ export function PrecisionFields(props: FieldProps) {
   );
 }
 
-const MORE = ['refit', 'sparsity', 'versionCompatible', 'timingCacheFile'] as const;
+const MORE = ['refit', 'sparsity', 'versionCompatible', 'excludeLeanRuntime', 'timingCacheFile'] as const;
 
 export function MoreFields(props: FieldProps) {
   const { form, draft } = props;
@@ -106,8 +106,16 @@ export function MoreFields(props: FieldProps) {
           {...props}
           name="versionCompatible"
           label="Version compatible"
-          hint="Later releases can load it; it holds a runtime"
+          hint="Later releases can load it"
         />
+        {(draft.options.versionCompatible || draft.options.excludeLeanRuntime) && (
+          <Option
+            {...props}
+            name="excludeLeanRuntime"
+            label="Exclude the lean runtime"
+            hint="Smaller; your application supplies it"
+          />
+        )}
         <Option {...props} name="sparsity" label="Sparsity" hint="For weights that are 2:4 sparse" />
       </div>
       {builderFeatures(form.tensorrt).options.includes('timingCacheFile') && (

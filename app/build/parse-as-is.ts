@@ -1,0 +1,26 @@
+import type { Model } from '../onnx/model.ts';
+import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import { modelToBuild } from './model-to-build.ts';
+import { profileInputs } from './network-inputs.ts';
+import { parserInput } from './parser-input.ts';
+
+/** Parses what an export without FP16 would. Only TensorRT can tell which inputs are shape tensors. */
+export async function parseAsIs(
+  worker: TensorRTWorker,
+  model: Model,
+  modelPath: string,
+  signal?: AbortSignal,
+) {
+  const served = await modelToBuild(worker, model, false, signal);
+  using input = await parserInput(served, modelPath, signal);
+  const outcome = await worker.parse(
+    { model: input.model, modelPath: input.modelPath, method: 'parse' },
+    { signal },
+  );
+  return {
+    outcome,
+    /** Null when the parser refuses the model. */
+    inputs: outcome.value?.parsed ? profileInputs(outcome.value.inputs) : null,
+    rewrittenForPlugins: served.graph !== model.graph,
+  };
+}
