@@ -54,12 +54,12 @@ const architecture: LogRule = {
       };
     }
     const first = ADDED[number];
-    if (number === 101 && Number(toolkit) >= 13) {
+    if (number === 101 && (!toolkit || Number(toolkit) >= 13)) {
       return {
         rule,
-        title: `This nvcc has dropped ${name}`,
-        explanation: 'CUDA 13.0 renamed sm_101 to sm_110.',
-        advice: `Write 110 for 101 in the build's ${WHERE_ARCHITECTURES_ARE_SET}.`,
+        title: `This nvcc ${toolkit ? 'has dropped' : 'does not know'} ${name}`,
+        explanation: `Only CUDA 12.8 and 12.9 know ${name}: CUDA 13.0 renamed sm_101 to sm_110.`,
+        advice: `With CUDA 13 or later, write 110 for 101 in the build's ${WHERE_ARCHITECTURES_ARE_SET}.`,
       };
     }
     return {
@@ -94,12 +94,12 @@ const hostCompiler: LogRule = {
 
 const visualStudio: LogRule = {
   patterns: [
-    /unsupported Microsoft Visual Studio version!(?: Only the versions (?:between )?(?<range>20\d\d[^.!(]{0,40}?20\d\d))?/,
+    /unsupported Microsoft Visual Studio version!(?: Only the versions (?:between )?(?<first>20\d\d)[^.!(]{0,40}(?<last>20\d\d))?/,
   ],
-  explain: ({ found: { range } }) => ({
+  explain: ({ found: { first, last } }) => ({
     rule,
     title: 'This nvcc does not take this Visual Studio',
-    explanation: `The host compiler, MSVC, is not one that this CUDA toolkit supports${range ? ` (Visual Studio ${range.replace(/\s+and\s+/, ' to ')})` : ''}. Even an update of a listed Visual Studio can be too new: 17.10 and later need CUDA 12.4.`,
+    explanation: `The host compiler, MSVC, is not one that this CUDA toolkit supports${first ? ` (Visual Studio ${first} to ${last})` : ''}. Even an update of a listed Visual Studio can be too new: 17.10 and later need CUDA 12.4.`,
     advice: `Upgrade CUDA, or add an older MSVC toolset in the Visual Studio Installer and choose it with "vcvars64.bat -vcvars_ver=14.29" or nvcc's -ccbin. ${OVERRIDE}`,
   }),
 };
@@ -141,6 +141,16 @@ export const CUDA_COMPILER_RULES: readonly LogRule[] = [
       advice: 'Upgrade CUDA, or compile in a container of a distribution that this toolkit supports.',
     },
   ),
+  {
+    patterns: [/#error (?:CUB|Thrust|libcu\+\+) requires at least C\+\+\s?(?<standard>\d\d)/],
+    explain: ({ found: { standard } }) => ({
+      rule: 'cpp-standard',
+      title: `CUDA's headers need C++${standard}`,
+      explanation:
+        "The build asks for an older C++ standard than this toolkit's Thrust, CUB and libcu++ take.",
+      advice: `Give nvcc -std=c++${standard} (CMAKE_CUDA_STANDARD ${standard} for CMake).`,
+    }),
+  },
   fixedRule([/Cannot find compiler 'cl\.exe' in PATH/], {
     rule: 'host-compiler-missing',
     title: 'nvcc cannot find MSVC',

@@ -30,6 +30,7 @@ const mixedIntegers: LogRule = {
     if (isStandard && !match.anywhere(OUR_FIELD)) return null;
     const types = argumentTypes(match);
     // Once THCCeilDiv has failed, nvcc calls its result <error-type>, and std::min fails on that.
+    if (types.includes('<error-type>') && match.anywhere(/'THC\w+' is undefined/)) return null;
     const known = types.filter((type) => type !== '<error-type>');
     if (!known.every((type) => INTEGER.test(type))) return null;
     const given =
@@ -46,6 +47,22 @@ const mixedIntegers: LogRule = {
           (name.startsWith('THC')
             ? ' From PyTorch 1.11 on, the function is at::ceil_div in <ATen/ceil_div.h>.'
             : ''),
+    };
+  },
+};
+
+/** CUDA's own min and max are overloads, which some pairs of types fit equally well. */
+const ambiguousOverload: LogRule = {
+  patterns: [/more than one instance of overloaded function '(?<name>min|max)' matches/],
+  explain(match) {
+    const { name } = match.found;
+    const types = argumentTypes(match);
+    if (types.length === 0 || !types.every((type) => INTEGER.test(type))) return null;
+    return {
+      rule: 'mixed-integer-types',
+      title: `CUDA's ${name} has no overload for these integer types`,
+      explanation: `It was given (${types.join(', ')}), and several of its overloads fit those equally well.`,
+      advice: `Cast both arguments to one type: ${name}(static_cast<int64_t>(a), static_cast<int64_t>(b)).`,
     };
   },
 };
@@ -95,6 +112,7 @@ const hostFunction: LogRule = {
 
 export const KERNEL_RULES: readonly LogRule[] = [
   mixedIntegers,
+  ambiguousOverload,
   hostFunction,
   {
     patterns: [

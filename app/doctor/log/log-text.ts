@@ -62,6 +62,22 @@ const SPELLED_COLOUR =
 /** GCC's curly quotes in UTF-8, read as Windows-1252, as Latin-1 or as code page 437. */
 const MANGLED_QUOTE = /â€[˜™]|â\x80[\x98\x99]|ΓÇ[ÿÖ]/g;
 
+/** A row copied from Visual Studio's Error List: severity, code, description, project, file and line. */
+const ERROR_LIST_ROW = /^([^\t\n]*)\t(\w*)\t([^\t\n]+)\t(?:[^\t\n]*\t)?([^\t\n]{1,260}\.\w+)\t(\d+)\b.*/gm;
+
+function asCompilerLine(_: string, ...[severity, code, description, file, line]: string[]): string {
+  return `${file}(${line}): ${severity!.toLowerCase()} ${code}: ${description}`;
+}
+
+/** In a console of 80 or 120 columns MSBuild breaks a message anywhere, and ends it with the project's name. */
+const FILLED_LINES = /^(?:(?:.{79}|.{119})\n){1,20}.*/gm;
+
+/** The breaks move to the end, so that later lines keep their numbers. */
+function joinMessage(lines: string): string {
+  const joined = lines.replaceAll('\n', '');
+  return joined.endsWith('proj]') ? joined.padEnd(lines.length, '\n') : lines;
+}
+
 /** The text that was meant, with one kind of line break. */
 export function cleanLog(raw: string): string {
   return stripVTControlCharacters(raw.replace(HYPERLINK, ''))
@@ -70,7 +86,9 @@ export function cleanLog(raw: string): string {
     .replaceAll('\0', '')
     .replace(/[\ufeff\u200b]/g, '')
     .replace(/\r*\n|\r/g, '\n')
-    .replace(/\p{Zs}/gu, ' ');
+    .replace(/\p{Zs}/gu, ' ')
+    .replace(ERROR_LIST_ROW, asCompilerLine)
+    .replace(FILLED_LINES, joinMessage);
 }
 
 /** Every compiler's and every language's quotes as `'`. The length stays, so positions hold in both texts. */

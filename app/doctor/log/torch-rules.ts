@@ -42,17 +42,25 @@ const SUCCESSORS: Readonly<Record<string, string>> = {
   AT_CHECK: 'TORCH_CHECK',
 };
 
-const HEADER_SUCCESSORS: Readonly<Record<string, string>> = {
+/** All that is left of THC in PyTorch 2.13: two headers that only include their successors. */
+const FORWARDING_HEADERS: Readonly<Record<string, string>> = {
   'THCAtomics.cuh': '<ATen/cuda/Atomic.cuh>',
   'THCDeviceUtils.cuh': '<ATen/ceil_div.h> and <ATen/cuda/DeviceUtils.cuh>',
-  'TH.h': '<ATen/ATen.h>',
 };
 
 const removedHeader: LogRule = {
   patterns: missingHeader(String.raw`\b(?:THC?|THCUNN)[/\\]+TH\w*\.(?:h|hpp|cuh)|\bTHC\w*\.(?:h|cuh)`),
   explain({ found: { header } }) {
-    const successor =
-      HEADER_SUCCESSORS[header!.split(/[/\\]/).at(-1)!] ?? '<ATen/cuda/CUDAContext.h> and <ATen/ceil_div.h>';
+    const name = header!.split(/[/\\]/).at(-1)!;
+    if (FORWARDING_HEADERS[name]) {
+      return {
+        rule: 'thc-removed',
+        title: `${header} was not found`,
+        explanation: `PyTorch 1.11 removed the THC library, and kept ${header} only to forward to ATen. This PyTorch has dropped that too, or its headers are not on the include path.`,
+        advice: `Include ${FORWARDING_HEADERS[name]} in its place, and check that the build uses the include folder of a PyTorch with CUDA.`,
+      };
+    }
+    const successor = name === 'TH.h' ? '<ATen/ATen.h>' : '<ATen/cuda/CUDAContext.h> and <ATen/ceil_div.h>';
     return {
       rule: 'thc-removed',
       title: `${header} is gone from PyTorch`,
