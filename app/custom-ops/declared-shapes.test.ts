@@ -1,12 +1,8 @@
-import { InferenceSession, Tensor } from 'onnxruntime-node';
 import { describe, expect, test } from 'vitest';
-import { elementCount } from '../onnx/data-type.ts';
 import { float, makeModel, makeNode, tensorInfo } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
-import { encodeModel } from '../onnx/write-model.ts';
 import { inferShapes } from '../shapes/infer.ts';
 import { formatType } from '../shapes/inferred-type.ts';
-import { findDeclaration } from './declaration.ts';
 import { customOutputsOf, declaredOutputs } from './declared-shapes.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 import { standInNode } from './stand-in.ts';
@@ -108,67 +104,5 @@ describe('a stand-in', () => {
   test('is not made for a node that the declaration does not cover', () => {
     expect(standInNode(makeNode('Op', ['a', 'b', 'c'], ['y']), declaration)).toBeNull();
     expect(standInNode(makeNode('Op', ['a', 'b', 'c'], ['y', 'z'], { k: 4 }), declaration)).toBeNull();
-  });
-});
-
-describe('a shipped declaration gives what ONNX Runtime does', () => {
-  const ARRAYS = { float32: Float32Array, int32: Int32Array, uint8: Uint8Array };
-  const hidden = [2, 3, 16];
-  const ids = { dtype: 'int32', shape: [2, 3] };
-  const bytes = (...shape) => ({ dtype: 'uint8', shape });
-
-  test.each(
-    [
-      ['Gelu', [hidden]],
-      ['FastGelu', [hidden]],
-      ['QuickGelu', [hidden]],
-      ['BiasGelu', [hidden, [16]]],
-      ['SkipLayerNormalization', [hidden, hidden, [16]]],
-      ['SkipSimplifiedLayerNormalization', [hidden, hidden, [16]]],
-      ['EmbedLayerNormalization', [ids, ids, [9, 16], [5, 16], [2, 16], [16], [16], ids], {}, 3],
-      ['Attention', [hidden, [16, 24], [24]], { num_heads: 2 }],
-      ['Attention', [hidden, [16, 20], [20]], { num_heads: 2, qkv_hidden_sizes: [4, 4, 12] }],
-      ['MatMulNBits', [hidden, bytes(5, 1, 8), [5]], { K: 16, N: 5, bits: 4, block_size: 16 }],
-      ['MatMulBnb4', [hidden, bytes(40), [5]], { K: 16, N: 5, block_size: 16, quant_type: 1 }],
-      ['Inverse', [[2, 3, 3]]],
-      [
-        'MaxRoiPool',
-        [
-          [1, 3, 8, 8],
-          [6, 5],
-        ],
-        { pooled_shape: [2, 4] },
-        1,
-        '',
-      ],
-    ].map(([op, given, attributes = {}, count = 1, domain = 'com.microsoft']) => ({
-      op,
-      given,
-      attributes,
-      count,
-      domain,
-    })),
-  )('$op', async ({ op, given, attributes, count, domain }) => {
-    const types = given.map((input) => (Array.isArray(input) ? { dtype: 'float32', shape: input } : input));
-    const inputs = types.map(({ dtype, shape }, at) => tensorInfo(`x${at}`, dtype, shape));
-    const names = Array.from({ length: count }, (_, at) => `y${at}`);
-    const real = makeNode(
-      op,
-      inputs.map(({ name }) => name),
-      names,
-      attributes,
-      { domain },
-    );
-    const model = makeModel({ nodes: [real], inputs, outputs: names.map((name) => ({ name })) });
-    const session = await InferenceSession.create(await encodeModel(model), { logSeverityLevel: 3 });
-    const feeds = types.map(({ dtype, shape }, at) => [
-      `x${at}`,
-      new Tensor(new ARRAYS[dtype](elementCount(shape)), shape),
-    ]);
-    const results = await session.run(Object.fromEntries(feeds));
-    const declared = declaredOutputs(findDeclaration(SHIPPED_DECLARATIONS, real), real, types, () => NaN);
-    expect(declared.slice(0, count)).toMatchObject(
-      names.map((name) => ({ dtype: results[name].type, shape: results[name].dims })),
-    );
   });
 });

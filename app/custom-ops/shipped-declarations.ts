@@ -152,7 +152,11 @@ const ONNX_RUNTIME = family('ONNX Runtime', 'com.microsoft', {
     description: 'a product with block-quantised weights',
     outputs: [like('in0[:-1]', 'attr.N')],
   },
-  MatMulBnb4: { description: 'a product with 4-bit weights', outputs: [like('in0[:-1]', 'attr.N')] },
+  MatMulBnb4: {
+    description: 'a product with 4-bit weights',
+    defaults: { transB: 1 },
+    outputs: [like('in0[:-1]', 'attr.transB * attr.N + (1 - attr.transB) * attr.K')],
+  },
   Inverse: { description: 'matrix inverse', outputs: [SAME] },
 });
 
