@@ -1,5 +1,5 @@
 import type { NodeId } from '../onnx/model-index.ts';
-import type { Declaration } from './declaration.ts';
+import type { Declaration, Operator } from './declaration.ts';
 import type { Plugins } from './plugins.ts';
 
 export interface CustomOpsState {
@@ -27,8 +27,6 @@ export interface OutputPreview {
   /** Why the declaration does not fit the node. */
   readonly mismatch: string | null;
 }
-
-type Operator = Pick<Declaration, 'op' | 'domain'>;
 
 export interface CustomOpsCalls {
   'customOps.state'(params: Record<string, never>): CustomOpsState;

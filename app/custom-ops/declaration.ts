@@ -36,6 +36,8 @@ export interface Declaration {
   readonly outputs: readonly OutputDeclaration[];
 }
 
+export type Operator = Pick<Declaration, 'op' | 'domain'>;
+
 /** The input whose type an output takes, or null when the type is spelled out. */
 export function typeSource(dtype: OutputDeclaration['dtype']): number | null {
   return /^in\d+$/.test(dtype) ? Number(dtype.slice('in'.length)) : null;
@@ -46,16 +48,16 @@ function sameDomain(first: string, second: string): boolean {
 }
 
 /** Of several that match, the last wins: lists run from the shipped declarations to the user's own. */
-export function findDeclaration<T extends Declaration>(
-  declarations: readonly T[],
+export function findDeclaration(
+  declarations: readonly Declaration[],
   node: Pick<Node, 'op' | 'domain'>,
-): T | undefined {
+): Declaration | undefined {
   return declarations.findLast(
     ({ op, domain }) => op === node.op && (domain === undefined || sameDomain(domain, node.domain)),
   );
 }
 
-export function declareSameOperator(first: Declaration, second: Pick<Declaration, 'op' | 'domain'>): boolean {
+export function declareSameOperator(first: Operator, second: Operator): boolean {
   if (first.op !== second.op) return false;
   if (first.domain === undefined || second.domain === undefined) return first.domain === second.domain;
   return sameDomain(first.domain, second.domain);

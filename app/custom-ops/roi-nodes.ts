@@ -57,7 +57,7 @@ function serve(node: Node, opset: number): { plugin: string; fields: Fields } | 
     const [output_height, output_width] = intsAttribute(node, 'pooled_shape') ?? [];
     return { plugin: ROI_POOL_PLUGIN, fields: { output_height, output_width, mode: POOL_MODES.onnx } };
   }
-  // The second spelling of each name is that of mmcv 1.0 and 1.1, "aligned_weight" included.
+  // The later spellings of each name are those of mmcv before 1.2.6, "aligned_weight" included.
   if (node.op === 'MMCVRoiAlign' || node.op === 'MMCVRoIAlign') {
     const mode = stringAttribute(node, 'mode') ?? stringAttribute(node, 'pool_mode') ?? 'avg';
     const fields = {

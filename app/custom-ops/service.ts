@@ -57,15 +57,11 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
 
   async function addLibrary(path: string, signal: AbortSignal): Promise<void> {
     const withIt = () => [...new Set([...customOps.current.libraries, path])];
-    const trial = toolchain.createWorker({
+    using trial = toolchain.createWorker({
       ...toolchain.get(),
       customOps: { ...customOps.current, libraries: withIt() },
     });
-    try {
-      await loadPlugins(trial, signal);
-    } finally {
-      trial.dispose();
-    }
+    await loadPlugins(trial, signal);
     customOps.setLibraries(withIt());
   }
 

@@ -1,11 +1,9 @@
 import { EventEmitter } from 'node:events';
 import { perWorkspace, type Workspace } from '../session/workspace.ts';
 import type { CustomOps } from './custom-ops.ts';
-import { declareSameOperator, type Declaration } from './declaration.ts';
+import { declareSameOperator, type Declaration, type Operator } from './declaration.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 import { storedDeclarations } from './stored-declarations.ts';
-
-type Operator = Pick<Declaration, 'op' | 'domain'>;
 
 function without(declarations: readonly Declaration[], operators: readonly Operator[]): Declaration[] {
   return declarations.filter(

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { copyFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { compileRoiPlugins } from '../../../app/custom-ops/compile-roi.ts';
-import type { Declaration } from '../../../app/custom-ops/declaration.ts';
+import { findDeclaration, type Declaration } from '../../../app/custom-ops/declaration.ts';
 import { formatDeclarations } from '../../../app/custom-ops/declarations-file.ts';
 import { generatePlugin } from '../../../app/custom-ops/generate-plugin.ts';
 import { resolveLibrary } from '../../../app/custom-ops/library-path.ts';
@@ -70,7 +70,7 @@ export async function generate(operator: string | undefined, command: Command): 
   const { customOps, installation } = await readToolchainOptions(command);
   const declaration = pickDeclaration(customOps.declarations, operator);
   const index = options.model ? indexModel((await readModel(options.model)).model) : null;
-  if (index && !index.nodes.some(({ node }) => node.op === declaration.op)) {
+  if (index && !index.nodes.some(({ node }) => findDeclaration([declaration], node))) {
     warn(
       `${options.model} has no ${declaration.op} node, so the plugin has only the fields that its shapes read.`,
     );

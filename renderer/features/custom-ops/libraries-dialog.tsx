@@ -16,7 +16,7 @@ import { baseName } from '../../text/paths.ts';
 import styles from './custom-ops.module.css';
 import { FailureNote } from './failure-note.tsx';
 import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
-import { useCustomOps } from './store.ts';
+import { useCustomOps, usePluginHost } from './store.ts';
 
 export function showLibraries(): void {
   showDialog((close) => <LibrariesDialog onClose={close} />);
@@ -24,9 +24,8 @@ export function showLibraries(): void {
 
 function LibrariesDialog({ onClose }: { readonly onClose: () => void }) {
   const paths = useCustomOps((state) => state.libraries);
-  const installation = useCustomOps((state) => state.installation);
+  const { installation, takesPlugins } = usePluginHost();
   const hasRoiPlugins = useHasRoiPlugins();
-  const takesPlugins = installation?.product === 'tensorrt';
   const [plugins, setPlugins] = useState<Plugins | null>(null);
   const [failure, setFailure] = useState<string | null>(null);
   const [loading, setLoading] = useState(false);

@@ -16,7 +16,14 @@ import { draftOf, firstDraft } from './draft.ts';
 import { showLibraries } from './libraries-dialog.tsx';
 import { OutputText, Preview } from './output-fields.tsx';
 import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
-import { operatorKey, ORIGIN_LABELS, setDraft, useCustomOps, useDeclaration } from './store.ts';
+import {
+  operatorKey,
+  ORIGIN_LABELS,
+  setDraft,
+  useCustomOps,
+  useDeclaration,
+  usePluginHost,
+} from './store.ts';
 
 interface NodeProps {
   readonly model: ModelView;
@@ -75,7 +82,7 @@ export function DeclareAction(props: NodeProps) {
 }
 
 export function LoadAction({ node }: NodeProps) {
-  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
+  const { takesPlugins } = usePluginHost();
   const wantsPlugin = useCheck(
     ({ result }) => !!result && blockersOfNode(result, node).some(({ rule }) => PLUGIN_RULES.has(rule)),
   );
@@ -91,7 +98,7 @@ export function OperatorSection({ model, node }: NodeProps) {
   const declarable = useDeclarable({ model, node });
   const key = operatorKey(model.graph.nodes[node]!);
   const draft = useCustomOps((state) => state.drafts.get(key));
-  const takesPlugins = useCustomOps((state) => state.installation?.product === 'tensorrt');
+  const { installation, takesPlugins } = usePluginHost();
   if (!declarable) return null;
   const { view, found, isUsers, facts } = declarable;
 
@@ -135,7 +142,9 @@ export function OperatorSection({ model, node }: NodeProps) {
               )}
             </Row>
             {!takesPlugins && (
-              <p className={styles.aside}>Plugins need TensorRT 10 or 11, not TensorRT-RTX.</p>
+              <p className={styles.aside}>
+                Plugins need TensorRT 10 or 11{installation && ', not TensorRT-RTX'}.
+              </p>
             )}
           </>
         ) : (

@@ -10,7 +10,7 @@ import { call, isSuperseded } from '../../host/client.ts';
 import { useCall } from '../../host/use-call.ts';
 import { showError, toast } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
-import { useCustomOps } from './store.ts';
+import { useCustomOps, usePluginHost } from './store.ts';
 
 /** Compiling takes a while, and goes on when the offer leaves the screen. */
 const useCompilation = create<{ compiling: AbortController | null; failure: string | null }>(() => ({
@@ -40,8 +40,7 @@ export function useHasRoiPlugins(): boolean {
 
 /** The shipped RoIAlign and RoIPool plugins: a button where they can be compiled, and otherwise the reason why not. */
 export function RoiOffer({ title }: { readonly title: string }) {
-  const installation = useCustomOps((state) => state.installation);
-  const takesPlugins = installation?.product === 'tensorrt';
+  const { installation, takesPlugins } = usePluginHost();
   const nvcc = useCall('customOps.nvcc', takesPlugins ? {} : null);
   const { compiling, failure } = useCompilation();
 

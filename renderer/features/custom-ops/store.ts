@@ -1,15 +1,15 @@
 import { create } from 'zustand';
 import type { CustomOpsState } from '../../../app/custom-ops/contract.ts';
-import { findDeclaration, type Declaration } from '../../../app/custom-ops/declaration.ts';
+import { findDeclaration, type Declaration, type Operator } from '../../../app/custom-ops/declaration.ts';
 import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
 import type { Installation } from '../../../app/tensorrt/installation.ts';
 import type { NodeView } from '../../../app/view/contract.ts';
 import { call, on, useConnection } from '../../host/client.ts';
 import { showError } from '../../stores/toasts.ts';
+import { useTensorRT } from '../tensorrt/store.ts';
 import type { DraftOutput } from './draft.ts';
 
 interface CustomOpsStore extends CustomOpsState {
-  readonly installation: Installation | null;
   /** Forms being filled in, by `operatorKey`. They outlast the selection, so that one can look at other nodes. */
   readonly drafts: ReadonlyMap<string, readonly DraftOutput[]>;
 }
@@ -18,24 +18,24 @@ export const useCustomOps = create<CustomOpsStore>(() => ({
   own: [],
   launched: [],
   libraries: [],
-  installation: null,
   drafts: new Map(),
 }));
 
 export function followCustomOps(): void {
   on('customOps.changed', (state) => useCustomOps.setState(state));
-  on('tensorrt.changed', ({ installation }) => useCustomOps.setState({ installation }));
   useConnection.subscribe(({ status }) => {
     if (status !== 'connected') return;
     call('customOps.state', {}).then((state) => useCustomOps.setState(state), showError);
-    call('tensorrt.current', {}).then(
-      ({ installation }) => useCustomOps.setState({ installation }),
-      showError,
-    );
   });
 }
 
-export function operatorKey({ op, domain }: Pick<Declaration, 'op' | 'domain'>): string {
+/** The window's TensorRT, and whether it is one that loads plugins. */
+export function usePluginHost(): { installation: Installation | null; takesPlugins: boolean } {
+  const installation = useTensorRT(({ toolchain }) => toolchain?.installation ?? null);
+  return { installation, takesPlugins: installation?.product === 'tensorrt' };
+}
+
+export function operatorKey({ op, domain }: Operator): string {
   return JSON.stringify([domain ?? null, op]);
 }
 
