@@ -1,6 +1,7 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { sketch } from '../app/fix/testing/sketch.ts';
 import { readModel } from '../app/onnx/read-model.ts';
 import { detector } from '../app/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
@@ -26,13 +27,29 @@ test('what is supported is saved as a model that parses', async ({ app, page }) 
   await expect(app.verdict).toContainText('Parses');
 });
 
-test('what is supported becomes an engine', async ({ app, page }) => {
-  await app.open(detector());
+const filtered = (size) =>
+  sketch((s) => s.node('NonZero', [s.node('MatMul', [s.input([size, 8]), s.weights([8, 8])])]));
+
+test('what is supported becomes an engine in one click, at stated sizes and over no file', async ({ app, page }) => {
+  const earlier = join(app.folder, 'model.supported.engine');
+  writeFileSync(earlier, 'an earlier engine');
+  await app.open(filtered('batch'));
   await page.getByRole('button', { name: 'Build what is supported' }).click();
-  await page.getByRole('dialog').getByRole('button', { name: 'Export', exact: true }).click();
-  await expect
-    .poll(() => existsSync(join(app.folder, 'model.supported.engine')), { timeout: 60_000 })
-    .toBe(true);
+  const result = page.getByRole('dialog', { name: 'Engine exported' });
+  await expect(result).toContainText('model.supported-2.engine', { timeout: 60_000 });
+  await expect(result).toContainText(/input0.*8.?[x×].?8/);
+  expect(statSync(join(app.folder, 'model.supported-2.engine')).size).toBeGreaterThan(1000);
+  expect(readFileSync(earlier, 'utf8')).toBe('an earlier engine');
+
+  await result.getByRole('button', { name: 'Change the settings' }).click();
+  await expect(page.getByRole('textbox', { name: 'Save to' })).toHaveValue(/supported-2\.engine$/);
+});
+
+test('what is supported waits in the form for a size that has no suggestion', async ({ app, page }) => {
+  await app.open(filtered('points'));
+  await app.command('Build what is supported');
+  await expect(page.getByRole('dialog', { name: 'Export engine' })).toContainText('points');
+  expect(existsSync(join(app.folder, 'model.supported.engine'))).toBe(false);
 });
 
 test('a blocker becomes a small model and the text of a bug report', async ({ app, page }) => {
@@ -48,6 +65,15 @@ test('a blocker becomes a small model and the text of a bug report', async ({ ap
   await expect(dialog).toBeHidden();
   expect(await opsIn(path)).toHaveLength(1);
   expect(readFileSync(`${path}.md`, 'utf8')).toContain('trtscope check small.onnx');
+});
+
+test('the check is saved as Markdown', async ({ app, page }) => {
+  await app.open(detector());
+  await app.command('Save the check as Markdown…');
+  const path = join(app.folder, 'check.md');
+  await app.pickFile(path);
+  await expect(page.getByText('Saved check.md.')).toBeVisible();
+  expect(readFileSync(path, 'utf8')).toMatch(/^## `model.onnx`: Blocked: 3 causes, 3 blockers\n/);
 });
 
 test('the check is saved as a page that stands alone', async ({ app, page }) => {

@@ -1,22 +1,23 @@
 import { Bug, Package, Scissors } from 'lucide-react';
+import type { Cut } from '../../../app/build/contract.ts';
 import type { Blocker } from '../../../app/check/contract.ts';
 import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
 import { Button } from '../../components/button.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
-import { openExport } from '../export/open-export.tsx';
+import { buildPiece } from './build-piece.tsx';
 import { showCutDialog } from './cut-dialog.tsx';
-import { pieceFrom, pieceOfSelection, pieceUpTo, supportedPiece, type NamedPiece } from './pieces.ts';
+import { pieceFrom, pieceOfSelection, pieceUpTo, supportedPiece } from './pieces.ts';
 import { showReproDialog } from './repro-dialog.tsx';
 
 interface ModelProps {
   readonly model: ModelView;
 }
 
-function CutButton({ model, named, children }: ModelProps & { named: NamedPiece | null; children: string }) {
+function CutButton({ model, cut, children }: ModelProps & { cut: Cut | null; children: string }) {
   return (
-    named && (
-      <Button size="small" icon={Scissors} onClick={() => showCutDialog(model, named)}>
+    cut && (
+      <Button size="small" icon={Scissors} onClick={() => showCutDialog(model, cut)}>
         {children}
       </Button>
     )
@@ -26,10 +27,10 @@ function CutButton({ model, named, children }: ModelProps & { named: NamedPiece 
 export function CutAtTensor({ model, tensor }: ModelProps & { readonly tensor: TensorId }) {
   return (
     <>
-      <CutButton model={model} named={pieceUpTo(model, [tensor])}>
+      <CutButton model={model} cut={pieceUpTo(model, [tensor])}>
         Cut up to here…
       </CutButton>
-      <CutButton model={model} named={pieceFrom(model, tensor)}>
+      <CutButton model={model} cut={pieceFrom(model, tensor)}>
         Cut from here…
       </CutButton>
     </>
@@ -38,7 +39,7 @@ export function CutAtTensor({ model, tensor }: ModelProps & { readonly tensor: T
 
 export function CutAtNode({ model, node }: ModelProps & { readonly node: NodeId }) {
   return (
-    <CutButton model={model} named={pieceUpTo(model, model.graph.nodes[node]!.outputs)}>
+    <CutButton model={model} cut={pieceUpTo(model, model.graph.nodes[node]!.outputs)}>
       Cut up to here…
     </CutButton>
   );
@@ -46,21 +47,21 @@ export function CutAtNode({ model, node }: ModelProps & { readonly node: NodeId 
 
 export function CutGroup({ model, nodes }: ModelProps & { readonly nodes: readonly NodeId[] }) {
   return (
-    <CutButton model={model} named={pieceOfSelection(model, { kind: 'group', title: '', nodes })}>
+    <CutButton model={model} cut={pieceOfSelection(model, { kind: 'group', title: '', nodes })}>
       Cut out…
     </CutButton>
   );
 }
 
-export function BuildSupported() {
-  const named = supportedPiece(useCheck(({ result }) => result));
+export function BuildSupported({ model }: ModelProps) {
+  const cut = supportedPiece(useCheck(({ result }) => result));
   return (
-    named && (
+    cut && (
       <Button
         size="small"
         icon={Package}
-        title="An engine for all that comes before the first nodes that are refused"
-        onClick={() => openExport(named)}
+        title="Builds an engine, at once, for all that comes before the first nodes that are refused"
+        onClick={() => buildPiece(model, cut)}
       >
         Build what is supported
       </Button>

@@ -1,4 +1,5 @@
 import { Package, Save } from 'lucide-react';
+import type { Cut } from '../../../app/build/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
@@ -10,25 +11,24 @@ import { showDialog } from '../../stores/dialogs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatBytes } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
-import type { NamedPiece } from './pieces.ts';
+import { openExport } from '../export/open-export.tsx';
 import { Ports, sizeText } from './outline.tsx';
 import { announceSaved, chooseModelPath } from './save-model-file.ts';
 import { useAction, useCloseOnChange } from './dialog-hooks.ts';
-import { openExport } from '../export/open-export.tsx';
 
-export function showCutDialog(model: ModelView, named: NamedPiece): void {
-  showDialog((close) => <CutDialog model={model} named={named} onClose={close} />);
+export function showCutDialog(model: ModelView, cut: Cut): void {
+  showDialog((close) => <CutDialog model={model} cut={cut} onClose={close} />);
 }
 
 interface CutDialogProps {
   readonly model: ModelView;
-  readonly named: NamedPiece;
+  readonly cut: Cut;
   readonly onClose: () => void;
 }
 
-function CutDialog({ model, named, onClose }: CutDialogProps) {
+function CutDialog({ model, cut, onClose }: CutDialogProps) {
   const { revision } = model;
-  const { piece, title, suffix } = named;
+  const { piece, title, suffix } = cut;
   const { value: summary, failure } = useCall('extract.describe', { revision, piece });
   useCloseOnChange(model, onClose);
   const save = useAction(async (signal) => {
@@ -41,7 +41,7 @@ function CutDialog({ model, named, onClose }: CutDialogProps) {
   });
   const exportEngine = () => {
     onClose();
-    openExport(named);
+    openExport(cut);
   };
   const footer = (
     <>

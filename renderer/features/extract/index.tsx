@@ -3,9 +3,9 @@ import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { useSelection } from '../../stores/selection.ts';
-import { openExport } from '../export/open-export.tsx';
 import type { Feature } from '../feature.ts';
 import { BuildSupported, CutAtNode, CutAtTensor, CutGroup, ReportBlocker } from './actions.tsx';
+import { buildPiece } from './build-piece.tsx';
 import { showCutDialog } from './cut-dialog.tsx';
 import { pieceOfSelection, supportedPiece } from './pieces.ts';
 import { copyMarkdown, saveReport } from './reports.ts';
@@ -57,11 +57,11 @@ export const extractFeature: Feature = {
     },
     {
       id: 'extract.buildSupported',
-      title: 'Build what is supported…',
+      title: 'Build what is supported',
       menu: 'Model',
       group: 40,
       keywords: 'export engine trunk backbone partial',
-      ...commandOn(supported, (_, named) => openExport(named)),
+      ...commandOn(supported, buildPiece),
     },
     {
       id: 'extract.saveHtml',

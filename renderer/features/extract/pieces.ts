@@ -1,18 +1,11 @@
 /** The pieces that the screen offers to cut. Each is null where there would be nothing to cut. */
+import type { Cut } from '../../../app/build/contract.ts';
 import type { CheckResult } from '../../../app/check/contract.ts';
-import type { Piece } from '../../../app/extract/contract.ts';
 import type { TensorId } from '../../../app/onnx/model-index.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';
 
-export interface NamedPiece {
-  readonly piece: Piece;
-  readonly title: string;
-  /** For file names: `.cut`. */
-  readonly suffix: string;
-}
-
-export function supportedPiece(result: CheckResult | null): NamedPiece | null {
+export function supportedPiece(result: CheckResult | null): Cut | null {
   if (!result || result.progress || result.verdict !== 'blocked') return null;
   const statuses = new Set(result.subgraphs.map(({ status }) => status));
   const isMixed = statuses.has('supported') && statuses.has('unsupported');
@@ -24,14 +17,14 @@ function isCuttable({ graph, producers }: ModelView, tensor: TensorId): boolean 
   return !!view && !view.scope && !view.constant && producers[tensor]! >= 0;
 }
 
-export function pieceUpTo(model: ModelView, tensors: readonly TensorId[]): NamedPiece | null {
+export function pieceUpTo(model: ModelView, tensors: readonly TensorId[]): Cut | null {
   const to = tensors.filter((tensor) => isCuttable(model, tensor));
   return to.length > 0
     ? { piece: { kind: 'between', from: [], to }, title: 'Everything up to here', suffix: '.front' }
     : null;
 }
 
-export function pieceFrom(model: ModelView, tensor: TensorId): NamedPiece | null {
+export function pieceFrom(model: ModelView, tensor: TensorId): Cut | null {
   if (!isCuttable(model, tensor) || model.readersOf(tensor).length === 0) return null;
   return {
     piece: { kind: 'between', from: [tensor], to: [] },
@@ -40,7 +33,7 @@ export function pieceFrom(model: ModelView, tensor: TensorId): NamedPiece | null
   };
 }
 
-export function pieceOfSelection(model: ModelView, selection: Selection | null): NamedPiece | null {
+export function pieceOfSelection(model: ModelView, selection: Selection | null): Cut | null {
   if (!selection) return null;
   if (selection.kind === 'tensor') return pieceUpTo(model, [selection.id]);
   const nodes = selection.kind === 'node' ? [selection.id] : selection.nodes;
