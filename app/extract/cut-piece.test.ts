@@ -1,6 +1,7 @@
-import { afterAll, expect, it } from 'vitest';
-import { OnnxRuntime } from '../fix/proof/onnx-runtime.ts';
+import { expect, it } from 'vitest';
 import { seededInputs } from '../fix/proof/seeded-inputs.ts';
+import { fixBench } from '../fix/testing/fix-bench.ts';
+import { sketch } from '../fix/testing/sketch.ts';
 import { makeGraph, makeModel, makeNode as node, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
@@ -9,8 +10,7 @@ import { inferShapes } from '../shapes/infer.ts';
 import { cutPiece } from './cut-piece.ts';
 import { outlineOf } from './outline.ts';
 
-const runtime = new OnnxRuntime();
-afterAll(() => runtime[Symbol.dispose]());
+const { check, runtime } = fixBench();
 
 function cutter(model) {
   const index = indexModel(model);
@@ -88,6 +88,20 @@ it('takes the whole If for a node in a branch, with what the branch reads', () =
   const { model } = nodes(index.nodes.find((entry) => entry.node.op === 'Neg').id);
   expect(model.graph.nodes.map(({ op }) => op)).toEqual(['If']);
   expect(ports(outlineOf(model).inputs)).toEqual(['c bool[]', 'hidden float32[batch, seq, 8]']);
+});
+
+it('gives a piece that builds when it ends behind a table of UINT8', async () => {
+  const table = (s) =>
+    s.node('Transpose', [s.node('Gather', [s.weights([9, 4], 'uint8', 0, 256), s.input([3], 'int64')])]);
+  const whole = sketch((s) =>
+    s.node('DequantizeLinear', [table(s), s.constant(0.1), s.constant(7, 'uint8')]),
+  );
+  const { model } = cutter(whole).nodes(0, 1);
+  expect(ports(outlineOf(model).outputs)).toEqual(['transpose1_out0 uint8[4, 3]']);
+  expect((await check(model)).verdict).toBe('builds');
+  const run = async (piece) =>
+    readNumbers((await runtime.run(piece, 'model.onnx', [seededInputs(whole)]))[0].outputs[0]);
+  expect(await run(model)).toEqual(await run(sketch(table)));
 });
 
 it('says so when it has to guess a type', () => {

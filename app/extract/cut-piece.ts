@@ -16,6 +16,8 @@ import { extractSubgraph } from '../onnx/subgraph.ts';
 import { contradicts } from '../shapes/declared-types.ts';
 import type { Shapes } from '../shapes/infer.ts';
 import { constantValues, fixedShape, toValueType, type InferredType } from '../shapes/inferred-type.ts';
+import { typeText } from '../view/value-text.ts';
+import { withByteOutputsCast } from './byte-outputs.ts';
 import {
   chooseNodes,
   producersOf,
@@ -25,7 +27,6 @@ import {
   type Choice,
 } from './choose-nodes.ts';
 import type { Piece } from './contract.ts';
-import { typeText } from '../view/value-text.ts';
 
 export interface Source {
   readonly index: ModelIndex;
@@ -45,7 +46,8 @@ export interface CutModel {
 }
 
 export function cutPiece(source: Source, piece: Piece): CutModel {
-  return cutChoice(source, chooseNodes(source.index, piece, source.check));
+  const cut = cutChoice(source, chooseNodes(source.index, piece, source.check));
+  return { ...cut, model: withByteOutputsCast(cut.model) };
 }
 
 export function cutChoice(source: Source, choice: Choice): CutModel {

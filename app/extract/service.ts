@@ -3,7 +3,7 @@ import { AppError } from '../errors.ts';
 import { resolveTypedPath } from '../files/typed-path.ts';
 import { modelFiles } from '../onnx/protect-model.ts';
 import { writeModel } from '../onnx/write-model.ts';
-import type { OpenDocument, Workspace } from '../session/workspace.ts';
+import type { Workspace } from '../session/workspace.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import type { ExtractCalls } from './contract.ts';
 import { outlineOf } from './outline.ts';
@@ -12,10 +12,6 @@ import { markdownReport } from './report/markdown-report.ts';
 import { findRepro, type Repro } from './repro/find-repro.ts';
 import { saveRepro, summarizeRepro } from './repro/repro-text.ts';
 import { checkedSource, cutDocument, modelOfPiece } from './workspace-pieces.ts';
-
-function ownFiles({ file }: OpenDocument): string[] {
-  return modelFiles(file);
-}
 
 export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
   let found: { readonly question: string; readonly repro: Repro } | null = null;
@@ -35,7 +31,7 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
     async 'extract.save'({ revision, piece, path }, { signal }) {
       const document = workspace.require(revision);
       const model = await modelOfPiece(workspace, document, piece, signal);
-      return writeModel(model, resolveTypedPath(path), { protect: ownFiles(document), signal });
+      return writeModel(model, resolveTypedPath(path), { protect: modelFiles(document.file), signal });
     },
 
     async 'extract.findRepro'({ revision, blocker: position, keepWeights }, context) {
@@ -67,7 +63,7 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
       if (found?.question !== [revision, blocker, keepWeights].join()) {
         throw new AppError('no-repro', 'The small model is gone. Look for it again.');
       }
-      return saveRepro(found.repro, resolveTypedPath(path), ownFiles(document));
+      return saveRepro(found.repro, resolveTypedPath(path), modelFiles(document.file));
     },
 
     async 'extract.report'({ revision, format }, { signal }) {

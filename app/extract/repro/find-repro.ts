@@ -6,14 +6,13 @@ import { customOutputsOf } from '../../custom-ops/declared-shapes.ts';
 import { AppError } from '../../errors.ts';
 import { indexModel, MAIN_SCOPE, type ModelIndex, type NodeId } from '../../onnx/model-index.ts';
 import type { Model } from '../../onnx/model.ts';
-
 import type { Toolchain } from '../../tensorrt/toolchain.ts';
 import type { TensorRTWorker } from '../../tensorrt/worker-client.ts';
 import { topLevelOwner } from '../choose-nodes.ts';
 import type { ReproSummary } from '../contract.ts';
 import { cutChoice, type CheckedSource, type Source } from '../cut-piece.ts';
 import { liftNode } from './lift-node.ts';
-import { fewestNodes } from './shrink.ts';
+import { narrowDown } from './shrink.ts';
 import { hasWeights, withFilledWeights, withoutNotes, withWeightsAsInputs } from './without-weights.ts';
 
 export interface ReproJob {
@@ -22,7 +21,6 @@ export interface ReproJob {
   readonly modelPath: string;
   readonly worker: TensorRTWorker;
   readonly keepWeights: boolean;
-
   readonly signal?: AbortSignal;
   readonly onTry?: (nodeCount: number) => void;
 }
@@ -92,12 +90,7 @@ async function search(job: ReproJob, source: Source, seeds: readonly NodeId[]): 
     last = confirmed ?? last;
     return confirmed !== null;
   };
-  await fewestNodes(
-    source.index,
-    seeds,
-    fails,
-    MOST_TRIES[job.blocker.stage === 'build' ? 'build' : 'parse'],
-  );
+  await narrowDown(source.index, seeds, fails, MOST_TRIES[job.blocker.stage === 'build' ? 'build' : 'parse']);
   return last;
 }
 

@@ -2,19 +2,18 @@
 import { MAIN_SCOPE, type ModelIndex, type NodeId } from '../../onnx/model-index.ts';
 import { predecessors, sortNodes } from '../../onnx/node-order.ts';
 
-export type Fails = (nodes: readonly NodeId[]) => Promise<boolean>;
+type Fails = (nodes: readonly NodeId[]) => Promise<boolean>;
 
-/** Null when not even the whole graph fails. `mostTries` limits the shrinking, not the growing. */
-export async function fewestNodes(
+/** The last nodes for which `fails` holds are the fewest found. `mostTries` limits the shrinking, not the growing. */
+export async function narrowDown(
   index: ModelIndex,
   seeds: readonly NodeId[],
   fails: Fails,
   mostTries: number,
-) {
+): Promise<void> {
   for (const grown of neighbourhoods(index, seeds)) {
     if (await fails(grown)) return shrink(grown, new Set(seeds), fails, mostTries);
   }
-  return null;
 }
 
 /** A cause mostly lies upstream, so the search goes that way first, twice as far each time. Nearer nodes come first. */
@@ -53,5 +52,4 @@ async function shrink(start: readonly NodeId[], kept: ReadonlySet<NodeId>, fails
       if (await fails([...kept, ...rest])) others = rest;
     }
   }
-  return [...kept, ...others];
 }
