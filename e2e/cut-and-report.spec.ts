@@ -30,7 +30,10 @@ test('what is supported is saved as a model that parses', async ({ app, page }) 
 const filtered = (size) =>
   sketch((s) => s.node('NonZero', [s.node('MatMul', [s.input([size, 8]), s.weights([8, 8])])]));
 
-test('what is supported becomes an engine in one click, at stated sizes and over no file', async ({ app, page }) => {
+test('what is supported becomes an engine in one click, at stated sizes and over no file', async ({
+  app,
+  page,
+}) => {
   const earlier = join(app.folder, 'model.supported.engine');
   writeFileSync(earlier, 'an earlier engine');
   await app.open(filtered('batch'));

@@ -13,8 +13,10 @@ test('a cause is previewed, fixed, proved, built, saved and undone', async ({ ap
   await app.open(sketch(fused));
   await (await app.panel('Problems')).getByRole('button', { name: 'Preview' }).click();
   const fixes = await app.panel('Fixes');
-  await expect(fixes).toContainText('Replaces1 node');
-  await expect(page.getByText('replaced', { exact: true }).first()).toBeVisible();
+  await expect(fixes).toContainText(/Replaces1\sFastGeluWith6\sMul, 2\sAdd, 1\sTanh/);
+  await expect(page.getByText('replaced by new nodes')).toBeVisible();
+  await app.graphNode('FastGelu').click();
+  await expect(app.inspector.getByRole('list', { name: 'New nodes' }).getByRole('listitem')).toHaveCount(9);
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await fixes.getByRole('button', { name: 'Apply and prove' }).click();

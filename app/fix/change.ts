@@ -29,5 +29,9 @@ export function wholeModelChange(
   interfaceChanges: readonly string[] = [],
   hints: ProofHints = {},
 ): Change {
-  return { model, hints, preview: { replaced: [], removed: [], added: [], interfaceChanges } };
+  return {
+    model,
+    hints,
+    preview: { replaced: [], removed: [], becomes: [], addedCount: 0, interfaceChanges },
+  };
 }

@@ -16,8 +16,9 @@ export interface Preview {
   readonly replaced: readonly NodeId[];
   /** Nodes that nothing reads any more. */
   readonly removed: readonly NodeId[];
-  /** Most frequent first. */
-  readonly added: readonly { readonly op: string; readonly count: number }[];
+  /** The operators that take each node's place, in order. None, where weights or other new nodes do its work. */
+  readonly becomes: readonly { readonly node: NodeId; readonly ops: readonly string[] }[];
+  readonly addedCount: number;
   /** One sentence for each input or output that is new or different. */
   readonly interfaceChanges: readonly string[];
 }

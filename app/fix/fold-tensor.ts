@@ -1,16 +1,26 @@
 import { constantOf } from '../onnx/constants.ts';
 import { elementCount } from '../onnx/data-type.ts';
-import { makeGraph, makeTensor } from '../onnx/make.ts';
+import { makeGraph, makeNode, makeTensor } from '../onnx/make.ts';
 import type { NodeEntry, TensorId } from '../onnx/model-index.ts';
-import type { Model, Tensor } from '../onnx/model.ts';
+import type { Model, Node, Tensor } from '../onnx/model.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
 import type { GraphEditor } from './edit/graph-editor.ts';
 import { constant, type Value } from './edit/value.ts';
+import { operatorKey } from './fix.ts';
 import type { RunResult } from './proof/onnx-runtime.ts';
 import { drawsRandomNumbers } from './proof/repeatable-model.ts';
 
 /** A constant larger than this is better computed than stored. */
 const MOST_ELEMENTS = 2 ** 20;
+
+/** `window[:length]` is the whole window where every length is larger, and so does not depend on the length. */
+function slicesNothingOff(edit: GraphEditor, entry: NodeEntry): boolean {
+  if (operatorKey(entry.node) !== 'Slice') return false;
+  const { inputs, outputs } = edit.site(entry);
+  const [whole, part, steps] = [inputs[0]?.fixedDims, outputs[0]?.fixedDims, inputs[4]];
+  const isForward = !steps || (!!steps.read && steps.numbers('the steps').every((step) => step > 0));
+  return isForward && !!whole && whole.join() === part?.join();
+}
 
 /** The tensor as a constant, if nothing that it depends on can change. What inference does not know, `run` computes. */
 export async function foldTensor(
@@ -20,7 +30,7 @@ export async function foldTensor(
 ): Promise<Value | null> {
   const value = edit.value(id);
   if (value.read) return constant(value.dtype, value.fixedDims!, value.read);
-  const entries = new Set<NodeEntry>();
+  const sources = new Map<NodeEntry, Node>();
   const initializers: Tensor[] = [];
   const needed = new Set([id]);
   for (const tensor of needed) {
@@ -29,12 +39,16 @@ export async function foldTensor(
     if (read)
       initializers.push(constantOf(edit.index, tensor) ?? makeTensor(name, dtype, fixedDims!, read()));
     else if (!producer || drawsRandomNumbers(producer.node) || producer.bodies.length) return null;
-    else {
-      entries.add(producer);
+    else if (slicesNothingOff(edit, producer)) {
+      const { inputs, outputs } = producer.node;
+      sources.set(producer, makeNode('Identity', inputs.slice(0, 1), outputs));
+      needed.add(producer.inputs[0]!);
+    } else {
+      sources.set(producer, producer.node);
       for (const input of producer.inputs) if (input >= 0) needed.add(input);
     }
   }
-  const nodes = [...entries].sort((a, b) => a.id - b.id).map(({ node }) => node);
+  const nodes = [...sources].sort(([a], [b]) => a.id - b.id).map(([, node]) => node);
   const graph = makeGraph({ nodes, initializers, outputs: [{ name: edit.index.tensors[id]!.name }] });
   const result = await run({ ...edit.model, irVersion: Math.max(edit.model.irVersion, 4), graph });
   const folded = 'outputs' in result ? result.outputs[0] : undefined;

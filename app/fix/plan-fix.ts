@@ -50,7 +50,11 @@ export class Planner {
     private readonly prover: Prover,
     /** The user's declarations, which give types to what lies behind a custom operator. */
     private readonly customOutputs?: CustomOutputs,
-  ) {}
+    /** A model whose types the caller has inferred already, with the same declarations. */
+    known?: { readonly model: Model; readonly types: readonly InferredType[] },
+  ) {
+    if (known) this.types.set(known.model, known.types);
+  }
 
   async plan(fix: Fix, model: Model, targets: readonly NumberedTarget[]): Promise<Plan> {
     const edit = new GraphEditor(model, this.typesOf(model));

@@ -15,7 +15,6 @@ import type { FixCalls, InputFiles } from './contract.ts';
 import { fixAll, type CheckDepth } from './fix-all.ts';
 import { History } from './history.ts';
 import { describe, Planner, targetsOf } from './plan-fix.ts';
-
 import { OnnxRuntime } from './proof/onnx-runtime.ts';
 import { Prover } from './proof/prover.ts';
 import { tryPinning } from './tools/pin-shapes.ts';
@@ -50,11 +49,13 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       { given: await readInputFiles(document.model, files) },
       signal,
     );
+    const shapes = shapesOf(workspace);
+    const known = { model: document.model, types: shapes.of(document).types };
     return await work({
       document,
       signal,
       prover,
-      planner: new Planner(prover, shapesOf(workspace).customOutputs),
+      planner: new Planner(prover, shapes.customOutputs, known),
     });
   }
 

@@ -24,7 +24,7 @@ export function attemptOf(
     proof,
     replacedNodes: preview.replaced.length,
     removedNodes: preview.removed.length,
-    addedNodes: preview.added.reduce((sum, { count }) => sum + count, 0),
+    addedNodes: preview.addedCount,
     interfaceChanges: preview.interfaceChanges,
   };
   return { step, model };

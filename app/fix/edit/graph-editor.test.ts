@@ -39,7 +39,12 @@ test('keeps the names that the model uses, makes new ones unique, and removes on
   ]);
   expect(model.graph.nodes[0]).toBe(nodes[0]);
   expect([model.graph.initializers.map(({ name }) => name), model.graph.valueInfo]).toEqual([['spare'], []]);
-  expect(preview).toMatchObject({ replaced: [2], removed: [1] });
+  expect(preview).toMatchObject({
+    replaced: [2],
+    removed: [1],
+    becomes: [{ node: 2, ops: ['Exp', 'Log'] }],
+    addedCount: 2,
+  });
 });
 
 test.each([11, 13, 18])('spells axes as opset %i does', async (opset) => {
@@ -69,6 +74,18 @@ test('raises an old model to opset 11 with its results intact', async () => {
   const change = edited(before, 'Identity', (site) => site.input(0).map('Neg').map('Neg'));
   expect(change.model.opsets).toEqual([{ domain: '', version: 11 }]);
   expect(await newProver().prove(before, change, 'exact')).toMatchObject({
+    outcome: 'proved',
+    maxDifference: 0,
+  });
+});
+
+test("gives an old FP16 model's bounds and fills its own type", async () => {
+  const model = sketch((s) => {
+    const clipped = s.node('Clip', [s.node('Identity', [s.input([2, 9], 'float16')])], { max: 0.5 });
+    return s.node('Pad', [clipped], { pads: [0, 1, 0, 0], value: 1.5 });
+  }, 9);
+  const change = edited(model, 'Identity', (site) => site.input(0).map('Neg').map('Neg'));
+  expect(await newProver().prove(model, change, 'exact')).toMatchObject({
     outcome: 'proved',
     maxDifference: 0,
   });

@@ -16,6 +16,7 @@ import { readNumbers } from '../../onnx/tensor-data.ts';
 import { inferShapes } from '../../shapes/infer.ts';
 import { constantValues, UNKNOWN, type InferredType } from '../../shapes/inferred-type.ts';
 import type { Change, ProofHints } from '../change.ts';
+import type { Preview } from '../contract.ts';
 import { decline, Declined } from './decline.ts';
 import { Emitter } from './emitter.ts';
 import { FreshNames } from './fresh-names.ts';
@@ -44,6 +45,7 @@ export class GraphEditor {
   private readonly newOutputs: { info: ValueInfo; value: Value }[] = [];
   private readonly finalSteps: ((model: Model) => Model)[] = [];
   private readonly interfaceChanges: string[] = [];
+  private foretold: Preview['becomes'] = [];
   private uses: number[] | undefined;
   private freshNames: FreshNames | undefined;
 
@@ -157,31 +159,39 @@ export class GraphEditor {
     this.interfaceChanges.push(sentence);
   }
 
-  /** A change to the model as a whole, made after the replacements. */
-  afterwards(change: (model: Model) => Model): void {
-    if (!this.finalSteps.includes(change)) this.finalSteps.push(change);
+  /** A change to the model as a whole, made after the replacements. `becomes` is what the preview shows of it. */
+  afterwards(change: (model: Model) => Model, becomes: Preview['becomes'] = []): void {
+    if (this.finalSteps.includes(change)) return;
+    this.finalSteps.push(change);
+    this.foretold = [...this.foretold, ...becomes];
   }
 
   finish(): Change {
-    const made = new Set<Node>();
+    const made = new Map<NodeId | null, Node[]>();
     let model = this.withReplacements(made);
     const pruned = removeDead(model, this.index);
     model = pruned.model;
-    if (made.size && (opsetVersion(model) ?? BASE_OPSET) < BASE_OPSET) model = raiseToBaseOpset(model);
+    if (
+      [...made.values()].some((nodes) => nodes.length > 0) &&
+      (opsetVersion(model) ?? BASE_OPSET) < BASE_OPSET
+    )
+      model = raiseToBaseOpset(model);
     for (const step of this.finalSteps) model = step(model);
-    const counts = new Map<string, number>();
-    for (const node of made)
-      if (!pruned.removed.has(node)) counts.set(node.op, (counts.get(node.op) ?? 0) + 1);
+    const opsFor = (id: NodeId | null) =>
+      (made.get(id) ?? []).filter((node) => !pruned.removed.has(node)).map(({ op }) => op);
+    const replaced = [...this.replacements.keys()].sort((a, b) => a - b);
     const preview = {
-      replaced: [...this.replacements.keys()].sort((a, b) => a - b),
+      replaced,
+      becomes: [...replaced.map((node) => ({ node, ops: opsFor(node) })), ...this.foretold],
       removed: this.index.nodes.filter(({ node }) => pruned.removed.has(node)).map(({ id }) => id),
-      added: [...counts].map(([op, count]) => ({ op, count })).sort((a, b) => b.count - a.count),
+      addedCount: [...made.keys()].flatMap(opsFor).length,
       interfaceChanges: this.interfaceChanges,
     };
     return { model, preview, hints: { ...this.hints, types: this.types } };
   }
 
-  private withReplacements(made: Set<Node>): Model {
+  /** `made` gets the new nodes, by the node that they replace; under null, those for new outputs. */
+  private withReplacements(made: Map<NodeId | null, Node[]>): Model {
     const emitters = new Map<ScopeId | null, Emitter>();
     const model = rebuildGraphs(this.index, (graph, scope, nodeOf) => {
       const emitter = new Emitter(this.opset, this.names, emitters.get(scope.parent) ?? null);
@@ -194,11 +204,12 @@ export class GraphEditor {
         stem: info.name,
         values: [emitter.claim(info.name, value, null, true)],
       }));
-      const emitted = [...claimed, ...extra].map((claim) => {
+      const emitted = [...claimed, ...extra].map((claim, position) => {
         if (!claim) return null;
         const nodes: Node[] = [];
         for (const value of claim.values) emitter.emit(value, claim.stem, nodes);
-        for (const node of nodes) made.add(node);
+        const replaced = entries[position]?.id ?? null;
+        made.set(replaced, [...(made.get(replaced) ?? []), ...nodes]);
         return nodes;
       });
       return {

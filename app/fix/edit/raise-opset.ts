@@ -13,6 +13,7 @@ import { makeNode, makeTensor } from '../../onnx/make.ts';
 import { indexModel } from '../../onnx/model-index.ts';
 import type { Model, Node } from '../../onnx/model.ts';
 import { mapScopes } from '../../onnx/walk.ts';
+import { inferShapes } from '../../shapes/infer.ts';
 import { FreshNames } from './fresh-names.ts';
 
 export const BASE_OPSET = 11;
@@ -22,7 +23,7 @@ export const OLDEST_OPSET = 7;
 type AddInput = (dtype: DataType, values: number | readonly (number | bigint)[] | undefined) => string;
 
 /** Old spellings are told by their attributes, so nodes that are already new pass through. */
-function respell(node: Node, input: AddInput): Node {
+function respell(node: Node, dataType: DataType, input: AddInput): Node {
   const moved = (names: string[], inputs: string[]): Node => {
     const attributes = node.attributes.filter(({ name }) => !names.includes(name));
     return attributes.length === node.attributes.length
@@ -33,7 +34,7 @@ function respell(node: Node, input: AddInput): Node {
     const found = findAttribute(node, name);
     return input('int64', found?.type === 'ints' ? found.value : undefined);
   };
-  const floatInput = (name: string) => input('float32', floatAttribute(node, name));
+  const floatInput = (name: string) => input(dataType, floatAttribute(node, name));
   switch (node.op) {
     case 'Clip':
       return moved(['min', 'max'], ['min', 'max'].map(floatInput));
@@ -67,7 +68,10 @@ function respell(node: Node, input: AddInput): Node {
 }
 
 export function raiseToBaseOpset(model: Model): Model {
-  const names = new FreshNames(indexModel(model));
+  const index = indexModel(model);
+  const names = new FreshNames(index);
+  const { types } = inferShapes(index);
+  const dataTypes = new Map(index.nodes.map(({ node, inputs }) => [node, types[inputs[0] ?? -1]?.dtype]));
   const raised = mapScopes(model, (scope) => ({
     ...scope,
     nodes: scope.nodes.flatMap((node) => {
@@ -79,7 +83,9 @@ export function raiseToBaseOpset(model: Model): Model {
         constants.push(makeNode('Constant', [], [name], { value }));
         return name;
       };
-      const respelled = isStandardDomain(node.domain) ? respell(node, input) : node;
+      const respelled = isStandardDomain(node.domain)
+        ? respell(node, dataTypes.get(node) ?? 'float32', input)
+        : node;
       return [...constants, respelled];
     }),
   }));

@@ -6,7 +6,8 @@ import {
   type ScopeEntry,
   type ScopeId,
 } from '../../onnx/model-index.ts';
-import type { Attribute, Graph, Model, Node } from '../../onnx/model.ts';
+import type { Graph, Model, Node } from '../../onnx/model.ts';
+import { mapBodies } from '../../onnx/walk.ts';
 
 /**
  * Gives a graph its new content. `nodeOf` returns one of the scope's nodes with its bodies already rebuilt.
@@ -20,20 +21,12 @@ export function rebuildGraphs(index: ModelIndex, change: GraphChange): Model {
     const scope = index.scopes[id]!;
     const graph = scope.source;
     if (!isGraph(graph)) throw new Error('A function is not a graph.');
-    return change(graph, scope, (entry) => withBodies(entry.node, entry.bodies, visit));
+    return change(graph, scope, ({ node, bodies }) => {
+      let next = 0;
+      return mapBodies(node, () => visit(bodies[next++]!));
+    });
   };
   return { ...index.model, graph: visit(MAIN_SCOPE) };
-}
-
-function withBodies(node: Node, bodies: readonly ScopeId[], visit: (id: ScopeId) => Graph): Node {
-  if (bodies.length === 0) return node;
-  let next = 0;
-  const attributes = node.attributes.map((attribute): Attribute => {
-    if (attribute.type === 'graph') return { ...attribute, value: visit(bodies[next++]!) };
-    if (attribute.type !== 'graphs') return attribute;
-    return { ...attribute, value: attribute.value.map(() => visit(bodies[next++]!)) };
-  });
-  return { ...node, attributes };
 }
 
 export function isInFunction(index: ModelIndex, id: ScopeId): boolean {

@@ -182,6 +182,7 @@ export class Value {
 
   /** Shapes a vector so that it broadcasts along one axis of a tensor of this rank. */
   along(axis: number, rank: number): Value {
+    if (axis < -rank || axis >= rank) decline(`axis ${axis} lies outside a tensor of rank ${rank}`);
     const trailing = axis < 0 ? -axis - 1 : rank - axis - 1;
     return this.reshape([-1, ...Array<number>(trailing).fill(1)]);
   }

@@ -33,7 +33,17 @@ describe('mask-to-where', () => {
     expect((await expectFixed(model, 'mask-to-where')).attempts[0].step.proof.maxDifference).toBe(0);
   });
 
+  const float = (s, x) => s.node('Cast', [x], { to: 1 });
   test.each([
+    [
+      'Slice mixes',
+      masked((s, rows) => s.node('Add', [rows, s.node('Slice', [rows, s.ints(0), s.ints(1)])])),
+    ],
+    [
+      'MatMul mixes',
+      masked((s, rows) => s.node('MatMul', [s.node('MatMul', [rows, s.node('Transpose', [rows])]), rows])),
+    ],
+    ['used as a value', masked((s, rows) => s.node('Div', [rows, float(s, s.node('Size', [rows]))]))],
     [
       'mixes the selected rows',
       masked((s, rows) => s.node('Sub', [rows, s.node('ReduceMean', [rows, s.ints(0)])])),
@@ -62,6 +72,23 @@ test('fold-nonzero computes the indices of a constant', async () => {
     return s.node('GatherND', [s.input([30, 40]), indicesOf(s, mask)]);
   });
   expect(operatorsOf((await expectFixed(model, 'fold-nonzero')).model)).toEqual(['Transpose', 'GatherND']);
+});
+
+describe('fold-nonzero of a window cut to the length of a signal', () => {
+  const windowed = (padding) =>
+    sketch((s) => {
+      const signal = s.node('Pad', [s.input(['length']), s.ints(0, padding)]);
+      const window = s.node('Slice', [s.weights([100]), s.ints(0), s.node('Shape', [signal])]);
+      return s.node('GatherND', [signal, indicesOf(s, s.node('Greater', [window, s.constant(0)]))]);
+    });
+
+  test('applies where every signal is longer', async () => {
+    expect(operatorsOf((await expectFixed(windowed(100), 'fold-nonzero')).model)).not.toContain('NonZero');
+  });
+
+  test('does not where one may be shorter', async () => {
+    expect((await run(windowed(90))).attempts).toEqual([]);
+  });
 });
 
 describe('length-to-input', () => {

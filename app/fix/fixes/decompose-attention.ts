@@ -107,6 +107,9 @@ function microsoftAttention(
   let scores = scaledScores(query, key, site.float('scale', 0)).add(bias ?? 0);
   if (mask) {
     if (mask.rank > 3) decline('it does not handle a mask of rank 4');
+    const [entries, batch] = [mask.dims?.[0], site.input(0).dims?.[0]];
+    if (mask.rank === 1 && typeof entries === 'number' && typeof batch === 'number' && entries !== batch)
+      decline('it does not handle a mask that also says where each sequence starts');
     const hidden =
       mask.rank === 1
         ? range(keys).less(mask.cast('int64').along(0, 4)).not()

@@ -1,4 +1,4 @@
-import { intAttribute } from '../../onnx/attributes.ts';
+import { decline } from '../edit/decline.ts';
 import { operatorKey, type Fix } from '../fix.ts';
 
 /** Operators whose outputs after the first are optional, and do not change it. */
@@ -11,14 +11,12 @@ export const dropUnusedOutputs: Fix = {
   description: 'The node names optional outputs that TensorRT does not compute and that nothing reads.',
   label: 'exact',
   rewrite(edit, { entry }) {
-    if (
-      !entry ||
-      !OPTIONAL_OUTPUTS.test(operatorKey(entry.node)) ||
-      intAttribute(entry.node, 'training_mode')
-    )
-      return;
+    if (!entry || !OPTIONAL_OUTPUTS.test(operatorKey(entry.node))) return;
     if (entry.outputs.length < 2 || entry.outputs.slice(1).some((id) => edit.isUsed(id))) return;
     const site = edit.site(entry);
+    // Before opset 14 the further outputs are themselves what asks for training.
+    if (entry.node.op === 'BatchNormalization' && (site.opset < 14 || site.int('training_mode', 0)))
+      decline("the node is in training mode, and normalises by the batch's own statistics");
     edit.replace(entry, site.copy(site.inputs, { outputCount: 1 }));
   },
 };

@@ -15,6 +15,13 @@ export const inlineFunctions: Fix = {
     'The node is in a function, whose calls may differ in type and shape. Once each call is written out, other fixes can reach it.',
   label: 'exact',
   rewrite(edit, { entry }) {
-    if (entry && isInFunction(edit.index, entry.scope)) edit.afterwards(inlined);
+    const { index } = edit;
+    if (!entry || !isInFunction(index, entry.scope) || edit.changeCount > 0) return;
+    const calls = index.nodes.flatMap(({ id, callee }) =>
+      callee === null
+        ? []
+        : [{ node: id, ops: index.scopes[callee]!.nodes.map((inner) => index.nodes[inner]!.node.op) }],
+    );
+    edit.afterwards(inlined, calls);
   },
 };

@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
 import { makeTensor } from '../../onnx/make.ts';
+import { readNumbers } from '../../onnx/tensor-data.ts';
+import { coordinatesOf, sequence } from '../edit/sizes.ts';
+import { seededInputs } from '../proof/seeded-inputs.ts';
 import { fixBench, operatorsOf } from '../testing/fix-bench.ts';
 import { sketch } from '../testing/sketch.ts';
 
-const { expectFixed } = fixBench();
+const { expectFixed, run, runtime, modelPath } = fixBench();
 
 test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a half', async () => {
   const model = sketch(
@@ -60,6 +63,53 @@ test.each([
   expect(operatorsOf((await expectFixed(sketch(draw, opset), 'lower-deform-conv')).model)).toContain(
     'GridSample',
   );
+});
+
+/** One channel of one volume at a point between its elements, with zeros around it. */
+function interpolate(elements, dims, point) {
+  return sequence(2 ** dims.length).reduce((sum, corner) => {
+    const place = point.map((at, axis) => Math.floor(at) + ((corner >> axis) & 1));
+    if (place.some((at, axis) => at < 0 || at >= dims[axis])) return sum;
+    const weight = place.reduce((product, at, axis) => product * (1 - Math.abs(point[axis] - at)), 1);
+    return sum + weight * elements[place.reduce((flat, at, axis) => flat * dims[axis] + at)];
+  }, 0);
+}
+
+test('lower-deform-conv in three dimensions, which ONNX Runtime lacks, gives the values of its definition', async () => {
+  const [volume, kernel, result, strides, pads] = [
+    [4, 5, 6],
+    [2, 3, 2],
+    [3, 3, 6],
+    [1, 2, 1],
+    [0, 1, 1, 0, 1, 0],
+  ];
+  const [taps, places] = [12, 54];
+  const model = sketch((s) => {
+    const perTap = (count) => s.input([1, count * taps, ...result]);
+    const inputs = [s.input([1, 1, ...volume]), s.weights([1, 1, ...kernel]), perTap(3), '', perTap(1)];
+    return s.node('DeformConv', inputs, { strides, pads });
+  }, 22);
+  const { attempts, check, model: fixed } = await run(model);
+  expect([attempts[0].step.proof.outcome, check.verdict]).toEqual(['unprovable', 'builds']);
+
+  const feed = seededInputs(model);
+  const [x, offsets, mask, weights] = [...feed, ...model.graph.initializers].map((tensor) =>
+    readNumbers(tensor),
+  );
+  const expected = sequence(places).map((place) =>
+    sequence(taps).reduce((sum, tap) => {
+      const point = coordinatesOf(place, result).map(
+        (at, axis) =>
+          at * strides[axis] -
+          pads[axis] +
+          coordinatesOf(tap, kernel)[axis] +
+          offsets[(3 * tap + axis) * places + place],
+      );
+      return sum + weights[tap] * mask[tap * places + place] * interpolate(x, volume, point);
+    }, 0),
+  );
+  const [{ outputs }] = await runtime.run(fixed, modelPath, [feed]);
+  expect([...readNumbers(outputs[0])]).toEqual(expected.map((value) => expect.closeTo(value, 4)));
 });
 
 test.each([

@@ -3,6 +3,7 @@
  * it can be applied to every row, and Where can choose.
  */
 import { intAttribute } from '../../onnx/attributes.ts';
+import { isFloat } from '../../onnx/data-type.ts';
 import type { NodeEntry, TensorId } from '../../onnx/model-index.ts';
 import { decline } from '../edit/decline.ts';
 import type { GraphEditor } from '../edit/graph-editor.ts';
@@ -17,7 +18,8 @@ const ALONG_AXIS: Readonly<Record<string, number>> = {
   TopK: -1,
   ArgMax: 0,
   ArgMin: 0,
-  Concat: 0,
+  Hardmax: -1,
+  LpNormalization: -1,
   Split: 0,
   Gather: 0,
   GatherElements: 0,
@@ -32,14 +34,28 @@ function rootOf(edit: GraphEditor, mask: TensorId): TensorId {
     : mask;
 }
 
-function mixesRows(edit: GraphEditor, entry: NodeEntry): boolean {
+/** A proof cannot be left to find this: on inputs whose mask selects every row, any rewrite passes. */
+function mixesRows(edit: GraphEditor, entry: NodeEntry, rows: ReadonlySet<TensorId>): boolean {
   const site = edit.site(entry);
   const name = operatorKey(entry.node);
   const isFirst = (axis: number) => axis === 0 || axis === -(site.input(0).dims?.length ?? 0);
+  if (name === 'Concat') return isFirst(site.int('axis'));
+  // With three dimensions or more the rows are a batch. With fewer they are summed over, or paired with each other.
+  if ((name === 'MatMul' || name === 'Gemm') && rows.has(entry.inputs[1]!)) return site.input(1).rank < 3;
+  if (!rows.has(entry.inputs[0]!)) return false;
+  if (name === 'MatMul') return site.input(0).dims?.length === 1;
+  if (name === 'Gemm') return site.int('transA', 0) !== 0;
+  if (name === 'Slice')
+    return (site.inputs[3]?.numbers('the axes of a Slice') ?? site.ints('axes', [0])).some(isFirst);
   if (name === 'CumSum') return site.input(1).numbers('the axis of a CumSum').some(isFirst);
   if (name.startsWith('Reduce'))
     return (site.inputs[1]?.numbers('the axes of a reduction') ?? site.ints('axes', [0])).some(isFirst);
   return Object.hasOwn(ALONG_AXIS, name) && isFirst(site.int('axis', ALONG_AXIS[name]));
+}
+
+/** Whether a tensor holds a size that changes from run to run. */
+function holdsOpenSize(edit: GraphEditor, id: TensorId): boolean {
+  return edit.typeOf(id).values?.some((element) => typeof element !== 'number') ?? false;
 }
 
 /** Rows that the mask left out hold values that the model never meant to index with. */
@@ -66,15 +82,27 @@ function followRows(
     }
     return reached;
   };
-  for (const id of spread(() => true, selections)) {
+  const dependent = spread(() => true, selections);
+  for (const id of dependent) {
     if (edit.index.tensors[id]!.isOutput) decline('the selected elements, or their number, reach an output');
   }
   const gathers = selections.filter(({ node }) => node.op === 'GatherND');
-  const rows = spread(({ node }) => node.op !== 'Shape', gathers);
+  const rows = spread(({ node }) => node.op !== 'Shape' && node.op !== 'Size', gathers);
+  // As in a mean over the selection. The count would become that of all rows.
+  for (const id of dependent) {
+    const cast = edit.producer(id);
+    if (
+      cast?.node.op === 'Cast' &&
+      !rows.has(id) &&
+      isFloat(edit.value(id).dtype) &&
+      holdsOpenSize(edit, cast.inputs[0]!)
+    )
+      decline('the number of selected rows is used as a value');
+  }
   for (const reader of new Set([...rows].flatMap((id) => edit.readers(id)))) {
     const { op } = reader.node;
     if (op === 'NonZero') decline('one selection is made from another');
-    if (rows.has(reader.inputs[0]!) && mixesRows(edit, reader)) decline(`a ${op} mixes the selected rows`);
+    if (mixesRows(edit, reader, rows)) decline(`a ${op} mixes the selected rows`);
     if (op.startsWith('Gather') && op !== 'GatherND' && rows.has(reader.inputs[1]!))
       clampIndices(edit, reader);
   }

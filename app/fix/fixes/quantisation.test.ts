@@ -3,7 +3,7 @@ import { FIXES } from '../catalogue.ts';
 import { fixBench, operatorsOf } from '../testing/fix-bench.ts';
 import { sketch } from '../testing/sketch.ts';
 
-const { expectFixed } = fixBench();
+const { expectFixed, run } = fixBench();
 
 const u8 = (s, zeroPoint, scale = 0.03) => [s.constant(scale), s.constant(zeroPoint, 'uint8')];
 const perChannel = (s, count) => [
@@ -101,6 +101,33 @@ describe('quantised-to-float', () => {
           s.node('Gather', [s.weights([50, 4], 'uint8', 0, 256), s.input(['batch', 'length'], 'int64')]),
           u8(s, 128),
         ),
+      13,
+    ],
+    [
+      'an embedding table of INT8, which only the builder refuses',
+      (s) =>
+        dequantised(s, s.node('Gather', [signed(s, [50, 4]), s.input(['batch', 'length'], 'int64')]), [
+          s.constant(0.03),
+          s.constant(0, 'int8'),
+        ]),
+      13,
+    ],
+    [
+      'a Resize on the levels',
+      (s) => {
+        const [levels, ...parameters] = quantised(s, [1, 2, 3, 3]);
+        return dequantised(s, s.node('Resize', [levels, '', s.constant([1, 1, 2, 2])]), parameters);
+      },
+      13,
+    ],
+    [
+      'QLinearWhere',
+      between('QLinearWhere', (s, result) => [
+        s.input([2, 9], 'bool'),
+        ...quantised(s, [2, 9]),
+        ...quantised(s, [2, 9], u8(s, 3, 0.0171)),
+        ...result,
+      ]),
       13,
     ],
     [
@@ -216,6 +243,15 @@ describe('quantised-to-float', () => {
     const { model } = await expectFixed(sketch(draw, opset), 'quantised-to-float');
     expect(operatorsOf(model).join()).not.toMatch(/Quant|QLinear|Integer/);
   });
+});
+
+test('an axis that the tensor does not have is declined', async () => {
+  const model = sketch((s) => dequantised(s, s.weights([4], 'int32', 0, 99), [s.weights([4])]), 13);
+  const { attempts, remaining } = await run(model);
+  expect([attempts, remaining.obstructions[0].reason]).toEqual([
+    [],
+    'axis 1 lies outside a tensor of rank 1',
+  ]);
 });
 
 test('symmetric-qdq keeps a model quantised, and its INT32 bias becomes a float', async () => {

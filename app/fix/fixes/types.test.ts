@@ -33,6 +33,12 @@ describe('widen-integers', () => {
           s.constant(200, 'uint8'),
         ]),
     ],
+    ['a Resize to the nearest pixel', (s) => s.node('Resize', [bytes(s), '', s.constant([1, 1, 2, 2])])],
+    [
+      'a table of INT16',
+      (s) =>
+        cast(s, s.node('Gather', [s.weights([9, 4], 'int16', -999, 999), s.input([3], 'int64')]), 'float32'),
+    ],
     [
       'an INT8 Clip',
       (s) => s.node('Clip', [s.input([9], 'int8'), s.constant(-5, 'int8'), s.input([], 'int8')]),
@@ -94,6 +100,15 @@ test('drop-unused-outputs', async () => {
     ['maxpool0', 1],
     ['layernormalization1', 1],
   ]);
+});
+
+test('drop-unused-outputs leaves a BatchNormalization whose outputs put it in training mode', async () => {
+  const model = sketch((s) => {
+    const parameters = [0, 1, 2, 3].map(() => s.weights([2], 'float32', 0.5, 1));
+    return s.multiple(5, 'BatchNormalization', [s.input([2, 2, 4]), ...parameters])[0];
+  }, 11);
+  const { attempts, remaining } = await run(model);
+  expect([attempts, remaining.obstructions[0].reason]).toEqual([[], expect.stringContaining('training')]);
 });
 
 test('sequences-to-tensors', async () => {

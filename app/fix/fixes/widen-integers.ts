@@ -25,7 +25,7 @@ export const WIDER: Partial<Record<DataType, DataType>> = {
 const MAY_OVERFLOW = /^(Add|Sub|Mul|Neg|Abs|ReduceSum|CumSum)$/;
 const STAYS_IN_RANGE = /^(Div|Mod|Sign|Equal|(Less|Greater)(OrEqual)?|Shape|Size)$/;
 /** TensorRT has these for floats alone. FP32 holds every integer of 8 or 16 bits. */
-const WANTS_FLOAT = /^(MaxPool|Clip|Relu|ArgMax|ArgMin)$/;
+const WANTS_FLOAT = /^(MaxPool|Resize|Clip|Relu|ArgMax|ArgMin)$/;
 
 /** Keeps the low bits, as arithmetic in the narrow type would. */
 function wrap(value: Value, dtype: DataType): Value {
@@ -40,9 +40,10 @@ function wrap(value: Value, dtype: DataType): Value {
 function canWiden(entry: NodeEntry): boolean {
   const name = operatorKey(entry.node);
   return (
-    name === 'Cast' ||
     isMover(entry) ||
-    [MAY_OVERFLOW, STAYS_IN_RANGE, WANTS_FLOAT].some((names) => names.test(name))
+    /^(Cast|ArgMax|ArgMin)$/.test(name) ||
+    MAY_OVERFLOW.test(name) ||
+    STAYS_IN_RANGE.test(name)
   );
 }
 

@@ -20,14 +20,17 @@ function withWideInterface(model: Model): Model {
   const widen = (side: 'inputs' | 'outputs') =>
     model.graph[side].map((info): ValueInfo => {
       const type = narrowTypeOf(info, model);
-      if (!type || inner.has(info.name))
-        return type ? tensorInfo(info.name, WIDER[type.dtype]!, type.shape) : info;
-      const [inside, wide] = [names.take(`${info.name}_${type.dtype}`), WIDER[type.dtype]!];
-      inner.set(info.name, inside);
-      const [from, to, dtype] =
-        side === 'inputs' ? [info.name, inside, type.dtype] : [inside, info.name, wide];
-      casts[side].push(makeNode('Cast', [from], [to], { to: dataTypeCode(dtype) }));
-      return tensorInfo(info.name, wide, type.shape);
+      if (!type) return info;
+      const wide = WIDER[type.dtype]!;
+      // An output that is also an input has its Cast already.
+      if (!inner.has(info.name)) {
+        const inside = names.take(`${info.name}_${type.dtype}`);
+        inner.set(info.name, inside);
+        const [from, to, dtype] =
+          side === 'inputs' ? [info.name, inside, type.dtype] : [inside, info.name, wide];
+        casts[side].push(makeNode('Cast', [from], [to], { to: dataTypeCode(dtype) }));
+      }
+      return { ...info, ...tensorInfo(info.name, wide, type.shape) };
     });
   const [inputs, outputs] = [widen('inputs'), widen('outputs')];
   const rename = (node: Node): Node => {
@@ -50,10 +53,9 @@ export const widenInterface: Fix = {
   description: 'TensorRT has no INT16, UINT16 or UINT32. The same values are passed in a wider type.',
   label: 'changes-interface',
   rewrite(edit, { rule }) {
+    if (!/^(input|output|cast)-type$/.test(rule) || edit.changeCount > 0) return;
     const { model } = edit;
-    for (const side of /^(input|output|cast)-type$/.test(rule) && edit.changeCount === 0
-      ? (['inputs', 'outputs'] as const)
-      : []) {
+    for (const side of ['inputs', 'outputs'] as const) {
       for (const info of model.graph[side]) {
         const type = narrowTypeOf(info, model);
         if (!type) continue;

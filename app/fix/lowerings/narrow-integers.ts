@@ -2,6 +2,7 @@
  * Carries integers that TensorRT cannot compute with in a wider type. A rewritten node ends in a Cast back to its
  * own type; a rewritten reader takes the value from before that Cast, and the Cast dies unless it is needed.
  */
+import { stringAttribute } from '../../onnx/attributes.ts';
 import { isFloat, type DataType } from '../../onnx/data-type.ts';
 import type { NodeEntry, TensorId } from '../../onnx/model-index.ts';
 import { decline } from '../edit/decline.ts';
@@ -29,6 +30,7 @@ const MOVERS: Readonly<Record<string, readonly number[] | null>> = {
   DepthToSpace: FIRST,
   SpaceToDepth: FIRST,
   MaxPool: FIRST,
+  Resize: FIRST,
   ReduceMax: FIRST,
   ReduceMin: FIRST,
   Relu: FIRST,
@@ -72,7 +74,9 @@ export function convert(value: Value, dtype: DataType): Value {
 }
 
 export function isMover({ node }: NodeEntry): boolean {
-  return forOperator(MOVERS, node) !== undefined;
+  const interpolates = node.op === 'Resize' && (stringAttribute(node, 'mode') ?? 'nearest') !== 'nearest';
+  const accumulates = ['add', 'mul'].includes(stringAttribute(node, 'reduction') ?? '');
+  return forOperator(MOVERS, node) !== undefined && !interpolates && !accumulates;
 }
 
 /** The nodes that computed tensors of the chosen types join to `entry`, in the order of the file. */

@@ -3,7 +3,7 @@
  * holds exactly. Sums of products of levels are exact too, up to 2^24.
  */
 import { dataTypeFromCode, type DataType } from '../../onnx/data-type.ts';
-import type { TensorId } from '../../onnx/model-index.ts';
+import type { NodeEntry, TensorId } from '../../onnx/model-index.ts';
 import { decline } from '../edit/decline.ts';
 import type { GraphEditor, Results } from '../edit/graph-editor.ts';
 import type { NodeSite } from '../edit/node-site.ts';
@@ -177,6 +177,7 @@ const LOWERINGS: Readonly<Record<string, QuantisedLowering>> = {
         ? x.map('Softmax', { axis: -1 })
         : decline('it handles the last axis only'),
     ),
+    QLinearWhere: (node, site) => node.requantised(site.input(0).where(node.real(1), node.real(4)), 7),
     QLinearConcat(node, site) {
       const parts = sequence((site.inputs.length - 2) / 3).map((part) => node.real(2 + 3 * part));
       return node.requantised(concat(site.int('axis'), parts), 0);
@@ -222,13 +223,12 @@ const UNROUNDED_ONLY = inMicrosoftDomain<QuantisedLowering>({
 export function quantisedToFloat(rounds: boolean): Fix['rewrite'] {
   const lowerings = rounds ? LOWERINGS : { ...LOWERINGS, ...UNROUNDED_ONLY };
   return (edit, { entry }) => {
-    if (!entry || !forOperator(lowerings, entry.node) || edit.isReplaced(entry)) return;
-    const members = findStretch(
-      edit,
-      entry,
-      isNarrow,
-      (other) => !!forOperator(lowerings, other.node) || isMover(other),
-    );
+    const isQuantised = ({ node }: NodeEntry) => !!forOperator(lowerings, node);
+    const belongs = (other: NodeEntry) => isQuantised(other) || isMover(other);
+    if (!entry || !belongs(entry) || edit.isReplaced(entry)) return;
+    // The builder may blame a node that only moves levels, such as the Gather from an INT8 table.
+    const members = findStretch(edit, entry, isNarrow, belongs);
+    if (!members.some(isQuantised)) return;
     for (const member of members.filter((other) => !edit.isReplaced(other))) {
       const [site, lower] = [edit.site(member), forOperator(lowerings, member.node)];
       if (lower) edit.replace(member, lower(new Quantised(site, edit, rounds), site));

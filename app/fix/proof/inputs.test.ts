@@ -23,7 +23,7 @@ describe('seeded inputs', () => {
   test('suit what reads them, and share named sizes', () => {
     const [ids, mask, lengths, image] = seededInputs(model, { shapes: new Map([['ids', [2, 50]]]) });
     expect(new Set(readNumbers(ids))).toEqual(new Set([0, 1, 2]));
-    expect([mask.dims, new Set(readNumbers(mask))]).toEqual([[2, 50], new Set([1])]);
+    expect([mask.dims, readNumbers(mask).join('')]).toEqual([[2, 50], '1'.repeat(50 + 38) + '0'.repeat(12)]);
     expect([...readNumbers(lengths)]).toEqual([50, 50]);
     expect(image.dims).toEqual([1, 3, 64, 64]);
   });

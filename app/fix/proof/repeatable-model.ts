@@ -1,5 +1,5 @@
 /** Takes out of a reference run what would differ between two runs, or two machines, of the same model. */
-import { isStandardDomain } from '../../onnx/attributes.ts';
+import { findAttribute, isStandardDomain } from '../../onnx/attributes.ts';
 import { dataTypeCode } from '../../onnx/data-type.ts';
 import { float, makeAttribute } from '../../onnx/make.ts';
 import type { Model, Node } from '../../onnx/model.ts';
@@ -20,7 +20,7 @@ export function drawsRandomNumbers(node: Node): boolean {
 /** Seeds each random node by its output's name, which no fix changes, so that both models draw the same numbers. */
 function withSeeds(model: Model): Model {
   const seeded = (node: Node): Node => {
-    if (!drawsRandomNumbers(node) || node.attributes.some(({ name }) => name === 'seed')) return node;
+    if (!drawsRandomNumbers(node) || findAttribute(node, 'seed')) return node;
     // Dropout takes a seed only in the form that has a training mode.
     if (node.op === 'Dropout' && node.inputs.length < 3) return node;
     const seed = Math.floor(seededRandom(1, node.outputs[0] ?? '')() * 2 ** 20);

@@ -1,4 +1,4 @@
-/** Repeatable inputs that a model can be expected to run on: indices in range, masks of ones, boxes that are boxes. */
+/** Repeatable inputs that a model can be expected to run on: indices in range, masks that pad, boxes that are boxes. */
 import { AppError } from '../../errors.ts';
 import { intAttribute } from '../../onnx/attributes.ts';
 import { elementCount, isFloat } from '../../onnx/data-type.ts';
@@ -139,7 +139,8 @@ function elementMaker(site: InputSite, random: () => number): (at: number) => nu
   if (limits.length) return () => below(Math.min(...limits));
   // The first element stays in, so that no row is masked out whole.
   if (dtype === 'bool') return (at) => Number(dims.length > 0 && (at % row === 0 || random() < 0.7));
-  if (!isFloat(dtype) && /mask/i.test(input.name)) return () => 1;
+  // The first row is full, and the others end in padding, as in a batch of sentences.
+  if (!isFloat(dtype) && /mask/i.test(input.name)) return (at) => Number(at < row || at % row < 0.75 * row);
   if (isFloat(dtype)) {
     if (uses.some(({ entry, position }) => position === 1 && /Roi(Pool|Align)$/.test(entry.node.op))) {
       // Rows of [batch,] x1, y1, x2, y2.

@@ -115,7 +115,7 @@ async function repair(
   const attempts: Attempt[] = [];
   const latest = () => attempts.findLast(({ step }) => step.kept)?.model ?? file.model;
   if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
-  if (pins) attempts.push(await tryPinning(prover, latest(), pins));
+  if (pins) attempts.push(await tryPinning(prover, latest(), pins, requireProof));
   let result = await fixAll(latest(), options);
   attempts.push(...result.attempts);
   if (flags.fp16) {

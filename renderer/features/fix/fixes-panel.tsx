@@ -21,7 +21,7 @@ export function FixesPanel({ model }: { readonly model: ModelView }) {
     <>
       <Progress />
       <Rejected />
-      <Available />
+      <Available model={model} />
       <Applied />
       <Tools model={model} />
     </>
@@ -62,7 +62,7 @@ function Rejected() {
   );
 }
 
-function Available() {
+function Available({ model }: { readonly model: ModelView }) {
   const found = useFixes((state) => state.offers);
   const isBusy = useFixes(({ running }) => running !== null);
   const result = useCheck((state) => state.result);
@@ -85,7 +85,7 @@ function Available() {
           {found.offers.length > 0 && (
             <ul aria-label="Available fixes" className={styles.cards}>
               {found.offers.map((offer) => (
-                <OfferCard key={offer.id} offer={offer} />
+                <OfferCard key={offer.id} model={model} offer={offer} />
               ))}
             </ul>
           )}

@@ -10,6 +10,7 @@ import { convertToFp16, PANEL, relinkWeights, saveAs, undo } from './actions.ts'
 import { FixAllDialog, openInputs, PinShapesDialog, ProofInputsDialog } from './dialogs.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
+import { PreviewSection } from './preview.tsx';
 import { appliedSteps, followFixes, useFixes } from './store.ts';
 
 const isIdle = () => hasModel() && !useFixes.getState().running;
@@ -50,6 +51,7 @@ export const fixFeature: Feature = {
       useCount: () => useFixes(({ offers }) => offers?.offers.length ?? 0),
     },
   ],
+  nodeRemedies: [PreviewSection],
   blockerActions: [BlockerButtons],
   causeActions: [CauseButtons],
   unsavedWork: [unsavedFixes],

@@ -1,23 +1,27 @@
 import { Eye, WandSparkles } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
-import type { Offer, Preview } from '../../../app/fix/contract.ts';
+import type { Offer } from '../../../app/fix/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Checkbox } from '../../components/fields.tsx';
-import { Properties, Row } from '../../components/layout.tsx';
-import { fitNodes, setOverlay, useGraphMarks, type OverlayMark } from '../../graph/graph-api.ts';
+import { Row } from '../../components/layout.tsx';
+import { fitNodes, setOverlay, useGraphMarks } from '../../graph/graph-api.ts';
+import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
-import { formatCount, formatNumber } from '../../text/format.ts';
+import { formatCount } from '../../text/format.ts';
 import { applyOffer, reviewOffer } from './actions.ts';
 import styles from './fix.module.css';
 import { LabelBadge } from './label-badge.tsx';
+import { Changes, previewMarks } from './preview.tsx';
 import { useFixes } from './store.ts';
-
-const REPLACED = { color: 'var(--accent)', badge: 'replaced' };
-const REMOVED = { color: 'var(--text-muted)', badge: 'removed' };
 
 const closeReview = () => useFixes.setState({ review: null });
 
-export function OfferCard({ offer }: { readonly offer: Offer }) {
+interface OfferProps {
+  readonly model: ModelView;
+  readonly offer: Offer;
+}
+
+export function OfferCard({ model, offer }: OfferProps) {
   const review = useFixes((state) => (state.review?.id === offer.id ? state.review : null));
   const isBusy = useFixes(({ running }) => running !== null);
   const shown = review ?? offer;
@@ -30,7 +34,7 @@ export function OfferCard({ offer }: { readonly offer: Offer }) {
       </Row>
       <p className={styles.small}>{offer.description}</p>
       {review ? (
-        <Review offer={review} />
+        <Review model={model} offer={review} />
       ) : (
         <Row wrap gap={6}>
           {offer.label === 'exact' && (
@@ -59,24 +63,14 @@ export function OfferCard({ offer }: { readonly offer: Offer }) {
 }
 
 /** Marks the nodes on the graph for as long as it is drawn. */
-function Review({ offer }: { readonly offer: Offer }) {
+function Review({ model, offer }: OfferProps) {
   const { title, label, preview } = offer;
   const [agreed, setAgreed] = useState(label === 'exact');
   const buttons = useRef<HTMLDivElement>(null);
   useEffect(() => {
-    const marks = new Map<number, OverlayMark>([
-      ...preview.replaced.map((node) => [node, REPLACED] as const),
-      ...preview.removed.map((node) => [node, REMOVED] as const),
-    ]);
-    const legend = [REPLACED, REMOVED].filter((mark) => [...marks.values()].includes(mark));
-    const overlay = {
-      title,
-      marks,
-      legend: legend.map(({ color, badge }) => ({ color, label: badge })),
-      onClose: closeReview,
-    };
+    const overlay = { title, ...previewMarks(preview), onClose: closeReview };
     setOverlay(overlay);
-    if (marks.size) fitNodes([...marks.keys()]);
+    if (overlay.marks.size) fitNodes([...overlay.marks.keys()]);
     buttons.current?.scrollIntoView({ block: 'nearest' });
     return () => {
       if (useGraphMarks.getState().overlay === overlay) setOverlay(null);
@@ -85,7 +79,7 @@ function Review({ offer }: { readonly offer: Offer }) {
 
   return (
     <>
-      <Changes preview={preview} />
+      <Changes model={model} preview={preview} />
       {label !== 'exact' && (
         <Checkbox
           label={
@@ -110,26 +104,6 @@ function Review({ offer }: { readonly offer: Offer }) {
           Close preview
         </Button>
       </Row>
-    </>
-  );
-}
-
-function Changes({ preview: { replaced, removed, added, interfaceChanges } }: { readonly preview: Preview }) {
-  const nodes = (count: number) => count > 0 && formatCount(count, 'node');
-  return (
-    <>
-      <Properties
-        rows={[
-          ['Replaces', nodes(replaced.length)],
-          ['Removes', nodes(removed.length)],
-          ['Adds', added.map(({ op, count }) => `${formatNumber(count)}\u00a0${op}`).join(', ')],
-        ]}
-      />
-      {interfaceChanges.map((sentence) => (
-        <p key={sentence} className={styles.interface}>
-          {sentence}
-        </p>
-      ))}
     </>
   );
 }

@@ -42,6 +42,8 @@ export function followFixes(): void {
     useFixes.setState(({ running }) => ({ running: running && { ...running, text } })),
   );
   onModel((model) => {
+    // Its node ids are those of the model before.
+    useFixes.setState({ review: null });
     if (model?.document.cause !== 'edit') useFixes.setState(PER_FILE);
   });
 
