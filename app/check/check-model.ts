@@ -132,6 +132,7 @@ class Check {
       modelPath,
       unreadable,
       settings,
+      willBuild: !!options.build,
       signal,
       reword,
     }));

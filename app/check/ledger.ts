@@ -1,7 +1,7 @@
 /** What a check has found so far. Node states are in the working model's ids, blockers in the original's. */
 import { isConstantNode } from '../onnx/constants.ts';
 import { MAIN_SCOPE, NO_TENSOR, type NodeId, type ScopeEntry, type TensorId } from '../onnx/model-index.ts';
-import type { NetworkPort, NetworkTensor, ParseResult } from '../tensorrt/parse.ts';
+import type { LayersResult, NetworkPort, NetworkTensor } from '../tensorrt/parse.ts';
 import type { Blocker, BuildVerdict, CheckResult, UncheckedReason, Warning } from './contract.ts';
 import type { Facts } from './facts.ts';
 import type { RuleText } from './rules/rule.ts';
@@ -73,7 +73,7 @@ export class Ledger {
   }
 
   /** Takes in the tensors of a parse. `asked` are the nodes that they were asked for. */
-  observe(asked: readonly NodeId[], result: ParseResult, failed: ReadonlySet<NodeId>): void {
+  observe(asked: readonly NodeId[], result: LayersResult, failed: ReadonlySet<NodeId>): void {
     const { facts, answers } = this;
     const { nodes, scopes, tensors } = facts.index;
     const entered = new Set([MAIN_SCOPE]);

@@ -10,7 +10,7 @@ import { mapTensors } from '../onnx/walk.ts';
 import { encodeForParser } from '../onnx/write-model.ts';
 import type { LibraryInfo } from '../tensorrt/library.ts';
 import type { Outcome } from '../tensorrt/outcome.ts';
-import type { NodeInProgress, ParseRequest, ParseResult, SuppliedWeight } from '../tensorrt/parse.ts';
+import type { LayersResult, NodeInProgress, ParseRequest, SuppliedWeight } from '../tensorrt/parse.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { nodeKey } from './node-keys.ts';
 
@@ -23,6 +23,8 @@ export interface OracleOptions {
   /** Weights that cannot be read, for which the parser gets stand-ins. */
   readonly unreadable: ReadonlySet<TensorStorage>;
   readonly settings: BuildSettings;
+  /** Only a build needs to know which inputs are shape tensors. */
+  readonly willBuild: boolean;
   readonly signal?: AbortSignal;
   /** Gives the nodes their own names back in the log. */
   readonly reword: (message: string) => string;
@@ -63,11 +65,15 @@ export class Oracle {
   async parse(
     model: Model,
     { tensorsOf = [], isProbe, onStage, onNode }: ParseQuestion = {},
-  ): Promise<Outcome<ParseResult>> {
-    const { worker, signal, reword } = this.options;
+  ): Promise<Outcome<LayersResult>> {
+    const { worker, signal, reword, willBuild } = this.options;
     if (isProbe) this.probes++;
     else this.parses++;
-    const request = { ...this.request(model), layerKeys: tensorsOf.map(nodeKey) };
+    const request = {
+      ...this.request(model),
+      layerKeys: tensorsOf.map(nodeKey),
+      skipShapeTensors: !willBuild,
+    };
     return trusted(() => worker.parse(request, { signal, reword, onStage, onNode }), isProbe);
   }
 

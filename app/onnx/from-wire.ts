@@ -22,6 +22,9 @@ interface WireNotes {
 const NO_BYTES = new Uint8Array();
 const NONE: readonly never[] = [];
 const EXTERNAL = 1;
+const DATA_KEYS = (['raw', 'float', 'int32', 'int64', 'double', 'uint64'] as const).map(
+  (field) => [field, `${field}Data`] as const,
+);
 
 /** Null when the bytes decode but hold no graph. */
 export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin): onnx.Model | null {
@@ -59,8 +62,8 @@ export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin):
       name: from.name ?? '',
       op: from.opType ?? '',
       domain: from.domain ?? '',
-      inputs: from.input ?? NONE,
-      outputs: from.output ?? NONE,
+      inputs: trimmed(from.input),
+      outputs: trimmed(from.output),
       attributes: list(from.attribute, attribute),
     };
     return withNotes(from, from.overload ? { ...result, overload: from.overload } : result);
@@ -72,44 +75,44 @@ export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin):
   }
 
   function attribute(from: wire.Attribute.$Properties): onnx.Attribute {
-    return withNotes(from, Object.assign({ name: from.name ?? '' }, attributeValue(from)));
+    return withNotes(from, attributeValue(from.name ?? '', from));
   }
 
-  function attributeValue(from: wire.Attribute.$Properties): onnx.AttributeValue {
+  function attributeValue(name: string, from: wire.Attribute.$Properties): onnx.Attribute {
     const typeCode = from.type ?? 0;
-    if (from.refAttrName) return { type: 'reference', value: from.refAttrName, typeCode };
+    if (from.refAttrName) return { name, type: 'reference', value: from.refAttrName, typeCode };
     const type = typeCode ? ATTRIBUTE_KINDS[typeCode] : kindByContent(from);
     switch (type) {
       case 'float':
-        return { type, value: from.f ?? 0 };
+        return { name, type, value: from.f ?? 0 };
       case 'int':
-        return { type, value: toBigInt(from.i ?? 0) };
+        return { name, type, value: toBigInt(from.i ?? 0) };
       case 'string':
-        return { type, value: from.s ?? NO_BYTES };
+        return { name, type, value: from.s ?? NO_BYTES };
       case 'tensor':
-        return { type, value: tensor(from.t ?? {}) };
+        return { name, type, value: tensor(from.t ?? {}) };
       case 'graph':
-        return { type, value: graph(from.g ?? {}) };
+        return { name, type, value: graph(from.g ?? {}) };
       case 'sparseTensor':
-        return { type, value: sparse(from.sparseTensor ?? {}) };
+        return { name, type, value: sparse(from.sparseTensor ?? {}) };
       case 'type':
-        return { type, value: decodeType(from.tp ?? NO_BYTES) };
+        return { name, type, value: decodeType(from.tp ?? NO_BYTES) };
       case 'floats':
-        return { type, value: from.floats ?? NONE };
+        return { name, type, value: from.floats ?? NONE };
       case 'ints':
-        return { type, value: list(from.ints, toBigInt) };
+        return { name, type, value: list(from.ints, toBigInt) };
       case 'strings':
-        return { type, value: from.strings ?? NONE };
+        return { name, type, value: from.strings ?? NONE };
       case 'tensors':
-        return { type, value: list(from.tensors, tensor) };
+        return { name, type, value: list(from.tensors, tensor) };
       case 'graphs':
-        return { type, value: list(from.graphs, graph) };
+        return { name, type, value: list(from.graphs, graph) };
       case 'sparseTensors':
-        return { type, value: list(from.sparseTensors, sparse) };
+        return { name, type, value: list(from.sparseTensors, sparse) };
       case 'types':
-        return { type, value: list(from.typeProtos, decodeType) };
+        return { name, type, value: list(from.typeProtos, decodeType) };
       default:
-        return { type: 'unknown', value: null, typeCode };
+        return { name, type: 'unknown', value: null, typeCode };
     }
   }
 
@@ -130,11 +133,11 @@ export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin):
 
   function storage(from: wire.Tensor.$Properties): onnx.TensorStorage {
     if (from.dataLocation === EXTERNAL) return external(list(from.externalData, entry), origin.folder);
-    const skipped = payloads[from.payload ?? -1];
+    const skipped = typeof from.payload === 'number' && payloads[from.payload];
     if (skipped) return { kind: 'file', path: origin.path, stamp: origin.stamp, ...skipped };
     if (from.stringData?.length) return { kind: 'strings', values: from.stringData };
-    for (const field of ['raw', 'float', 'int32', 'int64', 'double', 'uint64'] as const) {
-      const bytes = from[`${field}Data`];
+    for (const [field, key] of DATA_KEYS) {
+      const bytes = from[key];
       if (bytes?.length) return { kind: 'memory', field, bytes };
     }
     return { kind: 'memory', field: 'raw', bytes: NO_BYTES };
@@ -156,7 +159,12 @@ function list<From, To>(
   items: readonly From[] | null | undefined,
   convert: (item: From) => To,
 ): readonly To[] {
-  return items?.length ? items.map((item) => convert(item)) : NONE;
+  return items?.length ? items.map(convert) : NONE;
+}
+
+/** The decoder's lists have room for 17 items, which would make up a third of a large model's memory. */
+function trimmed(names: readonly string[] | null | undefined): readonly string[] {
+  return names?.length ? names.slice() : NONE;
 }
 
 function withNotes<T extends object>(from: WireNotes, to: T): T {

@@ -3,6 +3,7 @@
  * empty, repeated, or reused in a body. Shapes, verdicts and the screen all speak in these ids.
  */
 import type { Graph, LocalFunction, Model, Node, SparseTensor, Tensor, ValueType } from './model.ts';
+import { holdsGraphs } from './walk.ts';
 
 /** Top-level nodes come first, so a top-level node's id is its index in the file. */
 export type NodeId = number;
@@ -73,7 +74,11 @@ export interface ModelIndex {
 }
 
 type Draft<T> = { -readonly [K in keyof T]: T[K] extends readonly (infer E)[] ? E[] : T[K] };
+type Writable<T> = { -readonly [K in keyof T]: T[K] };
 type ScopeDraft = Draft<ScopeEntry> & { tensorsByName: Map<string, TensorId> };
+
+/** Shared by the many lists that stay empty. */
+const NONE: readonly never[] = [];
 
 const indexes = new WeakMap<Model, ModelIndex>();
 
@@ -99,9 +104,10 @@ export function functionKey(domain: string, name: string, overload = ''): string
 
 class Indexer {
   private readonly scopes: ScopeDraft[] = [];
-  private readonly nodes: Draft<NodeEntry>[] = [];
+  private readonly nodes: Writable<NodeEntry>[] = [];
   private readonly tensors: Draft<TensorEntry>[] = [];
   private readonly functions = new Map<string, ScopeId>();
+  private readonly captured = new Map<NodeId, Set<TensorId>>();
 
   constructor(private readonly model: Model) {}
 
@@ -117,6 +123,7 @@ class Indexer {
       this.defineTensors(scope);
       this.connect(scope);
     }
+    for (const [owner, tensors] of this.captured) this.nodes[owner]!.captures = [...tensors];
     return { model: this.model, scopes: this.scopes, nodes: this.nodes, tensors: this.tensors };
   }
 
@@ -195,23 +202,33 @@ class Indexer {
     const callee = this.functions.size
       ? (this.functions.get(functionKey(node.domain, node.op, node.overload)) ?? null)
       : null;
+    const bodies = node.attributes.some(holdsGraphs) ? this.addBodies(scope, { id, node, index }) : NONE;
+    this.nodes.push({
+      id,
+      scope: scope.id,
+      index,
+      node,
+      inputs: NONE,
+      outputs,
+      captures: NONE,
+      bodies,
+      callee,
+    });
+    scope.nodes.push(id);
+  }
+
+  private addBodies(scope: ScopeDraft, owner: Pick<NodeEntry, 'id' | 'node' | 'index'>): ScopeId[] {
     const bodies: ScopeId[] = [];
-    for (const attribute of node.attributes) {
-      if (attribute.type !== 'graph' && attribute.type !== 'graphs') continue;
+    for (const attribute of owner.node.attributes.filter(holdsGraphs)) {
       for (const graph of [attribute.value].flat()) {
-        const body = this.addScope(
-          'body',
-          [...scope.path, `${nodeLabel({ node, index })}.${attribute.name}`],
-          graph,
-        );
+        const body = this.addScope('body', [...scope.path, `${nodeLabel(owner)}.${attribute.name}`], graph);
         body.parent = scope.id;
-        body.owner = id;
+        body.owner = owner.id;
         body.attribute = attribute.name;
         bodies.push(body.id);
       }
     }
-    this.nodes.push({ id, scope: scope.id, index, node, inputs: [], outputs, captures: [], bodies, callee });
-    scope.nodes.push(id);
+    return bodies;
   }
 
   private connect(scope: ScopeDraft): void {
@@ -220,7 +237,10 @@ class Indexer {
       entry.inputs = entry.node.inputs.map((name) => {
         if (name === '') return NO_TENSOR;
         const tensor = this.resolve(scope, name);
-        if (tensor.readers.at(-1) !== id) tensor.readers.push(id);
+        const { readers } = tensor;
+        // Most tensors have one reader, and a first push would reserve room for 17.
+        if (readers.length === 0) tensor.readers = [id];
+        else if (readers[readers.length - 1] !== id) readers.push(id);
         return tensor.id;
       });
     }
@@ -237,8 +257,8 @@ class Indexer {
     if (local !== undefined) return this.tensors[local]!;
     if (scope.parent === null || scope.owner === null) return this.addTensor(scope, name, 'missing');
     const tensor = this.resolve(this.scopes[scope.parent]!, name);
-    const { captures } = this.nodes[scope.owner]!;
-    if (!captures.includes(tensor.id)) captures.push(tensor.id);
+    const captured = this.captured.get(scope.owner) ?? new Set();
+    this.captured.set(scope.owner, captured.add(tensor.id));
     return tensor;
   }
 }

@@ -1,4 +1,4 @@
-import { NO_TENSOR, type ModelIndex, type NodeId, type ScopeId } from './model-index.ts';
+import { NO_TENSOR, type ModelIndex, type NodeId, type ScopeId, type TensorId } from './model-index.ts';
 
 export interface NodeOrder {
   /** Every node of the scope, producers first. A sorted file keeps its order. */
@@ -22,9 +22,23 @@ export function predecessors(index: ModelIndex, id: NodeId): NodeId[] {
   return found;
 }
 
+/** Nearly every file is, as ONNX demands. A scope's ids rise with its nodes' positions. */
+function isSorted({ scopes, nodes, tensors }: ModelIndex, scope: ScopeId): boolean {
+  let reader = 0;
+  const comesLater = (id: TensorId) => {
+    const tensor = id === NO_TENSOR ? null : tensors[id]!;
+    return tensor?.scope === scope && tensor.producer !== null && tensor.producer >= reader;
+  };
+  return !scopes[scope]!.nodes.some((id) => {
+    const { inputs, captures } = nodes[(reader = id)]!;
+    return inputs.some(comesLater) || captures.some(comesLater);
+  });
+}
+
 /** Depth first with an explicit stack: a reversed file of 100,000 nodes is that deep. */
 export function sortNodes(index: ModelIndex, scope: ScopeId): NodeOrder {
   const { nodes } = index.scopes[scope]!;
+  if (isSorted(index, scope)) return { order: nodes, cycles: [] };
   const state = new Map<NodeId, 'open' | 'done'>();
   const order: NodeId[] = [];
   const cycles: NodeId[][] = [];

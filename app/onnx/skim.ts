@@ -20,8 +20,9 @@ import {
 export const SMALL_PAYLOAD_BYTES = 1024;
 
 /** Small, because most windows are filled only to read the few bytes between two weights. */
-const WINDOW_BYTES = 32 * 1024;
+const WINDOW_BYTES = 16 * 1024;
 
+const DIMS_FIELD = 1;
 const DATA_FIELDS = new Map(
   Object.entries(DATA_FIELD_NUMBERS).map(([field, number]) => [number, field as DataField]),
 );
@@ -44,30 +45,38 @@ export function skim(source: ByteSource, keepUpTo = SMALL_PAYLOAD_BYTES): Skimme
   let values = 0;
   let packedBytes = 0;
 
+  /** Most tensors are small constants in one piece, so this look allocates nothing. */
+  function canStay(start: number, end: number): boolean {
+    let dataFields = 0;
+    let isPlain = true;
+    for (const field = new FieldCursor(source, start, end); field.next();) {
+      const length = field.end - field.valueStart;
+      if (field.number === PAYLOAD_FIELD) throw new WireError(start);
+      if (!DATA_FIELDS.has(field.number)) values += field.number === DIMS_FIELD ? length : 1;
+      else if (++dataFields > 1 || field.wireType !== WireType.bytes || length > keepUpTo) isPlain = false;
+    }
+    enforceLimit('values', values);
+    return isPlain;
+  }
+
   function skimTensor(start: number, end: number): (Kept | Uint8Array)[] | null {
+    if (canStay(start, end)) return null;
     const others: Kept[] = [];
     const data = new Map<number, { first: Kept; parts: number; length: number; packed: boolean }>();
-    let forged = false;
     for (const field = new FieldCursor(source, start, end); field.next();) {
-      const value = kept(field.valueStart, field.end);
-      if (field.number === PAYLOAD_FIELD) {
-        forged = true;
-      } else if (DATA_FIELDS.has(field.number)) {
+      if (DATA_FIELDS.has(field.number)) {
+        const value = kept(field.valueStart, field.end);
         const seen = data.get(field.number) ?? { first: value, parts: 0, length: 0, packed: true };
         seen.parts++;
         seen.length += value.length;
         seen.packed &&= field.wireType === WireType.bytes;
         data.set(field.number, seen);
       } else {
-        enforceLimit('values', (values += field.number === 1 ? value.length : 1));
         const last = others.at(-1);
         const from = last && last.start + last.length === field.start ? others.pop()!.start : field.start;
         others.push(kept(from, field.end));
       }
     }
-    if (forged) throw new WireError(start);
-    if ([...data.values()].every(({ parts, packed, length }) => parts === 1 && packed && length <= keepUpTo))
-      return null;
 
     const pieces: (Kept | Uint8Array)[] = others;
     for (const [number, { first, parts, packed, length }] of data) {

@@ -6,11 +6,11 @@ import { fromBigInt } from './int64.ts';
 import type * as onnx from './model.ts';
 import { encodeType } from './value-type-wire.ts';
 
-/** The payload's fields of a tensor. */
+/** The payload's fields of a tensor, in a fresh object, to which the other fields are added. */
 export type Payload = wire.Tensor.$Properties;
 
 export function inlinePayload(field: onnx.DataField, bytes: Uint8Array): Payload {
-  return { [`${field}Data`]: bytes };
+  return field === 'raw' ? { rawData: bytes } : { [`${field}Data`]: bytes };
 }
 
 export function externalPayload(at: Omit<onnx.ExternalStorage, 'kind' | 'folder'>): Payload {
@@ -62,7 +62,10 @@ export function modelToWire(model: onnx.Model, payloadOf: (tensor: onnx.Tensor) 
 
   function attribute(from: onnx.Attribute): wire.Attribute.$Properties {
     const type = 'typeCode' in from ? from.typeCode : ATTRIBUTE_KINDS.indexOf(from.type);
-    return withNotes(from, Object.assign(attributeValue(from), { name: from.name, type }));
+    const message = attributeValue(from);
+    message.name = from.name;
+    message.type = type;
+    return withNotes(from, message);
   }
 
   function attributeValue({ type, value }: onnx.AttributeValue): wire.Attribute.$Properties {
@@ -114,18 +117,16 @@ export function modelToWire(model: onnx.Model, payloadOf: (tensor: onnx.Tensor) 
     const { storage } = from;
     // A string tensor may not have raw data, even when it is empty.
     const noStrings = from.dtype === 'string' && storage.kind === 'memory' && storage.bytes.length === 0;
-    const payload =
+    const message: Payload =
       storage.kind === 'strings'
         ? { stringData: writable(storage.values) }
         : noStrings
           ? {}
           : payloadOf(from);
-    return withNotes(from, {
-      name: from.name || null,
-      dataType: dataTypeCode(from.dtype),
-      dims: writable(from.dims),
-      ...payload,
-    });
+    message.name = from.name || null;
+    message.dataType = dataTypeCode(from.dtype);
+    message.dims = writable(from.dims);
+    return withNotes(from, message);
   }
 
   const message = withNotes(model, {

@@ -11,29 +11,45 @@ export function keepingReader(bytes: Uint8Array): protobuf.Reader {
   return reader;
 }
 
+/** Types are immutable, so each is encoded at most once, and one that was read not at all. */
+const encodings = new WeakMap<ValueType, Uint8Array>();
+
 /** Decodes each distinct type once: a model declares the same few on thousands of tensors. */
 export function typeDecoder(): (bytes: Uint8Array) => ValueType {
   const known = new Map<string, ValueType>();
   let decodedBytes = 0;
   return (bytes) => {
-    const key = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
+    const key = (Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes)).toString('latin1');
     let type = known.get(key);
     if (!type) {
       enforceLimit('values', (decodedBytes += bytes.length));
-      type = fromWire(wire.Type.decode(bytes));
-      if (Buffer.compare(encodeType(type), bytes) !== 0) type = { ...type, encoded: bytes };
+      const message = wire.Type.decode(keepingReader(bytes));
+      type = fromWire(message);
+      if (!isPlainTensor(message) && Buffer.compare(encodeType(type), bytes) !== 0)
+        type = { ...type, encoded: bytes };
+      encodings.set(type, bytes);
       known.set(key, type);
     }
     return type;
   };
 }
 
+/** Whether `fromWire` is sure to lose nothing, which is much quicker to see than by encoding its result. */
+function isPlainTensor({ tensorType, $unknowns }: wire.Type.$Properties): boolean {
+  if (!tensorType || $unknowns || tensorType.$unknowns || tensorType.shape?.$unknowns) return false;
+  const isPlain = (dim: wire.Dim.$Properties) => !dim.$unknowns && toNumber(dim.dimValue ?? 0) >= 0;
+  return tensorType.shape?.dim?.every(isPlain) ?? true;
+}
+
 export function encodeType(type: ValueType): Uint8Array {
-  const bytes = wire.Type.encode(toWire(type)).finish();
-  if (!type.encoded) return bytes;
+  let bytes = encodings.get(type);
+  if (bytes) return bytes;
+  bytes = wire.Type.encode(toWire(type)).finish();
   // An edit that spreads a type carries `encoded` along, so it counts only while it still says the same.
-  const unchanged = Buffer.compare(encodeType(fromWire(wire.Type.decode(type.encoded))), bytes) === 0;
-  return unchanged ? type.encoded : bytes;
+  if (type.encoded && Buffer.compare(encodeType(fromWire(wire.Type.decode(type.encoded))), bytes) === 0)
+    bytes = type.encoded;
+  encodings.set(type, bytes);
+  return bytes;
 }
 
 function fromWire(type: wire.Type.$Properties): ValueType {

@@ -11,14 +11,18 @@ function update<T extends object>(target: T, changes: Partial<T>): T {
   return same ? target : { ...target, ...changes };
 }
 
+export function holdsGraphs(attribute: Attribute): attribute is Attribute & { type: 'graph' | 'graphs' } {
+  return attribute.type === 'graph' || attribute.type === 'graphs';
+}
+
 /** The graphs that a node holds itself: an If's branches, a Loop's body. */
 export function bodiesOf(node: Node): Graph[] {
-  return node.attributes.flatMap(({ type, value }) => (type === 'graph' || type === 'graphs' ? value : []));
+  return node.attributes.filter(holdsGraphs).flatMap(({ value }) => value);
 }
 
 /** Replaces a node's own bodies; `change` descends further if it wants to. */
 export function mapBodies(node: Node, change: (body: Graph, attribute: string) => Graph): Node {
-  if (!node.attributes.some(({ type }) => type === 'graph' || type === 'graphs')) return node;
+  if (!node.attributes.some(holdsGraphs)) return node;
   const attributes = mapSame(node.attributes, (attribute): Attribute => {
     const changeBody = (body: Graph) => change(body, attribute.name);
     if (attribute.type === 'graph') return update(attribute, { value: changeBody(attribute.value) });
@@ -69,11 +73,29 @@ export function mapTensors(model: Model, change: (tensor: Tensor) => Tensor): Mo
   });
 }
 
+/** In the order that `mapTensors` meets them. */
 export function allTensors(model: Model): Tensor[] {
   const tensors: Tensor[] = [];
-  mapTensors(model, (tensor) => {
-    tensors.push(tensor);
-    return tensor;
-  });
+  const addSparse = ({ values, indices }: SparseTensor) => tensors.push(values, indices);
+  const addStored = (attribute: Attribute) => {
+    if (attribute.type === 'tensor') tensors.push(attribute.value);
+    else if (attribute.type === 'tensors') attribute.value.forEach((tensor) => tensors.push(tensor));
+    else if (attribute.type === 'sparseTensor') addSparse(attribute.value);
+    else if (attribute.type === 'sparseTensors') attribute.value.forEach(addSparse);
+  };
+  const addBodies = (attribute: Attribute) => {
+    if (attribute.type === 'graph') addScope(attribute.value);
+    else if (attribute.type === 'graphs') attribute.value.forEach(addScope);
+  };
+  function addScope(scope: Graph | LocalFunction): void {
+    scope.nodes.forEach(({ attributes }) => attributes.forEach(addBodies));
+    scope.nodes.forEach(({ attributes }) => attributes.forEach(addStored));
+    if ('initializers' in scope) {
+      scope.initializers.forEach((tensor) => tensors.push(tensor));
+      scope.sparseInitializers?.forEach(addSparse);
+    } else scope.attributeDefaults.forEach(addStored);
+  }
+  addScope(model.graph);
+  model.functions.forEach(addScope);
   return tensors;
 }

@@ -1,5 +1,5 @@
 /** Protobuf's framing: enough to find a model's tensors and change them without decoding anything else. */
-import { enforceLimit } from './limits.ts';
+import { enforceLimit, LIMITS } from './limits.ts';
 import type { DataField } from './model.ts';
 
 export const WireType = { varint: 0, fixed64: 1, bytes: 2, fixed32: 5 } as const;
@@ -63,8 +63,8 @@ export class FieldCursor {
     if (this.end >= this.limit) return false;
     this.start = this.end;
     const tag = this.readVarint();
-    this.number = Math.floor(tag / 8);
-    this.wireType = tag % 8;
+    this.number = tag >>> 3;
+    this.wireType = tag & 7;
     if (this.number === 0 || tag > 0xffffffff) throw new WireError(this.start);
     const length = this.wireType === WireType.bytes ? this.readVarint() : 0;
     this.valueStart = this.end;
@@ -105,7 +105,7 @@ export function varints(...values: number[]): Uint8Array {
     for (; value >= 128; value = Math.floor(value / 128)) bytes.push((value % 128) | 0x80);
     bytes.push(value);
   }
-  return Uint8Array.from(bytes);
+  return new Uint8Array(bytes);
 }
 
 export function bytesFieldHeader(number: number, length: number): Uint8Array {
@@ -129,8 +129,11 @@ export function totalLength(pieces: readonly { readonly length: number }[]): num
 type Message =
   'model' | 'function' | 'graph' | 'node' | 'attribute' | 'sparse' | 'declaration' | 'tensor' | 'leaf';
 
-/** The fields that hold messages, by number. A leaf holds no tensor, and is only counted. */
-const CHILDREN: Record<Message, Partial<Record<number, Message>>> = {
+/** `values` is a list that may come packed: an attribute's floats and ints, a sparse tensor's dims. */
+type Content = Message | 'values';
+
+/** The fields that hold more than one value, by number. A leaf holds no tensor, and is only counted. */
+const CONTENTS: Record<Exclude<Message, 'tensor' | 'leaf'>, Partial<Record<number, Content>>> = {
   model: { 7: 'graph', 8: 'leaf', 14: 'leaf', 25: 'function' },
   function: { 7: 'node', 9: 'leaf', 11: 'attribute', 12: 'declaration', 14: 'leaf' },
   graph: {
@@ -144,14 +147,18 @@ const CHILDREN: Record<Message, Partial<Record<number, Message>>> = {
   },
   node: { 5: 'attribute', 9: 'leaf' },
   declaration: { 4: 'leaf' },
-  attribute: { 5: 'tensor', 6: 'graph', 10: 'tensor', 11: 'graph', 22: 'sparse', 23: 'sparse' },
-  sparse: { 1: 'tensor', 2: 'tensor' },
-  tensor: {},
-  leaf: {},
+  attribute: {
+    5: 'tensor',
+    6: 'graph',
+    7: 'values',
+    8: 'values',
+    10: 'tensor',
+    11: 'graph',
+    22: 'sparse',
+    23: 'sparse',
+  },
+  sparse: { 1: 'tensor', 2: 'tensor', 3: 'values' },
 };
-
-/** Lists that may come packed: an attribute's floats and ints, a sparse tensor's dims. */
-const PACKED_LISTS: Partial<Record<Message, readonly number[]>> = { attribute: [7, 8], sparse: [3] };
 
 /**
  * Calls `rewriteTensor` on the bytes of each tensor of an encoded model, and returns the pieces of the model that
@@ -162,9 +169,10 @@ export function rewriteTensors<Piece extends { readonly length: number }>(
   rewriteTensor: (start: number, end: number) => (Kept | Uint8Array | Piece)[] | null,
   { limited }: { limited: boolean },
 ): (Kept | Uint8Array | Piece)[] {
-  const counts = { nodes: 0, messages: 0, values: 0 };
-  const count = (name: keyof typeof counts, amount = 1) =>
-    limited && enforceLimit(name, (counts[name] += amount));
+  let [nodes, messages, values] = [0, 0, 0];
+  const [mostNodes, mostMessages, mostValues] = limited
+    ? [LIMITS.nodes.most, LIMITS.messages.most, LIMITS.values.most]
+    : [Infinity, Infinity, Infinity];
 
   function rewrite(
     message: Message,
@@ -172,22 +180,20 @@ export function rewriteTensors<Piece extends { readonly length: number }>(
     end: number,
     depth: number,
   ): (Kept | Uint8Array | Piece)[] | null {
-    count('messages');
+    if (++messages > mostMessages) enforceLimit('messages', messages);
     if (message === 'tensor') return rewriteTensor(start, end);
     if (message === 'leaf') return null;
-    if (message === 'node') count('nodes');
+    if (message === 'node' && ++nodes > mostNodes) enforceLimit('nodes', nodes);
     if (message === 'graph' && limited) enforceLimit('nesting', depth);
     let pieces: (Kept | Uint8Array | Piece)[] | null = null;
     let keptFrom = start;
+    const contents = CONTENTS[message];
     for (const field = new FieldCursor(source, start, end, message === 'model'); field.next();) {
-      const isBytes = field.wireType === WireType.bytes;
-      count(
-        'values',
-        isBytes && PACKED_LISTS[message]?.includes(field.number) ? field.end - field.valueStart : 1,
-      );
-      const child = isBytes ? CHILDREN[message][field.number] : undefined;
-      const changed =
-        child && rewrite(child, field.valueStart, field.end, depth + Number(message === 'graph'));
+      const content = field.wireType === WireType.bytes ? contents[field.number] : undefined;
+      values += content === 'values' ? field.end - field.valueStart : 1;
+      if (values > mostValues) enforceLimit('values', values);
+      if (content === undefined || content === 'values') continue;
+      const changed = rewrite(content, field.valueStart, field.end, message === 'graph' ? depth + 1 : depth);
       if (!changed) continue;
       pieces ??= [];
       pieces.push(kept(keptFrom, field.start), bytesFieldHeader(field.number, totalLength(changed)));

@@ -9,7 +9,8 @@ import { scratchFile, scratchFolder } from '../testing/scratch.ts';
 import { makeModel } from './make.ts';
 import { decodeModel, readModel } from './read-model.ts';
 import { readTensorBytes } from './tensor-data.ts';
-import { mapTensors } from './walk.ts';
+import { typeDecoder } from './value-type-wire.ts';
+import { allTensors, mapTensors } from './walk.ts';
 import { encodeForParser, encodeModel, writeModel } from './write-model.ts';
 
 /** The content of a model, whatever the storage of its tensors and the class of its bytes. */
@@ -30,6 +31,26 @@ test('reading and writing an untouched model loses nothing', async () => {
     expect(content((await readModel(path)).model)).toEqual(content(model));
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test('listing the tensors misses none that replacing them meets', () => {
+  const property = fc.property(arbitraryModel, (model) => {
+    const met = [];
+    mapTensors(model, (tensor) => met.push(tensor) && tensor);
+    expect(allTensors(model)).toEqual(met);
+  });
+  fc.assert(property, { seed: 1, numRuns: 60 });
+});
+
+test.each([
+  ['a denotation', '0a08080112040a0208013205494d414745'],
+  ["a dimension's denotation", '0a0b080112070a0508011a014e'],
+  ['an open size written as -1', '0a110801120d0a0b08ffffffffffffffffff01'],
+])('what a type says beyond its description survives a copy of it: %s', (_, hex) => {
+  const [type, name] = [Buffer.from(hex, 'hex'), 'x'];
+  const read = typeDecoder()(type);
+  const copy = decodeModel(encodeModel(makeModel({ inputs: [{ name, type: { ...read } }] })));
+  expect(Buffer.from(copy.graph.inputs[0].type.encoded)).toEqual(type);
 });
 
 test('a denotation survives, and does not undo an edit of its type', () => {

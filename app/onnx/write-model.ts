@@ -40,28 +40,31 @@ export function encodeModel(model: Model): Uint8Array {
 export function encodeForParser(model: Model, modelPath: string): Uint8Array {
   const folder = dirname(resolve(modelPath));
   const locate = weightsLocator();
-  const verified = new Set<string>();
-  const refer = (path: string, offset: number, length: number) =>
-    externalPayload({ location: relative(folder, path).replaceAll(sep, '/'), offset, length });
+  // Thousands of tensors share a few files, and working out a relative path is slow.
+  const locations = new Map<string, string | null>();
+  const locationOf = (path: string, stamp?: string): string | null => {
+    if (!locations.has(path)) {
+      assertUnchanged(path, stamp);
+      locations.set(path, isInside(folder, path) ? relative(folder, path).replaceAll(sep, '/') : null);
+    }
+    return locations.get(path)!;
+  };
+  const refer = (tensor: Tensor, location: string | null, { offset, length }: FileRange) =>
+    location === null ? embedded(tensor) : externalPayload({ location, offset, length });
 
   const external = (tensor: Tensor, storage: ExternalStorage): Payload => {
     const range = externalRange(tensor, storage, locate(storage));
     if ('rule' in range)
       return externalPayload({ ...storage, location: `${basename(modelPath)}/unreadable weights` });
-    const named = resolve(storage.folder, storage.location);
-    return isInside(folder, named) && range.length > SMALL_PAYLOAD_BYTES
-      ? refer(named, range.offset, range.length)
-      : embedded(tensor);
+    if (range.length <= SMALL_PAYLOAD_BYTES) return embedded(tensor);
+    return refer(tensor, locationOf(resolve(storage.folder, storage.location)), range);
   };
 
   return modelToWire(model, (tensor) => {
     const { storage } = tensor;
     if (storage.kind === 'external') return external(tensor, storage);
-    if (storage.kind !== 'file' || isVarintField(storage.field) || !isInside(folder, storage.path))
-      return embedded(tensor);
-    if (!verified.has(storage.path)) assertUnchanged(storage.path, storage.stamp);
-    verified.add(storage.path);
-    return refer(storage.path, storage.offset, storage.length);
+    if (storage.kind !== 'file' || isVarintField(storage.field)) return embedded(tensor);
+    return refer(tensor, locationOf(storage.path, storage.stamp), storage);
   });
 }
 

@@ -29,3 +29,14 @@ test('messages survive any way of cutting them into chunks', () => {
   );
   fc.assert(property, { seed: 1, numRuns: 200 });
 });
+
+test('a line that is no JSON ends the stream, and throws nothing', () => {
+  const seen = [];
+  const decoder = new MessageDecoder(
+    ({ type }) => seen.push(type),
+    () => seen.push('garbled'),
+  );
+  decoder.push(Buffer.from('{"type":"idle"}\n{"type":"log","mess{"type":"node"}\n{"type":"idle"}\n'));
+  decoder.push(Buffer.from('{"type":"idle"}\n'));
+  expect(seen).toEqual(['idle', 'garbled']);
+});

@@ -57,11 +57,17 @@ export class MessageDecoder<Message> {
   private message: Message | null = null;
   private unfilled: Uint8Array[] = [];
 
-  constructor(private readonly deliver: (message: Message) => void) {}
+  private garbled = false;
+
+  /** After a line that is no JSON, `onGarbled` is called and all else is ignored. */
+  constructor(
+    private readonly deliver: (message: Message) => void,
+    private readonly onGarbled?: () => void,
+  ) {}
 
   push(chunk: Buffer): void {
     let rest = chunk;
-    while (rest.length > 0) {
+    while (rest.length > 0 && !this.garbled) {
       rest = this.message ? this.fill(rest) : this.readLine(rest);
       if (this.message && this.unfilled.length === 0) {
         const { message } = this;
@@ -76,10 +82,14 @@ export class MessageDecoder<Message> {
     // Copied, since the caller may use the chunk's memory again.
     this.line.push(Buffer.from(end < 0 ? chunk : chunk.subarray(0, end)));
     if (end < 0) return chunk.subarray(chunk.length);
-    const message = JSON.parse(Buffer.concat(this.line).toString()) as Message & {
-      body: Record<string, unknown>;
-      attachments?: Attachment[];
-    };
+    let message: Message & { body: Record<string, unknown>; attachments?: Attachment[] };
+    try {
+      message = JSON.parse(Buffer.concat(this.line).toString()) as typeof message;
+    } catch {
+      this.garbled = true;
+      this.onGarbled?.();
+      return chunk;
+    }
     this.line = [];
     for (const [field, lengths] of message.attachments ?? []) {
       message.body[field] = Array.isArray(lengths) ? lengths.map(this.reserve) : this.reserve(lengths);

@@ -21,12 +21,17 @@ export interface ParseRequest {
    * `suppliedWeights` capability. Zeros cost no memory until they are read.
    */
   readonly weights?: readonly SuppliedWeight[];
-  /** Keys for `getLayerOutputTensor`: a node's name, or `node_of_` and its first output. */
-  readonly layerKeys?: readonly string[];
+  /** Leaves every `isShapeTensor` false. The answer takes a pass over the network, a tenth as long as the parse. */
+  readonly skipShapeTensors?: boolean;
   /** Laid over the toolchain's flags. */
   readonly parserFlags?: ParserFlags;
   /** Matters on 10.x only, whose networks are weakly typed unless asked. All others are always strongly typed. */
   readonly stronglyTyped?: boolean;
+}
+
+export interface LayersRequest extends ParseRequest {
+  /** Keys for `getLayerOutputTensor`: a node's name, or `node_of_` and its first output. */
+  readonly layerKeys?: readonly string[];
 }
 
 /** `nvonnxparser::ErrorCode`, at the position of its value. */
@@ -103,8 +108,6 @@ export interface ParseResult {
   readonly errors: readonly ParserError[];
   /** Before 11 and RTX 1.5, only the two `supportsModel` methods fill this. */
   readonly subgraphs: readonly ParserSubgraph[];
-  /** One list per key of `layerKeys`. Omitted outputs and those that stay weights are skipped, not null. */
-  readonly layerOutputs: readonly (readonly NetworkTensor[])[];
   readonly inputs: readonly NetworkPort[];
   readonly outputs: readonly NetworkPort[];
   readonly layerCount: number;
@@ -113,5 +116,9 @@ export interface ParseResult {
   readonly parserFlags: readonly ParserFlag[];
   /** Names the node behind an error whose `node` is -1. */
   readonly lastNode: NodeInProgress | null;
-  readonly milliseconds: number;
+}
+
+export interface LayersResult extends ParseResult {
+  /** One list per key of `layerKeys`. Omitted outputs and those that stay weights are skipped, not null. */
+  readonly layerOutputs: readonly (readonly NetworkTensor[])[];
 }

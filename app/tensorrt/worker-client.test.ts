@@ -91,6 +91,16 @@ describe.each([
     expect(inputs.map(({ isShapeTensor }) => isShapeTensor)).toEqual([false, true]);
   });
 
+  test("gives a layer's output whatever its name holds, a scalar too", async () => {
+    const name = 'a "b"\\\n\x01 模型';
+    const nodes = [
+      node('sum', 'ReduceSum', ['x'], [name], { keepdims: 0 }),
+      node('abs', 'Abs', [name], ['y']),
+    ];
+    const { layerOutputs } = await parse(makeModel({ ...good.graph, nodes }), { layerKeys: ['sum'] });
+    expect(layerOutputs).toEqual([[{ name, dtype: 'float32', shape: [] }]]);
+  });
+
   test('gives every field of an error, whatever a name holds', async () => {
     const name = 'a "b"\\\n\x01 模型 [x]';
     const { parsed, errors, lastNode } = await parse(
@@ -155,7 +165,7 @@ describe.each([
       parsed: true,
       outputs: [{ shape: [6, 2] }],
     });
-    await expect(parse(model, { weights: weights(17) })).rejects.toThrow('ends before the data of "shape"');
+    await expect(parse(model, { weights: weights(17) })).rejects.toThrow('weights.bin has become shorter');
   });
 
   test('obeys parser flags', async () => {

@@ -4,7 +4,7 @@ import { releaseName } from './installation.ts';
 import { blamesGpu, MIXED_RELEASES, noGpuMessage, type LibraryInfo } from './library.ts';
 import type { LogLine } from './log.ts';
 import { describeCrash, type Outcome } from './outcome.ts';
-import type { ParseRequest, ParseResult } from './parse.ts';
+import type { LayersRequest, LayersResult } from './parse.ts';
 import { requireInstallation, type Toolchain } from './toolchain.ts';
 import { WorkerProcess, type RequestOptions } from './worker-process.ts';
 import type { WorkerRequests } from './worker/requests.ts';
@@ -69,8 +69,14 @@ export class TensorRTWorker {
     return this.library!;
   }
 
-  parse(request: ParseRequest, options: RequestOptions = {}): Promise<Outcome<ParseResult>> {
-    return this.request('parse', request, { hangMs: PARSE_HANG_MS, ...options });
+  async parse(request: LayersRequest, options: RequestOptions = {}): Promise<Outcome<LayersResult>> {
+    const outcome = await this.request('parse', request, { hangMs: PARSE_HANG_MS, ...options });
+    if (outcome.crash) return outcome;
+    const { layerOutputsJson, ...result } = outcome.value;
+    const layerOutputs = JSON.parse(
+      new TextDecoder().decode(layerOutputsJson),
+    ) as LayersResult['layerOutputs'];
+    return { ...outcome, value: { ...result, layerOutputs } };
   }
 
   /** Runs a handler of `worker/requests.ts`. Throws what the handler throws, and `no-tensorrt`. */

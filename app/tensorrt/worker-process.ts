@@ -72,7 +72,11 @@ export class WorkerProcess {
     });
     // A broken pipe means that the worker died, which `close` reports.
     for (const pipe of this.pipes) pipe.on('error', () => {});
-    const decoder = new MessageDecoder<Reply>((reply) => this.receive(reply));
+    const decoder = new MessageDecoder<Reply>(
+      (reply) => this.receive(reply),
+      // A crash can cut a message short, and a plugin can write to any descriptor. Nothing after that can be trusted.
+      () => this.child.kill('SIGABRT'),
+    );
     this.pipes[REPLY_FD]?.on('data', (chunk: Buffer) => decoder.push(chunk));
     this.captureOutput('stdout', 'info');
     this.captureOutput('stderr', 'warning');

@@ -89,19 +89,25 @@ const Exports kChannelExports{[](Napi::Env, Napi::Object exports) {
 
 }  // namespace
 
-std::string quoteJson(std::string_view text) {
+void appendJson(std::string& json, std::string_view text) {
   static constexpr std::string_view kHex = "0123456789abcdef";
-  std::string quoted = "\"";
-  for (const char character : text) {
-    const auto code = static_cast<unsigned char>(character);
-    if (code < 0x20) {
-      quoted += {'\\', 'u', '0', '0', kHex[code >> 4U], kHex[code & 0xfU]};
-      continue;
-    }
-    if (character == '"' || character == '\\') quoted += '\\';
-    quoted += character;
+  json += '"';
+  size_t plainFrom = 0;
+  for (size_t at = 0; at < text.size(); ++at) {
+    const auto code = static_cast<unsigned char>(text[at]);
+    if (code >= 0x20 && code != '"' && code != '\\') continue;
+    json += text.substr(plainFrom, at - plainFrom);
+    json += {'\\', 'u', '0', '0', kHex[code >> 4U], kHex[code & 0xfU]};
+    plainFrom = at + 1;
   }
-  return quoted += '"';
+  json += text.substr(plainFrom);
+  json += '"';
+}
+
+std::string quoteJson(std::string_view text) {
+  std::string json;
+  appendJson(json, text);
+  return json;
 }
 
 void sendUnlocked(std::string_view bytes) noexcept {
@@ -112,11 +118,12 @@ void sendUnlocked(std::string_view bytes) noexcept {
   }
 }
 
-void sendMessage(std::string json) {
-  json += '\n';
+void sendLine(std::string_view line) {
   const std::lock_guard lock(channelMutex);
-  sendUnlocked(json);
+  sendUnlocked(line);
 }
+
+void sendMessage(std::string json) { sendLine(json += '\n'); }
 
 void sendEvent(const std::string& json) { sendMessage(R"({"type":"event","body":)" + json + "}"); }
 

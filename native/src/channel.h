@@ -9,9 +9,13 @@ namespace trtscope {
 
 // As a JSON string, quotes included.
 std::string quoteJson(std::string_view text);
+void appendJson(std::string& json, std::string_view text);
 
 // `json` is one Reply. Safe from any thread.
 void sendMessage(std::string json);
+
+// The same, for a message that already ends in its line break.
+void sendLine(std::string_view line);
 
 // `json` reaches the request's onEvent. Safe from any thread.
 void sendEvent(const std::string& json);

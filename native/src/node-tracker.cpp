@@ -21,8 +21,10 @@ struct TrackedNode {
   std::string op;
   bool importing = false;
   int64_t count = 0;
-  // Ready to be written, since a signal handler may not allocate. Empty when no parse is running.
-  std::string message;
+  // A whole line, ready for a signal handler, which may not allocate. Null when no parse is running.
+  std::atomic<const std::string*> message{nullptr};
+  // The next is made beside the last, since the stack can overflow in the middle of that.
+  std::array<std::string, 2> drafts;
   bool sent = true;
 };
 
@@ -42,17 +44,16 @@ void sendTrackedNodeForever() {
   for (auto& node = trackedNode();;) {
     std::this_thread::sleep_for(std::chrono::milliseconds(100));
     const std::lock_guard lock(node.mutex);
-    if (!node.sent) sendMessage(node.message);
+    if (!node.sent) sendLine(*node.message);
     node.sent = true;
   }
 }
 
 void sendLastWords() {
   static std::atomic_flag said = ATOMIC_FLAG_INIT;
-  const auto& message = trackedNode().message;
-  if (said.test_and_set() || message.empty()) return;
-  sendUnlocked(message);
-  sendUnlocked("\n");
+  const auto* message = trackedNode().message.load();
+  // In one write, so that no other thread's line gets between it and its end.
+  if (!said.test_and_set() && message != nullptr) sendUnlocked(*message);
 }
 
 void onFatalSignal(int signal) {
@@ -81,13 +82,13 @@ void catchFatalSignals() {
 Napi::Value takeLastNode(const Napi::CallbackInfo& info) {
   auto& node = trackedNode();
   const std::lock_guard lock(node.mutex);
-  if (node.message.empty()) return info.Env().Null();
+  if (node.message == nullptr) return info.Env().Null();
   auto result = Napi::Object::New(info.Env());
   result.Set("name", node.name);
   result.Set("op", node.op);
   result.Set("pass", node.importing ? "import" : "check");
   result.Set("count", static_cast<double>(node.count));
-  node.message.clear();
+  node.message = nullptr;
   node.count = 0;
   node.sent = true;
   return result;
@@ -113,9 +114,16 @@ void trackNode(std::string_view logLine) {
   node.name = name;
   node.op = logLine.substr(bracket + 2, logLine.size() - bracket - 3);
   node.importing = importing;
-  node.message = R"({"type":"node","node":{"name":)" + quoteJson(node.name) + R"(,"op":)" +
-                 quoteJson(node.op) + R"(,"pass":")" + (importing ? "import" : "check") + R"(","count":)" +
-                 std::to_string(node.count) + "}}";
+  // Appended in place: this runs twice for each node of a model.
+  auto& line = node.message == &node.drafts.front() ? node.drafts.back() : node.drafts.front();
+  line = R"({"type":"node","node":{"name":)";
+  appendJson(line, node.name);
+  line += R"(,"op":)";
+  appendJson(line, node.op);
+  line += importing ? R"(,"pass":"import","count":)" : R"(,"pass":"check","count":)";
+  line += std::to_string(node.count);
+  line += "}}\n";
+  node.message = &line;
   node.sent = false;
 }
 

@@ -3,6 +3,7 @@
 #include <stdexcept>
 #include <string>
 
+#include "channel.h"
 #include "exports.h"
 #include "library.h"
 #include "logger.h"
@@ -28,9 +29,29 @@ Napi::Object describeTensor(Napi::Env env, const nvinfer1::ITensor& tensor) {
   return result;
 }
 
-Napi::Object describePort(Napi::Env env, const nvinfer1::ITensor& tensor) {
+// What describeTensor gives, as text.
+void appendTensor(std::string& json, const nvinfer1::ITensor& tensor) {
+  const char* name = tensor.getName();
+  json += R"({"name":)";
+  appendJson(json, name != nullptr ? name : "");
+  json += R"(,"dtype":")";
+  json += dataTypeName(tensor.getType());
+  const auto dims = tensor.getDimensions();
+  if (!isValid(dims)) {
+    json += R"(","shape":null})";
+    return;
+  }
+  json += R"(","shape":[)";
+  for (int32_t axis = 0; axis < dims.nbDims; ++axis) {
+    if (axis > 0) json += ',';
+    json += std::to_string(dims.d[axis]);
+  }
+  json += "]}";
+}
+
+Napi::Object describePort(Napi::Env env, const nvinfer1::ITensor& tensor, bool findShapeTensors) {
   auto result = describeTensor(env, tensor);
-  result.Set("isShapeTensor", tensor.isShapeTensor());
+  result.Set("isShapeTensor", findShapeTensors && tensor.isShapeTensor());
   result.Set("dimensionNames",
              makeArray(env, tensor.getDimensions().nbDims, [&](int64_t axis) -> Napi::Value {
                // Only inputs have names, and asking another tensor logs an error.
@@ -71,6 +92,7 @@ Napi::Function Parser::define(Napi::Env env) {
                          InstanceMethod("setFlag", &Parser::setFlag),
                          InstanceMethod("clearFlag", &Parser::clearFlag),
                          InstanceMethod("getLayerOutputTensor", &Parser::getLayerOutputTensor),
+                         InstanceMethod("getLayerOutputsAsJson", &Parser::getLayerOutputsAsJson),
                          InstanceMethod("getUsedVCPluginLibraries", &Parser::getUsedVCPluginLibraries),
                          InstanceMethod("getInputs", &Parser::getInputs),
                          InstanceMethod("getOutputs", &Parser::getOutputs),
@@ -285,6 +307,23 @@ Napi::Value Parser::getLayerOutputTensor(Call info) {
   return describeTensor(info.Env(), *tensor);
 }
 
+// Node-API would take several times as long to make an object of each tensor, only for it to become text.
+Napi::Value Parser::getLayerOutputsAsJson(Call info) {
+  const auto keys = info[0].As<Napi::Array>();
+  std::string json = "[";
+  for (uint32_t at = 0, count = keys.Length(); at < count; ++at) {
+    const auto key = toText(keys.Get(at));
+    json += at > 0 ? ",[" : "[";
+    for (int64_t index = 0; const auto* tensor = parser().getLayerOutputTensor(key.c_str(), index); ++index) {
+      if (index > 0) json += ',';
+      appendTensor(json, *tensor);
+    }
+    json += ']';
+  }
+  json += ']';
+  return Napi::Buffer<char>::Copy(info.Env(), json.data(), json.size());
+}
+
 Napi::Value Parser::getUsedVCPluginLibraries(Call info) {
   int64_t count = 0;
   const auto* paths = parser().getUsedVCPluginLibraries(count);
@@ -294,13 +333,13 @@ Napi::Value Parser::getUsedVCPluginLibraries(Call info) {
 
 Napi::Value Parser::getInputs(Call info) {
   return makeArray(info.Env(), network().getNbInputs(), [&](int64_t index) {
-    return describePort(info.Env(), *network().getInput(static_cast<int32_t>(index)));
+    return describePort(info.Env(), *network().getInput(static_cast<int32_t>(index)), info[0].ToBoolean());
   });
 }
 
 Napi::Value Parser::getOutputs(Call info) {
   return makeArray(info.Env(), network().getNbOutputs(), [&](int64_t index) {
-    return describePort(info.Env(), *network().getOutput(static_cast<int32_t>(index)));
+    return describePort(info.Env(), *network().getOutput(static_cast<int32_t>(index)), info[0].ToBoolean());
   });
 }
 

@@ -48,6 +48,7 @@ class Parser : public Napi::ObjectWrap<Parser> {
   void setFlag(Call info);
   void clearFlag(Call info);
   Napi::Value getLayerOutputTensor(Call info);
+  Napi::Value getLayerOutputsAsJson(Call info);
   Napi::Value getUsedVCPluginLibraries(Call info);
   Napi::Value getInputs(Call info);
   Napi::Value getOutputs(Call info);

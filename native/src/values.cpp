@@ -24,7 +24,7 @@ nvinfer1::Dims toDims(const Napi::Value& value) {
 }
 
 Napi::Value fromDims(Napi::Env env, const nvinfer1::Dims& dims) {
-  if (dims.nbDims < 0 || dims.nbDims > nvinfer1::Dims::MAX_DIMS) return env.Null();
+  if (!isValid(dims)) return env.Null();
   return makeArray(env, dims.nbDims, [&](int64_t axis) { return static_cast<double>(dims.d[axis]); });
 }
 

@@ -36,7 +36,12 @@ Bytes toBytes(const Napi::Value& value);
 
 nvinfer1::Dims toDims(const Napi::Value& value);
 
-// Null for the dimensions of an invalid layer.
+// The tensors of an invalid layer have no dimensions.
+inline bool isValid(const nvinfer1::Dims& dims) {
+  return dims.nbDims >= 0 && dims.nbDims <= nvinfer1::Dims::MAX_DIMS;
+}
+
+// Null unless they are valid.
 Napi::Value fromDims(Napi::Env env, const nvinfer1::Dims& dims);
 
 // As app/onnx/data-type.ts spells it.

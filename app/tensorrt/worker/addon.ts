@@ -34,10 +34,12 @@ export interface NativeParser {
   setFlag(bit: number): void;
   clearFlag(bit: number): void;
   getLayerOutputTensor(key: string, index: number): NetworkTensor | null;
+  /** `getLayerOutputTensor` for every output of each key: the text of a `NetworkTensor[][]`. */
+  getLayerOutputsAsJson(keys: readonly string[]): Uint8Array;
   getUsedVCPluginLibraries(): string[];
 
-  getInputs(): NetworkPort[];
-  getOutputs(): NetworkPort[];
+  getInputs(findShapeTensors: boolean): NetworkPort[];
+  getOutputs(findShapeTensors: boolean): NetworkPort[];
   getNbLayers(): number;
   dispose(): void;
 }

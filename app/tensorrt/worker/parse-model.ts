@@ -1,12 +1,10 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import { prepareCustomOps } from '../../custom-ops/worker-requests.ts';
 import { AppError } from '../../errors.ts';
-import { describeFileError } from '../../files/file-error.ts';
+import { readRange } from '../../onnx/tensor-data.ts';
 import { releaseName } from '../installation.ts';
 import { SEVERITIES } from '../log.ts';
 import {
   PARSER_ERROR_CODES,
-  type NetworkTensor,
   type ParseRequest,
   type ParseResult,
   type ParserError,
@@ -37,9 +35,7 @@ export function parseModel(
   applyFlags(parser, { ...context.toolchain.parserFlags, ...request.parserFlags }, context);
 
   context.stage('parse');
-  const start = performance.now();
   const { parsed, subgraphs } = runParser(parser, request, context);
-  const milliseconds = performance.now() - start;
   const lastNode = context.addon.takeLastNode();
 
   context.stage('tensors');
@@ -48,14 +44,12 @@ export function parseModel(
     parsed,
     errors,
     subgraphs: subgraphs ?? readSubgraphs(parser, context),
-    layerOutputs: (request.layerKeys ?? []).map((key) => readLayerOutputs(parser, key)),
-    inputs: parser.getInputs(),
-    outputs: parser.getOutputs(),
+    inputs: parser.getInputs(!request.skipShapeTensors),
+    outputs: parser.getOutputs(!request.skipShapeTensors),
     layerCount: parser.getNbLayers(),
     vcPluginLibraries: parsed ? parser.getUsedVCPluginLibraries() : [],
     parserFlags: PARSER_FLAG_NAMES.filter((flag) => parser.getFlag(PARSER_FLAGS[flag].bit)),
     lastNode,
-    milliseconds,
   };
   return { parser, result };
 }
@@ -101,29 +95,8 @@ function runParser(
   return { parsed: parser.parseWithWeightDescriptors(model) };
 }
 
-/** One read takes less than 2 GiB. */
-const READ_BYTES = 1 << 30;
-
 function readWeight(weight: SuppliedWeight): Uint8Array {
-  if ('zeros' in weight) return new Uint8Array(weight.zeros);
-  const { path, offset, length } = weight;
-  const bytes = new Uint8Array(length);
-  let file: number | undefined;
-  try {
-    file = openSync(path, 'r');
-    for (let done = 0; done < length;) {
-      const read = readSync(file, bytes, done, Math.min(length - done, READ_BYTES), offset + done);
-      if (read === 0) {
-        throw new AppError('path-unreadable', `${path} ends before the data of "${weight.name}" does.`);
-      }
-      done += read;
-    }
-    return bytes;
-  } catch (error) {
-    throw describeFileError(error, 'read', path);
-  } finally {
-    if (file !== undefined) closeSync(file);
-  }
+  return 'zeros' in weight ? new Uint8Array(weight.zeros) : readRange(weight);
 }
 
 /** Copied out first and then cleared, since the parser's getters add errors of their own to the same list. */
@@ -142,10 +115,4 @@ function readSubgraphs(parser: NativeParser, { library }: WorkerContext): Parser
     nodes: parser.getSubgraphNodes(index),
     supported: parser.isSubgraphSupported(index),
   }));
-}
-
-function readLayerOutputs(parser: NativeParser, key: string): NetworkTensor[] {
-  const tensors: NetworkTensor[] = [];
-  for (let tensor; (tensor = parser.getLayerOutputTensor(key, tensors.length));) tensors.push(tensor);
-  return tensors;
 }

@@ -1,6 +1,6 @@
 import { buildRequests } from '../../build/worker-requests.ts';
 import { customOpsRequests } from '../../custom-ops/worker-requests.ts';
-import type { ParseRequest } from '../parse.ts';
+import type { LayersRequest } from '../parse.ts';
 import type { WorkerContext } from './context.ts';
 import { createBuilder } from './create-builder.ts';
 import { createParser, parseModel } from './parse-model.ts';
@@ -15,7 +15,10 @@ export const requests = {
     return null;
   },
 
-  parse: (request: ParseRequest, context: WorkerContext) => parseModel(request, context).result,
+  parse(request: LayersRequest, context: WorkerContext) {
+    const { parser, result } = parseModel(request, context);
+    return { ...result, layerOutputsJson: parser.getLayerOutputsAsJson(request.layerKeys ?? []) };
+  },
 
   /** A look-up by name among the built-in importers. True proves nothing about a given node. */
   supportsOperators({ ops }: { ops: readonly string[] }, context: WorkerContext) {
