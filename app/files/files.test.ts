@@ -1,4 +1,4 @@
-import { chmodSync, lstatSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
@@ -56,6 +56,19 @@ describe('stored settings', () => {
     expect(await store.update(increment)).toEqual({ count: 1 });
     expect(warnings).toEqual([expect.stringContaining('is damaged')]);
     expect(readFileSync(`${path}.damaged`, 'utf8')).toBe('{"count": 4');
+  });
+
+  test('a damaged file that cannot be kept aside is not overwritten', async () => {
+    const { path, store } = storeOver('{"count": 4');
+    mkdirSync(`${path}.damaged`);
+    await expect(store.update(increment)).rejects.toThrow('was not changed');
+    expect(readFileSync(path, 'utf8')).toBe('{"count": 4');
+  });
+
+  test('a configuration folder that cannot be made is named', async () => {
+    const { path, store } = storeOver('');
+    vi.stubEnv('TRTSCOPE_CONFIG_DIR', join(path, 'inside'));
+    await expect(store.update(increment)).rejects.toThrow('a part of the path is not a folder');
   });
 
   test("a newer release's file is left as it is", async () => {

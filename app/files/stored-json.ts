@@ -1,7 +1,9 @@
-import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppError } from '../errors.ts';
 import { configDir } from '../paths.ts';
+import { describeFileError } from './file-error.ts';
 import { writeWhole } from './write-whole.ts';
 
 export interface StoredFormat<T> {
@@ -33,9 +35,8 @@ export class StoredJson<T extends object> {
   /** Changes run one after another, each on what the last one wrote. */
   update(change: (current: T) => T): Promise<T> {
     const next = this.pending.then(async () => {
-      const { stored, value, newer } = this.load();
-      if (newer)
-        throw new AppError('settings-newer', `${this.path} is from a newer trtscope, and was not changed.`);
+      const { stored, value, refusal } = this.load();
+      if (refusal) throw refusal;
       const updated = change(value);
       const unknown = Object.entries(stored).filter(([key]) => !(key in value));
       const content = {
@@ -43,7 +44,9 @@ export class StoredJson<T extends object> {
         ...Object.fromEntries(unknown),
         ...updated,
       };
-      mkdirSync(configDir(), { recursive: true });
+      await mkdir(configDir(), { recursive: true }).catch((error: unknown) => {
+        throw describeFileError(error, 'write', this.path);
+      });
       await writeWhole(this.path, `${JSON.stringify(content, null, 2)}\n`);
       return updated;
     });
@@ -55,8 +58,9 @@ export class StoredJson<T extends object> {
     return join(configDir(), this.format.file);
   }
 
-  private load(): { stored: Record<string, unknown>; value: T; newer: boolean } {
-    const empty = { stored: {}, value: this.format.parse({}), newer: false };
+  /** With a `refusal`, writing would lose what the file holds. */
+  private load(): { stored: Record<string, unknown>; value: T; refusal?: AppError } {
+    const empty = { stored: {}, value: this.format.parse({}) };
     try {
       // TextDecoder drops a byte-order mark.
       const stored: unknown = JSON.parse(new TextDecoder().decode(readFileSync(this.path)));
@@ -65,23 +69,28 @@ export class StoredJson<T extends object> {
       const fields = stored as Record<string, unknown>;
       if (Number(fields.schemaVersion) > this.format.schemaVersion) {
         this.report(`${this.path} is from a newer trtscope. It is left as it is, and defaults are used.`);
-        return { ...empty, newer: true };
+        const message = `${this.path} is from a newer trtscope, and was not changed.`;
+        return { ...empty, refusal: new AppError('settings-newer', message) };
       }
-      return { stored: fields, value: this.format.parse(fields), newer: false };
+      return { stored: fields, value: this.format.parse(fields) };
     } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') this.setAside();
-      return empty;
+      const { code } = error as NodeJS.ErrnoException;
+      if (code === 'ENOENT' || code === 'ENOTDIR' || this.setAside()) return empty;
+      const message = `${this.path} cannot be read, and was not changed.`;
+      return { ...empty, refusal: new AppError('path-unreadable', message) };
     }
   }
 
   /** The next write replaces the damaged file, so a copy keeps whatever can still be rescued from it. */
-  private setAside(): void {
+  private setAside(): boolean {
     const copy = `${this.path}.damaged`;
     try {
       copyFileSync(this.path, copy);
       this.report(`${this.path} is damaged, so defaults are used. Its content is kept in ${copy}.`);
+      return true;
     } catch {
       this.report(`${this.path} cannot be read, so defaults are used.`);
+      return false;
     }
   }
 
