@@ -96,8 +96,10 @@ test('a file that changes on disk is reloaded in place, with the blockers that w
   await page.getByRole('button', { name: 'Reload', exact: true }).click();
 
   const changes = (await app.panel('Problems')).locator('section', { hasText: 'Since the reload' });
-  await expect(changes).toContainText(/1 blocker went\s*old.*2 blockers came\s*new.*newer/);
+  await expect(changes).toContainText(/1 blocker went.*old.*2 blockers came.*new.*newer/);
   await expect(app.inspector.locator('code').first()).toHaveText('kept');
+  await changes.getByRole('button', { name: 'newer' }).click();
+  await expect(app.inspector.locator('code').first()).toHaveText('newer');
   await expect(page.getByText('has changed on disk')).toHaveCount(0);
 
   rmSync(path);

@@ -93,6 +93,11 @@ test('one key steps through the blockers, and Back retraces the steps', async ({
     await expect(name).toHaveText(expected);
   }
   await expect(page.getByRole('option', { name: /third/ })).toHaveAttribute('aria-selected', 'true');
+
+  // From a group it goes on from where that group is.
+  await (await app.panel('Subgraphs')).getByRole('option', { name: 'Supported subgraph 2 Relu' }).click();
+  await page.keyboard.press('n');
+  await expect(name).toHaveText('second');
   await page.keyboard.press('Escape');
   await expect(app.inspector.getByRole('heading', { name: 'Inputs and outputs' })).toBeVisible();
 });

@@ -1,7 +1,13 @@
 /** Finds where TensorRT gives a tensor another shape or type than ONNX does. It builds such models without a word. */
 import type { DataType } from '../onnx/data-type.ts';
-import { nodeLabel, NO_TENSOR, type ModelIndex, type NodeId, type TensorId } from '../onnx/model-index.ts';
-import { MAIN_SCOPE } from '../onnx/model-index.ts';
+import {
+  MAIN_SCOPE,
+  nodeLabel,
+  NO_TENSOR,
+  type ModelIndex,
+  type NodeId,
+  type TensorId,
+} from '../onnx/model-index.ts';
 import { sortNodes } from '../onnx/node-order.ts';
 import { formatShape } from './expr/format.ts';
 import { differ } from './expr/order.ts';

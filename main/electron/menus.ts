@@ -6,7 +6,7 @@ const KEY_NAMES: Record<string, string> = { Mod: 'CommandOrControl', '+': 'Plus'
 export function accelerator(shortcut: string): string {
   return shortcut
     .split(/\+(?!$)/)
-    .map((key) => KEY_NAMES[key] ?? key.replace(/^Arrow/, ''))
+    .map((key) => KEY_NAMES[key] ?? key)
     .join('+');
 }
 

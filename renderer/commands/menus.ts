@@ -4,8 +4,9 @@ import { commandsInOrder, isEnabled } from './registry.ts';
 
 /** The menus as they stand now, for the host's menu bar or the page's own. */
 export function currentMenus(): MenuSpec[] {
+  const all = commandsInOrder();
   return MENUS.map((label) => {
-    const commands = commandsInOrder().filter(({ menu, group }) => menu === label && group !== undefined);
+    const commands = all.filter(({ menu, group }) => menu === label && group !== undefined);
     const items = commands.flatMap((command, index) => {
       const { id, title, shortcut, group } = command;
       const item = { command: id, label: title, shortcut, enabled: isEnabled(command) };

@@ -23,7 +23,6 @@ const LIST_ID = 'palette-commands';
 function useEntries(typed: string): Entry[] {
   const commands = commandsInOrder()
     .filter((command) => command.id !== 'view.palette' && isEnabled(command))
-
     .map((command): Entry => ({ ...command, run: () => runCommand(command.id) }));
   const recent = (useCall('session.recent', {}).value ?? []).map(({ path }): Entry => ({
     title: `Open recent: ${baseName(path)}`,

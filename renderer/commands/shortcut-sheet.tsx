@@ -5,9 +5,10 @@ import styles from './commands.module.css';
 import { commandsInOrder } from './registry.ts';
 
 export function ShortcutSheet({ onClose }: { readonly onClose: () => void }) {
+  const all = commandsInOrder();
   const menus = MENUS.map((name) => ({
     name,
-    commands: commandsInOrder().filter(({ menu, shortcut }) => menu === name && shortcut),
+    commands: all.filter(({ menu, shortcut }) => menu === name && shortcut),
   }));
   return (
     <Dialog title="Keyboard shortcuts" width={960} onClose={onClose}>

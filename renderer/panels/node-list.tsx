@@ -1,5 +1,6 @@
 import { useId } from 'react';
 import type { NodeId } from '../../app/onnx/model-index.ts';
+import { LinkButton } from '../components/button.tsx';
 import { StatusIcon } from '../components/status.tsx';
 import { VirtualList } from '../components/virtual-list.tsx';
 import { shownStatus, useCheck } from '../stores/check.ts';
@@ -15,6 +16,14 @@ export function Name({ children }: { readonly children: string }) {
     <span title={children} className={styles.name}>
       <bdi>{children}</bdi>
     </span>
+  );
+}
+
+export function NameLink({ name, onClick }: { readonly name: string; readonly onClick: () => void }) {
+  return (
+    <LinkButton className={styles.nameLink} onClick={onClick}>
+      <Name>{name}</Name>
+    </LinkButton>
   );
 }
 

@@ -6,7 +6,7 @@ import { STATUS_LOOKS } from '../components/status.tsx';
 import { useConnection } from '../host/client.ts';
 import { useCheck } from '../stores/check.ts';
 import { showPanel } from '../stores/panels.ts';
-import { buildSummary, parseSummary, productName, type StageSummary } from '../text/verdict.ts';
+import { buildSummary, libraryName, parseSummary, type StageSummary } from '../text/verdict.ts';
 import styles from './header.module.css';
 
 /** "Parses" and "builds" are two answers, and neither stands in for the other. */
@@ -18,7 +18,7 @@ export function Verdict() {
   const parse = parseSummary(result);
   const build = buildSummary(result);
   const isBusy = parse.running || build.running;
-  const product = result?.tensorrt ? productName(result.tensorrt) : '';
+  const product = result?.tensorrt ? libraryName(result.tensorrt) : '';
   const wasTried = build.running || (result !== null && result.build.outcome !== 'not-tried');
   return (
     <div className={styles.verdict}>

@@ -1,4 +1,5 @@
 import type { CheckResult, Stage } from '../../app/check/contract.ts';
+import { productName, type Product } from '../../app/tensorrt/installation.ts';
 import type { Status } from '../components/status.tsx';
 import { formatCount, formatNumber } from './format.ts';
 
@@ -13,8 +14,9 @@ export interface StageSummary {
   readonly reason: string;
 }
 
-export function productName({ product, version }: NonNullable<CheckResult['tensorrt']>): string {
-  return `${product === 'tensorrt-rtx' ? 'TensorRT-RTX' : 'TensorRT'} ${version}`;
+/** With all four parts of the version, which a bug report needs. */
+export function libraryName({ product, version }: NonNullable<CheckResult['tensorrt']>): string {
+  return `${productName(product as Product)} ${version}`;
 }
 
 function extentOf(result: CheckResult, stages: readonly Stage[]): string {

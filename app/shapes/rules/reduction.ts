@@ -1,4 +1,3 @@
-import type { DataType } from '../../onnx/data-type.ts';
 import { compute, type Arithmetic } from '../element-math.ts';
 import type { Expr } from '../expr/expr.ts';
 import { allNumbers, fixedShape, type Element, type InferredType } from '../inferred-type.ts';
@@ -38,7 +37,7 @@ function folding(name: Arithmetic): Rule {
 }
 
 function loss(op: OperatorCall): InferredType {
-  const dtype: DataType | null = op.dtype();
+  const dtype = op.dtype();
   return op.text('reduction', 'mean') === 'none' ? op.like(1, dtype) : { dtype, shape: [] };
 }
 

@@ -16,7 +16,7 @@ function PinnedSizes() {
   if (pinned.length === 0) return null;
   return (
     <Row gap={2}>
-      <LinkButton className={styles.name} onClick={() => showPanel('side', 'sizes')}>
+      <LinkButton className={styles.pinned} onClick={() => showPanel('side', 'sizes')}>
         Shapes at {pinned.map(([name, value]) => `${name} = ${value}`).join(', ')}
       </LinkButton>
       <IconButton size="small" icon={X} label="Show the shapes at any size" onClick={clearSizes} />

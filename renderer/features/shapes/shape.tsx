@@ -3,7 +3,7 @@ import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { sizesOf, type Expr, type SizeSymbol } from '../../../app/shapes/expr/expr.ts';
 import { formatDim } from '../../../app/shapes/expr/format.ts';
 import { LinkButton } from '../../components/button.tsx';
-import { Name } from '../../panels/node-list.tsx';
+import { NameLink } from '../../panels/node-list.tsx';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { selectNode } from '../../stores/selection.ts';
 import styles from './shapes.module.css';
@@ -54,14 +54,6 @@ export function Dimension({ model, dim }: ModelProps & { readonly dim: Expr }) {
 /** The sizes that a dimension is written in, and those in their bounds. */
 export function sizesWithin(dim: Expr): SizeSymbol[] {
   return sizesOf(dim).flatMap((size) => [size, ...sizesOf(size.upper ?? 0)]);
-}
-
-export function NameLink({ name, onClick }: { readonly name: string; readonly onClick: () => void }) {
-  return (
-    <LinkButton className={styles.name} onClick={onClick}>
-      <Name>{name}</Name>
-    </LinkButton>
-  );
 }
 
 export function NodeLink({ model, node }: ModelProps & { readonly node: NodeId }) {

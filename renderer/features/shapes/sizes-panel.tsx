@@ -5,13 +5,14 @@ import { Button } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';
 import { Section } from '../../components/layout.tsx';
+import { NameLink } from '../../panels/node-list.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { selectTensor } from '../../stores/selection.ts';
 import { inferredType, typeText, useShapes } from '../../stores/shapes.ts';
 import { formatCount } from '../../text/format.ts';
 import { byteText, mostBytes } from './byte-text.ts';
 import { ConflictList } from './conflict-list.tsx';
-import { NameLink, Shape } from './shape.tsx';
+import { Shape } from './shape.tsx';
 import styles from './shapes.module.css';
 import { SizeList } from './size-list.tsx';
 import { clearSizes, readSize, typeSize, useTypedSizes } from './typed-sizes.ts';
@@ -33,8 +34,8 @@ export function SizesPanel({ model }: { readonly model: ModelView }) {
   return (
     <>
       <OpenDimensions model={model} table={table} />
-      <TensorList model={model} table={table} title="Inputs" tensors={inputs} />
-      <TensorList model={model} table={table} title="Outputs" tensors={outputs} />
+      <SizedTensors model={model} table={table} title="Inputs" tensors={inputs} />
+      <SizedTensors model={model} table={table} title="Outputs" tensors={outputs} />
       <LargestTensors model={model} table={table} />
       {table.sizes.length > 0 && (
         <Section title="Known only at run time" aside={table.sizes.length}>
@@ -115,10 +116,12 @@ function LargestTensors({ model, table }: Props) {
   const inputsSized = model.graph.scopes[0]!.inputs.every(
     (input) => mostBytes(inferredType(table, input)!) !== null,
   );
-  return inputsSized && <TensorList model={model} table={table} title="Largest tensors" tensors={largest} />;
+  return (
+    inputsSized && <SizedTensors model={model} table={table} title="Largest tensors" tensors={largest} />
+  );
 }
 
-function TensorList({
+function SizedTensors({
   model,
   table,
   title,

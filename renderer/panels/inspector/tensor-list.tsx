@@ -6,7 +6,6 @@ import { Section } from '../../components/layout.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { selectTensor } from '../../stores/selection.ts';
-
 import { formatNumber } from '../../text/format.ts';
 import { Name } from '../node-list.tsx';
 import panels from '../panels.module.css';

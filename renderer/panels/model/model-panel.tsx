@@ -11,7 +11,6 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { select, useSelection } from '../../stores/selection.ts';
 import { formatBytes, formatNumber } from '../../text/format.ts';
 import { folderOf } from '../../text/paths.ts';
-
 import panels from '../panels.module.css';
 import { StatusTally, tallyStatuses } from '../status-tally.tsx';
 

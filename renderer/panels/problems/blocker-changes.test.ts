@@ -17,7 +17,7 @@ function checked(nodes, build = 'not-tried') {
       causes: [],
       nodeStates: states.map((state) => stateOf[state]),
       blockers: states.flatMap((stage, node) =>
-        stateOf[stage] === UNSUPPORTED ? [{ stage, rule: 'rule', node, tensors: [] }] : [],
+        stateOf[stage] === UNSUPPORTED ? [{ stage, rule: 'rule', node, tensors: [], relatedNodes: [] }] : [],
       ),
     },
   };

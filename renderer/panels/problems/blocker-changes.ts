@@ -3,6 +3,8 @@ import { nodeStatus } from '../../../app/check/result.ts';
 import type { ModelGraph } from '../../../app/view/contract.ts';
 import { nodeKey, tensorKey } from '../../stores/carry-selection.ts';
 import { nodeName } from '../../stores/model-view.ts';
+import type { Selection } from '../../stores/selection.ts';
+import { placeOf } from './blocker-place.ts';
 
 export interface Checked {
   readonly graph: ModelGraph;
@@ -15,6 +17,8 @@ export interface ChangedBlocker {
   readonly subject: string;
   /** Tells that node or tensor from the others in every revision. */
   readonly key: string;
+  /** In its own revision. */
+  readonly place: Selection | null;
 }
 
 export interface BlockerChanges {
@@ -27,14 +31,23 @@ export interface BlockerChanges {
 function blockersByKey({ graph, result }: Checked, withBuild: boolean): Map<string, ChangedBlocker> {
   const blockers = result.blockers.filter(({ stage }) => withBuild || stage !== 'build');
   return new Map(
-    blockers.map(({ rule, node, tensors: [tensor], cause }) => {
+    blockers.map((blocker) => {
+      const {
+        rule,
+        node,
+        tensors: [tensor],
+        cause,
+      } = blocker;
       const [key, subject] =
         node !== null
           ? [nodeKey(graph, node), nodeName(graph, node)]
           : tensor !== undefined
             ? [tensorKey(graph, tensor), graph.tensors[tensor]!.name]
             : ['', ''];
-      return [`${rule}\0${key}`, { cause: result.causes[cause]?.title ?? rule, subject, key }];
+      return [
+        `${rule}\0${key}`,
+        { cause: result.causes[cause]?.title ?? rule, subject, key, place: placeOf(blocker) },
+      ];
     }),
   );
 }
@@ -48,12 +61,14 @@ export function compareBlockers(before: Checked, after: Checked): BlockerChanges
   const now = blockersByKey(after, withBuild);
   const onlyIn = (these: typeof old, those: typeof old) =>
     [...these].flatMap(([key, blocker]) => (those.has(key) ? [] : [blocker]));
-  const unchecked = new Set(
-    after.graph.nodes.flatMap((_, id) =>
-      nodeStatus(after.result, id) === 'unchecked' ? [nodeKey(after.graph, id)] : [],
-    ),
-  );
   const missing = onlyIn(old, now);
+  const names = new Set(missing.map(({ subject }) => subject));
+  const unchecked = new Set<string>();
+  for (const id of after.graph.nodes.keys()) {
+    const name = after.graph.nodes[id]!.name;
+    if (nodeStatus(after.result, id) === 'unchecked' && (name === '' || names.has(name)))
+      unchecked.add(nodeKey(after.graph, id));
+  }
   return {
     went: missing.filter(({ key }) => !unchecked.has(key)),
     came: onlyIn(now, old),

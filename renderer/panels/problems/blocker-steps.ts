@@ -1,22 +1,12 @@
-import type { Blocker } from '../../../app/check/contract.ts';
 import { useCheck } from '../../stores/check.ts';
 import { onModel } from '../../stores/document.ts';
 import { select, useSelection, type Selection } from '../../stores/selection.ts';
+import { placeOf } from './blocker-place.ts';
 
-/** Where a blocker shows on the graph, if anywhere. */
-export function placeOf({
-  node,
-  tensors,
-  relatedNodes,
-}: Blocker): Exclude<Selection, { kind: 'group' }> | null {
-  if (node !== null) return { kind: 'node', id: node };
-  if (tensors[0] !== undefined) return { kind: 'tensor', id: tensors[0] };
-  return relatedNodes[0] === undefined ? null : { kind: 'node', id: relatedNodes[0] };
-}
-
-/** In the order of the file, tensors first. */
+/** In the order of the file, tensors first. A group stands just before its first node. */
 function position(selection: Selection | null): number | null {
-  if (!selection || selection.kind === 'group') return null;
+  if (!selection) return null;
+  if (selection.kind === 'group') return selection.nodes.reduce((a, b) => Math.min(a, b), Infinity) - 0.5;
   return selection.kind === 'node' ? selection.id : selection.id - Number.MAX_SAFE_INTEGER;
 }
 

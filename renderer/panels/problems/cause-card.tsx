@@ -10,7 +10,7 @@ import { select, selectNode, useSelection } from '../../stores/selection.ts';
 import { formatNumber } from '../../text/format.ts';
 import { Advice, AllowFolder, BlockerEvidence } from '../blocker-details.tsx';
 import { Name, NodeList } from '../node-list.tsx';
-import { placeOf } from './blocker-steps.ts';
+import { placeOf } from './blocker-place.ts';
 import { ProblemCard, ProblemRow } from './problem-card.tsx';
 
 const MOST_OPS = 4;

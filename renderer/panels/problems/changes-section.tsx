@@ -1,15 +1,15 @@
 import { X } from 'lucide-react';
 import { create } from 'zustand';
 import { IconButton } from '../../components/button.tsx';
-import { Disclosure, Row, Section } from '../../components/layout.tsx';
+import { Disclosure, Section, Stack } from '../../components/layout.tsx';
 import { ToneIcon, type Tone } from '../../components/status.tsx';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { usePanels, showPanel } from '../../stores/panels.ts';
+import { select } from '../../stores/selection.ts';
 import { toast } from '../../stores/toasts.ts';
 import { formatCount, formatNumber } from '../../text/format.ts';
-import { Name } from '../node-list.tsx';
-import panels from '../panels.module.css';
+import { Name, NameLink } from '../node-list.tsx';
 import {
   compareBlockers,
   type BlockerChanges,
@@ -63,22 +63,23 @@ export function ChangesSection({ title }: { readonly title: string }) {
     <Section title={title} aside={dismiss}>
       {changes.went.length + changes.came.length === 0 && <p>No blocker went, and none came.</p>}
       <ChangeList tone="success" verb="went" blockers={changes.went} />
-      <ChangeList tone="error" verb="came" blockers={changes.came} />
+      <ChangeList tone="error" verb="came" blockers={changes.came} linked />
       <ChangeList tone="warning" verb="can no longer be checked" blockers={changes.hidden} />
     </Section>
   );
 }
 
-function ChangeList({
-  tone,
-  verb,
-  blockers,
-}: {
-  tone: Tone;
-  verb: string;
-  blockers: readonly ChangedBlocker[];
-}) {
+interface ChangeListProps {
+  readonly tone: Tone;
+  readonly verb: string;
+  readonly blockers: readonly ChangedBlocker[];
+  /** Only those of the revision on screen have a place in it. */
+  readonly linked?: boolean;
+}
+
+function ChangeList({ tone, verb, blockers, linked }: ChangeListProps) {
   if (blockers.length === 0) return null;
+  const listed = blockers.slice(0, MOST_LISTED);
   const title = (
     <>
       <ToneIcon tone={tone} size={13} /> {formatCount(blockers.length, 'blocker')} {verb}
@@ -86,13 +87,19 @@ function ChangeList({
   );
   return (
     <Disclosure title={title} defaultOpen={blockers.length <= 5}>
-      {blockers.slice(0, MOST_LISTED).map(({ cause, subject }, index) => (
-        <Row key={index}>
-          <Name>{subject || 'The model'}</Name>
-          <span title={cause} className={panels.aside}>
-            {cause}
-          </span>
-        </Row>
+      {[...new Set(listed.map(({ cause }) => cause))].map((cause) => (
+        <Stack key={cause} gap={2}>
+          <small className="muted">{cause}</small>
+          {listed
+            .filter((blocker) => blocker.cause === cause)
+            .map(({ subject, place }, index) =>
+              linked && place ? (
+                <NameLink key={index} name={subject || 'The model'} onClick={() => select(place)} />
+              ) : (
+                <Name key={index}>{subject || 'The model'}</Name>
+              ),
+            )}
+        </Stack>
       ))}
       {blockers.length > MOST_LISTED && (
         <p className="muted">and {formatNumber(blockers.length - MOST_LISTED)} more</p>

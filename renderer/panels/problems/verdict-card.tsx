@@ -11,7 +11,7 @@ import { Slot } from '../../features/slot.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatDuration } from '../../text/format.ts';
-import { buildSummary, parseSummary, productName, type StageSummary } from '../../text/verdict.ts';
+import { buildSummary, libraryName, parseSummary, type StageSummary } from '../../text/verdict.ts';
 import { StatusBar, StatusTally, tallyStatuses } from '../status-tally.tsx';
 import styles from './problems.module.css';
 
@@ -21,7 +21,7 @@ export function VerdictCard({ model, result }: { readonly model: ModelView; read
   const build = buildSummary(result);
   const { tensorrt, progress } = result;
   const answeredBy = (milliseconds: number) =>
-    tensorrt ? `${productName(tensorrt)} · ${formatDuration(milliseconds)}` : '';
+    tensorrt ? `${libraryName(tensorrt)} · ${formatDuration(milliseconds)}` : '';
   const wasTried = result.build.outcome !== 'not-tried';
   const tryButton = (
     <Button size="small" icon={Hammer} onClick={() => runCommand('check.tryBuild')}>

@@ -6,10 +6,11 @@ import { useShapes } from '../../stores/shapes.ts';
 import { replaceExtension } from '../../text/paths.ts';
 import {
   filterRows,
+  rowsOfRuns,
   rowsOf,
   rowsToCsv,
   rowsToJson,
-  sortRows,
+  sortedRuns,
   type RowSet,
   type Sort,
 } from './tensor-rows.ts';
@@ -26,7 +27,8 @@ export async function exportTensors(format: 'csv' | 'json'): Promise<void> {
   if (!model) return;
   const source = { model, result: useCheck.getState().result, table: useShapes.getState().table };
   const { set, filter, sort } = useTableView.getState();
-  const rows = sortRows(source, filterRows(source, rowsOf(model, set), filter), sort);
+  const matching = filterRows(source, rowsOf(model, set), filter);
+  const rows = sort ? rowsOfRuns(sortedRuns(source, matching, sort.column), sort.descending) : matching;
   const request = {
     title: `Save the tensors as ${format.toUpperCase()}`,
     extensions: [format],

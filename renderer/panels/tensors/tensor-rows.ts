@@ -1,4 +1,4 @@
-import type { CheckResult } from '../../../app/check/contract.ts';
+import type { CheckResult, TensorRTType } from '../../../app/check/contract.ts';
 import { tensorrtType } from '../../../app/check/result.ts';
 import type { TensorId } from '../../../app/onnx/model-index.ts';
 import type { ShapeTable } from '../../../app/shapes/contract.ts';
@@ -9,6 +9,7 @@ import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { inferredType, typeText } from '../../stores/shapes.ts';
 import { toCsv } from '../../text/csv.ts';
 import { formatShape } from '../../text/format.ts';
+import { literalPattern } from '../../text/literal-pattern.ts';
 import { compareNaturally } from '../../text/natural-order.ts';
 
 /** A row is a tensor's id. Its cells are worked out when they are drawn, sorted or searched. */
@@ -32,6 +33,18 @@ function ofProducer(read: (source: TableSource, node: number) => string) {
   };
 }
 
+/** A large model has 100,000 tensors, which share a few hundred type objects. */
+function oncePerType<Type extends object, Cell>(read: (type: Type) => Cell) {
+  const cells = new WeakMap<Type, Cell>();
+  return (type: Type | null): Cell | null => {
+    if (type && !cells.has(type)) cells.set(type, read(type));
+    return type && cells.get(type)!;
+  };
+}
+
+const theirShape = oncePerType(({ shape }: TensorRTType) => formatShape(shape));
+const bytesOf = oncePerType(mostBytes);
+
 const theirs = ({ result }: TableSource, tensor: TensorId) => result && tensorrtType(result, tensor);
 
 /** The keys head the CSV's columns. An empty string or null is an empty cell. */
@@ -47,14 +60,8 @@ export const CELLS = {
   dtype: ({ model, table }, tensor) => typeText(model.graph, table, tensor).dtype,
   shape: ({ model, table }, tensor) => typeText(model.graph, table, tensor).shape,
   tensorrt_dtype: (source, tensor) => theirs(source, tensor)?.dtype ?? '',
-  tensorrt_shape(source, tensor) {
-    const type = theirs(source, tensor);
-    return type ? formatShape(type.shape) : '';
-  },
-  bytes({ table }, tensor) {
-    const type = inferredType(table, tensor);
-    return type && mostBytes(type);
-  },
+  tensorrt_shape: (source, tensor) => theirShape(theirs(source, tensor)) ?? '',
+  bytes: ({ table }, tensor) => bytesOf(inferredType(table, tensor)),
 } satisfies Record<string, (source: TableSource, tensor: TensorId) => string | number | null>;
 
 export type ColumnId = keyof typeof CELLS;
@@ -67,9 +74,7 @@ export function rowsOf({ graph }: ModelView, set: RowSet): TensorId[] {
   return ids.filter((id) => graph.tensors[id]!.origin === (set === 'weights' ? 'initializer' : undefined));
 }
 
-const SEARCHED = ['tensor', 'layer', 'op', 'dtype', 'shape', 'tensorrt_dtype'] as const;
-
-const searchedTexts = new WeakMap<TableSource, string[]>();
+const kindTexts = new WeakMap<TableSource, string[]>();
 
 /** Every word must occur in some column. A status matches from its start: `supported` is not `unsupported`. */
 export function filterRows(
@@ -77,33 +82,54 @@ export function filterRows(
   rows: readonly TensorId[],
   filter: string,
 ): readonly TensorId[] {
-  const words = filter.toLowerCase().match(/\S+/g);
-  if (!words) return rows;
-  const texts = searchedTexts.get(source) ?? [];
-  searchedTexts.set(source, texts);
-  return rows.filter((tensor) => {
-    const text = (texts[tensor] ??= SEARCHED.map((column) => CELLS[column](source, tensor))
-      .join(' ')
-      .toLowerCase());
-    return words.every((word) => text.includes(word) || CELLS.status(source, tensor).startsWith(word));
-  });
+  const kinds = kindTexts.get(source) ?? [];
+  kindTexts.set(source, kinds);
+  const kindOf = (id: TensorId) =>
+    (kinds[id] ??=
+      `${CELLS.op(source, id)} ${CELLS.dtype(source, id)} ${CELLS.shape(source, id)} ${CELLS.tensorrt_dtype(source, id)}`);
+  return (filter.toLowerCase().match(/\S+/g) ?? []).reduce((left, word) => {
+    // Several times as fast as lowering the case of each name.
+    const pattern = new RegExp(literalPattern(word), 'i');
+    return left.filter(
+      (id) =>
+        pattern.test(CELLS.tensor(source, id)) ||
+        pattern.test(CELLS.layer(source, id)) ||
+        pattern.test(kindOf(id)) ||
+        CELLS.status(source, id).startsWith(word),
+    );
+  }, rows);
 }
 
-/** Empty cells go last in both directions, and equal ones keep the file's order. */
-export function sortRows(
-  source: TableSource,
-  rows: readonly TensorId[],
-  sort: Sort | null,
-): readonly TensorId[] {
-  if (!sort) return rows;
-  const keyed = rows.map((tensor) => ({ tensor, key: CELLS[sort.column](source, tensor) ?? '' }));
-  const direction = sort.descending ? -1 : 1;
-  keyed.sort(({ key: a }, { key: b }) => {
-    if (a === b) return 0;
-    if (a === '' || b === '') return a === '' ? 1 : -1;
-    return direction * (typeof a === 'string' ? compareNaturally(a, b as string) : a - (b as number));
-  });
-  return keyed.map(({ tensor }) => tensor);
+/** The rows that have one cell in a column. */
+interface Run {
+  readonly cell: string | number;
+  readonly rows: TensorId[];
+}
+
+/** Ascending. Only distinct cells are compared, and turning the sort round compares none. */
+export function sortedRuns(source: TableSource, rows: readonly TensorId[], column: ColumnId): Run[] {
+  // Names hardly repeat, so looking each up would cost more than it saves.
+  const known = column === 'tensor' || column === 'layer' ? null : new Map<Run['cell'], Run>();
+  const runs: Run[] = [];
+  for (const tensor of rows) {
+    const cell = CELLS[column](source, tensor) ?? '';
+    const run = known ? known.get(cell) : runs.at(-1);
+    if (run?.cell === cell) run.rows.push(tensor);
+    else {
+      runs.push({ cell, rows: [tensor] });
+      known?.set(cell, runs.at(-1)!);
+    }
+  }
+  return runs.sort(({ cell: a }, { cell: b }) =>
+    typeof a === 'string' && typeof b === 'string' ? compareNaturally(a, b) : Number(a) - Number(b),
+  );
+}
+
+/** Empty cells go last in both directions. */
+export function rowsOfRuns(runs: readonly Run[], descending: boolean): TensorId[] {
+  const filled = runs.filter(({ cell }) => cell !== '');
+  const empty = runs.filter(({ cell }) => cell === '');
+  return (descending ? filled.reverse() : filled).concat(empty).flatMap(({ rows }) => rows);
 }
 
 export function rowsToCsv(source: TableSource, rows: readonly TensorId[]): string {

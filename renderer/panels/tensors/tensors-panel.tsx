@@ -13,7 +13,7 @@ import { useShapes } from '../../stores/shapes.ts';
 import { formatCount, formatNumber } from '../../text/format.ts';
 import { useTableView } from './table-view.ts';
 import { TensorGrid } from './tensor-grid.tsx';
-import { filterRows, rowsOf, sortRows } from './tensor-rows.ts';
+import { filterRows, rowsOfRuns, rowsOf, sortedRuns } from './tensor-rows.ts';
 
 const SETS = [
   { id: 'layers', label: 'Layer outputs' },
@@ -33,7 +33,11 @@ export function TensorsPanel({ model }: { readonly model: ModelView }) {
   const { set, filter, sort } = useTableView();
   const settledFilter = useDeferredValue(filter);
   const source = useMemo(() => ({ model, result, table }), [model, result, table]);
-  const sorted = useMemo(() => sortRows(source, rowsOf(source.model, set), sort), [source, set, sort]);
+  // The header answers a click at once, and the rows follow.
+  const { column, descending = false } = useDeferredValue(sort) ?? {};
+  const all = useMemo(() => rowsOf(model, set), [model, set]);
+  const runs = useMemo(() => column && sortedRuns(source, all, column), [source, all, column]);
+  const sorted = useMemo(() => (runs ? rowsOfRuns(runs, descending) : all), [all, runs, descending]);
   const rows = useMemo(() => filterRows(source, sorted, settledFilter), [source, sorted, settledFilter]);
 
   return (
