@@ -7,6 +7,8 @@ import { forOperator, type Fix } from '../fix.ts';
 /** The input that sets the length of the result. */
 const LENGTH_INPUT: Readonly<Record<string, number>> = { Range: 1, ConstantOfShape: 0, Expand: 1, Tile: 1 };
 const LENGTH_RULES = new Set(['float-shape-input', 'computed-shape']);
+/** The builder's words for a later Resize. They get their rule only after a search for the node, which takes many builds. */
+const LENGTH_MESSAGE = /dims should be non-negative/;
 const ASSEMBLES_SHAPE = new Set(['Concat', 'Unsqueeze', 'Reshape', 'Identity']);
 
 /** Tensors whose elements follow from float inputs or from learned layers. TensorRT computes no shape from those. */
@@ -42,8 +44,8 @@ export const lengthToInput: Fix = {
   description:
     'The model computes a length from its data, and TensorRT must know every size before it runs. A new input sets the length, and a new output tells what the model would have chosen. Results are the same only when the two agree.',
   label: 'changes-interface',
-  rewrite(edit, { rule }) {
-    if (!LENGTH_RULES.has(rule)) return;
+  rewrite(edit, { rule, message }) {
+    if (!LENGTH_RULES.has(rule) && !LENGTH_MESSAGE.test(message)) return;
     const fromData = computedFromData(edit);
     const lengths = edit.index.nodes.flatMap(({ node, inputs }) => {
       const id = inputs[forOperator(LENGTH_INPUT, node) ?? -1];

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addInputOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
@@ -25,8 +26,8 @@ export function addFixCommand(program: Command): void {
     .option('--relink <file>', 'read the missing weights from this file')
     .option('--pin-shapes <shapes>', 'fix the sizes of inputs, as image:1x3x224x224')
     .option('--fp16', 'convert to FP16 after the fixes; inputs and outputs stay FP32')
-    .optionsGroup('Inputs for the proof (--shapes) and the trial builds (by default, trtscope chooses):')
-    .option('--loadInputs <list>', 'prove on these .npy or .pb files, as image:cat.npy,mask:mask.npy');
+    .optionsGroup('Inputs for the proof (--shapes) and the trial builds (by default, trtscope chooses):');
+  addInputOptions(command);
   addShapeOptions(command);
   addToolchainOptions(command).action(async (model: string) => {
     const { runFix } = await import('../fix/run-fix.ts');

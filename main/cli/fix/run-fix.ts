@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { readInputFiles } from '../../../app/build/run-inputs.ts';
-import { parseInputFiles, parseShapeList } from '../../../app/build/shape-flags.ts';
+import { parseShapeList } from '../../../app/build/shape-flags.ts';
 import { checkModel, faultyFileResult } from '../../../app/check/check-model.ts';
 import { customOutputsOf } from '../../../app/custom-ops/declared-shapes.ts';
 import { AppError } from '../../../app/errors.ts';
@@ -28,6 +28,7 @@ import type { Toolchain } from '../../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
 import { EXIT_CODES } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
+import { readInputOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
@@ -43,7 +44,6 @@ interface Flags {
   readonly relink?: string;
   readonly pinShapes?: string;
   readonly fp16?: boolean;
-  readonly loadInputs?: string;
 }
 
 export async function runFix(modelPath: string, command: Command): Promise<void> {
@@ -91,11 +91,7 @@ async function repair(
   const fixes = chosenFixes(flags.skip);
   const { profiles, runShapes } = readShapeOptions(command);
   const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
-  const files = flags.loadInputs === undefined ? [] : parseInputFiles(flags.loadInputs);
-  const given = await readInputFiles(
-    file.model,
-    files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
-  );
+  const given = await readInputFiles(file.model, readInputOptions(command));
 
   using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   using runtime = new OnnxRuntime();
