@@ -3,7 +3,7 @@ import { elementCount, isFloat, isInteger } from '../onnx/data-type.ts';
 import type { Dim, Tensor, ValueType } from '../onnx/model.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
 import { atomOf, type Expr } from './expr/expr.ts';
-import { UNKNOWN, type InferredType } from './inferred-type.ts';
+import { dimName, isSize, UNKNOWN, type InferredType } from './inferred-type.ts';
 import { MAX_LIST_LENGTH } from './operator-call.ts';
 
 /** Floats that decide a shape are scales and scalars. Longer ones are weights, and not worth reading. */
@@ -40,10 +40,6 @@ function readType(tensor: Tensor): InferredType {
   }
 }
 
-export function isSize(dim: unknown): dim is number {
-  return typeof dim === 'number' && Number.isSafeInteger(dim) && dim >= 0;
-}
-
 /** `openDim` stands in for each dimension that is not a number. Some exporters write -1 for those. */
 export function fromDeclared(
   type: ValueType | null | undefined,
@@ -60,11 +56,6 @@ export function fromDeclared(
     dtype: type.dtype === 'undefined' ? null : type.dtype,
     shape: type.shape && type.shape.map(toExpr),
   };
-}
-
-/** Names such as `?` say that a size is open, not that it equals the others of that name. */
-export function dimName(dim: Dim): string | null {
-  return typeof dim === 'string' && !['', '?', '-1', 'None'].includes(dim) ? dim : null;
 }
 
 /**

@@ -5,11 +5,11 @@ import type { ModelIndex, NodeEntry, NodeId, ScopeId, TensorEntry, TensorId } fr
 import type { Attribute, Node, Opset } from '../onnx/model.ts';
 import { sortNodes } from '../onnx/node-order.ts';
 import type { OpenDimension, ShapeConflict } from './contract.ts';
-import { contradicts, fillFromDeclared, fromDeclared, isSize, typeOfWeights } from './declared-types.ts';
+import { contradicts, fillFromDeclared, fromDeclared, typeOfWeights } from './declared-types.ts';
 import { keyOf, type Expr, type SizeSymbol } from './expr/expr.ts';
 import { formatShape } from './expr/format.ts';
 import { isNonNegative } from './expr/order.ts';
-import { formatType, isRatio, UNKNOWN, type Element, type InferredType } from './inferred-type.ts';
+import { formatType, isRatio, isSize, UNKNOWN, type Element, type InferredType } from './inferred-type.ts';
 import { joinTypes, widening, type JoinDims } from './join-types.ts';
 import { GIVE_UP, OperatorCall, type BodyMode, type Inference } from './operator-call.ts';
 import { ResultCache } from './result-cache.ts';

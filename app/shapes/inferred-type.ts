@@ -37,6 +37,15 @@ export interface Container {
 
 export const UNKNOWN: InferredType = { dtype: null, shape: null };
 
+export function isSize(dim: unknown): dim is number {
+  return typeof dim === 'number' && Number.isSafeInteger(dim) && dim >= 0;
+}
+
+/** Names such as `?` say that a size is open, not that it equals the others of that name. */
+export function dimName(dim: Dim): string | null {
+  return typeof dim === 'string' && !['', '?', '-1', 'None'].includes(dim) ? dim : null;
+}
+
 export function isRatio(element: Element): element is Ratio {
   return typeof element === 'object' && element !== null && 'numerator' in element;
 }

@@ -3,7 +3,7 @@ import { elementCount } from '../onnx/data-type.ts';
 import { fixedShape, type Element, type InferredType } from './inferred-type.ts';
 
 /** Shape arithmetic works on lists of a few sizes. Past this it is data. */
-export const MAX_VALUES = 64;
+const MAX_VALUES = 64;
 
 /** Whether anything is known of the elements. */
 export function hasValues({ values, fill }: InferredType): boolean {

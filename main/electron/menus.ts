@@ -3,7 +3,7 @@ import type { MenuSpec } from '../../app/session/contract.ts';
 
 const KEY_NAMES: Record<string, string> = { Mod: 'CommandOrControl', '+': 'Plus' };
 
-export function accelerator(shortcut: string): string {
+function accelerator(shortcut: string): string {
   return shortcut
     .split(/\+(?!$)/)
     .map((key) => KEY_NAMES[key] ?? key)

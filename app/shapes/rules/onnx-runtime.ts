@@ -104,7 +104,8 @@ export const onnxRuntimeRules: Rules = {
 
   QuantizeLinear: quantizationRules.QuantizeLinear!,
   DequantizeLinear: quantizationRules.DequantizeLinear!,
-  ...each('MatMulBnb4 MatMulNBits', (op) => withLastDim(op, () => op.int('N'))),
+  MatMulNBits: (op) => withLastDim(op, () => op.int('N')),
+  MatMulBnb4: (op) => withLastDim(op, () => op.int(op.int('transB', 1) ? 'N' : 'K')),
   DynamicQuantizeMatMul: (op) => matMul(op, op.dtype()),
   MatMulIntegerToFloat: (op) => matMul(op, op.dtype(2)),
   MatMulInteger16: (op) =>
