@@ -6,8 +6,6 @@ import { modelWithCustomOp, ROI_POOL } from '../app/testing/custom-op-model.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 
-const nodeNamed = (page, op) => page.locator('.react-flow__node', { hasText: op });
-
 test("a declared operator's shapes reach the nodes after it", async ({ app, page }) => {
   const path = await app.open(modelWithCustomOp());
   await app.inspector.getByRole('button', { name: 'Declare outputs' }).click();
@@ -26,9 +24,9 @@ test("a declared operator's shapes reach the nodes after it", async ({ app, page
   await expect(declare).toBeDisabled();
 
   await shape.fill('in1[0], in0[1]');
-  await nodeNamed(page, 'Softmax').click();
+  await app.graphNode('Softmax').click();
   await expect(app.inspector).not.toContainText('560');
-  await nodeNamed(page, 'RoIPool').click();
+  await app.graphNode('RoIPool').click();
   await expect(shape).toHaveValue('in1[0], in0[1]');
   await shape.press('End');
   await form.getByRole('button', { name: 'Insert attr.pooled_h' }).click();
@@ -41,20 +39,20 @@ test("a declared operator's shapes reach the nodes after it", async ({ app, page
 
   for (const reopened of [false, true]) {
     if (reopened) await app.open(path);
-    await nodeNamed(page, 'Softmax').click();
+    await app.graphNode('Softmax').click();
     await expect(app.inspector.getByText('Supported', { exact: true })).toBeVisible();
     await expect(app.inspector).toContainText('[count, 560]');
     await expect(app.verdict).toContainText('Blocked');
   }
 
-  await nodeNamed(page, 'RoIPool').click();
+  await app.graphNode('RoIPool').click();
   await app.inspector.getByRole('button', { name: 'Generate a plugin…' }).click();
   await app.pickFile(app.folder);
   await expect(page.getByText('Its kernel goes in kernel.cu')).toBeVisible();
   expect(readFileSync(join(app.folder, 'roipool_plugin/operator.h'), 'utf8')).toContain('float mScale');
 
   await app.inspector.getByRole('button', { name: 'Remove the declaration' }).click();
-  await nodeNamed(page, 'Softmax').click();
+  await app.graphNode('Softmax').click();
   await expect(app.inspector).not.toContainText('560');
 });
 
@@ -84,4 +82,15 @@ test('imports and saves declarations, and says what TensorRT-RTX cannot do', asy
   const libraries = page.getByRole('dialog', { name: 'Plugin libraries' });
   await expect(libraries).toContainText(/TensorRT-RTX [\d.]+ takes no plugins/);
   await expect(libraries.getByRole('button', { name: 'Load a library…' })).toBeDisabled();
+});
+
+test('with no TensorRT, a shipped declaration still gives shapes, and no product is blamed', async ({
+  app,
+}) => {
+  const empty = app.folder;
+  const env = { TRTSCOPE_CACHE_DIR: empty, HOME: empty, PATH: empty, VIRTUAL_ENV: '', LD_LIBRARY_PATH: '' };
+  await app.open(detector(), { env });
+  await app.graphNode('MaxRoiPool').click();
+  await expect(app.inspector.getByRole('list', { name: 'Declared outputs' })).toContainText('float32[');
+  await expect(app.inspector.getByText('Plugins need TensorRT 10 or 11.')).toBeVisible();
 });

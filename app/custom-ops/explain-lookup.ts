@@ -83,6 +83,6 @@ function failedLibraries({ libraries }: Plugins): LookupHint | null {
 /** The advice for a node that the shipped RoI plugins serve, and null for any other. */
 export function shippedPluginAdvice(node: Node, release: Release): string | null {
   if (!roiPluginNode(node, 0)) return null;
-  const where = release.product === 'tensorrt' ? '' : ' for TensorRT 10 and 11 (TensorRT-RTX takes none)';
-  return `trtscope ships a CUDA plugin for this operator${where}: "trtscope plugin roi" compiles it, and --dynamicPlugins loads it.`;
+  const where = release.product === 'tensorrt' ? '' : 'For TensorRT 10 and 11, ';
+  return `${where}trtscope ships a CUDA plugin for this operator: "trtscope plugin roi" compiles it, and --dynamicPlugins loads it.`;
 }

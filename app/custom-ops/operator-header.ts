@@ -52,7 +52,7 @@ interface Member {
 const PARSER_ATTRIBUTES = ['plugin_version', 'plugin_namespace', 'tensorrt_plugin_shape_input_indices'];
 
 /** A name from a model may hold anything, so all but plain characters become octal escapes. */
-export function cppString(text: string): string {
+function cppString(text: string): string {
   const characters = [...new TextEncoder().encode(text)].map((byte) => {
     const character = String.fromCharCode(byte);
     return /[\w .:/-]/.test(character) ? character : `\\${byte.toString(8).padStart(3, '0')}`;

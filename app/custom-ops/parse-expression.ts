@@ -2,7 +2,7 @@ import { partsOf, PRECEDENCE, type Expression, type Operation, type ShapeTerm } 
 
 /** Far past any real shape, and low enough that every recursion over a term is safe, here and in C++. */
 export const MAX_NESTING = 32;
-export const MAX_TOKENS = 1000;
+const MAX_TOKENS = 1000;
 
 export class ExpressionError extends Error {
   constructor(

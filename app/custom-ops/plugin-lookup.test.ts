@@ -69,7 +69,7 @@ describe('the shipped plugins', () => {
 
   test('are offered for their own nodes only', () => {
     const rtx = { product: 'tensorrt-rtx', version: '1.7.1' };
-    expect(shippedPluginAdvice(poolNode, rtx)).toMatch(/TensorRT-RTX takes none.*trtscope plugin roi/);
+    expect(shippedPluginAdvice(poolNode, rtx)).toMatch(/For TensorRT 10 and 11.*trtscope plugin roi/);
     expect(shippedPluginAdvice(makeNode('Crop', [], []), rtx)).toBeNull();
   });
 

@@ -9,7 +9,7 @@ import {
 import { float, makeNode } from '../onnx/make.ts';
 import type { Node } from '../onnx/model.ts';
 
-export const ROI_ALIGN_PLUGIN = 'TrtscopeRoiAlign';
+const ROI_ALIGN_PLUGIN = 'TrtscopeRoiAlign';
 export const ROI_POOL_PLUGIN = 'TrtscopeRoiPool';
 
 const ALIGN_MODES = { average: 0, onnxMax: 1, mmcvMax: 2 };

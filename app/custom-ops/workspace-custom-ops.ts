@@ -15,7 +15,7 @@ function without(declarations: readonly Declaration[], operators: readonly Opera
  * A window's declarations and plugin libraries. After `change`, shapes and verdicts are out of date.
  * Libraries are never remembered: each is native code, and runs only in the window where it was asked for.
  */
-export class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
+class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
   private readonly store;
   private ownDeclarations: readonly Declaration[];
   private launchDeclarations: readonly Declaration[] = [];

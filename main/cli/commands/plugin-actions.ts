@@ -46,6 +46,7 @@ function printPlugins({ accepted, standard, libraries }: Plugins, release: Relea
   } else if (libraries.length === 0) {
     print(paint('bold', `The plugins of ${releaseName(release)}`));
     standard.forEach(printCreator);
+    if (standard.length === 0) print('  None. "trtscope doctor" says whether its plugin library is missing.');
   }
   for (const { path, kind, creators, fault } of accepted ? libraries : []) {
     const state = kind
