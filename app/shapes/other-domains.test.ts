@@ -62,6 +62,13 @@ const FUSED = [
     { num_heads: 4, kv_num_heads: 2 },
   ],
   ['MatMulNBits', 1, [tokens, u8(7, 1, 8), f32(7)], { K: 16, N: 7, bits: 4, block_size: 16 }],
+  ['MatMulBnb4', 1, [tokens, u8(56), f32(7)], { K: 16, N: 7, block_size: 16, quant_type: 1 }],
+  [
+    'MatMulBnb4',
+    1,
+    [f32('batch', 7), u8(56), f32(7)],
+    { K: 16, N: 7, block_size: 16, quant_type: 1, transB: 0 },
+  ],
   ['DynamicQuantizeMatMul', 1, [tokens, i8(16, 7), f32()]],
   ['MatMulIntegerToFloat', 1, [u8('batch', 'seq', 16), i8(16, 7), f32(), f32()]],
   [

@@ -11,7 +11,7 @@ import {
   type TensorEntry,
 } from '../../onnx/model-index.ts';
 import type { Dim, Model, Tensor, TensorType } from '../../onnx/model.ts';
-import { dimName } from '../../shapes/declared-types.ts';
+import { dimName } from '../../shapes/inferred-type.ts';
 
 /** What open dimensions become, by the part that they seem to play. */
 export interface OpenSizes {

@@ -4,7 +4,7 @@ import { AppError } from '../../errors.ts';
 import { indexModel, MAIN_SCOPE } from '../../onnx/model-index.ts';
 import type { Dim, Model, ValueInfo } from '../../onnx/model.ts';
 import { mapScopes } from '../../onnx/walk.ts';
-import { dimName, isSize } from '../../shapes/declared-types.ts';
+import { dimName, isSize } from '../../shapes/inferred-type.ts';
 import { inferShapes } from '../../shapes/infer.ts';
 import { wholeModelChange, type Change } from '../change.ts';
 import type { FixInfo, InputShape } from '../contract.ts';
