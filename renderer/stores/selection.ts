@@ -55,13 +55,12 @@ export function travel(direction: 'back' | 'forward'): void {
   });
 }
 
-/** Ids hold for one revision, so the selection is found again by name in the next. */
 export function followSelection(): void {
   useDocument.subscribe(({ model }, { model: previous }) => {
     if (model === previous) return;
     const { selection } = useSelection.getState();
     useSelection.setState({
-      selection: selection && model && previous && carrySelection(selection, previous.graph, model.graph),
+      selection: selection && model && previous && carrySelection(selection, previous, model),
       back: [],
       forward: [],
     });

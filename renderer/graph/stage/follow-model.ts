@@ -3,6 +3,7 @@ import { toFailure } from '../../../app/errors.ts';
 import { MAIN_SCOPE, type ScopeId } from '../../../app/onnx/model-index.ts';
 import type { ModelGraph } from '../../../app/view/contract.ts';
 import { LayoutThread } from '../../layout/layout-thread.ts';
+import { scopeKey } from '../../stores/carry-selection.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { usePreferences } from '../../stores/preferences.ts';
@@ -52,11 +53,10 @@ function adopt(model: ModelView | null, previous: ModelView | null): void {
   if (!model || !previous || model.document.cause === 'open') {
     return useStage.setState(EMPTY_STAGE);
   }
-  const pathOf = ({ path }: { path: readonly string[] }) => path.join('\0');
-  const path = pathOf(previous.graph.scopes[useStage.getState().scope]!);
+  const key = scopeKey(previous.graph, useStage.getState().scope);
   const scope = Math.max(
     MAIN_SCOPE,
-    model.graph.scopes.findIndex((other) => pathOf(other) === path),
+    model.graph.scopes.findIndex((_, other) => scopeKey(model.graph, other) === key),
   );
   useStage.setState({ scope, callers: new Map(), steady: null });
 }
@@ -89,5 +89,5 @@ function show(drawing: Drawing, remembered: Viewport | null): void {
   }
   camera.setGraph(drawing.layout.bounds);
   camera.moveTo(remembered ?? (before && samePlace(before, seen, drawing, steady)) ?? startOf(drawing));
-  useStage.setState({ drawing, steady: null, isBusy: false });
+  useStage.setState({ drawing, steady: null, isBusy: false, failure: null });
 }

@@ -1,8 +1,7 @@
 /** Decides where the view stands in a new drawing. */
 import type { NodeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
 import { boundsOfVertex, inflate, rowAt, verticesIn } from '../../layout/queries.ts';
-import { nodeKey } from '../../stores/carry-selection.ts';
+import { matchNodes } from '../../stores/carry-selection.ts';
 import { useSelection } from '../../stores/selection.ts';
 import { VISIBLE_FROM } from '../paint/picture.ts';
 import type { Projection } from '../paint/projection.ts';
@@ -16,7 +15,7 @@ const MOST_LANDMARKS = 200;
 /** A small graph is shown whole, a large one from its start. */
 export function startOf({ layout }: Drawing): Viewport {
   const whole = camera.fitting();
-  if (whole.zoom >= VISIBLE_FROM.details + 0.2) return whole;
+  if (whole.zoom >= VISIBLE_FROM.details + 0.1) return whole;
   const { left, right } = layout.bounds;
   const reach = camera.view.width / 2 - 150;
   if (right - left < 2 * reach) return camera.starting((left + right) / 2, 1);
@@ -73,16 +72,4 @@ function landmarks({ scene, layout }: Drawing, seen: Projection): NodeId[] {
     .sort((a, b) => a.distance - b.distance)
     .slice(0, MOST_LANDMARKS)
     .map(({ node }) => node);
-}
-
-function matchNodes(nodes: readonly NodeId[], from: ModelGraph, to: ModelGraph): Map<NodeId, NodeId> {
-  if (from === to) return new Map(nodes.map((node) => [node, node]));
-  const byKey = new Map(nodes.map((node) => [nodeKey(from, node), node]));
-  const names = new Set(nodes.map((node) => from.nodes[node]!.name));
-  const matches = new Map<NodeId, NodeId>();
-  to.nodes.forEach(({ name }, id) => {
-    const old = names.has(name) ? byKey.get(nodeKey(to, id)) : undefined;
-    if (old !== undefined) matches.set(old, id);
-  });
-  return matches;
 }

@@ -1,6 +1,6 @@
 /** Carries out requests to bring something into view. */
 import { MAIN_SCOPE, type NodeId, type ScopeId, type TensorId } from '../../../app/onnx/model-index.ts';
-import { boundsOfVertex, boundsOfVertices, contains } from '../../layout/queries.ts';
+import { boundsOfVertex, boundsOfVertices, contains, inflate } from '../../layout/queries.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { setPreference } from '../../stores/preferences.ts';
@@ -25,7 +25,7 @@ export function revealSelection(): void {
   else if (selection) useGraphMarks.setState({ request: selection });
 }
 
-/** Moves as little as it can: not at all for what can be read already, and sideways only if it must. */
+/** Moves as little as it can: not at all for what can be read already, and not sideways for what is just above or below. */
 export function showVertex({ layout }: Drawing, vertex: number): void {
   const bounds = boundsOfVertex(layout, vertex);
   const { clearArea, destination } = camera;
@@ -36,8 +36,9 @@ export function showVertex({ layout }: Drawing, vertex: number): void {
     (bounds.top + bounds.bottom) / 2,
     isReadable ? destination.zoom : 1,
   );
-  const fitsAcross = isReadable && bounds.left >= clearArea.left && bounds.right <= clearArea.right;
-  camera.glideTo(fitsAcross ? { ...centred, x: destination.x } : centred);
+  const isNear =
+    isReadable && contains(inflate(clearArea, 0, (clearArea.bottom - clearArea.top) / 2), bounds);
+  camera.glideTo(isNear ? { ...centred, x: destination.x } : centred);
 }
 
 /** A panel that opens must not push the selected box out of sight. */

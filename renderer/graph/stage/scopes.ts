@@ -1,7 +1,7 @@
 /** Entering and leaving bodies and functions. */
 import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/onnx/model-index.ts';
 import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
-import { selectNode } from '../../stores/selection.ts';
+import { select, selectNode } from '../../stores/selection.ts';
 import { useStage } from './stage.ts';
 
 export interface Crumb {
@@ -31,7 +31,10 @@ export function trailTo(graph: ModelGraph, scope: ScopeId, callers: ReadonlyMap<
   return [{ scope: MAIN_SCOPE, via: null }, ...trail];
 }
 
+/** The node goes into the history, so that Back leads out again. */
 export function enterScope(scope: ScopeId, via: NodeId): void {
+  select({ kind: 'node', id: via }, { reveal: false });
+  select(null);
   useStage.setState(({ callers }) => ({ scope, callers: new Map(callers).set(scope, via) }));
 }
 
