@@ -61,18 +61,27 @@ export function findRows(columns: Columns, { text, isRegex }: Query): number[] {
   const words = (isRegex ? text.match(/\S+/g) : text.match(TERM)) ?? [];
   const terms = words.flatMap((word) => parseTerm(word, isRegex) ?? []);
   if (terms.length === 0) return [];
-  const whole = new RegExp(`^${escape(text.trim().replace(/^op:/i, ''))}$`, 'i');
+  let rows = new Int32Array(columns.name.length).map((_, row) => row);
+  for (const term of terms) rows = rowsMatching(columns, term, rows);
+
+  const whole = text.trim().replace(/^op:/i, '').toLowerCase();
+  const isWhole = (cell: string) => cell.length === whole.length && cell.toLowerCase() === whole;
   const exact: number[] = [];
   const others: number[] = [];
-  for (let row = 0; row < columns.name.length; row++) {
-    const matches = terms.every(
-      ({ fields, pattern, negated }) =>
-        negated !== fields.some((field) => pattern.test(columns[field][row]!)),
-    );
-    if (!matches) continue;
-    const isExact =
-      whole.test(columns.op[row]!) || whole.test(columns.name[row]!) || whole.test(columns.tensor[row]!);
+  for (const row of rows) {
+    const isExact = isWhole(columns.op[row]!) || isWhole(columns.name[row]!) || isWhole(columns.tensor[row]!);
     (isExact ? exact : others).push(row);
   }
   return exact.concat(others);
+}
+
+/** In plain loops, a column at a time: a large model has 100,000 rows, and the first search is not yet optimised. */
+function rowsMatching(columns: Columns, { fields, pattern, negated }: Term, rows: Int32Array<ArrayBuffer>) {
+  const isFound = new Uint8Array(rows.length);
+  for (const field of fields) {
+    const column = columns[field];
+    for (let at = 0; at < rows.length; at++)
+      if (!isFound[at] && pattern.test(column[rows[at]!]!)) isFound[at] = 1;
+  }
+  return rows.filter((_, at) => isFound[at] !== Number(negated));
 }
