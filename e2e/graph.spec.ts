@@ -41,6 +41,32 @@ const redPixels = (canvas) =>
 
 test.use({ contextOptions: { reducedMotion: 'reduce' } });
 
+test('the graph is painted before the rest of the screen is loaded, and stays where it is', async ({
+  app,
+  page,
+}) => {
+  const held = new Promise((resolve) => void page.route('**/screen.js', resolve));
+  // A slow machine must not run out of the page's patience.
+  await page.addInitScript(() => (AbortSignal.timeout = () => new AbortController().signal));
+  const server = await app.serve(await app.writeModel(blocks(60)));
+  await page.goto(server.url, { waitUntil: 'commit' });
+  await drawn(page);
+  const early = await page.locator('canvas').boundingBox();
+  const firstLook = await page.locator('canvas').evaluateHandle((canvas) => canvas.getContext('2d'));
+
+  await (await held).continue();
+  await app.checked();
+  expect(await graph(page).boundingBox()).toEqual(early);
+  const box = await card(page, '/block.1/Relu').boundingBox();
+  const colorAt = (x) =>
+    firstLook.evaluate(
+      (context, at) => context.getImageData(...at, 1, 1).data.join(),
+      [x - early.x, box.y + 12 - early.y],
+    );
+  expect(await colorAt(box.x + 3)).not.toBe(await colorAt(box.x - 3));
+  expect(await page.evaluate(() => performance.getEntriesByName('graph-drawn').length)).toBe(1);
+});
+
 test('a blocker deep in a large model is opened on, and marked from afar', async ({ app, page }) => {
   await app.open(blocks(700, { refused: 500 }));
   await expect(card(page, 'NoSuchOp /block.500/NoSuchOp, unsupported')).toBeInViewport();
@@ -152,6 +178,11 @@ test('a body is entered and left, and a blocker inside one is found', async ({ a
   await expect(card(page, 'Relu Relu')).toBeVisible();
   await page.keyboard.press('u');
   await expect(crumbs).toBeHidden();
+
+  await selected(page).getByText('then_branch').click();
+  await expect(crumbs).toBeVisible();
+  await page.keyboard.press('Alt+ArrowLeft');
+  await expect(selected(page)).toHaveAccessibleName(/^If choice/);
 });
 
 test('the verdict moves nothing, and a reload keeps the place', async ({ app, page }) => {

@@ -1,4 +1,4 @@
-import { readFile } from 'node:fs/promises';
+import { readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
 import { isInside } from '../app/onnx/external-data.ts';
 import { distPath } from '../app/paths.ts';
@@ -28,14 +28,14 @@ export interface ScreenFile {
 }
 
 /** The built screen's file for the path of a URL, or null. Both hosts serve through this. */
-export async function screenFile(urlPath: string): Promise<ScreenFile | null> {
+export function screenFile(urlPath: string): ScreenFile | null {
   const folder = distPath('renderer');
   try {
     const path = join(folder, urlPath === '/' ? 'index.html' : decodeURIComponent(urlPath));
     const type = CONTENT_TYPES[extname(path)];
     if (!type || !isInside(folder, path)) return null;
     return {
-      body: await readFile(path),
+      body: readFileSync(path),
       headers: { ...HEADERS, 'Content-Type': type },
       isPage: type.includes('html'),
     };

@@ -65,9 +65,8 @@ async function bundleNode() {
 async function bundleRenderer() {
   const outdir = join(dist, 'renderer');
   rmSync(outdir, { recursive: true, force: true });
-  await build({
+  const page = {
     ...shared,
-    entryPoints: [{ in: 'renderer/main.tsx', out: 'main' }, ...workerEntries('renderer')],
     outdir,
     format: 'esm',
     target: ['chrome120', 'firefox121', 'safari17.2'],
@@ -75,7 +74,16 @@ async function bundleRenderer() {
     minify: true,
     define: { 'process.env.NODE_ENV': '"production"' },
     loader: { '.woff2': 'file', '.svg': 'file' },
-  });
+    // The page names them, so that they are fetched before they are needed.
+    chunkNames: '[name]',
+    assetNames: '[name]',
+  };
+  await Promise.all([
+    build({ ...page, entryPoints: ['renderer/main.ts'], splitting: true }),
+    build({ ...page, entryPoints: workerEntries('renderer') }),
+  ]);
+  // main.css holds the styles of what is loaded later too.
+  rmSync(join(outdir, 'screen.css'));
   cpSync(join(root, 'renderer/public'), outdir, { recursive: true });
 }
 

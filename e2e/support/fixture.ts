@@ -39,13 +39,23 @@ export class App {
     return path;
   }
 
-  /** Starts the server, in place of any earlier one, and loads the page. Waits for nothing on it. */
-  async start(modelPath?: string, { args = [], env }: StartOptions = {}): Promise<void> {
+  /** Starts the server, in place of any earlier one. */
+  async serve(modelPath?: string, { args = [], env }: StartOptions = {}): Promise<Server> {
     if (this.server) await this.page.goto('about:blank');
     await this.server?.stop();
     const { folder: cwd, configDir } = this;
-    this.server = await startServer({ cwd, configDir, env, args: modelPath ? [modelPath, ...args] : args });
-    await this.page.goto(this.server.url);
+    return (this.server = await startServer({
+      cwd,
+      configDir,
+      env,
+      args: modelPath ? [modelPath, ...args] : args,
+    }));
+  }
+
+  /** Also loads the page, and waits for no more than its header. */
+  async start(modelPath?: string, options?: StartOptions): Promise<void> {
+    await this.page.goto((await this.serve(modelPath, options)).url);
+    await this.page.getByRole('banner').waitFor();
   }
 
   /** Opens a model, or a path, and waits until its check is over. Returns the file's path. */

@@ -17,8 +17,8 @@ Menu.setApplicationMenu(null);
 app.on('window-all-closed', () => app.quit());
 
 async function start(): Promise<void> {
-  protocol.handle(SCHEME, async ({ url }) => {
-    const file = isOwnPage(url) ? await screenFile(new URL(url).pathname) : null;
+  protocol.handle(SCHEME, ({ url }) => {
+    const file = isOwnPage(url) ? screenFile(new URL(url).pathname) : null;
     return file ? new Response(file.body, { headers: file.headers }) : new Response(null, { status: 404 });
   });
   const isNeeded = (permission: string) => permission === 'clipboard-sanitized-write';

@@ -29,12 +29,13 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
   const token = randomBytes(24).toString('base64url');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
 
-  // The product is loaded, and the model read, while the browser is busy with the page's script and not before.
+  // Both steps hold up the server, so each is taken when the browser has just been given something to be busy with.
   let loading: ReturnType<typeof loadProduct> | undefined;
   const product = () => (loading ??= loadProduct({ model, prepare }));
   const server = createServer((request, response) => {
-    if (request.url === '/main.js') response.once('finish', () => void product());
-    void servePage(request, response, token);
+    if (request.url?.startsWith('/?')) response.once('finish', () => void importProduct());
+    if (request.url === '/main.js') response.once('finish', () => setImmediate(product));
+    servePage(request, response, token);
   });
 
   server.on('upgrade', (request, socket, head) => {
@@ -80,7 +81,7 @@ function parseUrl(request: IncomingMessage): URL | null {
 }
 
 /** Scripts, styles and fonts need no token: they are the same for everyone, and the page's tags cannot carry one. */
-async function servePage(request: IncomingMessage, response: ServerResponse, token: string): Promise<void> {
+function servePage(request: IncomingMessage, response: ServerResponse, token: string): void {
   const refuse = (status: number, reason: string) => {
     response.writeHead(status, { 'Content-Type': 'text/plain; charset=utf-8' }).end(`${reason}\n`);
   };
@@ -88,7 +89,7 @@ async function servePage(request: IncomingMessage, response: ServerResponse, tok
   if (foreign) return refuse(403, foreign);
   if (request.method !== 'GET' && request.method !== 'HEAD') return refuse(405, 'Only GET is answered.');
   const url = parseUrl(request);
-  const file = url && (await screenFile(url.pathname));
+  const file = url && screenFile(url.pathname);
   if (url && (!file || file.isPage) && !hasToken(url, token)) return refuse(401, MISSING_TOKEN);
   if (!file) return refuse(404, 'There is no such file.');
   response.writeHead(200, { ...file.headers, 'Content-Length': file.body.length }).end(file.body);
@@ -96,11 +97,12 @@ async function servePage(request: IncomingMessage, response: ServerResponse, tok
 
 type Connect = (send: (message: string) => void) => Connection;
 
+function importProduct() {
+  return Promise.all([import('../../app/session/connection.ts'), import('../../app/session/read-ahead.ts')]);
+}
+
 async function loadProduct({ model, prepare }: Launch): Promise<Connect> {
-  const [{ Connection }, { readAhead }] = await Promise.all([
-    import('../../app/session/connection.ts'),
-    import('../../app/session/read-ahead.ts'),
-  ]);
+  const [{ Connection }, { readAhead }] = await importProduct();
   if (model) await readAhead(model);
   return (send) => new Connection({ send, model }, prepare);
 }

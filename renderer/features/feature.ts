@@ -9,9 +9,9 @@ import type { PanelPlace } from '../stores/panels.ts';
 /** Components that are drawn only while a model is open. One with nothing to say returns null. */
 type Slot<Props = unknown> = readonly ComponentType<Props & { readonly model: ModelView }>[];
 
-/** All that a feature adds to the screen. `main.tsx` lists the features, in the order that their parts appear. */
+/** All that a feature adds to the screen. `screen.tsx` lists the features, in the order that their parts appear. */
 export interface Feature {
-  /** Called once, before the host is reached: the place to subscribe to events and stores. */
+  /** Called once: the place to subscribe to events and stores. A model may be open already, so use `onModel` and `onSession`. */
   start?(): void;
   /** A dialog is a command that calls `showDialog`. */
   readonly commands?: readonly Command[];

@@ -10,7 +10,7 @@ export interface Highlight {
 }
 
 export interface OverlayMark {
-  /** A CSS colour, or a theme token such as `var(--accent)`. */
+  /** An opaque CSS colour, or a theme token such as `var(--accent)`. */
   readonly color: string;
   /** A few characters on the node's corner: `0.42 ms`, `removed`. */
   readonly badge?: string;

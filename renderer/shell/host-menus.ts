@@ -1,11 +1,12 @@
 import { create } from 'zustand';
 import { currentMenus } from '../commands/menus.ts';
-import { call } from '../host/client.ts';
+import { runCommand } from '../commands/registry.ts';
+import { call, on } from '../host/client.ts';
 import { useCheck } from '../stores/check.ts';
 import { useDialogs } from '../stores/dialogs.ts';
 import { useDocument } from '../stores/document.ts';
 import { useSelection } from '../stores/selection.ts';
-import { useSession } from '../stores/session.ts';
+import { onSession } from '../stores/session.ts';
 import { showError } from '../stores/toasts.ts';
 
 /** Null until the host has said. */
@@ -13,7 +14,7 @@ export const useHostMenus = create<{ hasMenuBar: boolean | null }>(() => ({ hasM
 
 const SETTLE_MS = 100;
 
-/** Keeps the host's menu bar, where there is one, in step with what is enabled. */
+/** Keeps the host's menu bar, where there is one, in step with what is enabled, and runs what is chosen in it. */
 export function followMenus(): void {
   let sent = '';
   let timer: number | undefined;
@@ -31,9 +32,12 @@ export function followMenus(): void {
     clearTimeout(timer);
     if (useHostMenus.getState().hasMenuBar) timer = setTimeout(send, SETTLE_MS);
   };
-  useSession.subscribe(() => {
+  onSession(() => {
     sent = '';
     send();
+  });
+  on('session.command', ({ command }) => {
+    if (useDialogs.getState().dialogs.length === 0) runCommand(command);
   });
   for (const store of [useDocument, useCheck, useSelection, useDialogs]) store.subscribe(sendSoon);
   // A feature's own state is not known here, but it changes by the user's hand.

@@ -2,7 +2,7 @@ import type { Command } from '../commands/command.ts';
 import { Palette } from '../commands/palette.tsx';
 import { ShortcutSheet } from '../commands/shortcut-sheet.tsx';
 import type { Feature } from '../features/feature.ts';
-import { chooseModel, closeModel, reloadModel } from '../files/open-model.ts';
+import { chooseModel, closeModel, reloadModel, unsavedWork } from '../files/open-model.ts';
 import { showDialog } from '../stores/dialogs.ts';
 import { hasModel, useDocument } from '../stores/document.ts';
 import { getPreference, setPreference, setTheme, usePreferences } from '../stores/preferences.ts';
@@ -10,6 +10,8 @@ import { select, travel, useSelection } from '../stores/selection.ts';
 import { About } from './about.tsx';
 import { ConnectionBanner, DiskChangeBanner } from './banners.tsx';
 import { focusNextRegion, focusPanel, togglePlace } from './focus.ts';
+import { followMenus } from './host-menus.ts';
+import { SHOWS_INSPECTOR } from './panes.ts';
 import { CheckProgress, ModelSize } from './status-bar.tsx';
 
 const fileCommands: Command[] = [
@@ -73,7 +75,7 @@ const viewCommands: Command[] = [
     group: 2,
     shortcut: 'Mod+I',
     enabled: hasModel,
-    run: () => setPreference('inspector.shown', !getPreference('inspector.shown', true)),
+    run: () => setPreference(SHOWS_INSPECTOR, !getPreference(SHOWS_INSPECTOR, true)),
   },
   ...THEME_TITLES.map(([theme, title]): Command => ({
     id: `theme.${theme}`,
@@ -166,6 +168,12 @@ export function shellFeature(features: readonly Feature[]): Feature {
       run: () => focusPanel(place, id),
     }));
   return {
+    start() {
+      followMenus();
+      addEventListener('beforeunload', (event) => {
+        if (unsavedWork().length > 0) event.preventDefault();
+      });
+    },
     commands: [...fileCommands, ...panelCommands, ...viewCommands, ...goCommands, ...helpCommands],
     banners: [ConnectionBanner, DiskChangeBanner],
     statusItems: [CheckProgress, ModelSize],

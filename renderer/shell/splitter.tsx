@@ -1,25 +1,16 @@
 import { useState, type PointerEvent } from 'react';
 import { setPreference, usePreference } from '../stores/preferences.ts';
+import { allowedSize, type PaneLimits } from './panes.ts';
 import styles from './shell.module.css';
-
-export interface PaneLimits {
-  readonly label: string;
-  readonly preference: string;
-  /** The pane's edge that the splitter lies on. */
-  readonly edge: 'left' | 'right' | 'top';
-  readonly initial: number;
-  readonly min: number;
-  readonly max: number;
-}
 
 const KEY_STEP = 16;
 
 /** A pane's remembered size, and the handle that changes it. Draw the handle inside the pane. */
-export function useSplitter({ label, preference, edge, initial, min, max }: PaneLimits) {
+export function useSplitter(pane: PaneLimits) {
+  const { label, preference, edge, initial, min, max } = pane;
   const stored = usePreference(preference, initial);
   const [drag, setDrag] = useState<{ from: number; startSize: number; size: number } | null>(null);
-  const clamp = (size: number) => Math.round(Math.min(Math.max(size, min), max));
-  const size = clamp(drag?.size ?? stored);
+  const size = allowedSize(pane, drag?.size ?? stored);
   const isRow = edge === 'top';
   const growth = edge === 'right' ? 1 : -1;
   const position = (event: PointerEvent) => (isRow ? event.clientY : event.clientX);
@@ -39,8 +30,8 @@ export function useSplitter({ label, preference, edge, initial, min, max }: Pane
         event.preventDefault();
         event.currentTarget.setPointerCapture(event.pointerId);
         // A small window may be holding the pane below its remembered size.
-        const pane = event.currentTarget.parentElement!;
-        const startSize = isRow ? pane.offsetHeight : pane.offsetWidth;
+        const { offsetHeight, offsetWidth } = event.currentTarget.parentElement!;
+        const startSize = isRow ? offsetHeight : offsetWidth;
         setDrag({ from: position(event), startSize, size: startSize });
       }}
       onPointerMove={(event) => {
@@ -55,7 +46,10 @@ export function useSplitter({ label, preference, edge, initial, min, max }: Pane
         const keys = isRow ? ['ArrowUp', 'ArrowDown'] : ['ArrowLeft', 'ArrowRight'];
         if (!keys.includes(event.key) || event.altKey) return;
         event.preventDefault();
-        setPreference(preference, clamp(size + growth * (event.key === keys[0] ? -KEY_STEP : KEY_STEP)));
+        setPreference(
+          preference,
+          allowedSize(pane, size + growth * (event.key === keys[0] ? -KEY_STEP : KEY_STEP)),
+        );
       }}
     />
   );

@@ -1,5 +1,3 @@
-import { runCommand } from '../commands/registry.ts';
-import { unsavedWork } from '../files/open-model.ts';
 import { call, on, useConnection } from '../host/client.ts';
 import { followCheck } from '../stores/check.ts';
 import { useDialogs } from '../stores/dialogs.ts';
@@ -10,7 +8,6 @@ import { followSelection } from '../stores/selection.ts';
 import { useSession } from '../stores/session.ts';
 import { followShapes } from '../stores/shapes.ts';
 import { showError, toast } from '../stores/toasts.ts';
-import { followMenus } from './host-menus.ts';
 
 /** The open model's path outlives a reload of the page, in this tab only. */
 const RESUME_KEY = 'trtscope.resume';
@@ -21,11 +18,7 @@ export function followHost(): void {
   followCheck();
   followShapes();
   followSelection();
-  followMenus();
   on('session.notice', ({ level, message }) => toast(level, message));
-  on('session.command', ({ command }) => {
-    if (useDialogs.getState().dialogs.length === 0) runCommand(command);
-  });
   on('document.changed', (state) => {
     if (state.status === 'opening') clearLog();
     else if (state.status === 'open') sessionStorage.setItem(RESUME_KEY, state.document.path);
@@ -37,9 +30,6 @@ export function followHost(): void {
   useConnection.subscribe(({ status }, previous) => {
     if (status === 'connected') startSession().catch(showError);
     else if (previous.status === 'connected') endSession();
-  });
-  addEventListener('beforeunload', (event) => {
-    if (unsavedWork().length > 0) event.preventDefault();
   });
 }
 

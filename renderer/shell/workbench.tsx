@@ -10,42 +10,16 @@ import { showPanel, usePanels, type PanelPlace } from '../stores/panels.ts';
 import { usePreference } from '../stores/preferences.ts';
 import { PanelTabs } from './panel-tabs.tsx';
 import { PanelToolsTarget } from './panel-tools.tsx';
+import { PANES, SHOWS_INSPECTOR } from './panes.ts';
 import styles from './shell.module.css';
-import { useSplitter, type PaneLimits } from './splitter.tsx';
-
-const PANES = {
-  side: {
-    label: 'Width of the side panel',
-    preference: 'side.width',
-    edge: 'right',
-    initial: 300,
-    min: 220,
-    max: 720,
-  },
-  bottom: {
-    label: 'Height of the bottom panel',
-    preference: 'bottom.height',
-    edge: 'top',
-    initial: 250,
-    min: 120,
-    max: 900,
-  },
-  inspector: {
-    label: 'Width of the inspector',
-    preference: 'inspector.width',
-    edge: 'left',
-    initial: 350,
-    min: 260,
-    max: 800,
-  },
-} satisfies Record<string, PaneLimits>;
+import { useSplitter } from './splitter.tsx';
 
 interface ModelProps {
   readonly model: ModelView;
 }
 
 export function Workbench({ model }: ModelProps) {
-  const showsInspector = usePreference('inspector.shown', true);
+  const showsInspector = usePreference(SHOWS_INSPECTOR, true);
   return (
     <>
       <main className={styles.workbench}>

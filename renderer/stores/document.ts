@@ -17,9 +17,10 @@ export const useDocument = create<DocumentStore>(() => ({
   diskChange: null,
 }));
 
-/** Calls `listener` with each new revision. `signal` is aborted when that one is replaced or closed. */
+/** Calls `listener` with the open revision, if any, and each new one. `signal` is aborted when that one goes. */
 export function onModel(listener: (model: ModelView | null, signal: AbortSignal) => void): () => void {
   let lifetime = new AbortController();
+  if (hasModel()) listener(useDocument.getState().model, lifetime.signal);
   return useDocument.subscribe(({ model }, previous) => {
     if (model === previous.model) return;
     lifetime.abort();

@@ -7,3 +7,9 @@ interface SessionStore {
 }
 
 export const useSession = create<SessionStore>(() => ({ info: null }));
+
+/** Calls `listener` for the session that has begun, if one has, and for each later one. */
+export function onSession(listener: () => void): void {
+  useSession.subscribe(listener);
+  if (useSession.getState().info) listener();
+}

@@ -1,13 +1,6 @@
+export { formatCount, formatNumber } from '../../app/counts.ts';
+
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
-
-export function formatNumber(value: number): string {
-  return value.toLocaleString('en-US');
-}
-
-/** `1 node`, `1,200 nodes`. */
-export function formatCount(count: number, singular: string, plural = `${singular}s`): string {
-  return `${formatNumber(count)} ${count === 1 ? singular : plural}`;
-}
 
 export function formatBytes(bytes: number): string {
   const rounded = Number(bytes.toPrecision(3));

@@ -4,7 +4,8 @@ import { findDeclaration, type Declaration, type Operator } from '../../../app/c
 import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
 import type { Installation } from '../../../app/tensorrt/installation.ts';
 import type { NodeView } from '../../../app/view/contract.ts';
-import { call, on, useConnection } from '../../host/client.ts';
+import { call, on } from '../../host/client.ts';
+import { onSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';
 import { useTensorRT } from '../tensorrt/store.ts';
 import type { DraftOutput } from './draft.ts';
@@ -23,8 +24,7 @@ export const useCustomOps = create<CustomOpsStore>(() => ({
 
 export function followCustomOps(): void {
   on('customOps.changed', (state) => useCustomOps.setState(state));
-  useConnection.subscribe(({ status }) => {
-    if (status !== 'connected') return;
+  onSession(() => {
     call('customOps.state', {}).then((state) => useCustomOps.setState(state), showError);
   });
 }

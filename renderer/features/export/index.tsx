@@ -64,10 +64,12 @@ export const exportFeature: Feature = {
   start() {
     followProgress();
     announceEndings();
-    useDocument.subscribe(({ state }, before) => {
-      const path = state === before.state ? null : openedEngine(state);
+    const inspect = (state: DocumentState) => {
+      const path = openedEngine(state);
       if (path !== null) showEngineFile(path);
-    });
+    };
+    inspect(useDocument.getState().state);
+    useDocument.subscribe(({ state }, before) => state !== before.state && inspect(state));
   },
   commands: [
     {

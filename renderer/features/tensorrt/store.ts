@@ -5,7 +5,7 @@ import { call, on } from '../../host/client.ts';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { appendLog } from '../../stores/log.ts';
-import { useSession } from '../../stores/session.ts';
+import { onSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';
 
 interface TensorRTStore {
@@ -57,5 +57,5 @@ export function followTensorRT(): void {
       })),
     ),
   );
-  useSession.subscribe(() => void call('tensorrt.current', {}).then(show, showError));
+  onSession(() => void call('tensorrt.current', {}).then(show, showError));
 }

@@ -2,7 +2,7 @@
 export interface Palette {
   readonly font: string;
   readonly background: string;
-  /** Takes a CSS colour or `var(--token)`. Below full strength it is mixed with the background. */
+  /** Takes an opaque CSS colour or `var(--token)`. Below full strength it is mixed with the background. */
   color(css: string, strength?: number): string;
 }
 
@@ -12,16 +12,18 @@ export function readPalette(): Palette {
   const resolve = (css: string) =>
     css.replace(/var\((--[\w-]+)\)/g, (_, name: string) => style.getPropertyValue(name));
   const background = resolve('var(--bg-canvas)');
-  const probe = new OffscreenCanvas(1, 1).getContext('2d', { willReadFrequently: true })!;
-  const mix = (css: string, strength: number) => {
-    probe.globalAlpha = 1;
-    probe.fillStyle = background;
-    probe.fillRect(0, 0, 1, 1);
-    probe.globalAlpha = strength;
+  // A canvas reads any CSS colour, and gives an opaque one back as `#rrggbb`.
+  const probe = new OffscreenCanvas(1, 1).getContext('2d')!;
+  const valueOf = (css: string) => {
     probe.fillStyle = resolve(css);
-    probe.fillRect(0, 0, 1, 1);
-    const [red, green, blue] = probe.getImageData(0, 0, 1, 1).data;
-    return `#${((red! << 16) | (green! << 8) | blue!).toString(16).padStart(6, '0')}`;
+    return Number.parseInt(probe.fillStyle.slice(1), 16);
+  };
+  const behind = valueOf(background);
+  const mix = (css: string, strength: number) => {
+    const value = valueOf(css);
+    const channel = (shift: number) =>
+      Math.round(((value >> shift) & 255) * strength + ((behind >> shift) & 255) * (1 - strength)) << shift;
+    return `#${(channel(16) | channel(8) | channel(0)).toString(16).padStart(6, '0')}`;
   };
 
   const mixed = new Map<number, Map<string, string>>();

@@ -7,6 +7,8 @@ import { Projection, type View } from '../paint/projection.ts';
 const SPARE = { across: 48, down: 160 };
 
 const AHEAD = SPARE.down - 20;
+/** In the middle of a zoom, the eye misses a blur or a bare rim of this much. */
+const MOST_STRETCH = 1.16;
 
 interface Frame {
   readonly picture: Picture;
@@ -16,11 +18,19 @@ interface Frame {
 
 interface Painted extends Frame {
   readonly view: View;
+  readonly across: number;
   readonly hasSpare: boolean;
   readonly isDraft: boolean;
 }
 
-/** The canvas behind the cards. While a pan stays within what was painted, it is slid and not painted again. */
+/** Just what is in view, cards included, on a canvas of its size. */
+export function paintView(canvas: HTMLCanvasElement, picture: Picture, to: Projection): void {
+  Object.assign(canvas.style, { width: `${to.view.width}px`, height: `${to.view.height}px` });
+  const context = prepareCanvas(canvas, to.view, picture.palette.background);
+  paintGraph({ ...picture, pen: new CanvasPen(context, picture.palette.font), to });
+}
+
+/** The canvas behind the cards. While a gesture stays near what was painted, it is moved and not painted again. */
 export class Backdrop {
   private painted: Painted | null = null;
 
@@ -31,18 +41,13 @@ export class Backdrop {
     this.painted = null;
   }
 
-  show(frame: Frame, { view, across }: Projection): void {
+  show(frame: Frame, to: Projection): void {
     const { canvas, painted } = this;
-    const { picture, onPage, isMoving } = frame;
+    const { picture, isMoving } = frame;
+    const { view, across } = to;
     const isSameScale = painted?.view.zoom === view.zoom;
     const isSameSize = painted?.view.width === view.width && painted.view.height === view.height;
-    const isSamePicture =
-      painted?.picture === picture && painted.onPage === onPage && (isMoving || !painted.isDraft);
-    if (isSameScale && isSameSize && isSamePicture) {
-      const [right, down] = [view.x - painted.view.x, view.y - painted.view.y];
-      const spare = painted.hasSpare ? SPARE : { across: 0, down: 0 };
-      if (Math.abs(right) <= spare.across && Math.abs(down) <= spare.down) return this.slide(right, down);
-    }
+    if (isSameSize && stillServes(painted, frame, view)) return this.place(painted, to);
 
     const size = { width: view.width + 2 * SPARE.across, height: view.height + 2 * SPARE.down };
     if (!isSameSize) Object.assign(canvas.style, { width: `${size.width}px`, height: `${size.height}px` });
@@ -56,12 +61,31 @@ export class Backdrop {
     const shown = hasSpare ? { ...view, ...size, x: view.x + SPARE.across, y: centred.y + SPARE.down } : view;
     const pen = new CanvasPen(context, picture.palette.font);
     const isDraft = paintGraph({ ...picture, pen, to: new Projection(shown, across) }, frame) === 'draft';
-    this.painted = { ...frame, view: centred, hasSpare, isDraft };
-    this.slide(0, -ahead);
+    this.painted = { ...frame, view: centred, across, hasSpare, isDraft };
+    this.place(this.painted, to);
   }
 
-  private slide(right: number, down: number): void {
+  private place(painted: Painted, { view, across }: Projection): void {
     const sharp = (offset: number) => Math.round(offset * devicePixelRatio) / devicePixelRatio;
-    this.canvas.style.transform = `translate(${sharp(right - SPARE.across)}px, ${sharp(down - SPARE.down)}px)`;
+    const [wider, taller] = [across / painted.across, view.zoom / painted.view.zoom];
+    const left = sharp(view.x - (painted.view.x + SPARE.across) * wider);
+    const top = sharp(view.y - (painted.view.y + SPARE.down) * taller);
+    this.canvas.style.transform = `matrix(${wider}, 0, 0, ${taller}, ${left}, ${top})`;
   }
+}
+
+function stillServes(painted: Painted, { picture, onPage, isMoving }: Frame, view: View): boolean {
+  if (painted.picture !== picture || painted.onPage !== onPage || (painted.isDraft && !isMoving))
+    return false;
+  const stretch = view.zoom / painted.view.zoom;
+  if (stretch === 1) {
+    const spare = painted.hasSpare ? SPARE : { across: 0, down: 0 };
+    return (
+      Math.abs(view.x - painted.view.x) <= spare.across && Math.abs(view.y - painted.view.y) <= spare.down
+    );
+  }
+  // A zoom keeps one point of the view in place. Any further shift is a pan, which would bare a whole side.
+  const shift = (axis: 'x' | 'y') => Math.abs(view[axis] - painted.view[axis] * stretch);
+  const isZoomOnly = Math.max(shift('x') / view.width, shift('y') / view.height) <= MOST_STRETCH - 1;
+  return isMoving && isZoomOnly && Math.max(stretch, 1 / stretch) <= MOST_STRETCH;
 }

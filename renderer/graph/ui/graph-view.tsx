@@ -1,5 +1,4 @@
 import '@xyflow/react/dist/base.css';
-import './colors.css';
 import { CircleSlash, TriangleAlert } from 'lucide-react';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { EmptyState } from '../../components/empty-state.tsx';

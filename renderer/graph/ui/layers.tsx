@@ -5,6 +5,7 @@ import { call } from '../../host/client.ts';
 import { showError } from '../../stores/toasts.ts';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
+import { afterDrawing } from '../stage/drawn-mark.ts';
 import { useStage } from '../stage/stage.ts';
 import { Backdrop } from './backdrop.ts';
 import { CardView, type CardNode } from './card-node.tsx';
@@ -39,6 +40,7 @@ export function Layers() {
   const [page, setPage] = useState<Page>({ picture: null, nodes: [] });
   if (page.picture !== picture) setPage(pageFor(picture, page));
   const [flow, setFlow] = useState<ReactFlowInstance<CardNode> | null>(null);
+  const [firstView] = useState(camera.view);
   const canvas = useRef<HTMLCanvasElement>(null);
   const onPage = useRef(NO_BOXES);
   const isSteering = useRef(false);
@@ -49,17 +51,16 @@ export function Layers() {
   }, [page.nodes]);
 
   useEffect(() => {
-    if (!flow) return undefined;
     const element = canvas.current!;
     const backdrop = new Backdrop(element);
     let last = camera.view;
     let motion: { lastStep: number; stillFrames: number; isGesture: boolean } | null = null;
     const stop = camera.onFrame(() => {
       const { view, projection } = camera;
-      const shown = flow.getViewport();
+      const shown = flow?.getViewport() ?? view;
       if (shown.x !== view.x || shown.y !== view.y || shown.zoom !== view.zoom) {
         isSteering.current = true;
-        void flow.setViewport(view);
+        void flow!.setViewport(view);
         isSteering.current = false;
       }
       // One step is a jump, and is painted in full. A second one before the view has come to rest is a gesture.
@@ -94,7 +95,7 @@ export function Layers() {
     };
   }, [flow]);
 
-  useDrawnMark(flow ? page.picture : null);
+  useDrawnNotice(flow ? page.picture : null);
   const selected = page.picture?.selected?.boxes;
   const active = selected?.length === 1 && page.nodes.some(({ id }) => Number(id) === selected[0]);
   return (
@@ -107,6 +108,7 @@ export function Layers() {
         tabIndex={0}
         nodes={page.nodes}
         nodeTypes={NODE_TYPES}
+        defaultViewport={firstView}
         onInit={setFlow}
         onViewportChange={(viewport: Viewport) => flow && !isSteering.current && camera.follow(viewport)}
         minZoom={LEAST_ZOOM}
@@ -130,15 +132,13 @@ export function Layers() {
   );
 }
 
-/** Says that a revision is on screen, which starts its check. A task queued from a frame runs after its paint. */
-function useDrawnMark(picture: Picture | null): void {
-  const revision = picture?.scene.graph.revision;
+/** Tells the host that a revision is on screen, which starts its check. */
+function useDrawnNotice(picture: Picture | null): void {
+  const graph = picture?.scene.graph;
   useLayoutEffect(() => {
-    if (revision === undefined) return;
-    const announce = () => {
-      performance.mark('graph-drawn');
-      call('view.drawn', { revision }).catch(showError);
-    };
-    requestAnimationFrame(() => setTimeout(announce));
-  }, [revision]);
+    if (!graph) return;
+    afterDrawing(graph)
+      .then(() => call('view.drawn', { revision: graph.revision }))
+      .catch(showError);
+  }, [graph]);
 }

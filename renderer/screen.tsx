@@ -1,7 +1,6 @@
-import './theme/base.css';
 import { Bug } from 'lucide-react';
+import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
-import { toFailure } from '../app/errors.ts';
 import { listenForShortcuts } from './commands/keyboard.ts';
 import { EmptyState } from './components/empty-state.tsx';
 import { ErrorBoundary } from './components/error-boundary.tsx';
@@ -13,12 +12,9 @@ import { installFeatures } from './features/registry.ts';
 import { shapesFeature } from './features/shapes/index.tsx';
 import { tensorrtFeature } from './features/tensorrt/index.tsx';
 import { graphFeature } from './graph/index.tsx';
-import { connect } from './host/client.ts';
 import { panelsFeature } from './panels/index.tsx';
 import { App } from './shell/app.tsx';
 import { shellFeature } from './shell/shell-feature.tsx';
-import { followHost } from './shell/start-session.ts';
-import { followTheme } from './theme/theme.ts';
 
 const features = [
   panelsFeature,
@@ -31,22 +27,23 @@ const features = [
   exportFeature,
 ];
 
-const root = createRoot(document.getElementById('root')!);
-try {
-  followTheme();
-  followHost();
+/** Takes the place of the first look within one task, so that no frame is without the graph. */
+export function showScreen(element: HTMLElement, startFailure: string | null): void {
+  const root = createRoot(element);
+  if (startFailure !== null) {
+    return root.render(
+      <EmptyState icon={Bug} tone="error" title="trtscope could not start">
+        {startFailure}
+      </EmptyState>,
+    );
+  }
   installFeatures([...features, shellFeature(features)]);
   listenForShortcuts();
-  connect();
-  root.render(
-    <ErrorBoundary subject="The window">
-      <App />
-    </ErrorBoundary>,
-  );
-} catch (error) {
-  root.render(
-    <EmptyState icon={Bug} tone="error" title="trtscope could not start">
-      {toFailure(error).message}
-    </EmptyState>,
+  flushSync(() =>
+    root.render(
+      <ErrorBoundary subject="The window">
+        <App />
+      </ErrorBoundary>,
+    ),
   );
 }
