@@ -23,8 +23,6 @@ export interface ModelOutline {
 }
 
 export interface PieceSummary extends ModelOutline {
-  /** The ids that its nodes have in the open model. */
-  readonly nodes: readonly NodeId[];
   /** Sentences on types that had to be guessed. */
   readonly warnings: readonly string[];
 }

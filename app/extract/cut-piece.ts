@@ -3,13 +3,7 @@ import type { CheckResult } from '../check/contract.ts';
 import { tensorrtType } from '../check/result.ts';
 import { AppError } from '../errors.ts';
 import { makeTensor } from '../onnx/make.ts';
-import {
-  MAIN_SCOPE,
-  type ModelIndex,
-  type NodeEntry,
-  type NodeId,
-  type TensorId,
-} from '../onnx/model-index.ts';
+import { MAIN_SCOPE, type ModelIndex, type NodeEntry, type TensorId } from '../onnx/model-index.ts';
 import type { Model, Tensor, ValueType } from '../onnx/model.ts';
 import { sortNodes } from '../onnx/node-order.ts';
 import { extractSubgraph } from '../onnx/subgraph.ts';
@@ -41,7 +35,6 @@ export interface CheckedSource extends Source {
 
 export interface CutModel {
   readonly model: Model;
-  readonly nodes: readonly NodeId[];
   readonly warnings: readonly string[];
 }
 
@@ -70,7 +63,7 @@ export function cutChoice(source: Source, choice: Choice): CutModel {
     );
     return guess;
   };
-  const { model, nodes, inputs } = extractSubgraph(index, [...choice.nodes, ...helpers], {
+  const { model, inputs } = extractSubgraph(index, [...choice.nodes, ...helpers], {
     outputs: bare.outputs,
     typeOf,
   });
@@ -89,7 +82,7 @@ export function cutChoice(source: Source, choice: Choice): CutModel {
       ({ name, type }) => type && !contradicts(type, shapes.types[tensorsByName.get(name)!]!),
     ),
   };
-  return { model: { ...model, graph }, nodes, warnings };
+  return { model: { ...model, graph }, warnings };
 }
 
 /**

@@ -19,13 +19,8 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
 
   return {
     async 'extract.describe'({ revision, piece }, { signal }) {
-      const { model, nodes, warnings } = await cutDocument(
-        workspace,
-        workspace.require(revision),
-        piece,
-        signal,
-      );
-      return { ...outlineOf(model), nodes, warnings };
+      const { model, warnings } = await cutDocument(workspace, workspace.require(revision), piece, signal);
+      return { ...outlineOf(model), warnings };
     },
 
     async 'extract.save'({ revision, piece, path }, { signal }) {

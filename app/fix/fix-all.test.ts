@@ -3,7 +3,7 @@ import { loweringFix } from './fix.ts';
 import { fixBench } from './testing/fix-bench.ts';
 import { sketch } from './testing/sketch.ts';
 
-const { run } = fixBench();
+const { check, run } = fixBench();
 
 const blocked = sketch((s) => s.node('com.microsoft.QuickGelu', [s.input(['batch', 'length'])]));
 const fixWith = (id, lower, label = 'exact') =>
@@ -38,6 +38,25 @@ test('an approximate fix needs consent, and must have the right scale as well as
 test('a fix that TensorRT refuses just the same is taken back', async () => {
   const result = await run(blocked, { fixes: [fixWith('idle', (site) => site.copy())] });
   expect([outcomes(result), result.model]).toEqual([[['idle', 'proved', false]], blocked]);
+});
+
+test('a fix is kept when the next failure is of the same kind, and neither names a node', async () => {
+  const twoTables = sketch((s) =>
+    [1, 2].map(() => {
+      const rows = s.node('Gather', [s.weights([9, 4], 'int8', -99, 99), s.input([3], 'int64')]);
+      return s.node('DequantizeLinear', [rows, s.constant(0.1), s.constant(0, 'int8')]);
+    }),
+  );
+  const nameless = async (model, depth) => {
+    const result = await check(model, { ...depth, locate: true });
+    const blockers = result.blockers.slice(0, 1).map(({ node, relatedNodes, ...blocker }) => ({
+      ...blocker,
+      node: null,
+      relatedNodes: node === null ? relatedNodes : [node],
+    }));
+    return { ...result, blockers };
+  };
+  expect((await run(twoTables, { check: nameless })).check.verdict).toBe('builds');
 });
 
 test('random nodes draw the same numbers in both models', async () => {

@@ -1,6 +1,6 @@
 /** Applies, proves and checks again, until nothing more applies. */
 import type { CheckOptions } from '../check/check-model.ts';
-import type { CheckResult } from '../check/contract.ts';
+import type { Blocker, CheckResult } from '../check/contract.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import type { Model } from '../onnx/model.ts';
 import { FIXES } from './catalogue.ts';
@@ -126,9 +126,13 @@ function foundAgain(model: Model, targets: readonly NumberedTarget[]): NumberedT
 /** Equal for two models that TensorRT refuses in the same places for the same reasons. */
 function signature(model: Model, { blockers }: CheckResult): string {
   const { nodes } = indexModel(model);
-  const describe = (id: number | null) => [nodes[id ?? -1]?.node.op, nodes[id ?? -1]?.node.outputs[0]];
+  // Without a node, only the words tell two failures apart. Layer numbers in them shift with every edit.
+  const placeOf = ({ node, message }: Blocker) =>
+    node === null
+      ? [message.replace(/(?<=Layer\* )\d+/g, '')]
+      : [nodes[node]!.node.op, nodes[node]!.node.outputs[0]];
   return JSON.stringify(
-    blockers.map(({ stage, rule, node }) => [stage, rule, ...describe(node)].join()).sort(),
+    blockers.map((blocker) => [blocker.stage, blocker.rule, ...placeOf(blocker)].join()).sort(),
   );
 }
 

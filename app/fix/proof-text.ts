@@ -24,7 +24,7 @@ function measurements({ maxDifference, cosine }: Proof): string {
   return `largest difference ${formatDifference(maxDifference)}, cosine ${formatCosine(cosine)}`;
 }
 
-export function describeProof(proof: Proof): string {
+function describeProof(proof: Proof): string {
   const { outcome, reason, trials } = proof;
   const figures = measurements(proof);
   if (outcome === 'unprovable') return `Cannot be proved. ${reason}`;

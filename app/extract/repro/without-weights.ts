@@ -6,7 +6,7 @@ import { readTensorBytes } from '../../onnx/tensor-data.ts';
 import { allTensors, mapScopes, mapTensors } from '../../onnx/walk.ts';
 
 /** Up to this many elements are a node's settings (axes, pads, a scale), and the error often turns on them. */
-export const MOST_KEPT_ELEMENTS = 8;
+const MOST_KEPT_ELEMENTS = 8;
 /** The pads of a tensor of rank 8. */
 const MOST_KEPT_INDICES = 16;
 

@@ -57,7 +57,7 @@ export function removeDead(model: Model, before: ModelIndex): { model: Model; re
   return { model: pruned, removed };
 }
 
-export function isUnused({ outputs }: NodeEntry, uses: readonly number[]): boolean {
+function isUnused({ outputs }: NodeEntry, uses: readonly number[]): boolean {
   return outputs.every((id) => id === NO_TENSOR || uses[id] === 0);
 }
 

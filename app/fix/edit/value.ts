@@ -31,7 +31,7 @@ export type Operand = Value | number;
 export type Size = Value | number;
 
 /** Past every dimension, and still within the 32 bits that older TensorRT releases count in. */
-export const TO_END = 2 ** 31 - 1;
+const TO_END = 2 ** 31 - 1;
 
 export class Value {
   constructor(
