@@ -1,3 +1,4 @@
+import { formatCount, formatNumber } from '../counts.ts';
 import { dataTypeFromCode } from '../onnx/data-type.ts';
 import type { ModelIndex, NodeEntry } from '../onnx/model-index.ts';
 import type { Attribute, Tensor } from '../onnx/model.ts';
@@ -48,7 +49,7 @@ function attributeText({ name, type, value }: Attribute): string {
     case 'tensor':
       return tensorText(value);
     case 'graph':
-      return `${value.nodes.length} ${value.nodes.length === 1 ? 'node' : 'nodes'}`;
+      return formatCount(value.nodes.length, 'node');
     case 'sparseTensor':
       return `sparse ${value.values.dtype}[${value.dims.join(', ')}]`;
     case 'type':
@@ -81,11 +82,11 @@ function tensorText(tensor: Tensor): string {
 
 function listText<T>(items: readonly T[], text: (item: T) => string): string {
   const shown = items.slice(0, MOST_ITEMS).map((item) => text(item));
-  if (items.length > MOST_ITEMS) shown.push(`… ${items.length.toLocaleString('en')} in all`);
+  if (items.length > MOST_ITEMS) shown.push(`… ${formatNumber(items.length)} in all`);
   return `[${shown.join(', ')}]`;
 }
 
 function cut(text: string): string {
   if (text.length <= MOST_CHARACTERS) return text;
-  return `${text.slice(0, MOST_CHARACTERS)}… (${text.length.toLocaleString('en')} characters in all)`;
+  return `${text.slice(0, MOST_CHARACTERS)}… (${formatNumber(text.length)} characters in all)`;
 }

@@ -11,19 +11,20 @@ const megabytes = (value: number) => `${Math.round(value)} MB`;
 /** In turns, so that a change in the machine's load falls on both. */
 async function sideBySide({ models, netron, runs }: BenchOptions, ours: string, theirs: string) {
   const pairs = await repeat(runs, async () => ({
-    ours: await openInTrtscope(join(models, `${ours}.onnx`)),
+    ...(await openInTrtscope(join(models, `${ours}.onnx`))),
     netron: await openInNetron(netron, join(models, `${theirs}.onnx`)),
   }));
-  return { ours: median(pairs.map((pair) => pair.ours)), netron: median(pairs.map((pair) => pair.netron)) };
+  const of = (key: keyof (typeof pairs)[0]) => median(pairs.map((pair) => pair[key]));
+  return { ours: of('drawn'), whole: of('whole'), netron: of('netron') };
 }
 
 export async function openingRows(options: BenchOptions): Promise<Row[]> {
   const rows: Row[] = [];
   for (const name of ['kokoro', 'piper']) {
-    const { ours, netron } = await sideBySide(options, name, name);
+    const { ours, whole, netron } = await sideBySide(options, name, name);
     rows.push({
       work: `File to drawn graph, \`${name}\``,
-      ours: `${seconds(ours)}: ${(netron / ours).toFixed(1)} times as fast`,
+      ours: `${seconds(ours)}: ${(netron / ours).toFixed(1)} times as fast; the whole window in ${seconds(whole)}`,
       peer: `Netron: ${seconds(netron)}`,
       goal: 'at least 15 times as fast',
       met: netron / ours >= 15,
@@ -59,7 +60,7 @@ export function scalingRows({ runs }: BenchOptions): Promise<Row[]> {
       const path = join(folder, `${nodeCount}.onnx`);
       await writeModel(transformerModel(nodeCount), path);
       return {
-        time: median(await repeat(runs, () => openInTrtscope(path))),
+        time: median((await repeat(runs, () => openInTrtscope(path))).map(({ drawn }) => drawn)),
         memory: await memoryOfTrtscope(path),
       };
     };

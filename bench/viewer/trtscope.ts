@@ -61,8 +61,14 @@ export function withTrtscope<Result>(
   );
 }
 
-export function openInTrtscope(model: string): Promise<number> {
-  return withTrtscope(model, (session) => session.open());
+/** Milliseconds until the graph is drawn, and until the panels stand around it and it answers the mouse. */
+export function openInTrtscope(model: string): Promise<{ drawn: number; whole: number }> {
+  return withTrtscope(model, async ({ open, page }) => {
+    const drawn = await open();
+    const since = performance.now();
+    await page.waitForFunction(() => document.querySelector('.react-flow__node'));
+    return { drawn, whole: drawn + performance.now() - since };
+  });
 }
 
 /** From the start until the verdict is on screen, in MB. */

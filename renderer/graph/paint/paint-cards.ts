@@ -1,6 +1,6 @@
 /** Cards as the canvas draws them: from afar, in an export, and for the moment until the page has its own. */
 import { boundsOfVertex, inflate } from '../../layout/queries.ts';
-import { CARD, FONT_SIZE, headerHeight, titleSize, type Card } from '../scene/cards.ts';
+import { CARD, FONT_SIZE, headerHeight, isPill, titleSize, type Card } from '../scene/cards.ts';
 import { stubOf } from '../scene/stubs.ts';
 import { textWidth } from '../scene/text-fit.ts';
 import { FADED, regionColor, STRENGTH, VISIBLE_FROM, type Painting } from './picture.ts';
@@ -16,8 +16,8 @@ function onScreen({ layout, to }: Painting, vertex: number, margin = 0): Rectang
   return [to.x(left), to.y(top), (right - left) * to.across, (bottom - top) * to.zoom];
 }
 
-function radiusOf({ look, rows }: Card): number {
-  return (look === 'terminal' || look === 'outer') && rows.length === 0 ? CARD.header / 2 : CARD.radius;
+function radiusOf(card: Card): number {
+  return isPill(card) ? CARD.header / 2 : CARD.radius;
 }
 
 export function paintHalos(painting: Painting, boxes: readonly number[], isDraft: boolean): void {

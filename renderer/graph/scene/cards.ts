@@ -64,6 +64,11 @@ export function headerHeight({ look }: Card): number {
   return look === 'shape' ? CARD.quietHeader : CARD.header;
 }
 
+/** An input or an output with nothing written inside has round ends. */
+export function isPill({ look, rows }: Card): boolean {
+  return (look === 'terminal' || look === 'outer') && rows.length === 0;
+}
+
 export function titleSize({ look }: Card): number {
   return look === 'shape' ? FONT_SIZE.quietTitle : FONT_SIZE.title;
 }

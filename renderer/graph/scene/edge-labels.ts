@@ -53,7 +53,7 @@ function tensorsBelow({ scene, layout }: Drawing, vertex: number): readonly Tens
 }
 
 /** `batch×3×224×224`. The type is named unless it is float32, and sizes that are known are shown as such. */
-export function typeLabel(inferred: InferredType | null, declared: TensorView): string {
+function typeLabel(inferred: InferredType | null, declared: TensorView): string {
   if (inferred?.container) return formatType(inferred);
   const dtype = inferred?.dtype ?? declared.dtype ?? declared.type;
   const { values, shape } = inferred ?? {};

@@ -3,7 +3,7 @@ import type { CSSProperties } from 'react';
 import { classNames } from '../../components/class-names.ts';
 import { GLYPH_LINE } from '../paint/pen.ts';
 import { GLYPHS, MARK_SIZE, type StatusMark } from '../paint/status-marks.ts';
-import type { Card } from '../scene/cards.ts';
+import { isPill, type Card } from '../scene/cards.ts';
 import styles from './card.module.css';
 
 export type CardNode = Node<{ card: Card; mark: StatusMark | null; isFaded: boolean }, 'card'>;
@@ -18,7 +18,7 @@ export function CardView({ data: { card, mark, isFaded } }: NodeProps<CardNode>)
   const className = classNames(
     styles.card,
     look === 'shape' && styles.quiet,
-    (look === 'terminal' || look === 'outer') && rows.length === 0 && styles.pill,
+    isPill(card) && styles.pill,
     mark?.status === 'unsupported' && styles.refused,
     isFaded && styles.faded,
   );
