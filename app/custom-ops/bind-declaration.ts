@@ -1,4 +1,5 @@
 /** Applies a declaration to one node: its attributes become numbers, and its inputs are checked to exist. */
+import { formatCount } from '../counts.ts';
 import { AppError } from '../errors.ts';
 import { findAttribute } from '../onnx/attributes.ts';
 import type { Node } from '../onnx/model.ts';
@@ -38,7 +39,7 @@ export function bindOutput(
     throw new DeclarationMismatch(
       input < count
         ? `The node leaves out input ${input}.`
-        : `There is no in${input}: the node has ${count} input${count === 1 ? '' : 's'}, counted from in0.`,
+        : `There is no in${input}: the node has ${formatCount(count, 'input')}, counted from in0.`,
     );
   };
   const bind = (expression: Expression): Expression => {

@@ -1,9 +1,6 @@
 /** The rules that span a declaration's outputs. The file reader and the form both ask here. */
-import type { OutputDeclaration } from './declaration.ts';
+import { MAX_RANK, type OutputDeclaration } from './declaration.ts';
 import { formatTerm, partsOf, type ShapeTerm } from './expression.ts';
-
-/** `nvinfer1::Dims::MAX_DIMS`. */
-export const MAX_RANK = 8;
 
 export interface ParsedOutput {
   readonly dtype: OutputDeclaration['dtype'];

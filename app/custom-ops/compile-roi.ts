@@ -14,7 +14,8 @@ const ON_WINDOWS = process.platform === 'win32';
 const LIBRARY = ON_WINDOWS ? 'trtscope_roi.dll' : 'libtrtscope_roi.so';
 
 // Every major architecture, and PTX for later ones, so that the library goes wherever its engines do.
-const FLAGS = ['-O3', '-std=c++17', '-arch=all-major', '--threads=0', '-shared'];
+// The kernels need no device link, in which nvcc's threads share one temporary file and now and then fail.
+const FLAGS = ['-O3', '-std=c++17', '-arch=all-major', '--threads=0', '--no-device-link', '-shared'];
 const HOST_FLAGS = ON_WINDOWS ? [] : ['-Xcompiler', '-fPIC,-fvisibility=hidden,-Wno-deprecated-declarations'];
 
 export function findNvcc(env = process.env): string | null {

@@ -19,6 +19,9 @@ export const TENSORRT_TYPES = [
 
 export type TensorRTType = (typeof TENSORRT_TYPES)[number];
 
+/** `nvinfer1::Dims::MAX_DIMS`. */
+export const MAX_RANK = 8;
+
 export interface OutputDeclaration {
   /** `in0` is whatever type input 0 has. */
   readonly dtype: TensorRTType | `in${number}`;

@@ -1,3 +1,4 @@
+import { formatCount } from '../counts.ts';
 import type { DataType } from '../onnx/data-type.ts';
 import type { Node } from '../onnx/model.ts';
 import { bindOutput, DeclarationMismatch, parseOutputs } from './bind-declaration.ts';
@@ -46,7 +47,7 @@ export function evaluateDeclaration<Size>(
         if (expression.axis >= -shape.length && expression.axis < shape.length) {
           return shape.at(expression.axis) as Size;
         }
-        const axes = `${shape.length} ${shape.length === 1 ? 'axis' : 'axes'}`;
+        const axes = formatCount(shape.length, 'axis', 'axes');
         throw new DeclarationMismatch(`There is no ${formatTerm(expression)}: that input has ${axes}.`);
       }
       case 'operation':

@@ -2,7 +2,7 @@
 import { fixedRule, type LogRule } from './log-rule.ts';
 
 /** The ways that GCC, Clang, nvcc and MSVC say that a name is unknown. */
-export function undeclared(name: string): RegExp[] {
+function undeclared(name: string): RegExp[] {
   return [
     `'(?<name>${name})' (?:was not declared in this scope|does not name a type|has not been declared)`,
     `there are no arguments to '(?<name>${name})' that depend on a template parameter`,
