@@ -1,6 +1,7 @@
 /** How far an engine's outputs may lie from ONNX Runtime's and still be the same computation. */
 import { compareTensors } from '../fix/proof/compare-tensors.ts';
 import { isFloat } from '../onnx/data-type.ts';
+import { indexModel } from '../onnx/model-index.ts';
 import type { Model, Tensor } from '../onnx/model.ts';
 import { allTensors } from '../onnx/walk.ts';
 import type { BuildOptions } from './build-flags.ts';
@@ -12,7 +13,9 @@ const TOLERANCES = { fp32: 1e-3, tf32: 0.02, fp16: 0.1, coarse: 0.5 };
 /** For the largest difference, measured against the element's own size plus a typical element's. */
 export function toleranceFor({ fp16, bf16, tf32 }: BuildOptions, model: Model): number {
   const types = new Set(allTensors(model).map((tensor) => tensor.dtype));
-  const quantised = model.graph.nodes.some((node) => node.op === 'QuantizeLinear');
+  const ops = new Set(indexModel(model).nodes.map(({ node }) => node.op));
+  // Quantising turns a difference in the last bit into a whole step, also where it is spelled out in float.
+  const quantised = ops.has('QuantizeLinear') || (ops.has('Round') && ops.has('Clip'));
   if (bf16 || types.has('bfloat16') || quantised) return TOLERANCES.coarse;
   if (fp16 || types.has('float16')) return TOLERANCES.fp16;
   return tf32 ? TOLERANCES.tf32 : TOLERANCES.fp32;

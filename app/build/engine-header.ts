@@ -1,10 +1,12 @@
 /**
  * The first bytes of a plan file. NVIDIA does not document them: the offsets are as seen in plans from
- * TensorRT 10.6 and TensorRT-RTX 1.4 to 1.7. They only explain; TensorRT decides whether a plan loads.
+ * TensorRT 10.6 and TensorRT-RTX 1.4 to 1.7.
  */
 import type { Release } from '../tensorrt/installation.ts';
 
 export const HEADER_BYTES = 64;
+/** Far enough to hold the table of sections, which has 24 bytes for each. */
+export const START_BYTES = 512;
 
 export interface PlanHeader {
   /** Null for a layout that is not recognised, such as that of TensorRT 8. */
@@ -29,6 +31,11 @@ export function readPlanHeader(start: Buffer): PlanHeader | null {
     builtWith: { product, version: version.join('.') },
     declaredBytes: Number(start.readBigUInt64LE(SIZE_AT)),
   };
+}
+
+/** Whether the table lists a lean runtime or a plugin library. Its tags are written backwards. */
+export function holdsHostCode(start: Buffer): boolean {
+  return /^(?:.{8})+(?:NAEL|NGLP)\0{4}/s.test(start.toString('latin1'));
 }
 
 /** Ultralytics writes a length and that much JSON before the plan. Returns where the plan would then start. */

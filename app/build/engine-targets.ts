@@ -15,7 +15,10 @@ export const GPU_FAMILIES: Readonly<Record<number, string>> = {
 };
 
 /** TensorRT-RTX passes over data-centre GPUs such as the H100. Asked to, it builds one an engine that runs nowhere. */
-export function canTarget({ product }: Release, { computeCapability }: Gpu): boolean {
+export function canTarget(
+  { product }: Release,
+  { computeCapability }: Pick<Gpu, 'computeCapability'>,
+): boolean {
   return product !== 'tensorrt-rtx' || computeCapability in GPU_FAMILIES || computeCapability >= 120;
 }
 

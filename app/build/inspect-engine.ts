@@ -1,13 +1,21 @@
 /** What can be told of an engine file, and why it does not load here. */
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
+import { formatNumber } from '../counts.ts';
 import { AppError } from '../errors.ts';
 import { assertOrdinaryFile, describeFileError } from '../files/file-error.ts';
 import { readRange } from '../onnx/tensor-data.ts';
 import { productName, releaseName, type Release } from '../tensorrt/installation.ts';
 import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import type { EngineFault, EngineReport } from './contract.ts';
-import { HEADER_BYTES, readPlanHeader, wrappedPlanOffset, type PlanHeader } from './engine-header.ts';
+import {
+  HEADER_BYTES,
+  holdsHostCode,
+  readPlanHeader,
+  START_BYTES,
+  wrappedPlanOffset,
+  type PlanHeader,
+} from './engine-header.ts';
 import { readLayers } from './engine-layers.ts';
 import { describeGpu } from './engine-targets.ts';
 import type { Gpu } from './engine.ts';
@@ -33,16 +41,15 @@ const DIAGNOSTICS: readonly EngineFault[] = [
   fault('broken-cuda', 'The CUDA driver or runtime is not installed properly.', 'Run "trtscope doctor".'),
 ];
 
+const HOST_CODE = fault(
+  'host-code',
+  'It holds a runtime or plugins of its own, which loading it would execute.',
+  'If you trust its source, load it with "trtscope inspect --allowHostCode".',
+);
+
 /** TensorRT 10 and 11 give their reasons only in the log. */
 const LOGGED: readonly (readonly [RegExp, EngineFault])[] = [
-  [
-    /host code|HostCodeAllowed/i,
-    fault(
-      'host-code',
-      'It holds a runtime or plugins of its own, which loading it would execute.',
-      'If you trust its source, load it with "trtscope inspect --allowHostCode".',
-    ),
-  ],
+  [/host code|HostCodeAllowed/i, HOST_CODE],
   [/Version tag does not match|not compatible with this version/i, DIAGNOSTICS[0]!],
   [/incompatible device|compute (capability )?\d+\.\d/i, DIAGNOSTICS[1]!],
   [
@@ -101,6 +108,8 @@ export async function inspectEngine(
     return { ...report, faults: [...damage, ...mismatch, noGpu] };
   }
   if (damage.length) return { ...report, gpu, faults: [...damage, ...mismatch] };
+  // TensorRT 10.6 asks for leave to run a lean runtime, but takes an engine with a plugin library unasked.
+  if (!allowHostCode && holdsHostCode(start)) return { ...report, gpu, faults: [HOST_CODE] };
 
   const { facts, messages } = await load(worker, { path, device, trusted: allowHostCode }, signal);
   if (facts) {
@@ -109,7 +118,9 @@ export async function inspectEngine(
     const content = { ...rest, hardwareCompatibility, layers: readLayers(layersJson) };
     return { ...report, gpu, faults: [], content };
   }
-  const bits = (await worker.request('diagnosePlan', { header: start }, { signal })).value ?? 0;
+  const bits =
+    (await worker.request('diagnosePlan', { header: start.subarray(0, HEADER_BYTES) }, { signal })).value ??
+    0;
   const diagnosed = DIAGNOSTICS.filter((_, bit) => bits & (1 << bit));
   const faults = mismatch.length
     ? mismatch
@@ -119,7 +130,7 @@ export async function inspectEngine(
   return { ...report, gpu, faults, messages };
 }
 
-export function explainLoadFailure(messages: readonly string[], gpu: Gpu): EngineFault[] {
+function explainLoadFailure(messages: readonly string[], gpu: Gpu): EngineFault[] {
   const known = LOGGED.find(([pattern]) => messages.some((message) => pattern.test(message)));
   return [
     known?.[1] ?? fault('refused', `TensorRT does not load it on this ${describeGpu(gpu)}.`, BUILD_AGAIN),
@@ -152,7 +163,7 @@ async function readStart(path: string) {
   assertOrdinaryFile(stats, 'read', path);
   const bytes = stats.size;
   const at = (offset: number) =>
-    Buffer.from(readRange({ path, offset, length: Math.max(Math.min(HEADER_BYTES, bytes - offset), 0) }));
+    Buffer.from(readRange({ path, offset, length: Math.max(Math.min(START_BYTES, bytes - offset), 0) }));
   const offset = readPlanHeader(at(0)) ? 0 : (wrappedPlanOffset(at(0)) ?? 0);
   const start = at(offset);
   const header = readPlanHeader(start);
@@ -169,8 +180,8 @@ function fileFaults({ declaredBytes }: PlanHeader, bytes: number, offset: number
     );
   }
   if (bytes - offset < (declaredBytes ?? HEADER_BYTES)) {
-    const whole = declaredBytes === null ? '' : ` of ${(declaredBytes + offset).toLocaleString('en')}`;
-    const explanation = `The file is cut off: it has ${bytes.toLocaleString('en')}${whole} bytes.`;
+    const whole = declaredBytes === null ? '' : ` of ${formatNumber(declaredBytes + offset)}`;
+    const explanation = `The file is cut off: it has ${formatNumber(bytes)}${whole} bytes.`;
     faults.push(fault('truncated', explanation, 'Copy it again.'));
   }
   return faults;

@@ -1,4 +1,5 @@
 /** The form's view of a profile: one field per dimension name, however many inputs share it. */
+import { formatCount } from '../counts.ts';
 import {
   BOUNDS,
   isOpen,
@@ -105,10 +106,7 @@ function readField(field: ProfileField, text: FieldText): Record<Bound, number[]
       );
     }
     if (values.length && values.length !== (field.length ?? values.length)) {
-      return fault(
-        bound,
-        `${bound} needs ${field.length} value${field.length === 1 ? '' : 's'}, not ${values.length}.`,
-      );
+      return fault(bound, `${bound} needs ${formatCount(field.length!, 'value')}, not ${values.length}.`);
     }
     if (field.kind === 'dimension' && values.some((size) => size < 0 || size > MAX_DIMENSION)) {
       return fault(bound, `${bound} must lie between 0 and ${MAX_DIMENSION}.`);

@@ -1,8 +1,10 @@
 import { expect, it } from 'vitest';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
+import { npyOf } from '../testing/build-models.ts';
+import { scratchFile } from '../testing/scratch.ts';
 import { compareOutput, toleranceFor } from './compare-outputs.ts';
-import { chooseInputs } from './run-inputs.ts';
+import { chooseInputs, readInputFiles } from './run-inputs.ts';
 import { DEFAULT_SETTINGS } from './settings.ts';
 
 const model = makeModel({
@@ -53,4 +55,15 @@ it('tells rounding from a wrong result', () => {
   expect(matches([1, 2, NaN], { bf16: true })).toBe(false);
   expect(matches([1, 2], { bf16: true })).toBe(false);
   expect(compareOutput(tensor([1000], 'int64'), tensor([1001], 'int64'), 0.5).matches).toBe(false);
+});
+
+it('allows for quantising that is spelled out in float', () => {
+  const nodes = [makeNode('Round', ['x'], ['whole']), makeNode('Clip', ['whole'], ['y'])];
+  const tolerance = (used) => toleranceFor({ ...DEFAULT_SETTINGS, tf32: false }, makeModel({ nodes: used }));
+  expect([tolerance(nodes), tolerance(nodes.slice(0, 1))]).toEqual([0.5, 0.001]);
+});
+
+it("reads a file under the parser's name for an input", async () => {
+  const path = scratchFile('b.npy', npyOf([2], [1, 2]));
+  expect(await readInputFiles(model, [{ name: '__b', path }])).toMatchObject([{ name: 'b', dims: [2] }]);
 });

@@ -28,9 +28,11 @@ export function readInputFiles(model: Model, files: readonly InputFile[]): Promi
   const inputs = modelInputs(model);
   return Promise.all(
     files.map(async ({ name, path }) => {
-      const input = inputs.find((each) => each.name === name);
+      // The form knows an input that is also an output by the parser's name for it.
+      const input =
+        inputs.find((each) => each.name === name) ?? inputs.find((each) => `__${each.name}` === name);
       if (!input) throw new AppError('bad-input', unknownInputMessage(name, inputs));
-      const tensor = await readInputFile(path, name);
+      const tensor = await readInputFile(path, input.name);
       const wanted = input.declaredType?.kind === 'tensor' ? input.declaredType.dtype : tensor.dtype;
       if (tensor.dtype === wanted) return tensor;
       throw new AppError('bad-input', `${path} holds ${tensor.dtype}, and the input ${name} is ${wanted}.`);

@@ -11,12 +11,14 @@ export function formatMilliseconds(milliseconds: number): string {
 
 export function describeComparison(shape: readonly number[], comparison: OutputComparison | null): string {
   if (!comparison) return 'not compared';
-  const { expectedShape, maxDifference, cosine } = comparison;
+  const { matches, expectedShape, maxDifference, maxRelativeDifference, cosine } = comparison;
   if (expectedShape.join() !== shape.join())
     return `ONNX Runtime gives the shape ${describeShape(expectedShape)}`;
   if (maxDifference === null) return 'only one side holds a NaN or an infinity';
   if (maxDifference === 0) return 'equal';
-  return `largest difference ${maxDifference.toExponential(1)}, cosine ${cosine.toFixed(6)}`;
+  const relative =
+    matches || maxRelativeDifference === null ? '' : ` (relative ${maxRelativeDifference.toExponential(1)})`;
+  return `largest difference ${maxDifference.toExponential(1)}${relative}, cosine ${cosine.toFixed(6)}`;
 }
 
 export function describeRange(range: EngineTensor['ranges'][number]): string {

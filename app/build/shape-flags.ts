@@ -48,7 +48,7 @@ export function parseInputFiles(text: string): { name: string; path: string }[] 
 }
 
 /** Negative numbers pass, since they are fair values for a shape tensor. */
-export function parseDims(text: string): number[] | null {
+function parseDims(text: string): number[] | null {
   if (text.trim().toLowerCase() === 'scalar') return [];
   const dims = text.split(/[xX×]/).map(parseWholeNumber);
   return dims.every((dim) => dim !== null) ? dims : null;

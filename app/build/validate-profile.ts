@@ -1,4 +1,5 @@
 /** Checks a profile against the network's inputs, before the builder does so in words of its own. */
+import { formatCount } from '../counts.ts';
 import {
   BOUNDS,
   describeShape,
@@ -97,7 +98,7 @@ function checkRange(input: ProfileInput, range: GivenRange): ProfileProblem[] {
   const wrong = BOUNDS.find((bound) => range[bound]!.length !== length);
   if (wrong) {
     const wanted = input.isShapeTensor
-      ? `is a shape tensor of ${length} value${length === 1 ? '' : 's'}`
+      ? `is a shape tensor of ${formatCount(length, 'value')}`
       : `has the shape ${describeShape(input.shape)}`;
     const message = `${name} ${wanted}, but its ${wrong} is ${formatDims(range[wrong]!)}.`;
     return [problem('wrong-length', name, message, null, wrong)];

@@ -3,7 +3,7 @@ import { build, buildPlan, savePlan } from './worker/build-requests.ts';
 import { describeEngine, diagnosePlan, listGpus, runEngine, selectGpu } from './worker/engine-requests.ts';
 
 export type { BuildProgressEvent } from './build-progress.ts';
-export type { BuildAttempt, BuildRequest } from './worker/build-requests.ts';
+export type { BuildAttempt } from './worker/build-requests.ts';
 
 export const buildRequests = {
   build,

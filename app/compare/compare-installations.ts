@@ -27,17 +27,13 @@ async function checkWith(
 ): Promise<CheckResult> {
   const parserFlags = flagsFor(installation, options.toolchain.parserFlags);
   const toolchain = { ...options.toolchain, installation, parserFlags };
-  const worker = new TensorRTWorker(toolchain, options.onLog);
-  try {
-    return await checkModel(model, {
-      ...options,
-      toolchain,
-      worker,
-      onProgress: ({ text }) => options.onProgress?.(`${releaseName(installation)}: ${text}`),
-    });
-  } finally {
-    worker.dispose();
-  }
+  using worker = new TensorRTWorker(toolchain, options.onLog);
+  return await checkModel(model, {
+    ...options,
+    toolchain,
+    worker,
+    onProgress: ({ text }) => options.onProgress?.(`${releaseName(installation)}: ${text}`),
+  });
 }
 
 /** Checks the model with each installation in turn, since builds side by side would share one GPU's memory. */

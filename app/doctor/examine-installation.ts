@@ -31,7 +31,7 @@ async function builtWithCuda(library: string, signal?: AbortSignal): Promise<str
 }
 
 /** Past any links: `libnvonnxparser.so.10.3.0` gives "10.3.0", and `nvonnxparser_10.dll` "10". */
-export function versionOfFile(path: string | null): string | null {
+function versionOfFile(path: string | null): string | null {
   const found = path && /\.so\.([\d.]+)$|_(\d[\d_]*)\.dll$/i.exec(basename(realPath(path) ?? path));
   return found ? (found[1] ?? found[2]!).replaceAll('_', '.') : null;
 }
@@ -56,7 +56,7 @@ export async function examineInstallation(
 ): Promise<InstallationReport> {
   const { libraries, includeDir, folder } = installation;
   const cudaVersion = await builtWithCuda(libraries.core, signal);
-  const worker = new TensorRTWorker(makeToolchain(installation));
+  using worker = new TensorRTWorker(makeToolchain(installation));
   let library: LibraryInfo | undefined;
   let entryPoints: EntryPoint[] = [];
   let failure: string | null = null;
@@ -66,8 +66,6 @@ export async function examineInstallation(
   } catch (error) {
     if (isAbort(error)) throw error;
     failure = toFailure(error).message.replace(/ Run "trtscope doctor"\./, '');
-  } finally {
-    worker.dispose();
   }
   return {
     ...installation,

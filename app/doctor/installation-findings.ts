@@ -1,6 +1,6 @@
 /** What is wrong with one installation, by itself and on this machine's GPUs. */
-import { formatCapability } from '../build/engine-targets.ts';
-import { compareVersions, has, releaseName, whyUnusable, type Release } from '../tensorrt/installation.ts';
+import { canTarget, formatCapability } from '../build/engine-targets.ts';
+import { compareVersions, releaseName, whyUnusable, type Release } from '../tensorrt/installation.ts';
 import { MIXED_RELEASES, NEEDS_GPU } from '../tensorrt/library.ts';
 import type { Finding, Gpu, GpuFacts, InstallationReport } from './contract.ts';
 import { explainLog } from './log/explain-log.ts';
@@ -156,17 +156,15 @@ const builderResource: Check = (report, { gpus }) => {
   };
 };
 
-const RTX_CAPABILITIES = [75, 80, 86, 89];
-
-/** The remedy, or null for a GPU that the release supports. */
+/** The remedy, or null for a GPU that the release supports. The ranges are those of NVIDIA's support matrices. */
 function whyUnsupported(release: Release, { computeCapability: capability }: Gpu): string | null {
   if (capability === null) return null;
   if (capability < 70) return 'TensorRT 8.6 is the last release for GPUs before Volta.';
   if (release.product === 'tensorrt-rtx') {
-    if (RTX_CAPABILITIES.includes(capability) || capability >= 120) return null;
+    if (canTarget(release, { computeCapability: capability })) return null;
     return `TensorRT-RTX runs on RTX GPUs, from Turing on. It still parses and builds here, for other machines; to run engines on this GPU, install TensorRT ${capability < 75 ? '10.4' : '10 or 11'}.`;
   }
-  const since = (version: string) => has(release, { tensorrt: version, 'tensorrt-rtx': null });
+  const since = (version: string) => compareVersions(release.version, version) >= 0;
   if (capability < 75 && since('10.5')) return 'TensorRT 10.4 is the last release for Volta.';
   return capability >= 100 && !since('10.8') ? 'Blackwell needs TensorRT 10.8 or later.' : null;
 }

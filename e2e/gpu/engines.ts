@@ -18,7 +18,7 @@ import { listFolder } from '../../app/tensorrt/inspect-folder.ts';
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
-import { linearLayer, withShapeTensor } from '../../app/testing/build-models.ts';
+import { linearLayer, npyOf, withShapeTensor } from '../../app/testing/build-models.ts';
 import { runCli } from '../../app/testing/run-cli.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
@@ -93,12 +93,6 @@ function roiAlign() {
   });
 }
 
-function npy(dims, numbers) {
-  const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (${dims.join(', ')},), }\n`;
-  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
-  return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
-}
-
 describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Number(values.jobs) }, () => {
   after(() => {
     worker.dispose();
@@ -123,7 +117,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   }
 
   it('picks the profile that admits a .npy input, and feeds a shape tensor', async () => {
-    writeFileSync(join(folder, 'x.npy'), npy([3, 2], [1, -2, 3, -4, 5, -6]));
+    writeFileSync(join(folder, 'x.npy'), npyOf([3, 2], [1, -2, 3, -4, 5, -6]));
     const profiles = [
       '--profile=0',
       '--optShapes=x:1x2,size:2x1',
@@ -165,7 +159,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
       inputs: [tensorInfo('x', 'float32', ['rows', 2])],
       outputs: [tensorInfo('y', 'int64', [2, null])],
     });
-    writeFileSync(join(folder, 'signs.npy'), npy([3, 2], [1, -2, 3, 4, -5, 6]));
+    writeFileSync(join(folder, 'signs.npy'), npyOf([3, 2], [1, -2, 3, 4, -5, 6]));
     const flags = ['--shapes=x:3x2', `--loadInputs=x:${folder}/signs.npy`];
     assert.deepEqual((await buildAndMatch('found', model, flags)).run.outputs[0].shape, [2, 4]);
   });

@@ -13,7 +13,7 @@ import type { GivenProfile } from '../profile.ts';
 import type { BuildSettings } from '../settings.ts';
 import { addonOf, type NativeBuild } from './addon.ts';
 
-export interface BuildRequest extends ParseRequest {
+interface BuildRequest extends ParseRequest {
   readonly settings: BuildSettings;
 }
 

@@ -391,3 +391,11 @@ test('finds an error among any other bytes', () => {
   });
   fc.assert(property, { seed: 1, numRuns: 100 });
 });
+
+test('names the package of a lean runtime that TensorRT 10.6 misses', () => {
+  const log =
+    '[TRT] [E] IBuilder::buildSerializedNetwork: Error Code 6: API Usage Error (Unable to load library: libnvinfer_lean.so.10: libnvinfer_lean.so.10: cannot open shared object file: No such file or directory)';
+  expect(explainLog(log)).toMatchObject([
+    { rule: 'library-not-found', advice: expect.stringContaining('tensorrt-lean') },
+  ]);
+});

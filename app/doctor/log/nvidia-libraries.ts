@@ -31,6 +31,12 @@ export function describeLibrary(file: string): NvidiaLibrary {
     };
   }
   if (stem.startsWith('tensorrt_')) return { owner: 'TensorRT-RTX', remedy: 'Install TensorRT-RTX.' };
+  if (stem.startsWith('nvinfer_lean')) {
+    return {
+      owner: `${named('TensorRT')} (its lean runtime, for version-compatible engines)`,
+      remedy: 'Install that package of the same release: tensorrt-lean with pip, libnvinfer-lean with apt.',
+    };
+  }
   if (/^nv(infer|onnxparser)/.test(stem)) {
     const other = major
       ? ` Another major version cannot stand in for it, even through a link: if you have one, take a build of the program made for that.`

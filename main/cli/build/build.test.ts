@@ -4,7 +4,7 @@ import { linkSync, readdirSync, readFileSync, statSync, writeFileSync } from 'no
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { trtscopeCommand } from '../../../app/build/command-line.ts';
-import { readPlanHeader } from '../../../app/build/engine-header.ts';
+import { holdsHostCode, readPlanHeader } from '../../../app/build/engine-header.ts';
 import recorded from '../../../app/build/fixtures/classifier-fp16.json';
 import { DEFAULT_SETTINGS } from '../../../app/build/settings.ts';
 import { STAND_IN_OP } from '../../../app/custom-ops/stand-in.ts';
@@ -147,6 +147,14 @@ describe('trtscope inspect', () => {
       builtWith: { product: 'tensorrt', version: '10.6.0.26' },
       declaredBytes: 461_764,
     });
+  });
+
+  it('sees the code that TensorRT 10.6 put into a plan', () => {
+    const [lean, plugins] = [
+      '66747274000000000300000000000000447b1b06000000000a06001a727472744e41454c00000000680000000000000088341b06000000004e474e4500000000',
+      '667472740000000003000000000000008c8a0e00000000000a06001a727472744e474c5000000000680000000000000000720e00000000004e474e4500000000',
+    ].map((hex) => Buffer.from(hex, 'hex'));
+    expect([fromTen, lean, plugins].map(holdsHostCode)).toEqual([false, true, true]);
   });
 
   it('says why an engine does not load', async () => {

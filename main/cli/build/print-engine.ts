@@ -62,11 +62,14 @@ export function formatRun(run: RunReport): string[] {
   ];
 }
 
-function formatAgreement({ outputs, notCompared }: CompletedRun): string {
+function formatAgreement({ outputs, notCompared, tolerance }: CompletedRun): string {
   if (notCompared !== null) return `Not compared with ONNX Runtime: ${printable(notCompared)}`;
   return outputs.every(({ comparison }) => comparison?.matches)
     ? paint('green', 'It matches ONNX Runtime.')
-    : paint('red', 'It does not match ONNX Runtime.');
+    : paint(
+        'red',
+        `It does not match ONNX Runtime: the relative tolerance is ${tolerance}, and integers must be equal.`,
+      );
 }
 
 const NAMED_NODES = 4;

@@ -38,7 +38,9 @@ function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }
   if (!content) {
     return [
       title,
-      paint('red', 'It does not load here.'),
+      faults[0]?.rule === 'host-code'
+        ? paint('yellow', 'It was not loaded.')
+        : paint('red', 'It does not load here.'),
       ...faults.map(({ explanation, advice }) => wrap(`${explanation} ${advice}`, 2)),
       ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
     ];

@@ -18,12 +18,14 @@ export function showEngineFile(path: string): void {
   showDialog((close) => <EngineFileDialog path={path} onClose={close} />);
 }
 
+const asksLeave = ({ faults }: EngineReport) => faults.some(({ rule }) => rule === 'host-code');
+
 function EngineFileDialog({ path, onClose }: { readonly path: string; readonly onClose: () => void }) {
   const [allowHostCode, setAllowHostCode] = useState(false);
   const { value: report, failure } = useCall('build.inspect', { path, allowHostCode });
   const footer = (
     <>
-      {report?.faults.some(({ rule }) => rule === 'host-code') && (
+      {report && asksLeave(report) && (
         <Button variant="danger" onClick={() => setAllowHostCode(true)}>
           I trust it: load it
         </Button>
@@ -60,7 +62,13 @@ function Report({ report }: { readonly report: EngineReport }) {
     <>
       <Callout
         tone={content ? 'success' : 'warning'}
-        title={content ? `This engine loads on ${gpu?.name}` : 'This engine does not load here'}
+        title={
+          content
+            ? `This engine loads on ${gpu?.name}`
+            : asksLeave(report)
+              ? 'This engine was not loaded'
+              : 'This engine does not load here'
+        }
       >
         <Stack gap={6}>
           {faults.map(({ rule, explanation, advice }) => (

@@ -39,7 +39,7 @@ export function RunSummary({ built }: { readonly built: Built }) {
 }
 
 function Agreement({ run }: { readonly run: CompletedRun }) {
-  const { gpu, latency, inputs, outputs, notCompared } = run;
+  const { gpu, latency, inputs, outputs, notCompared, tolerance } = run;
   const matches = outputs.every(({ comparison }) => comparison?.matches);
   const verdict = notCompared !== null ? 'Not compared with' : matches ? 'Matches' : 'Does not match';
   const fed = inputs.map(
@@ -54,6 +54,9 @@ function Agreement({ run }: { readonly run: CompletedRun }) {
         <p className="muted">
           The median of {latency.runs} runs; 99% took at most {formatMilliseconds(latency.p99Milliseconds)}.
           {fed.length > 0 && ` On ${fed.join(', ')}.`}
+          {notCompared === null &&
+            !matches &&
+            ` The relative tolerance is ${tolerance}, and integers must be equal.`}
         </p>
         {notCompared ?? (
           <Properties
