@@ -17,10 +17,13 @@ export function startOf({ layout }: Drawing): Viewport {
   const whole = camera.fitting();
   if (whole.zoom >= VISIBLE_FROM.details + 0.1) return whole;
   const { left, right } = layout.bounds;
-  const reach = camera.view.width / 2 - 150;
+  const reach = Math.max(0, camera.view.width / 2 - 150);
   if (right - left < 2 * reach) return camera.starting((left + right) / 2, 1);
+  // Where most of the first screen's boxes are, as long as that leaves the very first in view.
   const first = layout.x[layout.order[0]!]!;
-  return camera.starting(Math.abs(first) < reach ? 0 : first, 1);
+  const shown = verticesIn(layout, { left, right, top: 0, bottom: camera.view.height });
+  const middle = shown.map((vertex) => layout.x[vertex]!).sort((a, b) => a - b)[shown.length >> 1]!;
+  return camera.starting(Math.max(first - reach, Math.min(first + reach, middle)), 1);
 }
 
 /** Keeps one node where it is on screen. Null when the two drawings have none in common near the view. */
