@@ -1,12 +1,7 @@
-/**
- * Times `trtscope check`, as a whole process, beside a Python script that only parses the model.
- *
- *   npx tsx bench/check-speed.ts FOLDER [PYTHON] [RUNS]
- */
+/** Times `trtscope check`, as a whole process, beside a Python script that only parses the model. */
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { CLI } from '../app/testing/run-cli.ts';
 import { median, seconds, type BenchOptions, type Row } from './rows.ts';
 
@@ -55,11 +50,4 @@ export function checkSpeed({ models, python, runs }: Omit<BenchOptions, 'netron'
     };
   });
   return Promise.resolve(rows);
-}
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) {
-  const [models = '.', python = 'python3', runs = '5'] = process.argv.slice(2);
-  const rows = await checkSpeed({ models, python, runs: Number(runs) });
-  console.table(rows);
-  process.exitCode = rows.every(({ met }) => met) ? 0 : 1;
 }

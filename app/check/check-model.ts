@@ -19,7 +19,7 @@ import type { CheckProgress, CheckResult, UncheckedReason } from './contract.ts'
 import { Facts } from './facts.ts';
 import type { Inquiry } from './inquiry.ts';
 import { Ledger } from './ledger.ts';
-import { replaceKeys } from './node-keys.ts';
+import { forUsersLog } from './noise.ts';
 import { Oracle } from './oracle.ts';
 import { parseWhole, wholeTrial } from './parse-whole.ts';
 import { fileFinding } from './rules/files.ts';
@@ -124,7 +124,6 @@ class Check {
     const { ledger, options, worker, unreadable } = this;
     const { modelPath, toolchain, signal, settings = DEFAULT_SETTINGS, buildWorker = worker } = options;
     const library = (this.release = await worker.ready(signal));
-    const reword = (message: string) => replaceKeys(message, (id) => ledger.facts.nodeName(id));
     const oracle = (this.oracle = new Oracle({
       worker,
       buildWorker,
@@ -134,7 +133,7 @@ class Check {
       settings,
       willBuild: !!options.build,
       signal,
-      reword,
+      reword: (message) => forUsersLog(ledger.facts, message),
     }));
     const plugins =
       library.capabilities.userPlugins || toolchain.customOps.libraries.length

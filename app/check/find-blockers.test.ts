@@ -171,7 +171,7 @@ describe('every blocker is found', () => {
   test('behind a declared operator, which stays unsupported', async () => {
     const declarations = [{ op: 'Thing', outputs: [{ dtype: 'float16', shape: ['in0[1]', '3'] }] }];
     const toolchain = makeToolchain(defaultInstallation(), { customOps: { declarations, libraries: [] } });
-    const { blamed, node } = await check(
+    const { blamed, blockers, node } = await check(
       model([op('custom', 'my:Thing', 'x'), op('relu', 'Relu', 'custom'), op('y', 'Add', 'relu, one')], {
         initializers: [ones('one')],
       }),
@@ -179,6 +179,19 @@ describe('every blocker is found', () => {
     );
     expect(blamed).toEqual({ custom: 'unknown-operator', y: 'mixed-types' });
     expect(node('relu').outputs[0].tensorrt).toEqual({ dtype: 'float16', shape: [4, 3] });
+    expect(blockers.find(({ rule }) => rule === 'unknown-operator').advice).not.toContain('Declare');
+  });
+
+  test("with no word of the stubs in the user's log", async () => {
+    const lines = [];
+    const worker = new TensorRTWorker(makeToolchain(defaultInstallation()), ({ message }) =>
+      lines.push(message),
+    );
+    onTestFinished(() => worker.dispose());
+    const nodes = [op('found', 'NonZero', 'ids'), op('y', 'Cast', 'found', { to: 1 })];
+    await check(model(nodes, { inputs: [tensorInfo('ids', 'int64', [4])] }), { worker });
+    const advised = lines.flatMap((line) => /Make sure input (\w+)/.exec(line)?.[1] ?? []);
+    expect(new Set(advised)).toEqual(new Set(['ids']));
   });
 
   test.each([

@@ -1,6 +1,8 @@
 /** Decides what a refusal means, whether to believe it, and writes it into the ledger. */
+import { findDeclaration } from '../custom-ops/declaration.ts';
 import { shippedPluginAdvice } from '../custom-ops/explain-lookup.ts';
 import { NO_TENSOR, type NodeId, type TensorId } from '../onnx/model-index.ts';
+import type { Node } from '../onnx/model.ts';
 import { sourceFrames } from '../onnx/source-frames.ts';
 import type { ParserError } from '../tensorrt/parse.ts';
 import type { Blocker, UncheckedReason } from './contract.ts';
@@ -23,8 +25,12 @@ export interface Judgement {
 /** `refusal.message` is given as it came from TensorRT. */
 export function gatherEvidence(inquiry: Inquiry, refusal: Refusal, facts = inquiry.ledger.facts): Evidence {
   const message = withOwnNames(facts, cleanMessage(refusal.message));
-  const { library, modelPath, explainPluginLookup } = inquiry;
-  return new Evidence({ ...refusal, message }, { facts, release: library, modelPath, explainPluginLookup });
+  const { library, modelPath, toolchain, explainPluginLookup } = inquiry;
+  const isDeclared = (node: Node) => !!findDeclaration(toolchain.customOps.declarations, node);
+  return new Evidence(
+    { ...refusal, message },
+    { facts, release: library, modelPath, explainPluginLookup, isDeclared },
+  );
 }
 
 export function judge(inquiry: Inquiry, refusal: Refusal, facts?: Facts): Judgement {

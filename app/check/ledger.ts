@@ -22,7 +22,7 @@ export const UNUSED_FUNCTION: UncheckedReason = {
   node: null,
 };
 
-export const PENDING: UncheckedReason = {
+const PENDING: UncheckedReason = {
   kind: 'pending',
   text: 'TensorRT has not answered yet.',
   node: null,

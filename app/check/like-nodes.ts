@@ -1,6 +1,7 @@
-import type { NodeId } from '../onnx/model-index.ts';
+import type { NodeEntry, NodeId } from '../onnx/model-index.ts';
 import type { Attribute } from '../onnx/model.ts';
 import type { Facts } from './facts.ts';
+import { groupBy } from './group-by.ts';
 
 /**
  * The candidates that have the same operator as `node`, in groups that TensorRT cannot tell apart but by their
@@ -8,25 +9,23 @@ import type { Facts } from './facts.ts';
  */
 export function likeNodes(facts: Facts, node: NodeId, candidates: readonly NodeId[]): NodeId[][] {
   const { nodes } = facts.index;
-  const groups = new Map<string, NodeId[]>();
-  for (const id of candidates) {
-    const entry = nodes[id]!;
-    if (entry.node.op !== nodes[node]!.node.op || facts.isDead(entry.scope)) continue;
-    const key = JSON.stringify([
-      entry.node.attributes.map(attributeText),
-      entry.inputs.map((input) => [
-        facts.typeOf(input),
-        facts.valuesOf(input),
-        facts.natureOf(input),
-        entry.inputs.indexOf(input),
-      ]),
-      entry.outputs.map((output) => facts.index.tensors[output]?.isOutput),
-    ]);
-    const group = groups.get(key);
-    if (group) group.push(id);
-    else groups.set(key, [id]);
-  }
-  return [...groups.values()];
+  const alike = candidates.filter(
+    (id) => nodes[id]!.node.op === nodes[node]!.node.op && !facts.isDead(nodes[id]!.scope),
+  );
+  return [...groupBy(alike, (id) => signature(facts, nodes[id]!)).values()];
+}
+
+function signature(facts: Facts, { node, inputs, outputs }: NodeEntry): string {
+  return JSON.stringify([
+    node.attributes.map(attributeText),
+    inputs.map((input) => [
+      facts.typeOf(input),
+      facts.valuesOf(input),
+      facts.natureOf(input),
+      inputs.indexOf(input),
+    ]),
+    outputs.map((output) => facts.index.tensors[output]?.isOutput),
+  ]);
 }
 
 function attributeText({ name, type, value }: Attribute): string {

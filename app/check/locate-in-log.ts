@@ -3,6 +3,7 @@ import { NO_TENSOR, type NodeId } from '../onnx/model-index.ts';
 import type { Facts } from './facts.ts';
 import { nodesNamedIn } from './node-keys.ts';
 import { cleanMessage } from './noise.ts';
+import { QUANTIZED_CONSTANT } from './rules/quantization.ts';
 
 export interface LogClue {
   /** The node that the message is about. */
@@ -36,7 +37,7 @@ function nodeOfTensor(facts: Facts, line: string): NodeId | undefined {
     tensors[facts.tensorNamed(pattern.exec(line)?.[1] ?? '') ?? NO_TENSOR];
   const written = tensorIn(/Tensor (.+?) has datatype \w+ but is not produced/);
   if (written) return written.producer ?? undefined;
-  const read = tensorIn(/Tensor (.+?) has datatype \w+ but is not consumed/);
+  const read = tensorIn(/Tensor (.+?) has datatype \w+ but is not consumed/) ?? tensorIn(QUANTIZED_CONSTANT);
   if (read) return read.readers.find((id) => !nodes[id]!.node.op.endsWith('DequantizeLinear'));
   // A loop's recurrence layers have no names, but the tensor that comes back is its body's.
   const carried = tensorIn(/RecurrenceLayer .* second input (.+) has shape/);

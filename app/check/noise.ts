@@ -1,5 +1,7 @@
 /** TensorRT's messages, without what says nothing about the model. */
 import type { LogLine } from '../tensorrt/log.ts';
+import type { Facts } from './facts.ts';
+import { replaceKeys } from './node-keys.ts';
 
 /** Appended to unrelated errors on a machine with no GPU. */
 const NO_DRIVER =
@@ -13,6 +15,14 @@ export function cleanMessage(text: string): string {
     .filter((line) => !NO_DRIVER.test(line))
     .map((line) => line.replace(SOURCE_PLACE, '').replace(SOURCE_PREFIX, '').replace(/ +\)$/, ')').trim());
   return [...new Set(lines)].filter(Boolean).join('\n');
+}
+
+/** With the model's own node names. Null for advice on an input or an output that only a trial has. */
+export function forUsersLog(facts: Facts, message: string): string | null {
+  const [, port, name] = /Make sure (input|output) (.+) has Int64 binding/.exec(message) ?? [];
+  const { graph } = facts.working.original.model;
+  if (port && !graph[port === 'input' ? 'inputs' : 'outputs'].some((own) => own.name === name)) return null;
+  return replaceKeys(message, (id) => facts.nodeName(id));
 }
 
 export function errorText(log: readonly LogLine[]): string {

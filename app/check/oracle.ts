@@ -11,7 +11,7 @@ import { encodeForParser } from '../onnx/write-model.ts';
 import type { LibraryInfo } from '../tensorrt/library.ts';
 import type { Outcome } from '../tensorrt/outcome.ts';
 import type { LayersResult, NodeInProgress, ParseRequest, SuppliedWeight } from '../tensorrt/parse.ts';
-import type { TensorRTWorker } from '../tensorrt/worker-client.ts';
+import type { RequestOptions, TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { nodeKey } from './node-keys.ts';
 
 export interface OracleOptions {
@@ -27,7 +27,7 @@ export interface OracleOptions {
   readonly willBuild: boolean;
   readonly signal?: AbortSignal;
   /** Gives the nodes their own names back in the log. */
-  readonly reword: (message: string) => string;
+  readonly reword: RequestOptions['reword'];
 }
 
 export interface ParseQuestion {

@@ -1,4 +1,5 @@
 import { MAIN_SCOPE } from '../onnx/model-index.ts';
+import type { Model } from '../onnx/model.ts';
 import type { Outcome } from '../tensorrt/outcome.ts';
 import type { ParseResult } from '../tensorrt/parse.ts';
 import type { Facts } from './facts.ts';
@@ -8,8 +9,12 @@ import type { Trial } from './trial.ts';
 
 /** The model as it is, in the file's order and with its functions. */
 export function wholeTrial({ index }: Facts): Trial {
+  let model: Model | undefined;
   return {
-    model: keyedModel(index),
+    // A copy of every node, which those who only place the errors of an earlier parse do not need.
+    get model() {
+      return (model ??= keyedModel(index));
+    },
     nodes: index.nodes.map(({ id }) => id),
     top: index.scopes[MAIN_SCOPE]!.nodes,
     stubs: new Map(),

@@ -1,4 +1,5 @@
 /** Ties each error of a parse to the node, input or tensor that it is about. Many say only "node -1". */
+import { MAX_RANK } from '../custom-ops/declaration.ts';
 import { MAIN_SCOPE, NO_TENSOR, type NodeId, type TensorEntry } from '../onnx/model-index.ts';
 import type { Outcome } from '../tensorrt/outcome.ts';
 import type { ParseResult, ParserError } from '../tensorrt/parse.ts';
@@ -6,7 +7,7 @@ import type { Facts } from './facts.ts';
 import { nodesNamedIn } from './node-keys.ts';
 import { errorText } from './noise.ts';
 import type { Refusal } from './rules/evidence.ts';
-import { isTensorRTType, MAX_RANK } from './stubs.ts';
+import { isTensorRTType } from './stubs.ts';
 import type { Trial } from './trial.ts';
 
 export interface PlacedRefusal extends Refusal {
@@ -45,7 +46,7 @@ export function placeErrors(facts: Facts, trial: Trial, outcome: Outcome<ParseRe
 }
 
 /** By name first: before 10.15, `node` is a position within a body. */
-export function namedNode(trial: Pick<Trial, 'top'>, error: ParserError): NodeId | undefined {
+function namedNode(trial: Trial, error: ParserError): NodeId | undefined {
   const [named] = nodesNamedIn(error.nodeName);
   if (named !== undefined || error.node < 0) return named;
   return nodesNamedIn(error.localFunctionStack.join()).at(-1) ?? trial.top[error.node];
@@ -64,15 +65,12 @@ function isAboutOutputs({ node, func, desc }: ParserError): boolean {
 function tensorsAtFault(facts: Facts, trial: Trial, error: ParserError, log: string): TensorEntry[] {
   const { tensors, scopes } = facts.index;
   const { desc, func } = error;
-  const { graph } = trial.model;
-  const named = (name: string | undefined) => tensors[facts.tensorNamed(name ?? '') ?? NO_TENSOR] ?? [];
-  if (func === 'importInput') return [named(error.file)].flat();
+  const named = (name = '') => tensors[facts.tensorNamed(name) ?? NO_TENSOR];
+  if (func === 'importInput') return [named(error.file) ?? []].flat();
   if (/import initiali?zer/.test(desc)) {
-    const [first] = [
-      named(
-        /(?:.*)import initializer: (.+)$/.exec(desc)?.[1] ?? /ONNX initializer (.+) cannot/.exec(log)?.[1],
-      ),
-    ].flat();
+    const first = named(
+      (/import initializer: (.+)$/.exec(desc) ?? /ONNX initializer (.+) cannot/.exec(log))?.[1],
+    );
     const dtype = first?.initializer?.dtype;
     // The parser stops at the first, so the others of a type that it lacks are taken with it.
     const lacking = ({ initializer }: TensorEntry) =>
@@ -89,7 +87,7 @@ function tensorsAtFault(facts: Facts, trial: Trial, error: ParserError, log: str
     );
   }
   if (!isAboutOutputs(error)) return [];
-  return graph.outputs.flatMap(({ name, type }) => {
+  return trial.model.graph.outputs.flatMap(({ name, type }) => {
     const tensor = tensors[scopes[MAIN_SCOPE]!.tensorsByName.get(name)!]!;
     const dtype = type?.kind === 'tensor' ? type.dtype : null;
     if (/not registered|null tensor/.test(desc)) return tensor.origin === 'missing' ? tensor : [];

@@ -1,6 +1,7 @@
 import { MAIN_SCOPE, type ModelIndex, type NodeId } from '../onnx/model-index.ts';
 import { predecessors } from '../onnx/node-order.ts';
 import type { NodeStatus, Subgraph } from './contract.ts';
+import { groupBy } from './group-by.ts';
 
 /** The connected regions of one status in the top-level graph, in the order of their first nodes. */
 export function findRegions(index: ModelIndex, statusOf: (node: NodeId) => NodeStatus): Subgraph[] {
@@ -16,11 +17,8 @@ export function findRegions(index: ModelIndex, statusOf: (node: NodeId) => NodeS
       if (statusOf(other) === statusOf(id)) leaders[leaderOf(id)] = leaderOf(other);
     }
   }
-  const regions = new Map<NodeId, NodeId[]>();
-  for (const id of nodes) {
-    const region = regions.get(leaderOf(id));
-    if (region) region.push(id);
-    else regions.set(leaderOf(id), [id]);
-  }
-  return Array.from(regions.values(), (members) => ({ status: statusOf(members[0]!), nodes: members }));
+  return Array.from(groupBy(nodes, leaderOf).values(), (members) => ({
+    status: statusOf(members[0]!),
+    nodes: members,
+  }));
 }

@@ -1,4 +1,5 @@
 /** What stands in for a tensor whose producer is not in a trial. */
+import { MAX_RANK, TENSORRT_TYPES } from '../custom-ops/declaration.ts';
 import { bitsPerElement, elementCount, type DataType } from '../onnx/data-type.ts';
 import { makeTensor, tensorInfo } from '../onnx/make.ts';
 import type { TensorId } from '../onnx/model-index.ts';
@@ -11,26 +12,11 @@ export type Stub =
   /** Not `faithful` when TensorRT would have known more of the real tensor: a size, or its values. */
   | { readonly kind: 'input'; readonly info: ValueInfo; readonly faithful: boolean };
 
-export const MAX_RANK = 8;
-
-/** `nvinfer1::DataType`, and float64, which the parser narrows. A stub of any other type would itself be refused. */
-const TENSORRT_TYPES = new Set<DataType>([
-  'float32',
-  'float16',
-  'bfloat16',
-  'float64',
-  'float8e4m3fn',
-  'float4e2m1',
-  'int4',
-  'int8',
-  'uint8',
-  'int32',
-  'int64',
-  'bool',
-]);
+/** The parser also takes float64, which it narrows, and FP4. A stub of any other type would itself be refused. */
+const PARSER_TYPES = new Set<DataType>([...TENSORRT_TYPES, 'float64', 'float4e2m1']);
 
 export function isTensorRTType(dtype: DataType): boolean {
-  return TENSORRT_TYPES.has(dtype);
+  return PARSER_TYPES.has(dtype);
 }
 
 export function canStub(facts: Facts, tensor: TensorId): boolean {

@@ -1,4 +1,5 @@
 /** Gives every input of a trial, the model's own and the stubs, a range that agrees with all the others. */
+import { engineInputName, profileInputs } from '../build/network-inputs.ts';
 import {
   BOUNDS,
   mapBounds,
@@ -17,6 +18,7 @@ import { isRatio } from '../shapes/inferred-type.ts';
 import type { NetworkPort } from '../tensorrt/parse.ts';
 import type { TrialInput } from './contract.ts';
 import type { Facts } from './facts.ts';
+import { groupBy } from './group-by.ts';
 import { candidateSizes, roleOf, type OpenSize, type Sizes } from './trial-sizes.ts';
 import { likelyValues, PLAIN_VALUES } from './trial-values.ts';
 
@@ -28,15 +30,6 @@ export interface Choice {
 
 /** For a size that only the data would tell, such as the number of indices that a stubbed NonZero finds. */
 const UNKNOWN_SIZE = 8;
-
-function toProfileInput({ name, dtype, shape, dimensionNames, isShapeTensor }: NetworkPort): ProfileInput {
-  return {
-    name,
-    dtype,
-    isShapeTensor,
-    shape: (shape ?? []).map((dim, axis) => (dim < 0 ? (dimensionNames[axis] ?? null) : dim)),
-  };
-}
 
 export class TrialProfiles {
   /** The network's inputs that are the model's own, and not stubs. */
@@ -50,11 +43,8 @@ export class TrialProfiles {
     given: GivenProfile,
   ) {
     const own = (this.ownPorts = ports.filter((port) => this.isOwn(this.tensorOf(port))));
-    // An input that is also an output is renamed, and the user knows it by either name.
-    const renamed = given.map((range) =>
-      own.some(({ name }) => name === `__${range.name}`) ? { ...range, name: `__${range.name}` } : range,
-    );
-    const { profile, problems } = validateProfile(own.map(toProfileInput), renamed);
+    const renamed = given.map((range) => ({ ...range, name: engineInputName(own, range.name) }));
+    const { profile, problems } = validateProfile(profileInputs(own), renamed);
     const faults = problems.filter(({ rule }) => rule !== 'missing-range');
     if (faults.length) throw new AppError('bad-profile', faults.map(({ message }) => message).join(' '));
     this.given = new Map(
@@ -73,28 +63,34 @@ export class TrialProfiles {
     const { facts } = this;
     const free: OpenSize[] = [];
     const given = mapBounds(() => new Map<string, number>());
-    for (const { name, kind, places } of facts.shapes.dimensions) {
+    const joined = this.joinedDimensions();
+    for (const dimensions of joined) {
+      const { name, kind } = dimensions[0]!;
+      const places = dimensions.flatMap((each) => each.places);
       const fixed = places.find(
         ({ tensor }) => this.given.get(tensor)?.kind === (kind === 'value' ? 'values' : 'shape'),
       );
-      if (fixed)
-        for (const bound of BOUNDS)
-          given[bound].set(name, this.given.get(fixed.tensor)![bound][fixed.position]!);
-      else if (kind === 'dimension' && places[0]) {
-        free.push({
-          name,
-          role: roleOf(name, places[0].position, facts.inferred(places[0].tensor).shape?.length ?? 0),
-        });
+      if (fixed) {
+        const range = this.given.get(fixed.tensor)!;
+        for (const bound of BOUNDS) given[bound].set(name, range[bound][fixed.position]!);
+      } else if (kind === 'dimension' && places[0]) {
+        const { tensor, position } = places[0];
+        free.push({ name, role: roleOf(name, position, facts.inferred(tensor).shape?.length ?? 0) });
       }
     }
+    const shared = (values: ReadonlyMap<string, number>) => {
+      const all = new Map<string, number>();
+      for (const dimensions of joined) {
+        const value = values.get(dimensions[0]!.name);
+        if (value !== undefined) for (const { name } of dimensions) all.set(name, value);
+      }
+      return all;
+    };
     const guessed = this.ports.some((port) => port.isShapeTensor && !this.given.has(this.tensorOf(port)));
     let isFirst = true;
-    for (const sizes of candidateSizes({
-      free,
-      given,
-      nodes,
-      inferAt: (values) => facts.inferAt(values),
-    })) {
+    const inferAt = (values: ReadonlyMap<string, number>) => facts.inferAt(shared(values));
+    for (const found of candidateSizes({ free, given, nodes, inferAt })) {
+      const sizes = mapBounds((bound) => shared(found[bound]));
       yield { sizes, fill: null };
       if (guessed && isFirst) for (const fill of PLAIN_VALUES) yield { sizes, fill };
       isFirst = false;
@@ -103,22 +99,21 @@ export class TrialProfiles {
 
   /** The ranges for the inputs of a trial's network. */
   rangesFor(ports: readonly NetworkPort[], choice: Choice): TrialInput[] {
-    return ports.flatMap((port): TrialInput[] => {
-      const input = toProfileInput(port);
+    return profileInputs(ports).flatMap((input): TrialInput[] => {
       if (!needsRange(input)) return [];
-      const tensor = this.tensorOf(port);
-      const kind = port.isShapeTensor ? 'values' : 'shape';
+      const tensor = this.tensorOf(input);
+      const kind = input.isShapeTensor ? 'values' : 'shape';
       const given = this.given.get(tensor);
-      if (given?.kind === kind) return [{ ...given, name: port.name }];
+      if (given?.kind === kind) return [{ ...given, name: input.name }];
       const at = (bound: Bound) =>
         kind === 'values'
           ? this.valuesOf(tensor, input, choice, bound)
-          : this.shapeOf(tensor, input, choice.sizes[bound]);
+          : this.shapeOf(tensor, input.shape, choice.sizes[bound]);
       const [min, opt, max] = BOUNDS.map(at) as [number[], number[], number[]];
       // A stub's size may fall as the inputs grow, and a range must not.
       return [
         {
-          name: port.name,
+          name: input.name,
           kind,
           min: min.map((size, axis) => Math.min(size, opt[axis]!)),
           opt,
@@ -139,21 +134,36 @@ export class TrialProfiles {
     return tensorsByName.get(name) ?? this.facts.tensorNamed(name.replace(/^__/, '')) ?? NO_TENSOR;
   }
 
+  /** Inference keeps dimensions named "?" or "None" apart. TensorRT takes all of one name for equal, even those. */
+  private joinedDimensions() {
+    const ports = new Map(this.ownPorts.map((port) => [this.tensorOf(port), port]));
+    const groups = groupBy(this.facts.shapes.dimensions, (dimension) => {
+      const [place] = dimension.kind === 'dimension' ? dimension.places : [];
+      return (place && ports.get(place.tensor)?.dimensionNames[place.position]) ?? dimension;
+    });
+    return [...groups.values()];
+  }
+
   private isOwn(tensor: TensorId): boolean {
     return this.facts.index.scopes[MAIN_SCOPE]!.inputs.includes(tensor);
   }
 
-  private shapeOf(tensor: TensorId, { shape }: ProfileInput, sizes: ReadonlyMap<string, number>): number[] {
+  private shapeOf(
+    tensor: TensorId,
+    shape: ProfileInput['shape'],
+    sizes: ReadonlyMap<string, number>,
+  ): number[] {
     const inferred = this.facts.inferred(tensor).shape;
     return shape.map((dim, axis) =>
-      typeof dim === 'number' ? dim : (valueAt(inferred?.[axis], sizes) ?? UNKNOWN_SIZE),
+      typeof dim === 'number' && dim >= 0 ? dim : (valueAt(inferred?.[axis], sizes) ?? UNKNOWN_SIZE),
     );
   }
 
   private valuesOf(tensor: TensorId, input: ProfileInput, { sizes, fill }: Choice, bound: Bound): number[] {
     const length = rangeLength(input) ?? 1;
+    const shapeOf = (id: TensorId) => this.shapeOf(id, this.facts.typeOf(id)?.shape ?? [], sizes[bound]);
     const guesses =
-      fill === null ? likelyValues(this.facts, tensor, length) : Array.from({ length }, () => fill);
+      fill === null ? likelyValues(this.facts, tensor, length, shapeOf) : Array.from({ length }, () => fill);
     const known = this.isOwn(tensor) ? undefined : this.facts.inferred(tensor).values;
     return guesses.map((guess, at) => {
       const element = known?.[at] ?? null;

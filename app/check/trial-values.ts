@@ -6,14 +6,19 @@ import type { Facts } from './facts.ts';
 /** Tried in turn for every element, once the values that suit the reader have failed. */
 export const PLAIN_VALUES = [8, 1, 2, 0];
 
-/** What the node that reads the input can most likely take. */
-export function likelyValues(facts: Facts, tensor: TensorId, length: number): number[] {
+/** What the node that reads the input can most likely take. `shapeOf` gives a tensor's shape at the sizes being tried. */
+export function likelyValues(
+  facts: Facts,
+  tensor: TensorId,
+  length: number,
+  shapeOf: (tensor: TensorId) => readonly number[],
+): number[] {
   const { nodes, tensors } = facts.index;
   const filled = (value: number) => Array.from({ length }, () => value);
   const reader = nodes[tensors[tensor]!.readers[0] ?? -1];
   if (!reader) return filled(8);
   const position = reader.inputs.indexOf(tensor);
-  const input = facts.typeOf(reader.inputs[0] ?? NO_TENSOR)?.shape ?? [];
+  const input = shapeOf(reader.inputs[0] ?? NO_TENSOR);
   const declared = tensors[reader.outputs[0] ?? NO_TENSOR]?.declaredType;
   const result = declared?.kind === 'tensor' && declared.shape?.length === length ? declared.shape : [];
   const asDeclared = (otherwise: (axis: number) => number) =>
@@ -26,15 +31,15 @@ export function likelyValues(facts: Facts, tensor: TensorId, length: number): nu
     case 'Expand':
       return asDeclared(() => 1);
     case 'Resize':
-      return asDeclared((axis) => (axis < 2 && length === input.length ? Math.max(input[axis]!, 1) : 8));
+      return asDeclared((axis) => (axis < 2 && length === input.length ? input[axis]! : 8));
     case 'Slice':
       return position === 3 ? filled(0).map((_, axis) => axis) : filled([0, 0, 8, 0, 1][position]!);
     case 'Range':
       return filled([0, 8, 1][position]!);
     case 'Split': {
       const size = input.at(intAttribute(reader.node, 'axis') ?? 0) ?? length;
-      const part = Math.floor(size / length);
-      return filled(part).with(0, size - part * (length - 1));
+      // As even as can be, so that no part shrinks when the whole grows.
+      return filled(0).map((_, part) => Math.floor((size + length - 1 - part) / length));
     }
     case 'Pad':
       return position === 3 ? filled(0).map((_, axis) => axis) : filled(1);

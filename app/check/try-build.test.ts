@@ -136,6 +136,34 @@ describe('a build failure is located', () => {
     ]);
   });
 
+  test('on such a Loop behind a refused node, whatever the size of its stub', async () => {
+    const nodes = [
+      op('found', 'NonZero', 'x'),
+      op('rows', 'Cast', 'found', { to: 1 }),
+      op('sum', 'ReduceSum', 'rows'),
+      op('piece', 'Add', 'x, sum'),
+      op('none', 'Constant', '', { value: ones('', 0, 4, 8, 8) }),
+      ...loop('y', [op('append', 'Concat', 'state, piece', { axis: 0 })], 'none'),
+    ];
+    const { blamed, explanations } = await build(model(nodes));
+    expect(blamed).toEqual({ found: 'data-dependent-shape', y: 'loop-state-shape' });
+    expect(explanations).toContain('"none" enters the loop as [0,4,8,8]');
+  });
+
+  test('on the node that reads quantised weights before they are dequantised', async () => {
+    const nodes = [op('rows', 'Gather', 'table, ids'), op('y', 'DequantizeLinear', 'rows, scale')];
+    const { blockers, build: built } = await build(
+      model(nodes, {
+        inputs: [tensorInfo('ids', 'int64', ['batch', 4])],
+        initializers: [makeTensor('table', 'int8', [10, 8], 1), ones('scale')],
+      }),
+    );
+    expect(blockers).toMatchObject([
+      { rule: 'quantized-constant', node: { name: 'rows' }, tensors: ['table'], foundBy: 'log' },
+    ]);
+    expect(built.builds).toBeLessThan(4);
+  });
+
   test('not on a node that no output needs', async () => {
     const nodes = [...attention('unused', 'x'), ...attention('y', 'x')];
     expect((await build(model(nodes, {}, { opset }))).blamed).toEqual({ y: 'attention-kernel' });
@@ -258,10 +286,31 @@ describe('a profile', () => {
     ]);
   });
 
+  test('gives one size to all dimensions named "?", as TensorRT demands', async () => {
+    const nodes = [op('a', 'Relu', 'x'), op('b', 'Relu', 'z')];
+    const parts = { inputs: [f32('x', '?', 4, 2), f32('z', 3, '?')], outputs: [output('a'), output('b')] };
+    expect(await build(model(nodes, parts), { profiles: range(5, 6, 7) })).toMatchObject({
+      verdict: 'builds',
+      build: { builds: 1, profile: [{ name: 'x' }, { name: 'z', min: [3, 5], max: [3, 7] }] },
+    });
+  });
+
   test('that names no input is wrong usage', async () => {
     await expect(build(flatten, { profiles: [[{ ...range(1, 1, 1)[0][0], name: 'z' }]] })).rejects.toThrow(
       'no input called z',
     );
+  });
+
+  test.each([
+    ['Split', [op('a, b, y', 'Split', 'x, sizes', { axis: 1 })], ['batch', 'length'], [6, 5, 5]],
+    ['Resize', [op('y', 'Resize', 'x, , , sizes')], ['batch', 3, 8], [2, 3, 8]],
+  ])('holds values for a %s that follow the open sizes of its input', async (_, nodes, shape, opt) => {
+    const inputs = [f32('x', ...shape), tensorInfo('sizes', 'int64', [3])];
+    expect(await build(model(nodes, { inputs }))).toMatchObject({
+      verdict: 'builds',
+      warnings: [],
+      build: { builds: 1, profile: [{ name: 'x' }, { name: 'sizes', opt }] },
+    });
   });
 
   test('holds values for a shape tensor, and gives no verdict when none fit', async () => {

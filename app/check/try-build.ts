@@ -134,7 +134,7 @@ class BuildSearch {
 
   /** Why a failure may be the doing of the trial, and not of the model. */
   private doubt(judgement: Judgement, trial: Trial, failure: BuildFailure): string | null {
-    const { evidence, rule } = judgement;
+    const { evidence, rule, diagnosis } = judgement;
     // Stubs of open size, or for shape arithmetic, have been seen to upset the builder far from where they are read.
     const isLoose = (id: TensorId) =>
       evidence.facts.natureOf(id) !== 'data' || evidence.facts.typeOf(id)!.shape.includes(-1);
@@ -147,8 +147,9 @@ class BuildSearch {
     }
     const stubbed = doubtAbout(judgement, trial);
     if (stubbed) return `${evidence.nodeName(evidence.entry!.id)} was not built. ${stubbed.text}`;
-    if (!this.builder.mayBeOfSizes(failure) && !/^(loop-state-shape|if-branch-shapes)$/.test(rule.id))
-      return null;
+    const ofSizes =
+      this.builder.mayBeOfSizes(failure) || /^(loop-state-shape|if-branch-shapes)$/.test(rule.id);
+    if (!ofSizes || diagnosis.atAnySize) return null;
     const guesses = failure.ranges.flatMap((range) => {
       const tensor = this.builder.profiles.tensorOf(range);
       const isGuess = range.kind === 'values' || (trial.stubs.has(tensor) && !this.followsInputs(tensor));

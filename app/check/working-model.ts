@@ -67,7 +67,7 @@ export function flatten(original: ModelIndex, shadowed: ReadonlySet<string>): Wo
 }
 
 /** The function that the parser takes for a call: the first of that name, whatever its domain. */
-export function functionsByName(index: ModelIndex): Map<string, ScopeEntry> {
+function functionsByName(index: ModelIndex): Map<string, ScopeEntry> {
   const functions = index.scopes.filter(({ kind }) => kind === 'function');
   return new Map(functions.toReversed().map((scope) => [scope.source.name, scope]));
 }

@@ -1,6 +1,7 @@
 /** Finds external weights, and keeps a model from naming files that are none of its business. */
 import { statSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { formatNumber } from '../counts.ts';
 import { realPath } from '../files/real-path.ts';
 import { bitsPerElement, byteSize } from './data-type.ts';
 import type { FileFault } from './file-fault.ts';
@@ -78,7 +79,7 @@ export function externalRange(
     };
   }
   if (storage.offset + length > found.size) {
-    const [has, wanted] = [found.size, storage.offset + length].map((count) => count.toLocaleString('en'));
+    const [has, wanted] = [found.size, storage.offset + length].map(formatNumber);
     return {
       rule: 'weights-truncated',
       explanation: `The weights file ${file} is too short: it has ${has} bytes, and "${tensor.name}" ends at byte ${wanted}.`,

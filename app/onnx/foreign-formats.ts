@@ -1,4 +1,5 @@
 /** Names what a file is when it is no binary ONNX model. TensorRT's parser accepts some of these and crashes on others. */
+import { formatNumber } from '../counts.ts';
 import type { FileFault } from './file-fault.ts';
 
 export const HEAD_BYTES = 1024;
@@ -74,7 +75,7 @@ export function recogniseSignature(head: Buffer): FileFault | null {
 export function describeText(text: string): FileFault {
   if (/^version https:\/\/\S*git-lfs|^version \S+\s+oid sha256:/.test(text)) {
     const size = /^size (\d+)/m.exec(text)?.[1];
-    const real = size ? `the real file of ${Number(size).toLocaleString('en')} bytes` : 'the real file';
+    const real = size ? `the real file of ${formatNumber(Number(size))} bytes` : 'the real file';
     return {
       rule: 'git-lfs-pointer',
       explanation: `The file is a Git LFS pointer: a few lines of text that stand in for ${real}.`,

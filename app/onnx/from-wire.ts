@@ -6,6 +6,7 @@ import { toBigInt, toNumber } from './int64.ts';
 import type * as onnx from './model.ts';
 import type { Skimmed } from './skim.ts';
 import { keepingReader, typeDecoder } from './value-type-wire.ts';
+import { withoutMainNodes } from './wire-format.ts';
 
 export interface Origin {
   readonly path: string;
@@ -143,12 +144,19 @@ export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin):
     return { kind: 'memory', field: 'raw', bytes: NO_BYTES };
   }
 
-  const model = wire.Model.decode(keepingReader(structure));
+  // One by one, so that the decoder's objects die young. Held all at once, they double the collector's work.
+  const nodes: onnx.Node[] = [];
+  const reader = keepingReader(structure);
+  const rest = withoutMainNodes(structure, (start, end) => {
+    reader.pos = start;
+    nodes.push(node(wire.Node.decode(reader, end - start)));
+  });
+  const model = wire.Model.decode(keepingReader(rest));
   if (!model.graph) return null;
   return withNotes(model, {
     irVersion: toNumber(model.irVersion ?? 0),
     opsets: list(model.opsetImport, opset),
-    graph: graph(model.graph),
+    graph: { ...graph(model.graph), nodes },
     functions: list(model.functions, localFunction),
     ...(model.producerName ? { producerName: model.producerName } : {}),
     ...(model.producerVersion ? { producerVersion: model.producerVersion } : {}),

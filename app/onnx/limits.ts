@@ -1,3 +1,4 @@
+import { formatNumber } from '../counts.ts';
 import { ModelFileError } from './file-fault.ts';
 
 const MIB = 2 ** 20;
@@ -22,7 +23,7 @@ export function enforceLimit(name: keyof typeof LIMITS, amount: number): void {
   if (amount <= most) return;
   throw new ModelFileError({
     rule: 'model-too-large',
-    explanation: `The model has more than ${most.toLocaleString('en')} ${unit}, which is the most that trtscope reads.`,
+    explanation: `The model has more than ${formatNumber(most)} ${unit}, which is the most that trtscope reads.`,
     advice:
       name === 'textBytes'
         ? 'Save it in the binary format: onnx.save(onnx.load(PATH), "model.onnx").'

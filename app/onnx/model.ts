@@ -148,7 +148,7 @@ export interface ExternalStorage {
   readonly folder: string;
   readonly location: string;
   readonly offset: number;
-  /** Null means up to the end of the file. */
+  /** Null when the file does not say; the tensor's type and shape then do. */
   readonly length: number | null;
   /** Keys other than the three above, such as `checksum`. */
   readonly otherEntries?: readonly Entry[];

@@ -1,5 +1,6 @@
 import { closeSync, constants, fstatSync, openSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import { formatNumber } from '../counts.ts';
 import { AppError } from '../errors.ts';
 import { assertOrdinaryFile, describeFileError } from '../files/file-error.ts';
 import { ModelFileError, type FileFault } from './file-fault.ts';
@@ -129,17 +130,16 @@ function describeDamage(source: ByteSource, error: unknown): FileFault {
       'If it holds the weights of a model (.data, .bin), open the .onnx file beside it. Otherwise export the model to ONNX.',
     );
   }
-  const bytes = (count: number) => count.toLocaleString('en');
   if (error instanceof WireError && error.neededSize !== null) {
     return truncated(
-      `The file is cut short: it has ${bytes(source.size)} bytes, and its content needs at least ${bytes(error.neededSize)}. It is probably an incomplete download.`,
+      `The file is cut short: it has ${formatNumber(source.size)} bytes, and its content needs at least ${formatNumber(error.neededSize)}. It is probably an incomplete download.`,
     );
   }
   // Download managers reserve the full size first, and leave zeros where they did not get to.
   if (readBytes(source, Math.max(0, source.size - 16), 16).every((byte) => byte === 0)) {
     return truncated('The file is incomplete: it ends in zeros, as an interrupted download or copy does.');
   }
-  const place = error instanceof WireError ? ` at byte ${bytes(error.position)}` : '';
+  const place = error instanceof WireError ? ` at byte ${formatNumber(error.position)}` : '';
   return {
     rule: 'corrupt-file',
     explanation: `The file begins as an ONNX model but is damaged${place}: its protobuf encoding cannot be read.`,

@@ -5,6 +5,7 @@ import * as wire from './generated/wire.js';
 import { fromBigInt } from './int64.ts';
 import type * as onnx from './model.ts';
 import { encodeType } from './value-type-wire.ts';
+import { GRAPH_FIELD, NODE_FIELD, WireType } from './wire-format.ts';
 
 /** The payload's fields of a tensor, in a fresh object, to which the other fields are added. */
 export type Payload = wire.Tensor.$Properties;
@@ -129,15 +130,21 @@ export function modelToWire(model: onnx.Model, payloadOf: (tensor: onnx.Tensor) 
     return withNotes(from, message);
   }
 
-  const message = withNotes(model, {
-    irVersion: model.irVersion,
-    producerName: model.producerName,
-    producerVersion: model.producerVersion,
-    opsetImport: writable(model.opsets),
-    graph: graph(model.graph),
-    functions: model.functions.map(localFunction),
+  // Messages that are written one after another merge. So the main graph's nodes go one by one, and the objects
+  // that are made for the encoder die young.
+  const { irVersion, producerName, producerVersion } = model;
+  const writer = wire.Model.encode({
+    irVersion,
+    producerName,
+    producerVersion,
+    docString: model.doc || null,
   });
-  return wire.Model.encode(message).finish();
+  const begin = (field: number) => writer.uint32(field * 8 + WireType.bytes).fork();
+  begin(GRAPH_FIELD);
+  for (const each of model.graph.nodes) wire.Node.encode(node(each), begin(NODE_FIELD)).ldelim();
+  wire.Graph.encode(graph({ ...model.graph, nodes: [] }), writer).ldelim();
+  const rest = { opsetImport: writable(model.opsets), functions: model.functions.map(localFunction) };
+  return wire.Model.encode(withNotes({ ...model, doc: undefined }, rest), writer).finish();
 }
 
 function valueInfo(from: onnx.ValueInfo): wire.ValueInfo.$Properties {

@@ -126,6 +126,37 @@ export function totalLength(pieces: readonly { readonly length: number }[]): num
   return pieces.reduce((sum, piece) => sum + piece.length, 0);
 }
 
+export const GRAPH_FIELD = 7;
+export const NODE_FIELD = 1;
+
+/** A copy of an encoded model without the nodes of its main graph. `takeNode` is told where each of those lies. */
+export function withoutMainNodes(
+  model: Uint8Array,
+  takeNode: (start: number, end: number) => void,
+): Uint8Array {
+  const source = memorySource(model);
+  const holds = (field: FieldCursor, number: number) =>
+    field.number === number && field.wireType === WireType.bytes;
+  const pieces: Uint8Array[] = [];
+  for (const outer = new FieldCursor(source, 0, model.length); outer.next();) {
+    if (!holds(outer, GRAPH_FIELD)) {
+      pieces.push(model.subarray(outer.start, outer.end));
+      continue;
+    }
+    const others: Uint8Array[] = [];
+    let keptFrom = outer.valueStart;
+    for (const field = new FieldCursor(source, keptFrom, outer.end); field.next();) {
+      if (!holds(field, NODE_FIELD)) continue;
+      if (field.start > keptFrom) others.push(model.subarray(keptFrom, field.start));
+      keptFrom = field.end;
+      takeNode(field.valueStart, field.end);
+    }
+    const graph = Buffer.concat([...others, model.subarray(keptFrom, outer.end)]);
+    pieces.push(bytesFieldHeader(GRAPH_FIELD, graph.length), graph);
+  }
+  return Buffer.concat(pieces);
+}
+
 type Message =
   'model' | 'function' | 'graph' | 'node' | 'attribute' | 'sparse' | 'declaration' | 'tensor' | 'leaf';
 

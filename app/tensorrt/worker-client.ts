@@ -86,7 +86,8 @@ export class TensorRTWorker {
     options: RequestOptions<Event> = {},
   ): Promise<Outcome<Value<Name>>> {
     const onLog = (line: LogLine) => {
-      this.onLog?.(options.reword ? { ...line, message: options.reword(line.message) } : line);
+      const message = options.reword ? options.reword(line.message) : line.message;
+      if (message !== null) this.onLog?.({ ...line, message });
       options.onLog?.(line);
     };
     return this.enqueue(options.signal, async (process) => {

@@ -13,8 +13,8 @@ export interface RequestOptions<Event = unknown> {
   /** Kills the worker at once, and rejects the request with the signal's reason. */
   readonly signal?: AbortSignal;
   readonly onLog?: (line: LogLine) => void;
-  /** Rewords a line for the worker's own listener, which shows it to the user. */
-  readonly reword?: (message: string) => string;
+  /** Rewords a line for the worker's own listener, which shows it to the user. Null keeps it from them. */
+  readonly reword?: (message: string) => string | null;
   /** The worker has the whole request by the time that it names a stage. */
   readonly onStage?: (stage: string | null) => void;
   /** Up to ten times a second while a parse runs. */

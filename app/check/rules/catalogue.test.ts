@@ -239,6 +239,7 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       release: { product: 'tensorrt', version: '10.6.0.26' },
       modelPath: 'm.onnx',
       explainPluginLookup: () => null,
+      isDeclared: () => false,
     };
     return diagnose(new Evidence({ stage, message: cleanMessage(message), node: 0 }, surroundings));
   };

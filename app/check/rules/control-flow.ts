@@ -13,6 +13,13 @@ function differingBranches(e: Evidence, describe: (id: TensorId) => unknown): [T
   return at < 0 ? null : [first[at]!, second[at] ?? NO_TENSOR];
 }
 
+/** In rank, or in a dimension that is fixed in both. */
+function alwaysDiffer({ facts }: Evidence, first: TensorId, second: TensorId): boolean {
+  const [a, b] = [first, second].map((id) => facts.typeOf(id)?.shape);
+  if (!a || !b) return false;
+  return a.length !== b.length || a.some((dim, axis) => dim >= 0 && b[axis]! >= 0 && dim !== b[axis]);
+}
+
 export const controlFlowRules: Rule[] = [
   {
     id: 'if-branch-shapes',
@@ -40,6 +47,7 @@ export const controlFlowRules: Rule[] = [
       return {
         explanation: `The then-branch gives ${e.shape(pair[0])} and the else-branch ${e.shape(pair[1])}. TensorRT needs them to agree, unless the condition is a constant.`,
         tensors: pair,
+        atAnySize: alwaysDiffer(e, ...pair),
       };
     },
   },
@@ -61,12 +69,17 @@ export const controlFlowRules: Rule[] = [
         e.traceUp(grown, (id) => e.facts.index.nodes[e.producer(id) ?? -1]?.node.op === 'Concat', inBody) ??
           NO_TENSOR,
       );
+      // TensorRT has no name for a state that starts as a constant.
+      const start =
+        e.op === 'Loop' && results.includes(grown[0]!) ? e.input(2 + results.indexOf(grown[0]!)) : NO_TENSOR;
       const change = found
-        ? `${quote(found[1]!)} enters the loop as ${found[2]} and comes back as ${found[4]}`
+        ? `${start === NO_TENSOR ? quote(found[1]!) : e.name(start)} enters the loop as ${found[2]} and comes back as ${found[4]}`
         : 'A tensor changes its shape from one turn to the next';
       return {
         explanation: `${change}. TensorRT needs a loop's state to keep its shape.`,
         upstream: node === null ? null : { node, text: `It grows at ${e.nodeName(node)}.` },
+        // A Loop's state follows its count and its condition.
+        atAnySize: e.op === 'Loop' && results.some((id, at) => alwaysDiffer(e, e.input(2 + at), id)),
       };
     },
   },

@@ -28,6 +28,8 @@ export interface Surroundings {
   readonly modelPath: string;
   /** Why the user's plugin libraries hold no creator for this node, when any are loaded. */
   readonly explainPluginLookup: (node: Node) => { explanation: string; advice: string } | null;
+  /** Whether a declaration gives this custom operator's outputs. */
+  readonly isDeclared: (node: Node) => boolean;
 }
 
 const NO_NODE: Node = { name: '', op: '', domain: '', inputs: [], outputs: [], attributes: [] };
@@ -38,11 +40,9 @@ export function quote(name: string): string {
 }
 
 /** "a, b and c", cut short after a few. */
-export function listOf(items: readonly string[], conjunction = 'and'): string {
+export function listOf(items: readonly string[]): string {
   const shown = items.length > 6 ? [...items.slice(0, 5), `${items.length - 5} more`] : items;
-  return shown.length < 2
-    ? shown.join('')
-    : `${shown.slice(0, -1).join(', ')} ${conjunction} ${shown.at(-1)}`;
+  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
 }
 
 export class Evidence {
@@ -66,7 +66,7 @@ export class Evidence {
     this.node = this.entry?.node ?? NO_NODE;
     this.op = this.node.op;
     this.message = refusal.message;
-    this.library = releaseName({ ...release, version: release.version.split('.').slice(0, 3).join('.') });
+    this.library = releaseName(release);
     this.isRtx = release.product === 'tensorrt-rtx';
   }
 

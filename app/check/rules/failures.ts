@@ -4,7 +4,7 @@ import { computedLength } from './constants.ts';
 import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
-export const OUT_OF_MEMORY =
+const OUT_OF_MEMORY =
   /out ?of ?memory|bad_alloc|insufficient (device |host |workspace ?)?memory|insufficient workspace|within workspace limit|MEM_ALLOC_FAILED|cudaErrorMemoryAllocation|could not be allocated|exceeds .*(workspace|memory pool)/i;
 
 const REPORT =

@@ -4,7 +4,7 @@ import type { Finding } from '../ledger.ts';
 import type { RuleText } from './rule.ts';
 
 const TEXTS: Record<FileFault['rule'], readonly [title: string, summary: string, advice: string]> = {
-  'empty-file': ['Empty file', 'The file is empty, or holds no graph.', 'Download or export it again.'],
+  'empty-file': ['Empty file', 'The file has no bytes at all.', 'Download or export it again.'],
   'git-lfs-pointer': [
     'Git LFS pointer',
     'The file is the pointer that Git LFS leaves in place of the model.',
@@ -26,9 +26,9 @@ const TEXTS: Record<FileFault['rule'], readonly [title: string, summary: string,
     'Get it again, copied as binary.',
   ],
   'model-too-large': [
-    'Model over 2 GiB',
-    "The file is past protobuf's limit of 2 GiB.",
-    'Save it with external weights.',
+    'Graph too large to read',
+    'The graph has more nodes, names or levels of bodies than trtscope reads. Weights do not count.',
+    'Export the model in parts, or without unrolling its loops.',
   ],
   'weights-missing': [
     'Weights file missing',

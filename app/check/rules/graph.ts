@@ -1,6 +1,8 @@
 /** Faults of the graph around the nodes: its inputs, outputs, initializers and wiring. */
+import { formatCount } from '../../counts.ts';
+import { MAX_RANK } from '../../custom-ops/declaration.ts';
 import { NO_TENSOR, type NodeId, type TensorId } from '../../onnx/model-index.ts';
-import { isTensorRTType, MAX_RANK } from '../stubs.ts';
+import { isTensorRTType } from '../stubs.ts';
 import { listOf, quote, type Evidence } from './evidence.ts';
 import type { Diagnosis, Rule, RuleText } from './rule.ts';
 import { nearestType } from './types.ts';
@@ -235,6 +237,6 @@ export const arityRule: Rule = {
     e.says(
       /(requires?|[Ee]xpects|must have) (exactly |at least |between )?(\d|two).{0,8}inputs?\b|Input is required|Inputs vector is empty|_M_range_check|invalid vector subscript/,
     ) && {
-      explanation: `${e.subject} has ${e.inputs.length} input${e.inputs.length === 1 ? '' : 's'}, which is not what the parser expects at opset ${e.opset}.${e.says(/vector/) ? '' : ` ${e.sentence}`}`,
+      explanation: `${e.subject} has ${formatCount(e.inputs.length, 'input')}, which is not what the parser expects at opset ${e.opset}.${e.says(/vector/) ? '' : ` ${e.sentence}`}`,
     },
 };

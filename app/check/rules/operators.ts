@@ -10,6 +10,10 @@ const ONNX_RUNTIME_DOMAIN = /^com\.microsoft|^com\.ms\.internal|^ai\.onnx\.contr
 const ONNX_RUNTIME_OPERATOR = /^(SimplifiedLayerNormalization|MemcpyFromHost|MemcpyToHost)$/;
 const EXPORTER_DOMAIN = /^(org\.pytorch|pkg\.torch|pkg\.onnxscript|aten$|prim$|ai\.onnx\.converters\.)/;
 
+const LOAD_PLUGIN =
+  'Load the plugin library that implements it (--staticPlugins), or export the step as standard operators.';
+const DECLARE = 'Declare its outputs (--ops) to have the nodes after it checked.';
+
 const REMEDIES: readonly [RegExp, string][] = [
   [
     /^Col2Im$/,
@@ -168,19 +172,20 @@ export const operatorRules: Rule[] = [
     stage: 'parse',
     title: 'Custom operator',
     summary: 'The operator is not part of ONNX, and no plugin of its name is registered.',
-    advice:
-      'Load the plugin library that implements it (--staticPlugins), or export the step as standard operators. Declare its outputs (--ops) to have the nodes after it checked.',
+    advice: `${LOAD_PLUGIN} ${DECLARE}`,
     explain(e) {
       if (!e.says(NOT_FOUND)) return null;
       const nvidia = e.op.endsWith('_TRT');
       const kind = nvidia ? "the name of one of NVIDIA's TensorRT plugins" : 'a custom operator';
+      const declare = e.surroundings.isDeclared(e.node) ? '' : ` ${DECLARE}`;
       if (!e.isRtx)
         return {
           explanation: `${fullName(e)} is ${kind}, and no plugin of that name, version and namespace is registered.`,
+          advice: LOAD_PLUGIN + declare,
         };
       return {
         explanation: `${fullName(e)} is ${kind}. It needs a plugin, and TensorRT-RTX takes none.`,
-        advice: `Export the step as standard operators, or use TensorRT 10 or 11${nvidia ? '' : ' with its plugin library'}. Declare its outputs (--ops) to have the nodes after it checked.`,
+        advice: `Export the step as standard operators, or use TensorRT 10 or 11${nvidia ? '' : ' with its plugin library'}.${declare}`,
       };
     },
   },
@@ -195,7 +200,7 @@ export const operatorRules: Rule[] = [
         return {
           explanation: `NonZero returns as many indices as ${e.name(e.input(0))} has true elements, and ${e.library} cannot run it. It usually comes from x[mask], torch.nonzero or a one-argument torch.where.`,
           advice:
-            'Compute every row and choose with Where (torch.where(mask, a, b)); "trtscope fix" rewrites the common patterns. TensorRT 10 and 11 implement NonZero.',
+            'Compute every row and choose with Where (torch.where(mask, a, b)); "trtscope fix" does so where it knows the pattern. TensorRT 10 and 11 implement NonZero.',
         };
       }
       if (e.op !== 'NonMaxSuppression' || !e.says(/no runners|Could not find any implementation/))

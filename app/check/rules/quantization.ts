@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
-import type { TensorId } from '../../onnx/model-index.ts';
+import { NO_TENSOR, type TensorId } from '../../onnx/model-index.ts';
 import { quote, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
@@ -11,6 +11,8 @@ const QUANTIZED_SUFFIX = /[._-](quantized|quant|dynamic|q?u?int[48]|q[48](f16)?|
 const isQuantizer = (op: string) => /(Quantize|Dequantize)Linear$/.test(op);
 const ASYMMETRIC =
   /Non-zero zero point|only supports symmetric quantization|must contains? all zeros|zero.point.* must be (all )?zero/i;
+
+export const QUANTIZED_CONSTANT = /Quantized constant \((.+?)\) is only allowed before/;
 
 function isFromOnnxRuntime({ facts }: Evidence): boolean {
   const { model } = facts.index;
@@ -162,6 +164,23 @@ export const quantizationRules: Rule[] = [
       if (!e.says(/output_dtype|only allows .* quantization|block|scale/i)) return null;
       return {
         explanation: `${e.subject} takes ${e.dtype(e.input(0))} to ${e.dtype(e.output())} in a form that is refused: ${e.sentence}`,
+      };
+    },
+  },
+  {
+    id: 'quantized-constant',
+    stage: 'build',
+    title: 'Quantised weights read before they are dequantised',
+    summary:
+      'A node other than DequantizeLinear reads quantised weights, as the Gather of a quantised embedding does.',
+    advice: 'Dequantise the weights first, or run "trtscope fix" to turn them back into float.',
+    explain(e) {
+      const name = e.says(QUANTIZED_CONSTANT)?.[1];
+      if (name === undefined) return null;
+      const tensor = e.facts.tensorNamed(name) ?? NO_TENSOR;
+      return {
+        explanation: `${e.subject} reads the quantised weights ${tensor === NO_TENSOR ? quote(name) : e.name(tensor)}, which only DequantizeLinear may do.`,
+        tensors: [tensor],
       };
     },
   },

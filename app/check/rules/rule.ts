@@ -29,4 +29,6 @@ export interface Diagnosis {
   readonly modelIsWrong?: boolean;
   readonly upstream?: { readonly node: NodeId; readonly text: string } | null;
   readonly tensors?: readonly TensorId[];
+  /** The shapes at fault differ whatever the open sizes are, so a guess at those cannot be the cause. */
+  readonly atAnySize?: boolean;
 }

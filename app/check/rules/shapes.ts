@@ -1,7 +1,7 @@
 /** Sizes that do not fit together: in the model itself, for some inputs only, or only in TensorRT. */
 import { formatDims } from '../../build/shape-flags.ts';
+import { MAX_RANK } from '../../custom-ops/declaration.ts';
 import { elementCount } from '../../onnx/data-type.ts';
-import { MAX_RANK } from '../stubs.ts';
 import { computedLength } from './constants.ts';
 import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';

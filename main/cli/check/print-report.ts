@@ -2,6 +2,7 @@
 import { formatDims } from '../../../app/build/shape-flags.ts';
 import type { Cause, NodeReference, NodeStatus } from '../../../app/check/contract.ts';
 import type { CheckReport, ReportedBlocker, ReportedNode } from '../../../app/check/report.ts';
+import { formatCount, formatNumber } from '../../../app/counts.ts';
 import { releaseName, type Release } from '../../../app/tensorrt/installation.ts';
 import { paint, printable, wrap } from '../terminal.ts';
 
@@ -9,15 +10,6 @@ const SHOWN_PER_CAUSE = 4;
 const SHOWN_REASONS = 5;
 const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
 const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
-
-/** `toLocaleString` would load the locale data, which takes 20 ms of a check that takes 500. */
-function grouped(count: number): string {
-  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
-}
-
-export function plural(count: number, noun: string): string {
-  return `${grouped(count)} ${noun}${count === 1 ? '' : 's'}`;
-}
 
 /** A line break in a name would let a model forge a line of the report. */
 export function oneLine(text: string): string {
@@ -52,12 +44,14 @@ function headline(report: CheckReport): string {
   const { counts, causes, tensorrt, verdict, parse, build } = report;
   const total = counts.supported + counts.unsupported + counts.unchecked;
   const library = tensorrt ? `  ${paint('dim', releaseName(tensorrt as Release))}` : '';
-  const nodes = counts.unsupported ? `, ${grouped(counts.unsupported)} of ${plural(total, 'node')}` : '';
+  const nodes = counts.unsupported
+    ? `, ${formatNumber(counts.unsupported)} of ${formatCount(total, 'node')}`
+    : '';
   const line = {
-    blocked: `${paint(['red', 'bold'], 'Blocked')}: ${plural(causes.length, 'cause')}${nodes}`,
+    blocked: `${paint(['red', 'bold'], 'Blocked')}: ${formatCount(causes.length, 'cause')}${nodes}`,
     unchecked: `${paint(['yellow', 'bold'], 'Unchecked')}: nothing was refused, but ${parse.outcome === 'unchecked' ? 'not all was answered' : 'the build gave no answer'}`,
-    parses: `${paint(['green', 'bold'], 'Parses')}: ${plural(total, 'node')}. That does not promise an engine; --build tries one.`,
-    builds: `${paint(['green', 'bold'], 'Builds')}: ${plural(total, 'node')}, in ${(build.milliseconds / 1000).toFixed(1)} s`,
+    parses: `${paint(['green', 'bold'], 'Parses')}: ${formatCount(total, 'node')}. That does not promise an engine; --build tries one.`,
+    builds: `${paint(['green', 'bold'], 'Builds')}: ${formatCount(total, 'node')}, in ${(build.milliseconds / 1000).toFixed(1)} s`,
   }[verdict];
   return `${paint('bold', oneLine(report.model))}${library}\n${line}`;
 }
@@ -122,9 +116,9 @@ function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibrari
     const reasons = unchecked.toSorted((a, b) => b.count - a.count);
     const lines = reasons
       .slice(0, SHOWN_REASONS)
-      .map(({ count, text }) => paragraph(`${plural(count, 'node')}: ${text}`, 3));
+      .map(({ count, text }) => paragraph(`${formatCount(count, 'node')}: ${text}`, 3));
     const rest = reasons.slice(SHOWN_REASONS).reduce((sum, { count }) => sum + count, 0);
-    if (rest) lines.push(`   ${plural(rest, 'node')} for other reasons; --nodes lists them`);
+    if (rest) lines.push(`   ${formatCount(rest, 'node')} for other reasons; --nodes lists them`);
     sections.push([paint('bold', 'Not checked'), ...lines].join('\n'));
   } else if (parse.outcome === 'unchecked') sections.push(paragraph(parse.reason, 0));
   if (build.reason || build.profile.length) {
@@ -162,3 +156,5 @@ function nodeTable(nodes: readonly ReportedNode[]): string {
   ]);
   return [paint('bold', 'Nodes, with the tensors that TensorRT gives them'), ...rows].join('\n');
 }
+
+export { formatCount as plural };

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Command } from 'commander';
+import type { GivenShapes } from '../../../app/build/shape-flags.ts';
 import type { Verdict } from '../../../app/check/contract.ts';
 import { AppError } from '../../../app/errors.ts';
 import type { ShapedModel } from '../../../app/extract/report/html-report.ts';
@@ -27,11 +28,17 @@ export const EXIT_CODES: Record<Verdict, number> = {
 /** Of several models, the worst decides. */
 const WORST_FIRST: readonly number[] = [ExitCode.usage, ExitCode.blocked, ExitCode.noAnswer, ExitCode.fine];
 
+/** For a command whose shape flags go with its `--build`. */
+export function readTrialProfiles(command: Command): GivenShapes['profiles'] {
+  const { profiles } = readShapeOptions(command);
+  if (profiles.length && !command.opts<Options>().build)
+    throw new AppError('usage', 'Input sizes matter only to a build. Add --build.');
+  return profiles;
+}
+
 export async function runCheck(paths: readonly string[], command: Command): Promise<void> {
   const { build, nodes, json, stronglyTyped = false, html, markdown } = command.opts<Options>();
-  const { profiles } = readShapeOptions(command);
-  if (profiles.length && !build)
-    throw new AppError('usage', 'Input sizes matter only to a build. Add --build.');
+  const profiles = readTrialProfiles(command);
   const reportFiles = html === undefined && markdown === undefined ? null : await import('./report-files.ts');
   await reportFiles?.validateReportPaths({ html, markdown }, paths);
   const checked: ShapedModel[] = [];
