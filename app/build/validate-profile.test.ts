@@ -50,3 +50,11 @@ it.each([
     { rule, message: expect.stringContaining(text) },
   ]);
 });
+
+it('names the axes where one input repeats a name', () => {
+  const image = { name: 'x', dtype: 'float32', shape: ['?', 3, '?'], isShapeTensor: false };
+  const dims = [1, 3, 8];
+  expect(validateProfile([image], [{ name: 'x', min: dims, opt: dims, max: dims }]).problems).toMatchObject([
+    { message: expect.stringContaining('The min of ? is 1 in x[0] but 8 in x[2].') },
+  ]);
+});

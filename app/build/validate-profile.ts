@@ -160,9 +160,10 @@ function checkNamedDimensions(inputs: readonly ProfileInput[], profile: Profile)
       first.set(dim, other);
       const bound = BOUNDS.find((each) => range[each][axis] !== other.range[each][other.axis]);
       if (!bound) return [];
+      const place = (name: string, at: number) => (other.range === range ? `${name}[${at}]` : name);
       const message =
-        `The ${bound} of ${dim} is ${other.range[bound][other.axis]} in ${other.range.name} but ` +
-        `${range[bound][axis]} in ${range.name}. Dimensions of one name must be equal.`;
+        `The ${bound} of ${dim} is ${other.range[bound][other.axis]} in ${place(other.range.name, other.axis)} but ` +
+        `${range[bound][axis]} in ${place(range.name, axis)}. Dimensions of one name must be equal; if these need not be, name them apart in the model.`;
       return [problem('named-dimension', range.name, message, axis, bound)];
     });
   });

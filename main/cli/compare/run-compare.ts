@@ -3,7 +3,6 @@ import { nodeReference } from '../../../app/check/report.ts';
 import { countChanges } from '../../../app/compare/changes.ts';
 import { compareInstallations } from '../../../app/compare/compare-installations.ts';
 import type { Side } from '../../../app/compare/contract.ts';
-import { AppError } from '../../../app/errors.ts';
 import { ModelFileError } from '../../../app/onnx/file-fault.ts';
 import { indexModel } from '../../../app/onnx/model-index.ts';
 import { readModel } from '../../../app/onnx/read-model.ts';
@@ -13,9 +12,8 @@ import {
   installationNamed,
 } from '../../../app/tensorrt/find-installations.ts';
 import { inReleaseOrder, whyUnusable, type Installation } from '../../../app/tensorrt/installation.ts';
-import { EXIT_CODES } from '../check/run-check.ts';
+import { EXIT_CODES, readTrialProfiles } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
-import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
 import { logPrinter, readParserOptions } from '../toolchain-options.ts';
 import { printComparison, type CompareReport } from './print-comparison.ts';
@@ -42,9 +40,7 @@ function exitCodeOf(sides: readonly Side[]): number {
 
 export async function runCompare(path: string, command: Command): Promise<void> {
   const { tensorrt = [], build, json } = command.opts<Options>();
-  const { profiles } = readShapeOptions(command);
-  if (profiles.length > 0 && !build)
-    throw new AppError('usage', 'Input sizes matter only to a build. Add --build.');
+  const profiles = readTrialProfiles(command);
   const file = await readModel(path).catch((error: unknown) => {
     if (!(error instanceof ModelFileError)) throw error;
     console.error(

@@ -117,11 +117,9 @@ function SizeRow({ field, text, isSuggested, problem, onChange }: SizeRowProps) 
   const problemId = useId();
   // TensorRT takes dimensions of one name to be equal, even several `?` in one input.
   const repeats = new Set(field.uses.map(({ input }) => input)).size < field.uses.length;
-  const users = field.uses
-    .map(({ input, axis }) => (repeats ? `${input}[${axis}]` : input))
-    .join(repeats ? ' = ' : ', ');
+  const users = field.uses.map(({ input, axis }) => (repeats ? `${input}[${axis}]` : input)).join(', ');
   const values = field.length === 1 ? 'Its value decides' : `Its ${field.length ?? ''} values decide`;
-  const note = field.kind === 'values' ? `${values} a shape` : `in ${users}`;
+  const note = field.kind === 'values' ? `${values} a shape` : `${repeats ? 'One size for' : 'in'} ${users}`;
   return (
     <Fragment>
       <div className={styles.dimension}>
