@@ -176,6 +176,7 @@ test('a body is entered and left, and a blocker inside one is found', async ({ a
   await expect(selected(page)).toHaveAccessibleName('If choice, holds 1 blocker');
   await selected(page).getByText('then_branch').click();
   await expect(card(page, 'Relu Relu')).toBeVisible();
+  await expect(app.inspector.getByRole('list', { name: 'Outputs' })).toContainText('Relu');
   await page.keyboard.press('u');
   await expect(crumbs).toBeHidden();
 

@@ -7,7 +7,7 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { travel, useSelection, type Selection } from '../../stores/selection.ts';
 import { GroupDetails } from './group-details.tsx';
 import styles from './inspector.module.css';
-import { ModelEnds } from './model-ends.tsx';
+import { ScopeEnds } from './scope-ends.tsx';
 import { NodeDetails } from './node-details.tsx';
 import { TensorDetails } from './tensor-details.tsx';
 
@@ -65,7 +65,7 @@ export function Inspector({ model }: { readonly model: ModelView }) {
 }
 
 function Details({ model, selection }: { model: ModelView; selection: Selection | null }) {
-  if (!selection) return <ModelEnds model={model} />;
+  if (!selection) return <ScopeEnds model={model} />;
   if (selection.kind === 'group')
     return <GroupDetails model={model} title={selection.title} nodes={selection.nodes} />;
   const { kind, id } = selection;

@@ -1,7 +1,7 @@
 import type { CheckResult } from '../../../app/check/contract.ts';
 import { nodeStatus } from '../../../app/check/result.ts';
 import type { ModelGraph } from '../../../app/view/contract.ts';
-import { nodeKey, tensorKey } from '../../stores/carry-selection.ts';
+import { matchNodes, nodeKey, tensorKey } from '../../stores/carry-selection.ts';
 import { nodeName } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';
 import { placeOf } from './blocker-place.ts';
@@ -15,8 +15,6 @@ export interface ChangedBlocker {
   readonly cause: string;
   /** The node's or the tensor's name; empty for the whole model. */
   readonly subject: string;
-  /** Tells that node or tensor from the others in every revision. */
-  readonly key: string;
   /** In its own revision. */
   readonly place: Selection | null;
 }
@@ -46,7 +44,7 @@ function blockersByKey({ graph, result }: Checked, withBuild: boolean): Map<stri
             : ['', ''];
       return [
         `${rule}\0${key}`,
-        { cause: result.causes[cause]?.title ?? rule, subject, key, place: placeOf(blocker) },
+        { cause: result.causes[cause]?.title ?? rule, subject, place: placeOf(blocker) },
       ];
     }),
   );
@@ -62,16 +60,15 @@ export function compareBlockers(before: Checked, after: Checked): BlockerChanges
   const onlyIn = (these: typeof old, those: typeof old) =>
     [...these].flatMap(([key, blocker]) => (those.has(key) ? [] : [blocker]));
   const missing = onlyIn(old, now);
-  const names = new Set(missing.map(({ subject }) => subject));
-  const unchecked = new Set<string>();
-  for (const id of after.graph.nodes.keys()) {
-    const name = after.graph.nodes[id]!.name;
-    if (nodeStatus(after.result, id) === 'unchecked' && (name === '' || names.has(name)))
-      unchecked.add(nodeKey(after.graph, id));
-  }
+  const nodesOf = ({ place }: ChangedBlocker) => (place?.kind === 'node' ? [place.id] : []);
+  const successors = matchNodes(missing.flatMap(nodesOf), before.graph, after.graph);
+  const isHidden = (blocker: ChangedBlocker) =>
+    nodesOf(blocker).some(
+      (id) => successors.has(id) && nodeStatus(after.result, successors.get(id)!) === 'unchecked',
+    );
   return {
-    went: missing.filter(({ key }) => !unchecked.has(key)),
+    went: missing.filter((blocker) => !isHidden(blocker)),
     came: onlyIn(now, old),
-    hidden: missing.filter(({ key }) => unchecked.has(key)),
+    hidden: missing.filter(isHidden),
   };
 }
