@@ -100,6 +100,15 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
   await expect(converted).toContainText('Your inputs');
 });
 
+test('dimensions that are all called ? are pinned one by one', async ({ app, page }) => {
+  await app.open(sketch((s) => s.node('Relu', [s.input(['?', '?'])])));
+  await app.command('Pin input shapes…');
+  await page.getByRole('textbox', { name: 'input0, axis 0' }).fill('2');
+  await page.getByRole('textbox', { name: 'input0, axis 1' }).fill('5');
+  await page.getByRole('button', { name: 'Pin shapes' }).click();
+  await expect(await app.panel('Fixes')).toContainText('Input input0 becomes [2, 5].');
+});
+
 test('Cancel changes nothing, and a change that fails its proof is not kept', async ({ app, page }) => {
   await app.open(
     sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),

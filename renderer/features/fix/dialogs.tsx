@@ -3,6 +3,7 @@ import { useState } from 'react';
 import { parseWholeNumber } from '../../../app/build/shape-flags.ts';
 import { toFailure } from '../../../app/errors.ts';
 import type { FixLabel } from '../../../app/fix/contract.ts';
+import { dimName, isSize } from '../../../app/shapes/inferred-type.ts';
 import type { TensorView } from '../../../app/view/contract.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
@@ -28,7 +29,7 @@ function inputsOf({ graph }: ModelView): TensorView[] {
   return graph.scopes[0]!.inputs.map((id) => graph.tensors[id]!);
 }
 
-const isOpen = (dim: number | string | null) => typeof dim !== 'number' || dim < 0;
+const isOpen = (dim: unknown) => !isSize(dim);
 
 export function openInputs(model: ModelView): TensorView[] {
   return inputsOf(model).filter(({ shape }) => shape?.some(isOpen));
@@ -93,7 +94,7 @@ export function FixAllDialog({ onClose }: DialogProps) {
 export function PinShapesDialog({ model, onClose }: DialogProps) {
   const inputs = openInputs(model);
   const keyOf = ({ name, shape }: TensorView, axis: number) =>
-    typeof shape![axis] === 'string' ? shape![axis] : `${name}, axis ${axis}`;
+    dimName(shape![axis]!) ?? `${name}, axis ${axis}`;
   const keys = [
     ...new Set(
       inputs.flatMap((input) => input.shape!.flatMap((dim, axis) => (isOpen(dim) ? keyOf(input, axis) : []))),
