@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { sketch } from '../app/fix/testing/sketch.ts';
 import { readModel } from '../app/onnx/read-model.ts';
 import { writeModel } from '../app/onnx/write-model.ts';
+import { npyOf } from '../app/testing/build-models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 
@@ -82,10 +83,7 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
   await page.getByRole('button', { name: 'Pin shapes' }).click();
   await expect(fixes).toContainText('Input input0 becomes');
 
-  const header = "{'descr': '<f4', 'fortran_order': False, 'shape': (3, 64), }\n";
-  const values = Buffer.from(new Float32Array(3 * 64).fill(0.25).buffer);
-  const magic = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
-  writeFileSync(join(app.folder, 'x.npy'), Buffer.concat([magic, values]));
+  writeFileSync(join(app.folder, 'x.npy'), npyOf([3, 64], Array(3 * 64).fill(0.25)));
   await fixes.getByRole('button', { name: 'Inputs for proofs…' }).click();
   await page.getByRole('button', { name: 'Choose…' }).click();
   await app.pickFile(join(app.folder, 'x.npy'));

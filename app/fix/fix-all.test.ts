@@ -48,11 +48,12 @@ test('a fix is kept when the next failure is of the same kind, and neither names
     }),
   );
   const nameless = async (model, depth) => {
-    const result = await check(model, { ...depth, locate: true });
-    const blockers = result.blockers.slice(0, 1).map(({ node, relatedNodes, ...blocker }) => ({
+    const result = await check(model, depth);
+    const blockers = result.blockers.slice(0, 1).map((blocker) => ({
       ...blocker,
+      rule: 'unrecognized',
       node: null,
-      relatedNodes: node === null ? relatedNodes : [node],
+      relatedNodes: [blocker.node],
     }));
     return { ...result, blockers };
   };

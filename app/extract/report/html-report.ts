@@ -2,6 +2,7 @@
 import { version } from '../../../package.json';
 import type { Cause, Warning } from '../../check/contract.ts';
 import { nodeStatus, tensorrtType } from '../../check/result.ts';
+import { formatCount } from '../../counts.ts';
 import { isConstantNode } from '../../onnx/constants.ts';
 import { MAIN_SCOPE, NO_TENSOR, type NodeId, type TensorId } from '../../onnx/model-index.ts';
 import type { Shapes } from '../../shapes/infer.ts';
@@ -10,7 +11,6 @@ import { markup, type Content, type Html } from './html.ts';
 import { PAGE_STYLE } from './page-style.ts';
 import {
   blockerRow,
-  countText,
   facts,
   headline,
   messagesOf,
@@ -33,7 +33,7 @@ export function htmlReport(models: readonly ShapedModel[]): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${models.length === 1 ? models[0]!.name : countText(models.length, 'model')} on TensorRT</title>
+<title>${models.length === 1 ? models[0]!.name : formatCount(models.length, 'model')} on TensorRT</title>
 <style>${PAGE_STYLE}</style>
 </head>
 <body>
@@ -107,8 +107,8 @@ ${tableSection(
 )}
 ${tableSection('Inputs and outputs', ['Role', 'Name', 'Type'], [...inputs.map(port('Input')), ...outputs.map(port('Output'))])}
 ${nodes.length > 0 && markup`<h2>The graph</h2>`}
-${foldedTable(countText(regions.length, 'subgraph'), ['Number', 'Status', 'Nodes', 'First', 'Last'], regions)}
-${foldedTable(`${countText(nodes.length, 'node')}, without the constants`, ['Node', 'Operator', 'Status', 'Outputs', 'In TensorRT'], nodes)}
+${foldedTable(formatCount(regions.length, 'subgraph'), ['Number', 'Status', 'Nodes', 'First', 'Last'], regions)}
+${foldedTable(`${formatCount(nodes.length, 'node')}, without the constants`, ['Node', 'Operator', 'Status', 'Outputs', 'In TensorRT'], nodes)}
 </article>`;
 }
 
@@ -143,7 +143,7 @@ function causeCard({ index, result }: CheckedModel, cause: Cause): Html {
 <div class="muted">${[opsText(cause), `${cause.stage} stage`].filter(Boolean).join(' · ')} · ${code(cause.rule)}</div>
 <p>${cause.explanation}</p>
 <p><strong>What to do:</strong> ${cause.advice}</p>
-<details><summary>${countText(rows.length, 'blocker')}</summary>${where}
+<details><summary>${formatCount(rows.length, 'blocker')}</summary>${where}
 ${messages.length > 0 && markup`<p class="muted">TensorRT says:</p><pre>${messages.join('\n')}</pre>`}</details>
 </section>\n`;
 }

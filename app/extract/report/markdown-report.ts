@@ -1,10 +1,10 @@
 /** A check as Markdown, short enough for a comment on a pull request. */
 import { version } from '../../../package.json';
 import type { Cause } from '../../check/contract.ts';
+import { formatCount } from '../../counts.ts';
 import { blocks, code, codeBlock, prose, table } from './markdown-text.ts';
 import {
   blockerRow,
-  countText,
   facts,
   headline,
   messagesOf,
@@ -24,7 +24,7 @@ export function markdownReport(models: readonly CheckedModel[]): string {
 }
 
 function rest(count: number, noun: string): string | false {
-  return count > 0 && `And ${countText(count, `more ${noun}`)}.`;
+  return count > 0 && `And ${formatCount(count, `more ${noun}`)}.`;
 }
 
 function modelSection(checked: CheckedModel): string {
@@ -49,7 +49,7 @@ function modelSection(checked: CheckedModel): string {
     unchecked.length > 0 && '### Not checked',
     unchecked
       .slice(0, MOST_ROWS)
-      .map(([reason, count]) => `- ${countText(count, 'node')}: ${prose(reason)}`)
+      .map(([reason, count]) => `- ${formatCount(count, 'node')}: ${prose(reason)}`)
       .join('\n'),
     rest(unchecked.length - MOST_ROWS, 'reason'),
     profile.length > 0 && '### Sizes of the build',
@@ -71,7 +71,7 @@ function causeSection({ index, result }: CheckedModel, cause: Cause, number: num
     [prose(opsText(cause)), `${cause.stage} stage`, code(cause.rule)].filter(Boolean).join(' · '),
     prose(cause.explanation),
     `**What to do:** ${prose(cause.advice)}`,
-    `<details><summary>${countText(cause.blockers.length, 'blocker')}</summary>`,
+    `<details><summary>${formatCount(cause.blockers.length, 'blocker')}</summary>`,
     table(
       ['Where', 'Operator', 'Detail'].slice(0, columns),
       rows.map(([name, op, detail]) => [code(name), prose(op), prose(detail)].slice(0, columns)),

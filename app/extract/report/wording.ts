@@ -2,6 +2,7 @@
 import { formatDims } from '../../build/shape-flags.ts';
 import type { Blocker, Cause, CheckResult } from '../../check/contract.ts';
 import { uncheckedReason } from '../../check/result.ts';
+import { formatCount, formatNumber } from '../../counts.ts';
 import { nodeLabel, type ModelIndex, type NodeId } from '../../onnx/model-index.ts';
 import { productName, type Product } from '../../tensorrt/installation.ts';
 
@@ -12,17 +13,13 @@ export interface CheckedModel {
   readonly result: CheckResult;
 }
 
-export function countText(count: number, noun: string): string {
-  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
-}
-
 export function libraryName({ tensorrt }: CheckResult): string {
   return tensorrt ? `${productName(tensorrt.product as Product)} ${tensorrt.version}` : 'No TensorRT';
 }
 
 export function headline({ verdict, causes, blockers }: CheckResult): string {
   if (verdict === 'blocked')
-    return `Blocked: ${countText(causes.length, 'cause')}, ${countText(blockers.length, 'blocker')}`;
+    return `Blocked: ${formatCount(causes.length, 'cause')}, ${formatCount(blockers.length, 'blocker')}`;
   return { parses: 'Parses', builds: 'Builds', unchecked: 'No full answer' }[verdict];
 }
 
@@ -41,10 +38,7 @@ export function facts({ result }: CheckedModel): [string, string][] {
     ['Library', libraryName(result)],
     ['Parser', stage(outcomes[parse.outcome], parse.outcome === 'blocked' ? '' : parse.reason)],
     ['Builder', stage(outcomes[build.outcome], build.reason)],
-    [
-      'Nodes',
-      tally.map(([status, count]) => `${count.toLocaleString('en-US')} ${status}`).join(', ') || 'None',
-    ],
+    ['Nodes', tally.map(([status, count]) => `${formatNumber(count)} ${status}`).join(', ') || 'None'],
   ];
 }
 

@@ -4,6 +4,7 @@ import { basename } from 'node:path';
 import { version } from '../../../package.json';
 import { formatShapeFlags } from '../../build/shape-flags.ts';
 import { joinWords, shellOf } from '../../build/shell-words.ts';
+import { formatCount } from '../../counts.ts';
 import { writeWhole } from '../../files/write-whole.ts';
 import { isConstantNode } from '../../onnx/constants.ts';
 import { indexModel } from '../../onnx/model-index.ts';
@@ -13,7 +14,7 @@ import { parserFlagArguments } from '../../tensorrt/parser-flags.ts';
 import type { ReproSummary } from '../contract.ts';
 import { outlineOf } from '../outline.ts';
 import { blocks, code, codeBlock, prose, table } from '../report/markdown-text.ts';
-import { countText, libraryName } from '../report/wording.ts';
+import { libraryName } from '../report/wording.ts';
 import type { Repro } from './find-repro.ts';
 
 export const WEIGHT_NOTES: Record<Repro['weights'], string> = {
@@ -73,7 +74,7 @@ function reproText(repro: Repro, fileName: string): string {
           .join('\n'),
       ),
     '### To reproduce',
-    `${code(fileName)} has ${countText(nodeCount, 'node')}. ${WEIGHT_NOTES[repro.weights]} To load it with trtscope, or with NVIDIA's own tool:`,
+    `${code(fileName)} has ${formatCount(nodeCount, 'node')}. ${WEIGHT_NOTES[repro.weights]} To load it with trtscope, or with NVIDIA's own tool:`,
     codeBlock(commands(repro, fileName), 'sh'),
     table(
       ['Role', 'Name', 'Type'],

@@ -1,6 +1,6 @@
 import type { NodeSite } from '../edit/node-site.ts';
-import { range } from '../edit/sizes.ts';
-import type { Value } from '../edit/value.ts';
+import { minus, range } from '../edit/sizes.ts';
+import { vector, type Value } from '../edit/value.ts';
 import { loweringFix } from '../fix.ts';
 
 /** Halves go away from zero here, where ONNX's Round would take them to the even number. */
@@ -29,8 +29,10 @@ function maxRoiPool(site: NodeSite): Value {
     ];
     return positions.less(from).not().and(positions.less(to));
   };
+  // Nothing tells later proofs and trial runs that this column holds indices, so any number must do.
+  const lastImage = vector([minus(x.size(0), 1)]).cast('float32');
+  const images = x.gather(0, rois.gather(1, 0).clamp(0, lastImage).cast('int32'));
   // Rows first and columns second, so that no tensor has both kinds of bin and both kinds of position.
-  const images = x.gather(0, rois.gather(1, 0).cast('int32'));
   const rows = membership(2, 2).unsqueeze(1, 4).where(images.unsqueeze(2), -Infinity).reduce('Max', [3]);
   const bins = membership(3, 1).unsqueeze(1, 2).where(rows.unsqueeze(3), -Infinity).reduce('Max', [4]);
   return bins.equal(-Infinity).where(0, bins);

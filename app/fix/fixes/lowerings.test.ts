@@ -25,9 +25,11 @@ test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a
     [1, 8, 8, 9, 9],
   ];
   const given = [makeTensor('input1', 'float32', [5, 5], regions.flat())];
-  expect(
-    (await expectFixed(model, 'lower-max-roi-pool', { given })).attempts[0].step.proof.maxDifference,
-  ).toBe(0);
+  const { attempts, model: fixed } = await expectFixed(model, 'lower-max-roi-pool', { given });
+  expect(attempts[0].step.proof.maxDifference).toBe(0);
+  // The next fix is proved on seeded numbers, which are no longer known to be regions.
+  const feed = seededInputs(fixed, { shapes: new Map([['input1', [200, 5]]]) });
+  expect((await runtime.run(fixed, modelPath, [feed]))[0]).toHaveProperty('outputs');
 });
 
 test.each([

@@ -104,12 +104,14 @@ describe('quantised-to-float', () => {
       13,
     ],
     [
-      'an embedding table of INT8, which only the builder refuses',
+      'two embedding tables of INT8, which only the builder refuses, in one round',
       (s) =>
-        dequantised(s, s.node('Gather', [signed(s, [50, 4]), s.input(['batch', 'length'], 'int64')]), [
-          s.constant(0.03),
-          s.constant(0, 'int8'),
-        ]),
+        [50, 9].map((rows) =>
+          dequantised(s, s.node('Gather', [signed(s, [rows, 4]), s.input(['batch', 'length'], 'int64')]), [
+            s.constant(0.03),
+            s.constant(0, 'int8'),
+          ]),
+        ),
       13,
     ],
     [

@@ -2,6 +2,7 @@
  * Quantised operators in FP32. A quantised tensor is carried as its levels, the integers themselves, which FP32
  * holds exactly. Sums of products of levels are exact too, up to 2^24.
  */
+import { constantOf } from '../../onnx/constants.ts';
 import { dataTypeFromCode, type DataType } from '../../onnx/data-type.ts';
 import type { NodeEntry, TensorId } from '../../onnx/model-index.ts';
 import { decline } from '../edit/decline.ts';
@@ -222,10 +223,10 @@ const UNROUNDED_ONLY = inMicrosoftDomain<QuantisedLowering>({
 /** Rewrites the refused node with all that it shares levels with, so that no narrow tensor is left between them. */
 export function quantisedToFloat(rounds: boolean): Fix['rewrite'] {
   const lowerings = rounds ? LOWERINGS : { ...LOWERINGS, ...UNROUNDED_ONLY };
-  return (edit, { entry }) => {
-    const isQuantised = ({ node }: NodeEntry) => !!forOperator(lowerings, node);
-    const belongs = (other: NodeEntry) => isQuantised(other) || isMover(other);
-    if (!entry || !belongs(entry) || edit.isReplaced(entry)) return;
+  const isQuantised = ({ node }: NodeEntry) => !!forOperator(lowerings, node);
+  const belongs = (other: NodeEntry) => isQuantised(other) || isMover(other);
+  const rewrite = (edit: GraphEditor, entry: NodeEntry) => {
+    if (!belongs(entry) || edit.isReplaced(entry)) return;
     // The builder may blame a node that only moves levels, such as the Gather from an INT8 table.
     const members = findStretch(edit, entry, isNarrow, belongs);
     if (!members.some(isQuantised)) return;
@@ -234,6 +235,16 @@ export function quantisedToFloat(rounds: boolean): Fix['rewrite'] {
       if (lower) edit.replace(member, lower(new Quantised(site, edit, rounds), site));
       else moveWide(edit, member, 'float32');
       for (const id of member.outputs.filter((output) => edit.isUsed(output))) skipCasts(edit, id);
+    }
+  };
+  return (edit, { entry, rule }) => {
+    if (!entry) return;
+    rewrite(edit, entry);
+    if (rule !== 'quantized-constant' || !edit.isReplaced(entry)) return;
+    // The builder stops at the first such table, and would take one slow round for each.
+    for (const other of edit.index.nodes.filter(isMover)) {
+      if (constantOf(edit.index, other.inputs[0] ?? -1)?.dtype === 'int8')
+        edit.attempt(() => rewrite(edit, other));
     }
   };
 }

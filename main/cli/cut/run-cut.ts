@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
 import { parseWholeNumber } from '../../../app/build/shape-flags.ts';
 import { checkModel } from '../../../app/check/check-model.ts';
+import { formatCount } from '../../../app/counts.ts';
 import { customOutputsOf } from '../../../app/custom-ops/declared-shapes.ts';
 import { AppError } from '../../../app/errors.ts';
 import type { ModelOutline, Piece } from '../../../app/extract/contract.ts';
 import { cutPiece, type CheckedSource, type Source } from '../../../app/extract/cut-piece.ts';
 import { outlineOf } from '../../../app/extract/outline.ts';
-import { countText } from '../../../app/extract/report/wording.ts';
 import { findRepro } from '../../../app/extract/repro/find-repro.ts';
 import { saveRepro, WEIGHT_NOTES } from '../../../app/extract/repro/repro-text.ts';
 import { indexModel } from '../../../app/onnx/model-index.ts';
@@ -87,7 +87,7 @@ export async function runCut(path: string, command: Command): Promise<void> {
         'The parser refuses nothing. Add --build to look for an error in the builder.',
       );
     const blocker = blockers[numbered(causes, number, 'cause').blockers[0]!]!;
-    const onTry = (count: number) => showProgress(`Trying ${countText(count, 'node')}…`);
+    const onTry = (count: number) => showProgress(`Trying ${formatCount(count, 'node')}…`);
     const found = await findRepro({
       source,
       blocker,
@@ -139,7 +139,7 @@ function numbered<Item>(items: readonly Item[], text: string, noun: string): Ite
   if (item) return item;
   throw new AppError(
     'usage',
-    `There is no ${noun} ${text}: the check finds ${countText(items.length, noun)}.`,
+    `There is no ${noun} ${text}: the check finds ${formatCount(items.length, noun)}.`,
   );
 }
 
@@ -159,7 +159,7 @@ function describe({ output, nodeCount, inputs, outputs, repro }: CutReport): str
     ...(list.length > MOST_PORTS_PRINTED ? [`         and ${list.length - MOST_PORTS_PRINTED} more`] : []),
   ];
   return [
-    `Wrote ${printable(output)}: ${countText(nodeCount, 'node')}`,
+    `Wrote ${printable(output)}: ${formatCount(nodeCount, 'node')}`,
     ...ports('input ', inputs),
     ...ports('output', outputs),
     ...(repro

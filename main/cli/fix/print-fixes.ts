@@ -1,8 +1,9 @@
 /** The fixes as text for a terminal, followed by the verdict on the result. */
+import { formatCount } from '../../../app/counts.ts';
 import type { FixLabel, FixStep } from '../../../app/fix/contract.ts';
 import { describeStep, LABEL_NAMES } from '../../../app/fix/proof-text.ts';
 import type { FixReport } from '../../../app/fix/report.ts';
-import { paragraph, plural, printReport } from '../check/print-report.ts';
+import { paragraph, printReport } from '../check/print-report.ts';
 import { paint, printable } from '../terminal.ts';
 
 const HOW_TO_ALLOW: Readonly<Record<FixLabel, string>> = {
@@ -21,7 +22,7 @@ function printStep(step: FixStep): string {
   const facts = [
     id,
     LABEL_NAMES[label].toLowerCase(),
-    ...(replacedNodes ? [plural(replacedNodes, 'node')] : []),
+    ...(replacedNodes ? [formatCount(replacedNodes, 'node')] : []),
   ];
   const heading = `${paint([colour, 'bold'], `${word}:`)} ${title}  ${paint('dim', `[${facts.join(', ')}]`)}`;
   return [heading, ...[describeStep(step), ...interfaceChanges].map((text) => paragraph(text, 3))].join('\n');
