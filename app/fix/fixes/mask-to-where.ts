@@ -45,8 +45,12 @@ function mixesRows(edit: GraphEditor, entry: NodeEntry, rows: ReadonlySet<Tensor
   if (!rows.has(entry.inputs[0]!)) return false;
   if (name === 'MatMul') return site.input(0).dims?.length === 1;
   if (name === 'Gemm') return site.int('transA', 0) !== 0;
-  if (name === 'Slice')
-    return (site.inputs[3]?.numbers('the axes of a Slice') ?? site.ints('axes', [0])).some(isFirst);
+  if (name === 'Slice') {
+    // Before it writes the values back, PyTorch cuts them to the number of selected elements, which keeps them all.
+    const [, starts, ends, axes] = site.inputs;
+    const keepsAll = !!starts?.read && starts.numbers('a start').every((start) => start === 0) && !ends?.read;
+    return !keepsAll && (axes?.numbers('the axes of a Slice') ?? site.ints('axes', [0])).some(isFirst);
+  }
   if (name === 'CumSum') return site.input(1).numbers('the axis of a CumSum').some(isFirst);
   if (name.startsWith('Reduce'))
     return (site.inputs[1]?.numbers('the axes of a reduction') ?? site.ints('axes', [0])).some(isFirst);
