@@ -72,6 +72,14 @@ export function faultyFileResult(fault: FileFault, release: Release | null): Che
   });
 }
 
+/** Failures that leave the rest of the nodes unchecked, for this reason. Any other is thrown. */
+const ENDS_WITH_A_RESULT = new Map<string, UncheckedReason['kind']>([
+  ['no-tensorrt', 'no-tensorrt'],
+  ['plugin-crashed', 'no-tensorrt'],
+  ['worker-killed', 'not-reached'],
+  ['weights-too-large', 'not-reached'],
+]);
+
 class Check {
   private readonly ledger: Ledger;
   private readonly unreadable: ReadonlySet<TensorStorage>;
@@ -108,11 +116,10 @@ class Check {
       if (options.build) await this.build(inquiry);
     } catch (error) {
       const cancelled = options.signal?.aborted;
-      const wasKilled = error instanceof AppError && error.code === 'worker-killed';
-      const lacksLibrary = error instanceof AppError && /^(no-tensorrt|plugin-crashed)$/.test(error.code);
+      const reason = error instanceof AppError ? ENDS_WITH_A_RESULT.get(error.code) : undefined;
       if (cancelled) this.stop('cancelled', 'The check was cancelled.');
-      else this.stop(lacksLibrary ? 'no-tensorrt' : 'not-reached', toFailure(error).message);
-      if (cancelled || !(lacksLibrary || wasKilled)) {
+      else this.stop(reason ?? 'not-reached', toFailure(error).message);
+      if (cancelled || !reason) {
         options.onUpdate?.(this.result(null));
         throw error;
       }

@@ -87,6 +87,11 @@ describe('every blocker is found', () => {
     expect(parse.parses).toBeLessThanOrEqual(3);
   });
 
+  test('five thousand of them, in one parse', async () => {
+    const nodes = Array.from({ length: 5000 }, (_, at) => op(`t${at}`, 'my:Thing', 'x'));
+    expect((await check(model(nodes))).causes).toMatchObject([{ ops: [{ op: 'Thing', count: 5000 }] }]);
+  });
+
   test('in bodies within bodies, several to a body', async () => {
     const inner = branch(
       'pick',
@@ -361,6 +366,13 @@ describe('an error that names no node is traced', () => {
     expect(node('wide').reason).toContain('the input "short"');
   });
 
+  test('to an initializer of a narrow type, and to the others of that type', async () => {
+    const initializers = [makeTensor('p', 'uint4', [2]), makeTensor('q', 'uint4', [2]), ones('scale')];
+    const nodes = [op('a', 'DequantizeLinear', 'p, scale'), op('b', 'DequantizeLinear', 'q, scale')];
+    const { blamed } = await check(model(nodes, { initializers }, { opset: 21 }));
+    expect(blamed).toEqual({ p: 'initializer-type', q: 'initializer-type' });
+  });
+
   test('to an input whose name is too long', async () => {
     const name = 'n'.repeat(5000);
     const { explanations } = await check(model([op('y', 'Relu', name)], { inputs: [f32(name, 2)] }));
@@ -413,6 +425,18 @@ describe('an error that names no node is traced', () => {
 });
 
 describe('no verdict is guessed', () => {
+  test.each([
+    ['weights-wrong-size', ones('w').storage],
+    ['weights-missing', { kind: 'external', folder: '/nowhere', location: 'w.bin', offset: 0, length: null }],
+  ])('behind %s of terabytes', async (rule, storage) => {
+    const initializers = [{ name: 'w', dtype: 'float32', dims: [1e6, 1e6], storage }];
+    const { blamed, unchecked } = await check(model([op('y', 'Relu', 'w')], { initializers }));
+    expect(blamed).toEqual({ w: rule });
+    expect(unchecked).toMatchObject([
+      { kind: 'not-reached', text: expect.stringContaining('too large'), count: 1 },
+    ]);
+  });
+
   test('with no TensorRT', async () => {
     const { verdict, tensorrt, unchecked } = await check(model([op('y', 'Det', 'x')]), {
       toolchain: makeToolchain(null),

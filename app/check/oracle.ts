@@ -2,17 +2,15 @@
 import type { BuildSettings } from '../build/settings.ts';
 import type { BuildAttempt, BuildProgressEvent } from '../build/worker-requests.ts';
 import { AppError } from '../errors.ts';
-import { byteSize, isFloat } from '../onnx/data-type.ts';
-import { makeTensor, rawTensor } from '../onnx/make.ts';
 import type { NodeId } from '../onnx/model-index.ts';
 import type { Model, TensorStorage } from '../onnx/model.ts';
-import { mapTensors } from '../onnx/walk.ts';
 import { encodeForParser } from '../onnx/write-model.ts';
 import type { LibraryInfo } from '../tensorrt/library.ts';
 import type { Outcome } from '../tensorrt/outcome.ts';
-import type { LayersResult, NodeInProgress, ParseRequest, SuppliedWeight } from '../tensorrt/parse.ts';
+import type { LayersResult, NodeInProgress, ParseRequest } from '../tensorrt/parse.ts';
 import type { RequestOptions, TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { nodeKey } from './node-keys.ts';
+import { withStandInWeights } from './stand-in-weights.ts';
 
 export interface OracleOptions {
   readonly worker: TensorRTWorker;
@@ -101,28 +99,7 @@ export class Oracle {
 
   private request(given: Model): ParseRequest {
     const { modelPath, unreadable, library, settings } = this.options;
-    const weights: SuppliedWeight[] = [];
-    let model = given;
-    if (unreadable.size) {
-      const suppliable = new Set(library.capabilities.suppliedWeights ? given.graph.initializers : []);
-      const scales = new Set(
-        given.graph.nodes.flatMap(({ op, inputs }) =>
-          op.endsWith('uantizeLinear') ? inputs.slice(1, 2) : [],
-        ),
-      );
-      model = mapTensors(given, (tensor) => {
-        if (!unreadable.has(tensor.storage)) return tensor;
-        const { name, dtype } = tensor;
-        const dims = tensor.dims.map((dim) => Math.max(dim, 0));
-        // A scale of zero would be refused.
-        if (scales.has(name) && isFloat(dtype)) return makeTensor(name, dtype, dims, 1);
-        if (!suppliable.has(tensor) || tensor.storage.kind !== 'external') {
-          return rawTensor(name, dtype, dims, new Uint8Array(byteSize(dtype, dims)));
-        }
-        weights.push({ name, zeros: byteSize(dtype, dims) });
-        return tensor;
-      });
-    }
+    const { model, weights } = withStandInWeights(given, unreadable, library.capabilities.suppliedWeights);
     return {
       model: encodeForParser(model, modelPath),
       modelPath,

@@ -24,9 +24,10 @@ export function placeErrors(facts: Facts, trial: Trial, outcome: Outcome<ParseRe
     return [{ stage: 'parse', message: '', node: null, crash: outcome.crash, suspect: bare ?? suspect }];
   }
   const { errors, lastNode } = outcome.value;
+  const log = errorText(outcome.log);
   return errors.flatMap((error): PlacedRefusal[] => {
     const refusal = { stage: 'parse', message: error.desc, node: null, error } as const;
-    const tensors = tensorsAtFault(facts, trial, error, errorText(outcome.log));
+    const tensors = tensorsAtFault(facts, trial, error, log);
     if (tensors.length) {
       const asOutput = isAboutOutputs(error);
       return tensors.map(({ id, producer }) => ({
@@ -68,8 +69,9 @@ function tensorsAtFault(facts: Facts, trial: Trial, error: ParserError, log: str
   const named = (name = '') => tensors[facts.tensorNamed(name) ?? NO_TENSOR];
   if (func === 'importInput') return [named(error.file) ?? []].flat();
   if (/import initiali?zer/.test(desc)) {
+    // The message can say this twice, with the name after the last.
     const first = named(
-      (/import initializer: (.+)$/.exec(desc) ?? /ONNX initializer (.+) cannot/.exec(log))?.[1],
+      (/.*import initializer: (.+)$/.exec(desc) ?? /ONNX initializer (.+) cannot/.exec(log))?.[1],
     );
     const dtype = first?.initializer?.dtype;
     // The parser stops at the first, so the others of a type that it lacks are taken with it.

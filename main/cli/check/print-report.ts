@@ -156,5 +156,3 @@ function nodeTable(nodes: readonly ReportedNode[]): string {
   ]);
   return [paint('bold', 'Nodes, with the tensors that TensorRT gives them'), ...rows].join('\n');
 }
-
-export { formatCount as plural };
