@@ -24,14 +24,13 @@ describe('mask-to-where', () => {
     expect(operatorsOf(model)).toContain('Where');
   });
 
-  test("follows PyTorch's cut of the values to the number of rows", () =>
-    expectFixed(
-      masked((s, rows, mask) => {
-        const count = s.node('Gather', [s.node('Shape', [indicesOf(s, mask)]), s.ints(0)]);
-        return s.node('Slice', [s.node('Exp', [rows]), s.ints(0), count, s.ints(0)]);
-      }),
-      'mask-to-where',
-    ));
+  test("follows PyTorch's cut of the values to the number of rows", async () => {
+    const model = masked((s, rows, mask) => {
+      const count = s.node('Gather', [s.node('Shape', [indicesOf(s, mask)]), s.ints(0)]);
+      return s.node('Slice', [s.node('Exp', [rows]), s.ints(0), count, s.ints(0)]);
+    });
+    expect((await expectFixed(model, 'mask-to-where')).attempts[0].step.proof.maxDifference).toBe(0);
+  });
 
   test('keeps rows that were never selected from indexing out of range', async () => {
     const model = masked((s, rows, mask) => {

@@ -9,7 +9,7 @@ import styles from './fix.module.css';
 import { useFixes } from './store.ts';
 
 const REPLACED = 'var(--accent)';
-const REMOVED: OverlayMark = { color: 'var(--text-muted)', badge: 'removed' };
+const REMOVED: OverlayMark = { color: 'var(--unchecked)', badge: 'removed' };
 /** More names than this make a badge wider than its node. */
 const MOST_ON_BADGE = 2;
 /** A function that is inlined may hold hundreds. */
