@@ -22,13 +22,16 @@ export async function checkFile(path: string, options: CheckFileOptions): Promis
     throw error;
   });
   const isFault = 'rule' in file;
-  const index = indexModel(isFault ? makeModel({}) : file.model);
+  const model = isFault ? makeModel({}) : file.model;
   let inferred: Shapes | undefined;
   const shapes = () =>
-    (inferred ??= inferShapes(index, { customOutputs: customOutputsOf(toolchain.customOps.declarations) }));
+    (inferred ??= inferShapes(indexModel(model), {
+      customOutputs: customOutputsOf(toolchain.customOps.declarations),
+    }));
   const result = isFault
     ? faultyFileResult(file, (await worker?.info(signal).catch(() => null)) ?? null)
-    : await checkModel(file.model, { ...options, modelPath: file.path, shapes });
+    : await checkModel(model, { ...options, modelPath: file.path, shapes });
+  const index = indexModel(model);
   options.onChecked?.({ index, result, shapes });
   return checkReport(path, index, result, listNodes ? shapes() : undefined);
 }

@@ -5,10 +5,10 @@ import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
 import { explainPluginLookup } from '../custom-ops/explain-lookup.ts';
 import { loadPlugins, modelForPlugins } from '../custom-ops/load-plugins.ts';
 import { AppError, toFailure } from '../errors.ts';
-import { findWeightFaults } from '../onnx/external-data.ts';
+import { findWeightFaults, type WeightFault } from '../onnx/external-data.ts';
 import type { FileFault } from '../onnx/file-fault.ts';
 import { makeModel } from '../onnx/make.ts';
-import { indexModel } from '../onnx/model-index.ts';
+import { indexModel, MAIN_SCOPE, numberNodes } from '../onnx/model-index.ts';
 import type { Model, TensorStorage } from '../onnx/model.ts';
 import type { Shapes } from '../shapes/infer.ts';
 import type { Release } from '../tensorrt/installation.ts';
@@ -81,7 +81,8 @@ const ENDS_WITH_A_RESULT = new Map<string, UncheckedReason['kind']>([
 ]);
 
 class Check {
-  private readonly ledger: Ledger;
+  private openedLedger: Ledger | null = null;
+  private readonly faults: readonly WeightFault[];
   private readonly unreadable: ReadonlySet<TensorStorage>;
   private release: Release | null = null;
   private oracle: Oracle | null = null;
@@ -90,21 +91,26 @@ class Check {
   private parseEnded: number | null = null;
 
   constructor(
-    model: Model,
+    private readonly model: Model,
     private readonly options: CheckOptions,
     private readonly worker: TensorRTWorker,
   ) {
-    const index = indexModel(model);
-    const faults = findWeightFaults(model);
-    this.unreadable = new Set(faults.flatMap(({ tensors }) => tensors.map(({ storage }) => storage)));
-    this.ledger = new Ledger(this.factsOf(asItIs(index), options.shapes));
-    for (const fault of faults) {
+    this.faults = findWeightFaults(model);
+    this.unreadable = new Set(this.faults.flatMap(({ tensors }) => tensors.map(({ storage }) => storage)));
+  }
+
+  private get ledger(): Ledger {
+    if (this.openedLedger) return this.openedLedger;
+    const index = indexModel(this.model);
+    const ledger = new Ledger(this.factsOf(asItIs(index), this.options.shapes));
+    for (const fault of this.faults) {
       const affected = new Set(fault.tensors);
       const tensors = index.tensors.flatMap(({ id, initializer }) =>
         initializer && affected.has(initializer) ? id : [],
       );
-      this.ledger.findings.push(fileFinding(fault, tensors));
+      ledger.findings.push(fileFinding(fault, tensors));
     }
+    return (this.openedLedger = ledger);
   }
 
   async run(): Promise<CheckResult> {
@@ -128,7 +134,8 @@ class Check {
   }
 
   private async open(): Promise<Inquiry> {
-    const { ledger, options, worker, unreadable } = this;
+    const { model, options, worker, unreadable } = this;
+    const ledger = () => this.ledger;
     const { modelPath, toolchain, signal, settings = DEFAULT_SETTINGS, buildWorker = worker } = options;
     const library = (this.release = await worker.ready(signal));
     const oracle = (this.oracle = new Oracle({
@@ -140,20 +147,21 @@ class Check {
       settings,
       willBuild: !!options.build,
       signal,
-      reword: (message) => forUsersLog(ledger.facts, message),
+      reword: (message) => forUsersLog(ledger().facts, message),
     }));
     const plugins =
       library.capabilities.userPlugins || toolchain.customOps.libraries.length
         ? await loadPlugins(worker, signal)
         : null;
     if (plugins) {
-      const { model } = ledger.facts.index;
       const served = modelForPlugins(model, plugins);
-      if (served !== model) ledger.continueOn(this.factsOf(asItIs(indexModel(served))));
-      ledger.warnings.push(...libraryWarnings(plugins));
+      if (served !== model) ledger().continueOn(this.factsOf(asItIs(indexModel(served))));
+      for (const warning of libraryWarnings(plugins)) ledger().warnings.push(warning);
     }
     return {
-      ledger,
+      get ledger() {
+        return ledger();
+      },
       oracle,
       library,
       toolchain,
@@ -165,19 +173,12 @@ class Check {
   }
 
   private async parse(inquiry: Inquiry): Promise<void> {
-    const { ledger, oracle } = inquiry;
-    const { facts } = ledger;
-    const needsStubs = facts.index.tensors.some(({ initializer, scope }) => {
-      return (
-        initializer &&
-        this.unreadable.has(initializer.storage) &&
-        (scope !== 0 || facts.lacksVitalData(initializer))
-      );
-    });
-    // Shapes are inferred while the parser works. Any sooner would hold up the sending of the model.
-    const first = needsStubs
+    // The tensors are indexed and their shapes inferred while the parser works. Any sooner would hold it up.
+    const whole = wholeTrial(this.openedLedger?.facts.index ?? numberNodes(this.model));
+    const first = this.needsStubs()
       ? null
-      : await parseWhole(inquiry, wholeTrial(facts), 'Parsing', () => facts.shapes);
+      : await parseWhole(inquiry, whole, 'Parsing', () => this.ledger.facts.shapes);
+    const { ledger, oracle } = inquiry;
     this.parseFinished = first?.value?.errors.length === 0;
     if (!this.parseFinished) {
       const { findBlockers } = await import('./find-blockers.ts');
@@ -185,6 +186,18 @@ class Check {
     }
     ledger.warnings.push(...(await findWarnings(ledger, (ops) => oracle.builtIn(ops))));
     this.parseEnded = performance.now();
+  }
+
+  /** Whether some weights cannot be read that zeros will not do for. */
+  private needsStubs(): boolean {
+    if (this.unreadable.size === 0) return false;
+    const { facts } = this.ledger;
+    return facts.index.tensors.some(
+      ({ initializer, scope }) =>
+        initializer &&
+        this.unreadable.has(initializer.storage) &&
+        (scope !== MAIN_SCOPE || facts.lacksVitalData(initializer)),
+    );
   }
 
   private async build(inquiry: Inquiry): Promise<void> {

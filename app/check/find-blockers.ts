@@ -49,7 +49,7 @@ class BlockerSearch {
     if (working.index !== asItIs.index) ledger.continueOn(inquiry.factsOf(working));
     this.recordCycles(first);
     // A trial with nothing left out is the model itself, so the first answer serves as its answer.
-    if (first && working.sameIds) await this.absorb(wholeTrial(ledger.facts), first, true);
+    if (first && working.sameIds) await this.absorb(wholeTrial(ledger.facts.index), first, true);
     this.tell('Checking the operators and attributes of the other nodes');
     await sweepStatically(inquiry);
     const finished = await this.parseUntilClean();
@@ -57,7 +57,7 @@ class BlockerSearch {
       // What goes wrong only with the functions in place is still the parser's verdict on the model.
       const blamed = new Set(ledger.findings.flatMap(({ node, owners }) => [node, ...owners]));
       const open = ledger.findings.length === 0 && ledger.answers.setAside.size === 0;
-      for (const refusal of placeErrors(asItIs, wholeTrial(asItIs), first)) {
+      for (const refusal of placeErrors(asItIs, wholeTrial(asItIs.index), first)) {
         const node = refusal.node ?? refusal.suspect ?? null;
         const missed = refusal.node !== null && !blamed.has(node) && !this.needsGpu(refusal, first);
         if (open || missed)

@@ -9,6 +9,7 @@ import type { WorkingModel } from './working-model.ts';
 
 /** What the steps of one check share. */
 export interface Inquiry extends Pick<Surroundings, 'modelPath' | 'explainPluginLookup'> {
+  /** Made when it is first read, which indexes the model. The first parse is sent off before that. */
   readonly ledger: Ledger;
   readonly oracle: Oracle;
   readonly library: LibraryInfo;

@@ -2,7 +2,7 @@
  * TensorRT knows nodes only by name, and a model's names may be empty or repeated. So the copy that it is handed
  * names each node after its id, and its messages are translated back.
  */
-import { isGraph, type ModelIndex, type NodeEntry, type NodeId, type ScopeId } from '../onnx/model-index.ts';
+import { isGraph, type NodeId, type NodeNumbering, type ScopeId } from '../onnx/model-index.ts';
 import type { Graph, LocalFunction, Model, Node } from '../onnx/model.ts';
 import { mapBodies } from '../onnx/walk.ts';
 
@@ -22,7 +22,10 @@ export function replaceKeys(text: string, nameOf: (id: NodeId) => string): strin
 }
 
 /** The node under its key. `bodyOf` is asked for each of its bodies in turn. */
-export function keyedNode({ id, node, bodies }: NodeEntry, bodyOf: (scope: ScopeId) => Graph): Node {
+export function keyedNode(
+  { id, node, bodies }: NodeNumbering['nodes'][number],
+  bodyOf: (scope: ScopeId) => Graph,
+): Node {
   // The parser crashes on a node with neither name nor output. A name would hide that from the check.
   const keyed = node.name === '' && node.outputs.length === 0 ? node : { ...node, name: nodeKey(id) };
   let next = 0;
@@ -30,7 +33,7 @@ export function keyedNode({ id, node, bodies }: NodeEntry, bodyOf: (scope: Scope
 }
 
 /** The model as it is, but for the names of its nodes. */
-export function keyedModel(index: ModelIndex): Model {
+export function keyedModel(index: NodeNumbering): Model {
   const keyedScope = (scope: ScopeId): Graph | LocalFunction => {
     const { source, nodes } = index.scopes[scope]!;
     return { ...source, nodes: nodes.map((id) => keyedNode(index.nodes[id]!, keyedBody)) };

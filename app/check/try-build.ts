@@ -69,7 +69,11 @@ class BuildSearch {
   private async buildWhole(): Promise<boolean> {
     const { inquiry, ledger } = this;
     const asItIs = ledger.facts;
-    const failure = await this.builder.buildFitting(wholeTrial(asItIs), ledger.networkInputs, 'Building');
+    const failure = await this.builder.buildFitting(
+      wholeTrial(asItIs.index),
+      ledger.networkInputs,
+      'Building',
+    );
     if (!failure) return true;
     if (asItIs.index.scopes.length > 1) {
       await findBlockers(inquiry, null);

@@ -13,7 +13,7 @@ import { wordedForWindow } from './window-wording.ts';
 const PROGRESS_INTERVAL_MS = 100;
 
 /** Keeps a window's verdict up to date: checks again whenever its model or its toolchain changes. */
-export class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] }> {
+class WorkspaceCheck extends EventEmitter<{ result: [CheckResult | null] }> {
   private latest: CheckResult | null = null;
   private running: AbortController | null = null;
 

@@ -8,7 +8,7 @@ export function isConstantNode(node: Node): boolean {
 }
 
 /** What a Constant node gives, under its output's name. Null for any other node, and for a sparse or referred value. */
-export function constantNodeValue(node: Node): Tensor | null {
+function constantNodeValue(node: Node): Tensor | null {
   const [attribute] = node.attributes;
   if (!attribute || !isConstantNode(node)) return null;
   const name = node.outputs[0] ?? '';

@@ -25,7 +25,7 @@ export function isInside(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-export function locateWeights({ folder, location }: Pick<ExternalStorage, 'folder' | 'location'>): Location {
+function locateWeights({ folder, location }: Pick<ExternalStorage, 'folder' | 'location'>): Location {
   const home = realPath(folder) ?? folder;
   const named = resolve(home, location);
   const path = realPath(named);

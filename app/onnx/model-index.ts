@@ -73,6 +73,13 @@ export interface ModelIndex {
   readonly tensors: readonly TensorEntry[];
 }
 
+/** The part of an index that takes no look at the tensors, and a tenth of the time. */
+export interface NodeNumbering {
+  readonly model: Model;
+  readonly scopes: readonly Pick<ScopeEntry, 'id' | 'source' | 'nodes'>[];
+  readonly nodes: readonly Pick<NodeEntry, 'id' | 'node' | 'bodies'>[];
+}
+
 type Draft<T> = { -readonly [K in keyof T]: T[K] extends readonly (infer E)[] ? E[] : T[K] };
 type Writable<T> = { -readonly [K in keyof T]: T[K] };
 type ScopeDraft = Draft<ScopeEntry> & { tensorsByName: Map<string, TensorId> };
@@ -80,13 +87,21 @@ type ScopeDraft = Draft<ScopeEntry> & { tensorsByName: Map<string, TensorId> };
 /** Shared by the many lists that stay empty. */
 const NONE: readonly never[] = [];
 
-const indexes = new WeakMap<Model, ModelIndex>();
+const indexers = new WeakMap<Model, Indexer>();
+
+function indexerOf(model: Model): Indexer {
+  let indexer = indexers.get(model);
+  if (!indexer) indexers.set(model, (indexer = new Indexer(model)));
+  return indexer;
+}
 
 /** Remembered per model object, so it is cheap to call again. */
 export function indexModel(model: Model): ModelIndex {
-  let index = indexes.get(model);
-  if (!index) indexes.set(model, (index = new Indexer(model).run()));
-  return index;
+  return indexerOf(model).finish();
+}
+
+export function numberNodes(model: Model): NodeNumbering {
+  return indexerOf(model);
 }
 
 export function isGraph(source: Graph | LocalFunction): source is Graph {
@@ -98,20 +113,20 @@ export function nodeLabel({ node, index }: Pick<NodeEntry, 'node' | 'index'>): s
   return node.name || `${node.op}#${index}`;
 }
 
-export function functionKey(domain: string, name: string, overload = ''): string {
+function functionKey(domain: string, name: string, overload = ''): string {
   return `${domain}\0${name}\0${overload}`;
 }
 
 class Indexer {
-  private readonly scopes: ScopeDraft[] = [];
-  private readonly nodes: Writable<NodeEntry>[] = [];
+  readonly scopes: ScopeDraft[] = [];
+  readonly nodes: Writable<NodeEntry>[] = [];
   private readonly tensors: Draft<TensorEntry>[] = [];
   private readonly functions = new Map<string, ScopeId>();
   private readonly captured = new Map<NodeId, Set<TensorId>>();
 
-  constructor(private readonly model: Model) {}
+  private index: ModelIndex | null = null;
 
-  run(): ModelIndex {
+  constructor(readonly model: Model) {
     this.addScope('main', [], this.model.graph);
     for (const fn of this.model.functions) {
       const key = functionKey(fn.domain, fn.name, fn.overload);
@@ -119,12 +134,23 @@ class Indexer {
       if (!this.functions.has(key)) this.functions.set(key, id);
     }
     // Bodies are appended as their owners are met, so each is reached after the scopes that it reads from.
+    for (const scope of this.scopes)
+      scope.source.nodes.forEach((node, index) => this.addNode(scope, node, index));
+  }
+
+  finish(): ModelIndex {
+    if (this.index) return this.index;
     for (const scope of this.scopes) {
       this.defineTensors(scope);
       this.connect(scope);
     }
     for (const [owner, tensors] of this.captured) this.nodes[owner]!.captures = [...tensors];
-    return { model: this.model, scopes: this.scopes, nodes: this.nodes, tensors: this.tensors };
+    return (this.index = {
+      model: this.model,
+      scopes: this.scopes,
+      nodes: this.nodes,
+      tensors: this.tensors,
+    });
   }
 
   private addScope(kind: ScopeEntry['kind'], path: string[], source: Graph | LocalFunction): ScopeDraft {
@@ -182,7 +208,7 @@ class Indexer {
       if (typeof input !== 'string') tensor.declaredType = input.type ?? null;
       scope.inputs.push(tensor.id);
     }
-    source.nodes.forEach((node, index) => this.addNode(scope, node, index));
+    for (const id of scope.nodes) this.defineOutputs(scope, this.nodes[id]!);
     for (const { name, type } of isGraph(source)
       ? [...source.outputs, ...source.valueInfo]
       : source.valueInfo) {
@@ -191,14 +217,17 @@ class Indexer {
     }
   }
 
-  private addNode(scope: ScopeDraft, node: Node, index: number): void {
-    const id = this.nodes.length;
-    const outputs = node.outputs.map((name) => {
+  private defineOutputs(scope: ScopeDraft, entry: Writable<NodeEntry>): void {
+    entry.outputs = entry.node.outputs.map((name) => {
       if (name === '') return NO_TENSOR;
       const tensor = this.addTensor(scope, name, 'node');
-      tensor.producer = id;
+      tensor.producer = entry.id;
       return tensor.id;
     });
+  }
+
+  private addNode(scope: ScopeDraft, node: Node, index: number): void {
+    const id = this.nodes.length;
     const callee = this.functions.size
       ? (this.functions.get(functionKey(node.domain, node.op, node.overload)) ?? null)
       : null;
@@ -209,7 +238,7 @@ class Indexer {
       index,
       node,
       inputs: NONE,
-      outputs,
+      outputs: NONE,
       captures: NONE,
       bodies,
       callee,

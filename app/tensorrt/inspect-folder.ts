@@ -26,7 +26,7 @@ export function listFolder(folder: string): string[] {
 }
 
 /** `libnvinfer.so.10.6.0` gives "10.6.0", `nvinfer_10.dll` "10" and `libnvinfer.so` "". Null for another file. */
-export function versionInName(name: string, stem: string): string | null {
+function versionInName(name: string, stem: string): string | null {
   const found = new RegExp(`^(?:lib${stem}\\.so((?:\\.\\d+)*)|${stem}((?:_\\d+)*)\\.dll)$`, 'i').exec(name);
   return found ? (found[1] ?? found[2]!).slice(1).replaceAll('_', '.') : null;
 }

@@ -11,7 +11,7 @@ import type { Toolchain } from './toolchain.ts';
 import { TensorRTWorker } from './worker-client.ts';
 
 /** The toolchain that one window works with. Every verdict goes stale on `change`. */
-export class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] }> {
+class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] }> {
   readonly choices;
   private current: Toolchain | null = null;
   private shared: TensorRTWorker | null = null;

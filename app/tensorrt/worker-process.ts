@@ -43,6 +43,23 @@ const CHATTER_LIMIT = 50_000;
 /** How long the last output of a dead worker is waited for, in case something that it started holds its pipes. */
 const DRAIN_MS = 500;
 
+function workerEnvironment(libraryFolder: string): NodeJS.ProcessEnv {
+  const { env, platform, arch } = process;
+  const before = (first: string, variable: string, separator: string) => ({
+    [variable]: [first, env[variable]].filter(Boolean).join(separator),
+  });
+  return {
+    ...env,
+    // TensorRT opens its builder resource and its other parts by bare name, so its own folder comes first.
+    ...before(libraryFolder, platform === 'win32' ? 'PATH' : 'LD_LIBRARY_PATH', delimiter),
+    // A heap in huge pages takes a seventh off a large parse. On some Arm kernels one such page is 512 MiB.
+    ...(arch === 'x64' && before('glibc.malloc.hugetlb=1', 'GLIBC_TUNABLES', ':')),
+    NODE_OPTIONS: '',
+    // Node reads extra certificates at start-up, for 100 ms, and a worker opens no connection.
+    NODE_EXTRA_CA_CERTS: undefined,
+  };
+}
+
 /** One child process, from its start to its death. It takes one request at a time. */
 export class WorkerProcess {
   private readonly child: ChildProcess;
@@ -54,14 +71,10 @@ export class WorkerProcess {
   idle: Promise<void> = Promise.resolve();
 
   constructor(libraryFolder: string) {
-    // TensorRT opens its builder resource and its other parts by bare name, so its own folder comes first.
-    const variable = process.platform === 'win32' ? 'PATH' : 'LD_LIBRARY_PATH';
-    const searchPath = [libraryFolder, process.env[variable]].filter(Boolean).join(delimiter);
     this.child = spawn(workerNode(), [distPath('tensorrt.worker.js')], {
       // Nothing is written to stdin. The addon exits when it closes, which it does however this process ends.
       stdio: ['pipe', 'pipe', 'pipe', 'pipe', 'pipe'],
-      // Node reads extra certificates at start-up, for 100 ms, and a worker opens no connection.
-      env: { ...process.env, [variable]: searchPath, NODE_OPTIONS: '', NODE_EXTRA_CA_CERTS: undefined },
+      env: workerEnvironment(libraryFolder),
       windowsHide: true,
     });
     this.child.on('error', (error) => {

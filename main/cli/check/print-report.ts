@@ -56,7 +56,7 @@ function headline(report: CheckReport): string {
   return `${paint('bold', oneLine(report.model))}${library}\n${line}`;
 }
 
-export function printCauses({ causes, blockers }: Pick<CheckReport, 'causes' | 'blockers'>): string {
+function printCauses({ causes, blockers }: Pick<CheckReport, 'causes' | 'blockers'>): string {
   return causes
     .map((cause, at) =>
       printCause(
