@@ -25,7 +25,9 @@ test('with no display, trtscope says so, serves, and stops cleanly', async () =>
 test.each([
   [['serve', '--port', 'eighty'], /A port is a number/],
   [['serve', 'gone.onnx'], /Cannot read gone.onnx: it does not exist/],
-  [['chek', 'model.onnx'], /too many arguments/],
+  [['chek', 'model.onnx'], /unknown command 'chek'/],
+  [['.', 'model.onnx'], /opens one model/],
+  [['serve', 'a.onnx', 'b.onnx'], /too many arguments/],
   [['--allow-folder', '.', 'install'], /'install' has no option '--allow-folder'/],
 ])('wrong usage exits with 2: %j', async (args, message) => {
   expect(await runCli(args)).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(message) });

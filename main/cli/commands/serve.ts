@@ -1,7 +1,8 @@
 import { InvalidArgumentError, type Command } from 'commander';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { addLaunchOptions, readLaunch, type Launch } from '../launch-options.ts';
-import { interruption, paint } from '../terminal.ts';
+import { interruption, paint, printable } from '../terminal.ts';
 
 function parsePort(text: string): number {
   if (!/^\d{1,5}$/.test(text) || Number(text) > 65535)
@@ -34,9 +35,21 @@ export function addServeCommand(program: Command): void {
   });
 }
 
+/** A mistyped command arrives here too, as the first of two models. */
+function refuseExcess(program: Command): void {
+  const [first, second] = program.args;
+  if (second === undefined) return;
+  program.error(
+    existsSync(first!)
+      ? 'error: too many arguments. The window opens one model.'
+      : `error: unknown command '${printable(first!)}'`,
+  );
+}
+
 /** `trtscope [MODEL]`, with no command. */
 export function addWindowCommand(program: Command): void {
-  addLaunchOptions(program).action(async () => {
+  addLaunchOptions(program.allowExcessArguments()).action(async () => {
+    refuseExcess(program);
     const launch = await readLaunch(program);
     const { hasDisplay, openInBrowser, runWindow } = await import('../desktop.ts');
     const signal = interruption();
