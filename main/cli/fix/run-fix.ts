@@ -1,9 +1,12 @@
+import { access } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { readInputFiles } from '../../../app/build/run-inputs.ts';
 import { parseShapeList } from '../../../app/build/shape-flags.ts';
 import { checkModel, faultyFileResult } from '../../../app/check/check-model.ts';
 import { customOutputsOf } from '../../../app/custom-ops/declared-shapes.ts';
 import { AppError } from '../../../app/errors.ts';
+import { describeFileError } from '../../../app/files/file-error.ts';
 import { resolveTypedPath } from '../../../app/files/typed-path.ts';
 import { FIXES } from '../../../app/fix/catalogue.ts';
 import type { FixLabel } from '../../../app/fix/contract.ts';
@@ -74,6 +77,10 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
   }
   const protect = [...modelFiles(file), ...(flags.relink ? [resolveTypedPath(flags.relink)] : [])];
   await refuseToReplace(output, protect);
+  // The fixes can take minutes, which a mistyped folder should not cost.
+  await access(dirname(output)).catch((error: unknown) => {
+    throw describeFileError(error, 'write', output);
+  });
   const result = await repair(file, toolchain, command, signal);
   const isWorthSaving = result.model !== file.model || result.check.verdict === 'builds';
   showProgress('Saving…');
