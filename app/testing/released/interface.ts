@@ -33,7 +33,10 @@ function fieldsOf(value: unknown, path = ''): string[] {
 }
 
 /** The exit code of a command line, and each field of its JSON, as `.blockers[].rule: string`. */
-export async function answerOf(line: string, cwd: string): Promise<{ code: number | null; fields: string[] }> {
+export async function answerOf(
+  line: string,
+  cwd: string,
+): Promise<{ code: number | null; fields: string[] }> {
   const { code, stdout } = await runCli(line.split(' '), { cwd });
   return { code, fields: [...new Set(fieldsOf(JSON.parse(stdout)))] };
 }

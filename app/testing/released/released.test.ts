@@ -53,7 +53,11 @@ describe.each(readdirSync(here).filter((name) => /^\d/.test(name)))('of release 
   test.each(Object.keys(answers))('"%s" keeps its exit code and its fields', async (line) => {
     const cwd = scratchFolder();
     await writeSamples(cwd);
-    scratchFile('error.log', 'libnvinfer.so.10: cannot open shared object file: No such file or directory', cwd);
+    scratchFile(
+      'error.log',
+      'libnvinfer.so.10: cannot open shared object file: No such file or directory',
+      cwd,
+    );
     const { code, fields } = await answerOf(line, cwd);
     expect({ code, missing: missing(answers[line].fields, fields) }).toEqual({
       code: answers[line].code,
