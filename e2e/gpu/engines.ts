@@ -149,6 +149,22 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     assert.ok(run.layers.some((layer) => layer.precision === 'FP16' && layer.nodes.length > 0));
   });
 
+  it('pools regions of every size alike once trtscope fix has rewritten MaxRoiPool', async () => {
+    const regions = Array.from({ length: 60 }, (_, last) => [0, 1, 2, 1 + last, 61 - last]);
+    const model = makeModel({
+      nodes: [makeNode('MaxRoiPool', ['x', 'regions'], ['y'], { pooled_shape: [7, 6] })],
+      inputs: [tensorInfo('x', 'float32', [1, 2, 64, 64]), tensorInfo('regions', 'float32', [60, 5])],
+      outputs: [tensorInfo('y', 'float32', [60, 2, 7, 6])],
+    });
+    const { path } = await writeModel(model, join(folder, 'pool.onnx'));
+    const [fixed, file] = [join(folder, 'pooled.onnx'), join(folder, 'regions.npy')];
+    const { code, stdout, stderr } = await runCli(['fix', path, `--output=${fixed}`, onInstallation]);
+    assert.equal(code, 0, stderr + stdout);
+    writeFileSync(file, npyOf([60, 5], regions.flat()));
+    const { run } = await buildAndMatch('pooled', fixed, [`--loadInputs=regions:${file}`]);
+    assert.equal(run.outputs[0].comparison.maxDifference, 0);
+  });
+
   // The rest are of what TensorRT-RTX does not have.
   if (!features.options.includes('timingCacheFile')) return;
 

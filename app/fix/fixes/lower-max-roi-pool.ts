@@ -1,11 +1,25 @@
 import type { NodeSite } from '../edit/node-site.ts';
 import { minus, range } from '../edit/sizes.ts';
-import { vector, type Value } from '../edit/value.ts';
+import { constant, vector, type Value } from '../edit/value.ts';
 import { loweringFix } from '../fix.ts';
 
 /** Halves go away from zero here, where ONNX's Round would take them to the even number. */
 function roundHalfAway(x: Value): Value {
   return x.map('Abs').add(0.5).map('Floor').mul(x.map('Sign'));
+}
+
+/** Longer than the side of any feature map. */
+const TABULATED_SIZES = 2048;
+
+/**
+ * Of a whole number. TensorRT multiplies by the reciprocal instead of dividing, and that last bit would move a
+ * bin's edge by a whole cell for nearly half of all sizes.
+ */
+function exactQuotient(size: Value, count: number): Value {
+  const quotients = Float32Array.from({ length: TABULATED_SIZES + 1 }, (_, each) => each / count);
+  const row = size.atMost(TABULATED_SIZES).cast('int32');
+  const tabulated = constant('float32', [quotients.length], quotients).gather(0, row);
+  return size.greater(TABULATED_SIZES).where(size.div(count), tabulated);
 }
 
 function maxRoiPool(site: NodeSite): Value {
@@ -16,11 +30,13 @@ function maxRoiPool(site: NodeSite): Value {
     const count = site.ints('pooled_shape')[axis - 2]!;
     const corner = (at: number) => corners.gather(1, at).along(0, 3);
     const start = corner(column);
-    const binSize = corner(column + 2)
-      .sub(start)
-      .add(1)
-      .atLeast(1)
-      .div(count);
+    const binSize = exactQuotient(
+      corner(column + 2)
+        .sub(start)
+        .add(1)
+        .atLeast(1),
+      count,
+    );
     const bins = range(count).cast('float32').along(1, 3);
     const positions = range(x.size(axis)).cast('float32');
     const [from, to] = [

@@ -1,12 +1,13 @@
 import { expect, test } from 'vitest';
 import { makeTensor } from '../../onnx/make.ts';
 import { readNumbers } from '../../onnx/tensor-data.ts';
+import { GraphEditor } from '../edit/graph-editor.ts';
 import { coordinatesOf, sequence } from '../edit/sizes.ts';
 import { seededInputs } from '../proof/seeded-inputs.ts';
 import { fixBench, operatorsOf } from '../testing/fix-bench.ts';
 import { sketch } from '../testing/sketch.ts';
 
-const { expectFixed, run, runtime, modelPath } = fixBench();
+const { expectFixed, newProver, run, runtime, modelPath } = fixBench();
 
 test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a half', async () => {
   const model = sketch(
@@ -30,6 +31,22 @@ test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a
   // The next fix is proved on seeded numbers, which are no longer known to be regions.
   const feed = seededInputs(fixed, { shapes: new Map([['input1', [200, 5]]]) });
   expect((await runtime.run(fixed, modelPath, [feed]))[0]).toHaveProperty('outputs');
+});
+
+test('lower-max-roi-pool keeps its bins where dividing by a constant is multiplying by its reciprocal', async () => {
+  const model = sketch((s) =>
+    s.node('MaxRoiPool', [s.input([1, 2, 64, 64]), s.input([60, 5])], { pooled_shape: [7, 6] }),
+  );
+  const regions = sequence(60).flatMap((last) => [0, 1, 2, 1 + last, 61 - last]);
+  const given = [makeTensor('input1', 'float32', [60, 5], regions)];
+  const edit = new GraphEditor((await expectFixed(model, 'lower-max-roi-pool', { given })).model);
+  for (const entry of edit.index.nodes.filter(({ node }) => node.op === 'Div')) {
+    const [dividend, divisor] = edit.site(entry).inputs;
+    edit.replace(entry, dividend.mul(1 / divisor.numbers('the divisor')[0]));
+  }
+  expect(edit.changeCount).toBe(2);
+  const proof = await newProver({ given }).prove(model, edit.finish(), 'exact');
+  expect(proof).toMatchObject({ outcome: 'proved', maxDifference: 0 });
 });
 
 test.each([
