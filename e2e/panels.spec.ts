@@ -26,6 +26,17 @@ test('search narrows as one types, and outlives an expression that never ends', 
   await expect(hits).toHaveText([/NoSuchOp/]);
 });
 
+test('each search starts at the top of its matches', async ({ app, page }) => {
+  await app.open(blockedModel(Array.from({ length: 200 }, (_, nth) => `custom${nth}`)));
+  await page.keyboard.press('ControlOrMeta+f');
+  await page.keyboard.type('cus');
+  const list = page.getByRole('listbox', { name: 'Matches' });
+  await list.evaluate((element) => void (element.scrollTop = 4000));
+  await expect(list.locator('[aria-posinset="100"]')).toBeVisible();
+  await page.keyboard.type('t');
+  await expect(list.locator('[aria-posinset="1"]')).toBeInViewport();
+});
+
 test('the tensor table sorts, filters, follows the selection and is saved', async ({ app, page }) => {
   await app.open(goodModel());
   const table = await app.panel('Tensors');

@@ -1,5 +1,5 @@
 import { useVirtualizer } from '@tanstack/react-virtual';
-import { useEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
+import { useEffect, useLayoutEffect, useRef, type KeyboardEvent, type ReactNode } from 'react';
 import { classNames } from './class-names.ts';
 import styles from './virtual-list.module.css';
 
@@ -66,6 +66,8 @@ interface VirtualListProps {
   readonly openOn?: 'click' | 'double-click';
   /** Without one it fills its column. */
   readonly maxRows?: number;
+  /** When this changes, the list goes back to its top. */
+  readonly resetKey?: unknown;
   readonly children: (index: number) => ReactNode;
 }
 
@@ -81,9 +83,13 @@ export function VirtualList(props: VirtualListProps) {
     onOpen,
     openOn = 'click',
     maxRows,
+    resetKey,
     children,
   } = props;
   const { scroller, rows, height } = useVirtualRows(count, rowHeight, active);
+  useLayoutEffect(() => {
+    scroller.current!.scrollTop = 0;
+  }, [scroller, resetKey]);
   return (
     <div
       ref={scroller}

@@ -1,5 +1,5 @@
 import { Box, Regex, SearchX } from 'lucide-react';
-
+import { memo } from 'react';
 import { IconButton, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { SearchInput } from '../../components/fields.tsx';
@@ -80,7 +80,7 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
           </Row>
           <div className={panels.fillList}>
             <VirtualList
-              key={text}
+              resetKey={text}
               id={LIST_ID}
               label="Matches"
               count={hits.length}
@@ -88,7 +88,7 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
               active={active}
               onActive={(index) => select(hits.at(index))}
             >
-              {(index) => <HitRow model={model} hit={hits.at(index)} />}
+              {(index) => <HitRow model={model} {...hits.at(index)} />}
             </VirtualList>
           </div>
         </>
@@ -113,7 +113,8 @@ export function SearchPanel({ model }: { readonly model: ModelView }) {
   );
 }
 
-function HitRow({ model: { graph }, hit: { kind, id } }: { model: ModelView; hit: Hit }) {
+/** Every key draws the list twice: with the last matches, and with its own. */
+const HitRow = memo(function HitRow({ model: { graph }, kind, id }: Hit & { readonly model: ModelView }) {
   const status = useCheck(({ result }) => (kind === 'node' ? shownStatus(result, id) : null));
   const table = useShapes((shapes) => shapes.table);
   const node = kind === 'node' ? graph.nodes[id]! : null;
@@ -131,4 +132,4 @@ function HitRow({ model: { graph }, hit: { kind, id } }: { model: ModelView; hit
       </span>
     </>
   );
-}
+});

@@ -21,4 +21,10 @@ function answer(request: SearchRequest): SearchReply {
   }
 }
 
-addEventListener('message', (event: MessageEvent<SearchRequest>) => postMessage(answer(event.data)));
+/** The first search takes twice as long as the next, so it is made while the user reaches for the first key. */
+const REHEARSAL: Query = { text: 'mul -op:mul', isRegex: false };
+
+addEventListener('message', ({ data }: MessageEvent<SearchRequest>) => {
+  postMessage(answer(data));
+  if (data.columns.name && data.query.text === '') findRows(columns, REHEARSAL);
+});

@@ -5,7 +5,6 @@ import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';
 import { typeText, useShapes } from '../../stores/shapes.ts';
 import type { Query } from './query.ts';
-
 import { Searcher } from './searcher.ts';
 
 export type Hit = Exclude<Selection, { kind: 'group' }>;
