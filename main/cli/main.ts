@@ -1,5 +1,6 @@
 import { Command, CommanderError } from 'commander';
 import { toFailure } from '../../app/errors.ts';
+import { ModelFileError } from '../../app/onnx/file-fault.ts';
 import { version } from '../../package.json';
 import { addAllowFolderOption } from './allow-folder-option.ts';
 import { addBuildCommand } from './commands/build.ts';
@@ -13,6 +14,7 @@ import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
 import { addServeCommand, addWindowCommand } from './commands/serve.ts';
 import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
+import { expandHomePaths } from './home-paths.ts';
 import { clearProgress, paint, printable } from './terminal.ts';
 
 const program = new Command('trtscope')
@@ -59,14 +61,20 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code !== 'EPIPE') throw error;
 });
 
+// In place, since the window is started with these too.
+process.argv = expandHomePaths(program, process.argv);
+
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitCode.fine : ExitCode.usage;
   } else {
     const { code, message } = toFailure(error);
-    const text = code === 'internal' && error instanceof Error ? (error.stack ?? message) : message;
+    // Weights that are missed while a model is written are a path that cannot be read.
+    const holdsNoModel = error instanceof ModelFileError && !code.startsWith('weights-');
+    const stack = code === 'internal' && error instanceof Error ? error.stack : undefined;
+    const text = holdsNoModel ? `${message} ${error.fault.advice}` : (stack ?? message);
     clearProgress();
     process.stderr.write(`${paint('red', 'error:', process.stderr)} ${printable(text)}\n`);
-    process.exitCode = exitCodeOfFailure(code);
+    process.exitCode = holdsNoModel ? ExitCode.blocked : exitCodeOfFailure(code);
   }
 });

@@ -3,7 +3,6 @@ import { nodeReference } from '../../../app/check/report.ts';
 import { countChanges } from '../../../app/compare/changes.ts';
 import { compareInstallations } from '../../../app/compare/compare-installations.ts';
 import type { Side } from '../../../app/compare/contract.ts';
-import { ModelFileError } from '../../../app/onnx/file-fault.ts';
 import { indexModel } from '../../../app/onnx/model-index.ts';
 import { readModel } from '../../../app/onnx/read-model.ts';
 import {
@@ -14,7 +13,7 @@ import {
 import { inReleaseOrder, whyUnusable, type Installation } from '../../../app/tensorrt/installation.ts';
 import { EXIT_CODES, readTrialProfiles } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
-import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
+import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { logPrinter, readParserOptions } from '../toolchain-options.ts';
 import { printComparison, type CompareReport } from './print-comparison.ts';
 
@@ -41,15 +40,7 @@ function exitCodeOf(sides: readonly Side[]): number {
 export async function runCompare(path: string, command: Command): Promise<void> {
   const { tensorrt = [], build, json } = command.opts<Options>();
   const profiles = readTrialProfiles(command);
-  const file = await readModel(path).catch((error: unknown) => {
-    if (!(error instanceof ModelFileError)) throw error;
-    console.error(
-      `${paint('red', 'error:', process.stderr)} ${printable(`${error.fault.explanation} ${error.fault.advice}`)}`,
-    );
-    process.exitCode = ExitCode.blocked;
-    return null;
-  });
-  if (!file) return;
+  const file = await readModel(path);
   const { sides, differences } = await compareInstallations(file.model, {
     modelPath: file.path,
     installations: chooseInstallations(tensorrt),
