@@ -1,7 +1,7 @@
 /** Groups blockers by what brings them about, so that hundreds of errors read as a handful. */
 import type { ModelIndex } from '../onnx/model-index.ts';
 import type { Blocker, Cause } from './contract.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../group-by.ts';
 import type { Finding } from './ledger.ts';
 
 const STAGES = ['file', 'parse', 'build'];

@@ -1,8 +1,7 @@
 import { customOutputsOf } from '../custom-ops/declared-shapes.ts';
-import { ModelFileError } from '../onnx/file-fault.ts';
 import { makeModel } from '../onnx/make.ts';
 import { indexModel, type ModelIndex } from '../onnx/model-index.ts';
-import { readModel } from '../onnx/read-model.ts';
+import { readModelOrFault } from '../onnx/read-model.ts';
 import { inferShapes, type Shapes } from '../shapes/infer.ts';
 import { checkModel, faultyFileResult, type CheckOptions } from './check-model.ts';
 import type { CheckResult } from './contract.ts';
@@ -17,10 +16,7 @@ export interface CheckFileOptions extends Omit<CheckOptions, 'modelPath' | 'shap
 /** A file that holds no model gets a report too, with a `file` blocker. A path that cannot be read is thrown. */
 export async function checkFile(path: string, options: CheckFileOptions): Promise<CheckReport> {
   const { toolchain, listNodes, worker, signal } = options;
-  const file = await readModel(path).catch((error: unknown) => {
-    if (error instanceof ModelFileError) return error.fault;
-    throw error;
-  });
+  const file = await readModelOrFault(path);
   const isFault = 'rule' in file;
   const model = isFault ? makeModel({}) : file.model;
   let inferred: Shapes | undefined;

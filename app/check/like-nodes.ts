@@ -1,7 +1,7 @@
 import type { NodeEntry, NodeId } from '../onnx/model-index.ts';
 import type { Attribute } from '../onnx/model.ts';
 import type { Facts } from './facts.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../group-by.ts';
 
 /**
  * The candidates that have the same operator as `node`, in groups that TensorRT cannot tell apart but by their

@@ -1,7 +1,7 @@
 import { MAIN_SCOPE, type ModelIndex, type NodeId } from '../onnx/model-index.ts';
 import { predecessors } from '../onnx/node-order.ts';
 import type { NodeStatus, Subgraph } from './contract.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../group-by.ts';
 
 /** The connected regions of one status in the top-level graph, in the order of their first nodes. */
 export function findRegions(index: ModelIndex, statusOf: (node: NodeId) => NodeStatus): Subgraph[] {

@@ -18,7 +18,7 @@ import { isRatio } from '../shapes/inferred-type.ts';
 import type { NetworkPort } from '../tensorrt/parse.ts';
 import type { TrialInput } from './contract.ts';
 import type { Facts } from './facts.ts';
-import { groupBy } from './group-by.ts';
+import { groupBy } from '../group-by.ts';
 import { candidateSizes, roleOf, type OpenSize, type Sizes } from './trial-sizes.ts';
 import { likelyValues, PLAIN_VALUES } from './trial-values.ts';
 

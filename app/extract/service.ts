@@ -36,21 +36,17 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
       const blocker = source.check.blockers[position];
       if (!blocker) throw new AppError('no-repro', 'The check no longer has this blocker.');
       // Of its own, since cancelling kills it.
-      const worker = toolchainOf(workspace).createWorker();
-      try {
-        const repro = await findRepro({
-          source,
-          blocker,
-          keepWeights,
-          worker,
-          modelPath: document.file.path,
-          signal,
-        });
-        found = { question: [revision, position, keepWeights].join(), repro };
-        return summarizeRepro(repro);
-      } finally {
-        worker.dispose();
-      }
+      using worker = toolchainOf(workspace).createWorker();
+      const repro = await findRepro({
+        source,
+        blocker,
+        keepWeights,
+        worker,
+        modelPath: document.file.path,
+        signal,
+      });
+      found = { question: [revision, position, keepWeights].join(), repro };
+      return summarizeRepro(repro);
     },
 
     'extract.saveRepro'({ revision, blocker, keepWeights, path }) {

@@ -44,6 +44,14 @@ export async function readModel(givenPath: string): Promise<ModelFile> {
   }
 }
 
+/** For a caller to whom a file that holds no model is an answer. A path that cannot be read is still thrown. */
+export function readModelOrFault(path: string): Promise<ModelFile | FileFault> {
+  return readModel(path).catch((error: unknown) => {
+    if (error instanceof ModelFileError) return error.fault;
+    throw error;
+  });
+}
+
 /** Decodes a binary model that is in memory, weights included. External data is looked for in `folder`. */
 export function decodeModel(bytes: Uint8Array, folder = '.'): Model {
   return decodeBinary(memorySource(bytes), { path: '', folder: resolve(folder), stamp: '' }, Infinity);

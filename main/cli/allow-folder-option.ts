@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { collect } from './repeatable.ts';
 
 /** For every command that reads a model. It acts by itself, before the command's action. */
 export function addAllowFolderOption(command: Command): Command {
@@ -6,7 +7,7 @@ export function addAllowFolderOption(command: Command): Command {
     .option(
       '--allow-folder <dir>',
       "let a model's weights lie in this folder, outside its own (repeatable)",
-      (folder: string, earlier: string[] = []) => [...earlier, folder],
+      collect,
     )
     .hook('preAction', async () => {
       const { allowFolder = [] } = command.opts<{ allowFolder?: string[] }>();

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import type { CustomOps } from '../../app/custom-ops/custom-ops.ts';
+import { collect } from './repeatable.ts';
 
 interface CustomOpOptions {
   ops?: string[];
@@ -7,8 +8,6 @@ interface CustomOpOptions {
   plugins?: string[];
   dynamicPlugins?: string[];
 }
-
-const collect = (value: string, earlier: string[] = []) => [...earlier, value];
 
 export function addDeclarationOption(command: Command): Command {
   return command.option(

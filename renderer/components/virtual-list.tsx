@@ -88,7 +88,7 @@ export function VirtualList(props: VirtualListProps) {
   } = props;
   const { scroller, rows, height } = useVirtualRows(count, rowHeight, active);
   useLayoutEffect(() => {
-    scroller.current!.scrollTop = 0;
+    scroller.current!.scrollTo(0, 0);
   }, [scroller, resetKey]);
   return (
     <div

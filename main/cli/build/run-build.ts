@@ -12,10 +12,9 @@ import { checkReport, nodeReference, type CheckReport } from '../../../app/check
 import { AppError } from '../../../app/errors.ts';
 import { refuseToReplace } from '../../../app/onnx/protect-model.ts';
 import { resolveTypedPath } from '../../../app/files/typed-path.ts';
-import { ModelFileError } from '../../../app/onnx/file-fault.ts';
 import { makeModel } from '../../../app/onnx/make.ts';
 import { indexModel, type ModelIndex } from '../../../app/onnx/model-index.ts';
-import { readModel } from '../../../app/onnx/read-model.ts';
+import { readModelOrFault } from '../../../app/onnx/read-model.ts';
 import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
 import { readBuildOptions } from '../build-options.ts';
 import { printReport } from '../check/print-report.ts';
@@ -42,7 +41,6 @@ const SKIPPED: RunReport = {
 export async function runBuild(modelPath: string, command: Command): Promise<void> {
   const flags = command.opts<Flags>();
   if (!flags.saveEngine.trim()) throw new AppError('bad-option', '--saveEngine takes a file name.');
-  // No shell expands a ~ that follows an equals sign.
   const enginePath = resolveTypedPath(flags.saveEngine);
   const typed = readBuildOptions(command);
   const options = {
@@ -63,10 +61,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   using worker = new TensorRTWorker(await readToolchainOptions(command), logPrinter(command));
   // TensorRT loads while the model is read. Any failure shows again in the export.
   worker.info().catch(() => {});
-  const file = await readModel(modelPath).catch((error: unknown) => {
-    if (error instanceof ModelFileError) return error.fault;
-    throw error;
-  });
+  const file = await readModelOrFault(modelPath);
   if ('rule' in file) {
     const result = faultyFileResult(file, await worker.info(signal).catch(() => null));
     return reportFailure(checkReport(modelPath, indexModel(makeModel({})), result), flags);

@@ -44,47 +44,43 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
   const checked: ShapedModel[] = [];
   const toolchain = await readToolchainOptions(command);
   // TensorRT loads while the rest of the code does, and while the model is read.
-  const worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
+  using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   const signal = interruption();
   const codes = new Set<number>();
-  try {
-    const [{ checkFile }, { printReport }, { DEFAULT_SETTINGS }] = await Promise.all([
-      import('../../../app/check/check-file.ts'),
-      import('./print-report.ts'),
-      import('../../../app/build/settings.ts'),
-    ]);
-    for (const path of paths) {
-      try {
-        const report = await checkFile(path, {
-          toolchain,
-          worker,
-          build,
-          profiles,
-          settings: { ...DEFAULT_SETTINGS, stronglyTyped },
-          listNodes: nodes,
-          onChecked: ({ index, result, shapes }) =>
-            reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),
-          signal,
-          onProgress: ({ text, fraction }) =>
-            showProgress(fraction === null ? `${text}…` : `${text}… ${Math.round(fraction * 100)}%`),
-        });
-        clearProgress();
-        if (json) process.stdout.write(`${JSON.stringify(report)}\n`);
-        else process.stdout.write(`${codes.size ? '\n' : ''}${printReport(report)}`);
-        codes.add(EXIT_CODES[report.verdict]);
-      } catch (error) {
-        // One path that cannot be read must not cost the answers for the others.
-        if (paths.length === 1 || !(error instanceof AppError) || signal.aborted) throw error;
-        clearProgress();
-        const subject = error.message.includes(path) ? '' : `${path}: `;
-        process.stderr.write(
-          `${paint('red', 'error:', process.stderr)} ${printable(subject + error.message)}\n`,
-        );
-        codes.add(ExitCode.usage);
-      }
+  const [{ checkFile }, { printReport }, { DEFAULT_SETTINGS }] = await Promise.all([
+    import('../../../app/check/check-file.ts'),
+    import('./print-report.ts'),
+    import('../../../app/build/settings.ts'),
+  ]);
+  for (const path of paths) {
+    try {
+      const report = await checkFile(path, {
+        toolchain,
+        worker,
+        build,
+        profiles,
+        settings: { ...DEFAULT_SETTINGS, stronglyTyped },
+        listNodes: nodes,
+        onChecked: ({ index, result, shapes }) =>
+          reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),
+        signal,
+        onProgress: ({ text, fraction }) =>
+          showProgress(fraction === null ? `${text}…` : `${text}… ${Math.round(fraction * 100)}%`),
+      });
+      clearProgress();
+      if (json) process.stdout.write(`${JSON.stringify(report)}\n`);
+      else process.stdout.write(`${codes.size ? '\n' : ''}${printReport(report)}`);
+      codes.add(EXIT_CODES[report.verdict]);
+    } catch (error) {
+      // One path that cannot be read must not cost the answers for the others.
+      if (paths.length === 1 || !(error instanceof AppError) || signal.aborted) throw error;
+      clearProgress();
+      const subject = error.message.includes(path) ? '' : `${path}: `;
+      process.stderr.write(
+        `${paint('red', 'error:', process.stderr)} ${printable(subject + error.message)}\n`,
+      );
+      codes.add(ExitCode.usage);
     }
-  } finally {
-    worker.dispose();
   }
   if (checked.length > 0) await reportFiles?.writeReports({ html, markdown }, checked);
   process.exitCode = WORST_FIRST.find((code) => codes.has(code));

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { collect } from '../repeatable.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addParserOptions } from '../toolchain-options.ts';
 
@@ -18,7 +19,7 @@ export function addCompareCommand(program: Command): void {
     .option(
       '--tensorrt <dir>',
       'an installation, by folder or version; repeat it in the order of the upgrade',
-      (name: string, earlier: string[] = []) => [...earlier, name],
+      collect,
     )
     .option('--build', 'also try a build with each')
     .option('--json', 'print one JSON object')

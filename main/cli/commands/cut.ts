@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { collect } from '../repeatable.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
 const EXAMPLES = `
@@ -11,7 +12,7 @@ Examples:
   trtscope cut model.onnx --output repro.onnx --repro`;
 
 function repeatable(flags: string, description: string): Option {
-  return new Option(flags, description).argParser((value, earlier: string[] = []) => [...earlier, value]);
+  return new Option(flags, description).argParser(collect);
 }
 
 export function addCutCommand(program: Command): void {

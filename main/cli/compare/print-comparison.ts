@@ -1,6 +1,7 @@
 import type { NodeReference } from '../../../app/check/contract.ts';
 import { CHANGE_LABELS, CHANGES, sideName, summarise } from '../../../app/compare/changes.ts';
 import type { Change, Difference, Side } from '../../../app/compare/contract.ts';
+import { groupBy } from '../../../app/group-by.ts';
 import { nodeText, oneLine } from '../check/print-report.ts';
 import { paint, wrap } from '../terminal.ts';
 
@@ -26,15 +27,12 @@ const COLOURS = {
 
 /** Nodes of one operator that got the same answers are told of once. */
 function groupAlike(differences: CompareReport['differences']): Difference<NodeReference>[][] {
-  const groups = new Map<string, Difference<NodeReference>[]>();
-  for (const each of differences) {
-    const answers = each.answers.map(
-      (answer) => answer && [answer.status, each.change === 'tensors' ? answer.summary : answer.rule],
-    );
-    const key = JSON.stringify([each.node?.op, answers]);
-    if (!groups.has(key)) groups.set(key, []);
-    groups.get(key)!.push(each);
-  }
+  const groups = groupBy(differences, ({ node, change, answers }) =>
+    JSON.stringify([
+      node?.op,
+      answers.map((answer) => answer && [answer.status, change === 'tensors' ? answer.summary : answer.rule]),
+    ]),
+  );
   return [...groups.values()];
 }
 

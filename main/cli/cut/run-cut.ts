@@ -54,7 +54,7 @@ export async function runCut(path: string, command: Command): Promise<void> {
   const index = indexModel(file.model);
   const shapes = inferShapes(index, { customOutputs: customOutputsOf(toolchain.customOps.declarations) });
   const signal = interruption();
-  const worker = new TensorRTWorker(toolchain, logPrinter(command));
+  using worker = new TensorRTWorker(toolchain, logPrinter(command));
 
   const checked = async (): Promise<CheckedSource> => {
     await worker.ready(signal);
@@ -111,14 +111,10 @@ export async function runCut(path: string, command: Command): Promise<void> {
     };
   };
 
-  try {
-    const report = await (repro === undefined ? savePiece() : saveSmallest(repro === true ? '1' : repro));
-    clearProgress();
-    report.warnings.forEach(warn);
-    process.stdout.write(`${options.json ? JSON.stringify(report) : describe(report)}\n`);
-  } finally {
-    worker.dispose();
-  }
+  const report = await (repro === undefined ? savePiece() : saveSmallest(repro === true ? '1' : repro));
+  clearProgress();
+  report.warnings.forEach(warn);
+  process.stdout.write(`${options.json ? JSON.stringify(report) : describe(report)}\n`);
 }
 
 /** Returns whether the part depends on TensorRT's verdict. */

@@ -20,12 +20,11 @@ import { tryPinning } from '../../../app/fix/tools/pin-shapes.ts';
 import { lostWeights, relinkWeights } from '../../../app/fix/tools/relink-weights.ts';
 import { tryFp16 } from '../../../app/fix/tools/to-fp16.ts';
 import type { Attempt } from '../../../app/fix/try-change.ts';
-import { ModelFileError } from '../../../app/onnx/file-fault.ts';
 import { makeModel } from '../../../app/onnx/make.ts';
 import type { ModelFile } from '../../../app/onnx/model-file.ts';
 import type { Model } from '../../../app/onnx/model.ts';
 import { modelFiles, refuseToReplace } from '../../../app/onnx/protect-model.ts';
-import { readModel } from '../../../app/onnx/read-model.ts';
+import { readModelOrFault } from '../../../app/onnx/read-model.ts';
 import { writeModel, type WrittenModel } from '../../../app/onnx/write-model.ts';
 import type { Toolchain } from '../../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
@@ -64,10 +63,7 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
     process.exitCode = lostRequest ? ExitCode.blocked : EXIT_CODES[report.verdict];
   };
 
-  const file = await readModel(modelPath).catch((error: unknown) => {
-    if (error instanceof ModelFileError) return error.fault;
-    throw error;
-  });
+  const file = await readModelOrFault(modelPath);
   if ('rule' in file) {
     const remaining = { offers: [], obstructions: [] };
     return finish(

@@ -1,6 +1,7 @@
 import { useMemo } from 'react';
+import { groupBy } from '../../../app/group-by.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, ModelSummary } from '../../../app/view/contract.ts';
+import type { ModelGraph, NodeView, ModelSummary } from '../../../app/view/contract.ts';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Disclosure, Properties, Section, Spacer } from '../../components/layout.tsx';
@@ -17,14 +18,9 @@ import { StatusTally, tallyStatuses } from '../status-tally.tsx';
 const MOST_FILES = 5;
 const LONG_VALUE = 80;
 
-function nodesByOperator(graph: ModelGraph): [string, NodeId[]][] {
-  const groups = new Map<string, NodeId[]>();
-  graph.nodes.forEach(({ op, domain }, id) => {
-    const name = domain ? `${op} (${domain})` : op;
-    if (!groups.has(name)) groups.set(name, []);
-    groups.get(name)!.push(id);
-  });
-  return [...groups];
+function nodesByOperator({ nodes }: ModelGraph): [string, NodeId[]][] {
+  const operatorOf = ({ op, domain }: NodeView) => (domain ? `${op} (${domain})` : op);
+  return [...groupBy(nodes.keys(), (id) => operatorOf(nodes[id]!))];
 }
 
 export function ModelPanel({ model }: { readonly model: ModelView }) {
