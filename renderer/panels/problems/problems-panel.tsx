@@ -91,7 +91,8 @@ export function ProblemsPanel({ model }: { readonly model: ModelView }) {
       <Group title="Blockers, by cause" aside={steps}>
         {causes.map((cause) => (
           <CauseCard
-            key={`${cause.stage} ${cause.rule} ${cause.title}`}
+            // One rule makes a cause for each of its remedies.
+            key={`${cause.stage} ${cause.rule} ${result.blockers[cause.blockers[0]!]!.advice}`}
             model={model}
             result={result}
             cause={cause}
