@@ -1,5 +1,6 @@
 /** What a fix would change: on the graph, in its card, and in the inspector. */
 import type { Preview } from '../../../app/fix/contract.ts';
+import { groupBy } from '../../../app/group-by.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
 import { Properties, Section } from '../../components/layout.tsx';
 import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
@@ -36,11 +37,9 @@ export function previewMarks({ becomes, removed }: Preview): Pick<Overlay, 'mark
 
 /** `4 Mul, 2 Add, 1 Tanh`. */
 function tally(ops: readonly string[]): string {
-  const counts = new Map<string, number>();
-  for (const op of ops) counts.set(op, (counts.get(op) ?? 0) + 1);
-  return [...counts]
-    .sort(([, a], [, b]) => b - a)
-    .map(([op, count]) => `${formatNumber(count)}\u00a0${op}`)
+  return [...groupBy(ops, (op) => op)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([op, { length }]) => `${formatNumber(length)}\u00a0${op}`)
     .join(', ');
 }
 

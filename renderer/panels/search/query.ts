@@ -1,3 +1,5 @@
+import { literalPattern } from '../../text/literal-pattern.ts';
+
 export const FIELDS = ['name', 'op', 'tensor', 'type', 'shape', 'status'] as const;
 export type Field = (typeof FIELDS)[number];
 
@@ -20,8 +22,6 @@ const ALIASES: Readonly<Record<string, Field>> = { operator: 'op', dtype: 'type'
 /** Spaces part the terms, except inside quotes or a shape's brackets, which need not be closed yet. */
 const TERM = /(?:"[^"]*"?|\[[^\]]*\]?|[^\s"[])+/g;
 
-const escape = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
-
 /** `1x3x224`, `1×3` and `[1, 3` all name whole dimensions, so that `3` does not find `384`. */
 function shapePattern(text: string): string {
   const dims = text
@@ -31,7 +31,7 @@ function shapePattern(text: string): string {
     .filter(Boolean);
   const start = text.startsWith('[') ? '^\\[' : '(?<!\\w)';
   const end = text.endsWith(']') ? '\\]$' : /\d$/.test(text) ? '(?!\\d)' : '';
-  return start + dims.map(escape).join(', ') + end;
+  return start + dims.map(literalPattern).join(', ') + end;
 }
 
 function parseTerm(word: string, isRegex: boolean): Term | null {
@@ -45,7 +45,7 @@ function parseTerm(word: string, isRegex: boolean): Term | null {
   const looksLikeShape = !isRegex && /^(\[|\d+([x×,]\d+)+$)/i.test(value);
   const field = named ?? (STATUSES.test(value) ? 'status' : looksLikeShape ? 'shape' : null);
 
-  let source = escape(value);
+  let source = literalPattern(value);
   if (isRegex && !STATUSES.test(value)) source = value;
   else if (field === 'shape') source = shapePattern(value);
   else if (field === 'status' || field === 'type') source = `^${source}`;

@@ -1,6 +1,7 @@
 import { Network } from 'lucide-react';
 import { useMemo, useState } from 'react';
 import type { CheckResult } from '../../../app/check/contract.ts';
+import { groupBy } from '../../../app/group-by.ts';
 import type { NodeId } from '../../../app/onnx/model-index.ts';
 import type { ModelGraph } from '../../../app/view/contract.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
@@ -52,13 +53,8 @@ function entriesOf(result: CheckResult, source: Source): Entry[] {
 
 /** Its most frequent operators. */
 function mainOps(graph: ModelGraph, nodes: readonly NodeId[]): string {
-  const counts = new Map<string, number>();
-  for (const id of nodes) {
-    const op = graph.nodes[id]!.op;
-    counts.set(op, (counts.get(op) ?? 0) + 1);
-  }
-  return [...counts]
-    .sort((a, b) => b[1] - a[1])
+  return [...groupBy(nodes, (id) => graph.nodes[id]!.op)]
+    .sort(([, a], [, b]) => b.length - a.length)
     .slice(0, 6)
     .map(([op]) => op)
     .join(', ');
