@@ -17,10 +17,11 @@ export function runProgram(
   return new Promise((resolve, reject) => {
     const child = spawn(command, args, {
       signal,
-      timeout,
       stdio: ['ignore', 'pipe', 'pipe'],
       windowsHide: true,
     });
+    // Not spawn's own `timeout`, whose timer runs on when the program is missing.
+    const timer = timeout && setTimeout(() => child.kill(), timeout);
     const lines: string[] = [];
     for (const input of [child.stdout, child.stderr]) {
       createInterface({ input }).on('line', (line) => {
@@ -30,6 +31,7 @@ export function runProgram(
     }
     child.on('error', (error) => lines.push(error.message));
     child.on('close', (code) => {
+      clearTimeout(timer);
       if (signal?.aborted) reject(signal.reason);
       else resolve({ ok: code === 0, output: lines.join('\n') });
     });
