@@ -89,10 +89,11 @@ export function describeText(text: string): FileFault {
     );
   }
   if (/^\s*<\s*ir_version\s*:/.test(text)) {
-    return notAModel(
-      "in ONNX's textual syntax, which TensorRT cannot read, and",
-      'Convert it: onnx.save(onnx.parser.parse_model(text), "model.onnx").',
-    );
+    return {
+      rule: 'not-a-model',
+      explanation: "The file is in ONNX's textual syntax, which neither TensorRT nor trtscope reads.",
+      advice: 'Convert it: onnx.save(onnx.parser.parse_model(text), "model.onnx").',
+    };
   }
   const firstLine = text.trim().split(/\r?\n/, 1)[0]!.slice(0, 60);
   const kind = /^\s*[{[]/.test(text) ? 'JSON text' : /^\s*<\?xml/.test(text) ? 'XML text' : 'plain text';

@@ -153,6 +153,7 @@ describe('a file that holds no model is named for what it is', () => {
     ],
     ['\ufeff\n<!DOCTYPE html>\n<html lang="en">', 'not-a-model', /HTML page/],
     ['Entry not found', 'not-a-model', /plain text that begins "Entry not found"/],
+    ['<\n  ir_version: 10\n>\ngraph (float x) => (float x) {}', 'not-a-model', /textual syntax.* reads\.$/],
     ['{"error": "Unauthorized"}', 'not-a-model', /JSON text/],
     [latin1('vtrt\x01\0\0\0'), 'not-a-model', /TensorRT engine/],
     [latin1('ftrt\xef\0\0\0'), 'not-a-model', /TensorRT engine/],
