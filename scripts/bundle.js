@@ -1,6 +1,6 @@
 // Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
 import esbuild from 'esbuild';
-import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundleIn, bytecodeIn, storeBytecode } from '../bin/bundle-loader.js';
@@ -78,10 +78,12 @@ async function bundleRenderer() {
     chunkNames: '[name]',
     assetNames: '[name]',
   };
-  await Promise.all([
-    build({ ...page, entryPoints: ['renderer/main.ts'], splitting: true }),
-    build({ ...page, entryPoints: workerEntries('renderer') }),
-  ]);
+  await build({ ...page, entryPoints: workerEntries('renderer') });
+  // The page carries this one as text: see layout-thread.ts.
+  const layoutWorker = join(outdir, 'layout.worker.js');
+  const define = { ...page.define, LAYOUT_WORKER_SOURCE: JSON.stringify(readFileSync(layoutWorker, 'utf8')) };
+  rmSync(layoutWorker);
+  await build({ ...page, define, entryPoints: ['renderer/main.ts'], splitting: true });
   // main.css holds the styles of what is loaded later too.
   rmSync(join(outdir, 'screen.css'));
   cpSync(join(root, 'renderer/public'), outdir, { recursive: true });

@@ -8,6 +8,7 @@ import type { Connection } from '../../app/session/connection.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { foreignReason, hasToken } from './access.ts';
+import { optimiseLater } from './patient-optimiser.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest that the page sends is an exported picture or table. */
@@ -103,6 +104,7 @@ function importProduct() {
 
 async function loadProduct({ model, prepare }: Launch): Promise<Connect> {
   const [{ Connection }, { readAhead }] = await importProduct();
+  optimiseLater();
   if (model) await readAhead(model);
   return (send) => new Connection({ send, model }, prepare);
 }

@@ -1,5 +1,9 @@
 import type { Layout, LayoutInput } from './contract.ts';
 
+/** The bundled `layout.worker.ts`. It is not fetched, since the server answers nothing while it reads the model. */
+declare const LAYOUT_WORKER_SOURCE: string;
+const workerUrl = URL.createObjectURL(new Blob([LAYOUT_WORKER_SOURCE], { type: 'text/javascript' }));
+
 /** Runs layouts off the main thread, one at a time. Make it early: the worker starts while the model is read. */
 export class LayoutThread {
   private worker = startWorker();
@@ -26,5 +30,5 @@ export class LayoutThread {
 }
 
 function startWorker(): Worker {
-  return new Worker(new URL('layout.worker.js', import.meta.url), { type: 'module' });
+  return new Worker(workerUrl);
 }

@@ -1,8 +1,20 @@
 import type { LayoutInput } from './contract.ts';
 import { layOut } from './lay-out.ts';
+import { rehearsalInput } from './rehearsal.ts';
+
+/** Code that has run takes half the time. They are short, so that a real graph need not wait for their end. */
+let rehearsalsLeft = 4;
+
+function rehearse(): void {
+  if (rehearsalsLeft-- <= 0) return;
+  layOut(rehearsalInput());
+  setTimeout(rehearse);
+}
 
 self.addEventListener('message', ({ data }: MessageEvent<LayoutInput>) => {
+  rehearsalsLeft = 0;
   const layout = layOut(data);
   const transfer = Object.values(layout).flatMap((part) => (ArrayBuffer.isView(part) ? [part.buffer] : []));
   self.postMessage(layout, { transfer });
 });
+setTimeout(rehearse);
