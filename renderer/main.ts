@@ -18,7 +18,6 @@ try {
 } catch (error) {
   failure = toFailure(error).message;
 }
-import('./screen.tsx').then(
-  ({ showScreen }) => showScreen(root, failure),
-  (error: unknown) => (root.textContent = `trtscope could not start. ${toFailure(error).message}`),
-);
+import('./screen.tsx')
+  .then(({ showScreen }) => showScreen(root, failure))
+  .catch((error: unknown) => (root.textContent = `trtscope could not start. ${toFailure(error).message}`));
