@@ -104,8 +104,10 @@ function importProduct() {
 
 async function loadProduct({ model, prepare }: Launch): Promise<Connect> {
   const [{ Connection }, { readAhead }] = await importProduct();
-  optimiseLater();
-  if (model) await readAhead(model);
+  if (model) {
+    optimiseLater();
+    await readAhead(model);
+  }
   return (send) => new Connection({ send, model }, prepare);
 }
 

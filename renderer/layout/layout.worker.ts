@@ -2,7 +2,7 @@ import type { LayoutInput } from './contract.ts';
 import { layOut } from './lay-out.ts';
 import { rehearsalInput } from './rehearsal.ts';
 
-/** Code that has run takes half the time. They are short, so that a real graph need not wait for their end. */
+/** Code that has run takes half the time. Each rehearsal is short, since a real graph may have to wait for one. */
 let rehearsalsLeft = 4;
 
 function rehearse(): void {
