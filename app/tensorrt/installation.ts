@@ -47,6 +47,11 @@ export function productName(product: Product): string {
   return product === 'tensorrt-rtx' ? 'TensorRT-RTX' : 'TensorRT';
 }
 
+/** With all four parts of the version, which a bug report needs. */
+export function libraryName({ product, version }: Record<keyof Release, string>): string {
+  return `${productName(product as Product)} ${version}`;
+}
+
 /** "TensorRT-RTX 1.7.1" */
 export function releaseName({ product, version }: Release): string {
   return `${productName(product)} ${version.split('.').slice(0, 3).join('.')}`;

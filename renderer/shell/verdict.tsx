@@ -1,4 +1,5 @@
 import { Hammer } from 'lucide-react';
+import { libraryName } from '../../app/tensorrt/installation.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button } from '../components/button.tsx';
 import { Spinner } from '../components/progress.tsx';
@@ -6,7 +7,7 @@ import { STATUS_LOOKS } from '../components/status.tsx';
 import { useConnection } from '../host/client.ts';
 import { useCheck } from '../stores/check.ts';
 import { showPanel } from '../stores/panels.ts';
-import { buildSummary, libraryName, parseSummary, type StageSummary } from '../text/verdict.ts';
+import { buildSummary, parseSummary, type StageSummary } from '../text/verdict.ts';
 import styles from './header.module.css';
 
 /** "Parses" and "builds" are two answers, and neither stands in for the other. */

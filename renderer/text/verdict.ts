@@ -1,5 +1,4 @@
 import type { CheckResult, Stage } from '../../app/check/contract.ts';
-import { productName, type Product } from '../../app/tensorrt/installation.ts';
 import type { Status } from '../components/status.tsx';
 import { formatCount, formatNumber } from './format.ts';
 
@@ -12,11 +11,6 @@ export interface StageSummary {
   readonly extent: string;
   /** Why there is no full answer; may be empty. */
   readonly reason: string;
-}
-
-/** With all four parts of the version, which a bug report needs. */
-export function libraryName({ product, version }: NonNullable<CheckResult['tensorrt']>): string {
-  return `${productName(product as Product)} ${version}`;
 }
 
 function extentOf(result: CheckResult, stages: readonly Stage[]): string {

@@ -4,7 +4,7 @@ import type { Blocker, Cause, CheckResult } from '../../check/contract.ts';
 import { uncheckedReason } from '../../check/result.ts';
 import { formatCount, formatNumber } from '../../counts.ts';
 import { nodeLabel, type ModelIndex, type NodeId } from '../../onnx/model-index.ts';
-import { productName, type Product } from '../../tensorrt/installation.ts';
+import { libraryName } from '../../tensorrt/installation.ts';
 
 export interface CheckedModel {
   /** The file's name without its folder, which is nobody else's business. */
@@ -13,8 +13,8 @@ export interface CheckedModel {
   readonly result: CheckResult;
 }
 
-export function libraryName({ tensorrt }: CheckResult): string {
-  return tensorrt ? `${productName(tensorrt.product as Product)} ${tensorrt.version}` : 'No TensorRT';
+export function answeredBy({ tensorrt }: CheckResult): string {
+  return tensorrt ? libraryName(tensorrt) : 'No TensorRT';
 }
 
 export function headline({ verdict, causes, blockers }: CheckResult): string {
@@ -35,7 +35,7 @@ export function facts({ result }: CheckedModel): [string, string][] {
   };
   const tally = Object.entries(counts).filter(([, count]) => count > 0);
   return [
-    ['Library', libraryName(result)],
+    ['Library', answeredBy(result)],
     ['Parser', stage(outcomes[parse.outcome], parse.outcome === 'blocked' ? '' : parse.reason)],
     ['Builder', stage(outcomes[build.outcome], build.reason)],
     ['Nodes', tally.map(([status, count]) => `${formatNumber(count)} ${status}`).join(', ') || 'None'],

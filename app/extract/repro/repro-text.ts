@@ -14,7 +14,7 @@ import { parserFlagArguments } from '../../tensorrt/parser-flags.ts';
 import type { ReproSummary } from '../contract.ts';
 import { outlineOf } from '../outline.ts';
 import { blocks, code, codeBlock, prose, table } from '../report/markdown-text.ts';
-import { libraryName } from '../report/wording.ts';
+import { answeredBy } from '../report/wording.ts';
 import type { Repro } from './find-repro.ts';
 
 export const WEIGHT_NOTES: Record<Repro['weights'], string> = {
@@ -63,7 +63,7 @@ function reproText(repro: Repro, fileName: string): string {
     ...outputs.map((port) => ['Output', port] as const),
   ];
   return `${blocks(
-    `## ${libraryName(result)} fails to ${blocker.stage} ${op === null ? 'a model' : prose(op)}`,
+    `## ${answeredBy(result)} fails to ${blocker.stage} ${op === null ? 'a model' : prose(op)}`,
     prose(blocker.explanation),
     blocker.modelIsWrong &&
       "The model breaks ONNX's own rules, so this is one for the exporter's makers rather than for NVIDIA.",
@@ -84,7 +84,7 @@ function reproText(repro: Repro, fileName: string): string {
     table(
       ['Part', 'Version'],
       [
-        ['Library', libraryName(result)],
+        ['Library', answeredBy(result)],
         ['ONNX', prose(`IR ${model.irVersion}; ${opsets.join(', ')}`)],
         [
           'Exporter',

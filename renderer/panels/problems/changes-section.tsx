@@ -1,5 +1,6 @@
 import { X } from 'lucide-react';
 import { create } from 'zustand';
+import { groupBy } from '../../../app/group-by.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Section, Stack } from '../../components/layout.tsx';
 import { ToneIcon, type Tone } from '../../components/status.tsx';
@@ -79,7 +80,7 @@ interface ChangeListProps {
 
 function ChangeList({ tone, verb, blockers, linked }: ChangeListProps) {
   if (blockers.length === 0) return null;
-  const listed = blockers.slice(0, MOST_LISTED);
+  const byCause = groupBy(blockers.slice(0, MOST_LISTED), ({ cause }) => cause);
   const title = (
     <>
       <ToneIcon tone={tone} size={13} /> {formatCount(blockers.length, 'blocker')} {verb}
@@ -87,18 +88,16 @@ function ChangeList({ tone, verb, blockers, linked }: ChangeListProps) {
   );
   return (
     <Disclosure title={title} defaultOpen={blockers.length <= 5}>
-      {[...new Set(listed.map(({ cause }) => cause))].map((cause) => (
+      {[...byCause].map(([cause, listed]) => (
         <Stack key={cause} gap={2}>
           <small className="muted">{cause}</small>
-          {listed
-            .filter((blocker) => blocker.cause === cause)
-            .map(({ subject, place }, index) =>
-              linked && place ? (
-                <NameLink key={index} name={subject || 'The model'} onClick={() => select(place)} />
-              ) : (
-                <Name key={index}>{subject || 'The model'}</Name>
-              ),
-            )}
+          {listed.map(({ subject, place }, index) =>
+            linked && place ? (
+              <NameLink key={index} name={subject || 'The model'} onClick={() => select(place)} />
+            ) : (
+              <Name key={index}>{subject || 'The model'}</Name>
+            ),
+          )}
         </Stack>
       ))}
       {blockers.length > MOST_LISTED && (

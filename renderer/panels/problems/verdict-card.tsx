@@ -1,6 +1,7 @@
 import { Hammer } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
 import type { CheckResult, TrialInput } from '../../../app/check/contract.ts';
+import { libraryName } from '../../../app/tensorrt/installation.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
@@ -11,7 +12,7 @@ import { Slot } from '../../features/slot.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatDuration } from '../../text/format.ts';
-import { buildSummary, libraryName, parseSummary, type StageSummary } from '../../text/verdict.ts';
+import { buildSummary, parseSummary, type StageSummary } from '../../text/verdict.ts';
 import { StatusBar, StatusTally, tallyStatuses } from '../status-tally.tsx';
 import styles from './problems.module.css';
 
