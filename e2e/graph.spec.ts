@@ -22,11 +22,14 @@ function blocks(count, { first = 0, refused = -1 } = {}) {
 
 const graph = (page) => page.getByRole('application');
 const card = (page, name) => graph(page).getByRole('group', { name });
+const margin = (page) => page.getByRole('region', { name: 'Graph' }).locator('canvas').nth(1);
 const selected = (page) => graph(page).locator('[aria-current=true]');
 const drawn = (page) => page.waitForFunction(() => performance.getEntriesByName('graph-drawn').length > 0);
 
 async function placeOf(locator) {
   await expect(locator).toBeInViewport();
+  // The cards of a new layout are on the page before the frame that moves the view to them.
+  await locator.evaluate(() => new Promise(requestAnimationFrame));
   const { x, y, width } = await locator.boundingBox();
   return { x: Math.round(x + width / 2), y: Math.round(y) };
 }
@@ -111,9 +114,9 @@ test('the minimap leads to a blocker, and the margin and the menu fold', async (
   await expect(selected(page)).toHaveAccessibleName(/^Group block.2,/);
   await expect(graph(page)).toBeFocused();
 
-  const margin = page.getByRole('region', { name: 'Graph' }).locator('canvas').nth(1);
-  await expect(margin).toBeVisible();
-  await page.mouse.click((await margin.boundingBox()).x + 8, (await placeOf(card(page, '/block.0/Neg'))).y);
+  await expect(margin(page)).toBeVisible();
+  const { y } = await placeOf(card(page, '/block.0/Neg'));
+  await page.mouse.click((await margin(page).boundingBox()).x + 8, y);
   await expect(selected(page)).toHaveAccessibleName(/^Group block.0,/);
   await page.keyboard.press('}');
   await expect(card(page, '/block.2/Neg')).toBeVisible();
@@ -122,6 +125,19 @@ test('the minimap leads to a blocker, and the margin and the menu fold', async (
   const { width, height } = await minimap.boundingBox();
   await minimap.click({ position: { x: width - 4, y: height / 2 } });
   await expect(selected(page)).toHaveAccessibleName('NoSuchOp /block.50/NoSuchOp, unsupported');
+});
+
+test('the margin keeps its width while a group folds', async ({ app, page }) => {
+  await app.open(blocks(30, { refused: 20 }));
+  await expect(margin(page)).toBeVisible();
+  const widths = await margin(page).evaluateHandle((canvas) => {
+    const seen = new Set([canvas.style.width]);
+    new MutationObserver(() => seen.add(canvas.style.width)).observe(canvas, { attributes: true });
+    return seen;
+  });
+  await page.keyboard.press('[');
+  await placeOf(card(page, 'Group block.20'));
+  expect(await widths.evaluate((seen) => [...seen])).toEqual(['16px']);
 });
 
 test('keys, stubs and rectangles move and extend the selection', async ({ app, page }) => {

@@ -1,5 +1,5 @@
 /** Brackets in the left margin name the groups in view, as an editor's gutter does. A click folds one. */
-import { useEffect, useRef, useState, type MouseEvent } from 'react';
+import { useEffect, useMemo, useRef, useState, type MouseEvent } from 'react';
 import { bisect } from '../../layout/queries.ts';
 import { formatCount } from '../../text/format.ts';
 import { CanvasPen, prepareCanvas } from '../paint/canvas-pen.ts';
@@ -63,20 +63,25 @@ function paintMargin(
   });
 }
 
-export function OutlineMargin({ drawing }: { readonly drawing: Drawing }) {
-  const canvas = useRef<HTMLCanvasElement>(null);
-  const [depths, setDepths] = useState<Bracket[][]>([]);
-  const [hovered, setHovered] = useState<Bracket>();
+function useIsPastFirstFrame(): boolean {
+  const [isPast, setIsPast] = useState(false);
   useEffect(() => {
-    // After the first frame: reading 100,000 names would hold it up.
     let timer = 0;
-    const frame = requestAnimationFrame(() => (timer = setTimeout(() => setDepths(outlineOf(drawing)), 10)));
+    const frame = requestAnimationFrame(() => (timer = setTimeout(() => setIsPast(true), 10)));
     return () => {
       cancelAnimationFrame(frame);
       clearTimeout(timer);
-      setDepths([]);
     };
-  }, [drawing]);
+  }, []);
+  return isPast;
+}
+
+export function OutlineMargin({ drawing }: { readonly drawing: Drawing }) {
+  const canvas = useRef<HTMLCanvasElement>(null);
+  // Reading 100,000 names would hold up a model's first frame. Later drawings must not wait: the margin would blink.
+  const isWanted = useIsPastFirstFrame();
+  const depths = useMemo(() => (isWanted ? outlineOf(drawing) : []), [isWanted, drawing]);
+  const [hovered, setHovered] = useState<Bracket>();
   useEffect(() => {
     let painted: { view: View; palette: Palette } | null = null;
     return camera.onFrame(() => {
