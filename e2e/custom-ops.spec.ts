@@ -86,11 +86,14 @@ test('imports and saves declarations, and says what TensorRT-RTX cannot do', asy
 
 test('with no TensorRT, a shipped declaration still gives shapes, and no product is blamed', async ({
   app,
+  page,
 }) => {
   const empty = app.folder;
   const env = { TRTSCOPE_CACHE_DIR: empty, HOME: empty, PATH: empty, VIRTUAL_ENV: '', LD_LIBRARY_PATH: '' };
   await app.open(detector(), { env });
-  await app.graphNode('MaxRoiPool').click();
+  await page.keyboard.press('ControlOrMeta+f');
+  await page.keyboard.type('MaxRoiPool');
+  await page.getByRole('listbox', { name: 'Matches' }).getByRole('option').first().click();
   await expect(app.inspector.getByRole('list', { name: 'Declared outputs' })).toContainText('float32[');
   await expect(app.inspector.getByText('Plugins need TensorRT 10 or 11.')).toBeVisible();
 });
