@@ -2,7 +2,7 @@ import { call, on, useConnection } from '../host/client.ts';
 import { followCheck } from '../stores/check.ts';
 import { useDialogs } from '../stores/dialogs.ts';
 import { followDocument, useDocument } from '../stores/document.ts';
-import { clearLog } from '../stores/log.ts';
+import { clearLog, followLog } from '../stores/log.ts';
 import { usePreferences } from '../stores/preferences.ts';
 import { followSelection } from '../stores/selection.ts';
 import { useSession } from '../stores/session.ts';
@@ -18,6 +18,7 @@ export function followHost(): void {
   followCheck();
   followShapes();
   followSelection();
+  followLog();
   on('session.notice', ({ level, message }) => toast(level, message));
   on('document.changed', (state) => {
     if (state.status === 'opening') clearLog();

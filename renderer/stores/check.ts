@@ -15,6 +15,13 @@ interface CheckStore {
 
 export const useCheck = create<CheckStore>(() => ({ result: null, progress: null }));
 
+/** Calls `listener` with each new result, and with the present one: a check may end before the features are loaded. */
+export function onCheck(listener: (result: CheckResult | null) => void): void {
+  const present = useCheck.getState().result;
+  if (present) listener(present);
+  useCheck.subscribe(({ result }, previous) => result !== previous.result && listener(result));
+}
+
 /** As `nodeStatus`, but a node that the check has yet to reach is `pending`, not `unchecked`. */
 export function shownStatus(result: CheckResult | null, node: NodeId): Status {
   if (!result) return 'pending';

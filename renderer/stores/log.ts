@@ -1,4 +1,5 @@
 import { create } from 'zustand';
+import { on } from '../host/client.ts';
 
 export interface LogLine {
   /** Who wrote it: `parse`, `build`. */
@@ -13,7 +14,7 @@ const MOST_LINES = 200_000;
 export const useLog = create<{ lines: readonly LogLine[] }>(() => ({ lines: [] }));
 
 /** Adds to the log drawer, which is emptied when another model is opened. */
-export function appendLog(added: readonly LogLine[]): void {
+function appendLog(added: readonly LogLine[]): void {
   const split = added.flatMap((line) =>
     line.text
       .trimEnd()
@@ -25,4 +26,16 @@ export function appendLog(added: readonly LogLine[]): void {
 
 export function clearLog(): void {
   useLog.setState({ lines: [] });
+}
+
+export function followLog(): void {
+  on('tensorrt.log', ({ lines }) =>
+    appendLog(
+      lines.map(({ severity, message, source }) => ({
+        source: source === 'logger' ? 'TensorRT' : source,
+        level: severity === 'internal-error' ? 'error' : severity,
+        text: message,
+      })),
+    ),
+  );
 }

@@ -1,7 +1,7 @@
 import { create } from 'zustand';
 import type { FixHistory, FixStep, InputFiles, Offer, Offers } from '../../../app/fix/contract.ts';
 import { call, on } from '../../host/client.ts';
-import { useCheck } from '../../stores/check.ts';
+import { onCheck } from '../../stores/check.ts';
 import { onModel, useDocument } from '../../stores/document.ts';
 import { showError } from '../../stores/toasts.ts';
 
@@ -48,8 +48,7 @@ export function followFixes(): void {
   });
 
   let asking = new AbortController();
-  useCheck.subscribe(({ result }, previous) => {
-    if (result === previous.result) return;
+  onCheck((result) => {
     asking.abort();
     asking = new AbortController();
     const revision = useDocument.getState().model?.revision;

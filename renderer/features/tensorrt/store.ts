@@ -4,7 +4,6 @@ import type { Installation } from '../../../app/tensorrt/installation.ts';
 import { call, on } from '../../host/client.ts';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
-import { appendLog } from '../../stores/log.ts';
 import { onSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';
 
@@ -48,14 +47,5 @@ export function followTensorRT(): void {
   on('tensorrt.changed', show);
   useDocument.subscribe(probeWhenQuiet);
   useCheck.subscribe(probeWhenQuiet);
-  on('tensorrt.log', ({ lines }) =>
-    appendLog(
-      lines.map(({ severity, message, source }) => ({
-        source: source === 'logger' ? 'TensorRT' : source,
-        level: severity === 'internal-error' ? 'error' : severity,
-        text: message,
-      })),
-    ),
-  );
   onSession(() => void call('tensorrt.current', {}).then(show, showError));
 }

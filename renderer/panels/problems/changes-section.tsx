@@ -4,7 +4,7 @@ import { groupBy } from '../../../app/group-by.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Section, Stack } from '../../components/layout.tsx';
 import { ToneIcon, type Tone } from '../../components/status.tsx';
-import { useCheck } from '../../stores/check.ts';
+import { onCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { usePanels, showPanel } from '../../stores/panels.ts';
 import { select } from '../../stores/selection.ts';
@@ -32,9 +32,9 @@ export function followBlockerChanges(): void {
     if (!model || model.document.cause === 'open') previous = latest = null;
     useChanges.setState({ changes: null });
   });
-  useCheck.subscribe(({ result }, before) => {
+  onCheck((result) => {
     const { model } = useDocument.getState();
-    if (result === before.result || !model || !result?.tensorrt || result.progress) return;
+    if (!model || !result?.tensorrt || result.progress) return;
     if (result.uncheckedReasons.some(({ kind }) => kind === 'cancelled')) return;
     const { graph, document } = model;
     const isNewRevision = latest?.graph !== graph;
