@@ -7,16 +7,35 @@ export interface Ordering {
   readonly place: Int32Array;
 }
 
-/** Counts the crossings between a row and the next as the ordering then stands, with a Fenwick tree. */
-export function crossingCounter(
-  layers: Layers,
-  { rowStart, order, place }: Ordering,
-): (row: number) => number {
-  const { rowCount, linkTo } = layers;
+/** The crossings between each row and the next. Most rows keep their order, so each is counted once until it changes. */
+export class Crossings {
+  private readonly count: (row: number) => number;
+  private readonly known: Float64Array;
+
+  constructor(layers: Layers, ordering: Ordering) {
+    this.count = crossingCounter(layers, ordering);
+    this.known = new Float64Array(Math.max(0, layers.rowCount - 1)).fill(-1);
+  }
+
+  below(row: number): number {
+    const { known } = this;
+    if (row < 0 || row >= known.length) return 0;
+    return known[row]! < 0 ? (known[row] = this.count(row)) : known[row]!;
+  }
+
+  /** To be called for each row whose order has changed. */
+  forget(row: number): void {
+    if (row > 0) this.known[row - 1] = -1;
+    if (row < this.known.length) this.known[row] = -1;
+  }
+}
+
+/** Counts with a Fenwick tree. */
+function crossingCounter(layers: Layers, { rowStart, order, place }: Ordering): (row: number) => number {
+  const { linkTo } = layers;
   const { start, members } = layers.below;
   const tally = new Int32Array(order.length + 1);
   return (row) => {
-    if (row < 0 || row + 1 >= rowCount) return 0;
     const end = rowStart[row + 2]!;
     const size = end - rowStart[row + 1]!;
     if (size === 1 || rowStart[row + 1]! - rowStart[row]! === 1) return 0;

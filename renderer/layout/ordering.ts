@@ -1,6 +1,6 @@
 /** Orders each row so that few links cross: barycentre sweeps, then swaps of neighbours. */
 import { bucketsOf, sizeOf, type Buckets } from './buckets.ts';
-import { crossingCounter, type Ordering } from './crossings.ts';
+import { Crossings, type Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
 
 /** Down and up in turn. */
@@ -8,6 +8,8 @@ const SWEEPS = 6;
 const SWAP_PASSES = 4;
 /** Comparing two vertices costs the product of their degrees. */
 const MOST_LINK_PAIRS = 400;
+/** The steps that a row is due for, as bits. None can change a row again until it or a neighbour has changed. */
+const DUE = { sortDown: 1, sortUp: 2, swaps: 4, all: 7 };
 
 export function orderRows(layers: Layers): Ordering {
   return new Sweeper(layers).run();
@@ -25,7 +27,9 @@ class Sweeper {
   private readonly upper: Buckets;
   private readonly lower: Buckets;
   private readonly centre: Float64Array;
-  private readonly crossingsBelow: (row: number) => number;
+  private readonly crossings: Crossings;
+  /** Offset by one, so that the first and last rows have neighbours to mark. */
+  private readonly due: Uint8Array;
   private readonly movable: number[] = [];
 
   constructor(private readonly layers: Layers) {
@@ -36,7 +40,8 @@ class Sweeper {
     this.upper = neighbours(layers.above, layers.linkFrom);
     this.lower = neighbours(layers.below, layers.linkTo);
     this.centre = new Float64Array(count);
-    this.crossingsBelow = crossingCounter(layers, {
+    this.due = new Uint8Array(layers.rowCount + 2).fill(DUE.all);
+    this.crossings = new Crossings(layers, {
       rowStart: this.rowStart,
       order: this.order,
       place: this.place,
@@ -44,13 +49,12 @@ class Sweeper {
   }
 
   run(): Ordering {
-    const { rowCount } = this.layers;
     this.orderDepthFirst();
     const best = this.order.slice();
     const bestCrossings = this.crossingsPerRow();
     for (let sweep = 0; sweep < SWEEPS && bestCrossings.some(Boolean); sweep++) {
-      if (sweep % 2 === 0) for (let row = 1; row < rowCount; row++) this.sortRow(row, this.upper);
-      else for (let row = rowCount - 2; row >= 0; row--) this.sortRow(row, this.lower);
+      if (sweep % 2 === 0) this.sweepDown();
+      else this.sweepUp();
       this.swapNeighbours();
       this.keepBetterStretches(best, bestCrossings);
     }
@@ -80,6 +84,31 @@ class Sweeper {
     }
   }
 
+  /** Whether the row is due for the step, which then counts as taken. */
+  private takes(row: number, step: number): boolean {
+    const due = this.due[row + 1]!;
+    this.due[row + 1] = due & ~step;
+    return (due & step) !== 0;
+  }
+
+  private markChanged(row: number): void {
+    const { due } = this;
+    due[row] = due[row + 1] = due[row + 2] = DUE.all;
+    this.crossings.forget(row);
+  }
+
+  private sweepDown(): void {
+    for (let row = 1; row < this.layers.rowCount; row++) {
+      if (this.takes(row, DUE.sortDown)) this.sortRow(row, this.upper);
+    }
+  }
+
+  private sweepUp(): void {
+    for (let row = this.layers.rowCount - 2; row >= 0; row--) {
+      if (this.takes(row, DUE.sortUp)) this.sortRow(row, this.lower);
+    }
+  }
+
   /** A vertex with no link to the fixed row keeps its place. */
   private sortRow(row: number, fixed: Buckets): void {
     const { order, place, centre, movable } = this;
@@ -99,6 +128,7 @@ class Sweeper {
       previous = sum / degree;
     }
     if (isSorted) return;
+    this.markChanged(row);
     movable.length = 0;
     for (let i = first; i < end; i++) if (sizeOf(fixed, order[i]!) > 0) movable.push(order[i]!);
     movable.sort((a, b) => centre[a]! - centre[b]!);
@@ -110,19 +140,16 @@ class Sweeper {
   private swapNeighbours(): void {
     const { order, place, rowStart } = this;
     const { rowCount } = this.layers;
-    // Offset by one, so that the first and last rows have neighbours to mark.
-    const isStale = new Uint8Array(rowCount + 2).fill(1);
     for (let pass = 0; pass < SWAP_PASSES; pass++) {
       for (let row = 0; row < rowCount; row++) {
-        if (!isStale[row + 1]) continue;
-        isStale[row + 1] = 0;
+        if (!this.takes(row, DUE.swaps)) continue;
         for (let i = rowStart[row]! + 1; i < rowStart[row + 1]!; i++) {
           const left = order[i - 1]!;
           const right = order[i]!;
           if (this.swapGain(left, right, this.upper) + this.swapGain(left, right, this.lower) <= 0) continue;
           order[(place[right] = i - 1)] = right;
           order[(place[left] = i)] = left;
-          isStale.fill(1, row, row + 3);
+          this.markChanged(row);
         }
       }
     }
@@ -141,7 +168,7 @@ class Sweeper {
   }
 
   private crossingsPerRow(): Float64Array {
-    return new Float64Array(this.layers.rowCount).map((_, row) => this.crossingsBelow(row));
+    return new Float64Array(this.layers.rowCount).map((_, row) => this.crossings.below(row));
   }
 
   /**

@@ -3,7 +3,7 @@
  * With keys on one side and values on the other, an attention block fits a screen and its edges are half as long.
  */
 import { bucketsOf, membersOf } from './buckets.ts';
-import { crossingCounter, type Ordering } from './crossings.ts';
+import { Crossings, type Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
 
 /** A side narrower than this is in view anyway, and its branches are best left in the order of their inputs. */
@@ -15,7 +15,7 @@ const TRIES_PER_VERTEX = 12;
 export function balanceSides(layers: Layers, ordering: Ordering, trunk: Int32Array): void {
   const { row, width } = layers;
   const { order, place, rowStart } = ordering;
-  const crossingsBelow = crossingCounter(layers, ordering);
+  const counts = new Crossings(layers, ordering);
   const { branchOf, count } = findBranches(layers, trunk);
   const byPlace = bucketsOf(
     order.map((vertex) => branchOf[vertex]!),
@@ -26,22 +26,32 @@ export function balanceSides(layers: Layers, ordering: Ordering, trunk: Int32Arr
   );
   const isLeft = (vertex: number) => place[vertex]! < place[trunk[row[vertex]!]!]!;
 
+  const widthOf = (from: number, end: number) => {
+    let sum = 0;
+    for (let i = from; i < end; i++) sum += width[order[i]!]! + SPACING;
+    return sum;
+  };
   const measure = (first: number, last: number) => {
-    let [crossings, spread, widest] = [crossingsBelow(first - 1), 0, 0];
+    let crossings = counts.below(first - 1);
+    let spread = 0;
+    let widest = 0;
     for (let r = first; r <= last; r++) {
-      let [left, right] = [0, 0];
-      for (let i = rowStart[r]!; i < rowStart[r + 1]!; i++) {
-        if (i < place[trunk[r]!]!) left += width[order[i]!]! + SPACING;
-        if (i > place[trunk[r]!]!) right += width[order[i]!]! + SPACING;
-      }
-      crossings += crossingsBelow(r);
+      const middle = place[trunk[r]!]!;
+      const left = widthOf(rowStart[r]!, middle);
+      const right = widthOf(middle + 1, rowStart[r + 1]!);
+      crossings += counts.below(r);
       spread += left * left + right * right;
       widest = Math.max(widest, left, right);
     }
     return { crossings, spread, widest };
   };
   const rewrite = (from: number, vertices: ArrayLike<number>) => {
-    for (let i = 0; i < vertices.length; i++) place[(order[from + i] = vertices[i]!)] = from + i;
+    for (let i = 0; i < vertices.length; i++) {
+      const vertex = vertices[i]!;
+      if (order[from + i] === vertex) continue;
+      place[(order[from + i] = vertex)] = from + i;
+      counts.forget(row[vertex]!);
+    }
   };
 
   let budget = TRIES_PER_VERTEX * order.length;
