@@ -17,7 +17,7 @@ export function bendColumns(ordering: Ordering, columns: Columns, distance: Int3
   const column = columns.column.slice();
   let { count } = columns;
   // By place: how far from the trunk it stands, on whichever side. Zero until it is known.
-  const reach = new Float64Array(distance.length);
+  const reach = new Int32Array(distance.length);
   const isPlaced = new Uint8Array(distance.length);
   const needs: number[] = [];
 
@@ -25,7 +25,8 @@ export function bendColumns(ordering: Ordering, columns: Columns, distance: Int3
     const first = places.start[c]!;
     const end = places.start[c + 1]!;
     if (isPlaced[places.members[first]!]) return;
-    let [least, most] = [Infinity, 0];
+    let least = Infinity;
+    let most = 0;
     needs.length = 0;
     for (let j = first; j < end; j++) {
       const at = places.members[j]!;

@@ -90,7 +90,7 @@ export function buildLayers(input: LayoutInput, boxRow: Int32Array, cutLongEdges
   const rowCount = closeEmptyRows(row);
 
   const byRow = bucketsOf(
-    from.map((upper) => row[upper]!),
+    new Int32Array(from).map((upper) => row[upper]!),
     rowCount,
   );
   const linkFrom = byRow.members.map((index) => from[index]!);

@@ -7,7 +7,8 @@ let rehearsalsLeft = 4;
 
 function rehearse(): void {
   if (rehearsalsLeft-- <= 0) return;
-  layOut(rehearsalInput());
+  // Cloned as a message is: code that was optimised for another kind of object would be thrown away.
+  layOut(structuredClone(rehearsalInput()));
   setTimeout(rehearse);
 }
 

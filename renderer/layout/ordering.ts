@@ -1,5 +1,5 @@
 /** Orders each row so that few links cross: barycentre sweeps, then swaps of neighbours. */
-import { bucketsOf, sizeOf, type Buckets } from './buckets.ts';
+import { bucketsOf, bucketStarts, sizeOf, type Buckets } from './buckets.ts';
 import { Crossings, type Ordering } from './crossings.ts';
 import type { Layers } from './lanes.ts';
 
@@ -34,7 +34,7 @@ class Sweeper {
 
   constructor(private readonly layers: Layers) {
     const count = layers.row.length;
-    this.rowStart = bucketsOf(layers.row, layers.rowCount).start;
+    this.rowStart = bucketStarts(layers.row, layers.rowCount);
     this.order = new Int32Array(count);
     this.place = new Int32Array(count).fill(-1);
     this.upper = neighbours(layers.above, layers.linkFrom);

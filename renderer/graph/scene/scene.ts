@@ -27,14 +27,13 @@ export function buildScene(graph: ModelGraph, options: SceneOptions): Scene {
   const width = new Float32Array(count);
   const height = new Float32Array(count);
   const weight = new Uint8Array(count);
-  for (let box = 0; box < count; box++) {
+  boxes.boxes.forEach((drawn, box) => {
     const card = cardOf(boxes, box);
     width[box] = cardWidth(card);
     height[box] = cardHeight(card);
-    const drawn = boxes.boxes[box]!;
     const size = drawn.kind === 'group' ? drawn.group.size : 1;
     weight[box] = Math.min(255, size * (WEIGHTS[card.look] ?? USUAL_WEIGHT));
-  }
+  });
   return { ...boxes, width, height, weight, ...connect(boxes) };
 }
 

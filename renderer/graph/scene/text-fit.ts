@@ -22,6 +22,8 @@ export function textWidth(text: string, size: number): number {
 
 /** Cuts the end off, never through a surrogate pair. */
 export function fitText(text: string, size: number, room: number): string {
+  // No character is wider than an em.
+  if (text.length * size <= room) return text;
   let width = 0;
   let cut = 0;
   for (let i = 0; i < text.length; i++) {
