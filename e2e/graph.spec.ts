@@ -70,6 +70,28 @@ test('the graph is painted before the rest of the screen is loaded, and stays wh
   expect(await page.evaluate(() => performance.getEntriesByName('graph-drawn').length)).toBe(1);
 });
 
+test('only a first graph that is small is laid out without the worker', async ({ app, page }) => {
+  await page.addInitScript(() => {
+    window.sentToWorker = [];
+    window.Worker = class extends Worker {
+      postMessage(message) {
+        if (message.bundle) window.sentToWorker.push(message.width.length);
+        super.postMessage(message);
+      }
+    };
+  });
+  const sent = () => page.evaluate(() => window.sentToWorker);
+  await app.open(blocks(30, { refused: 20 }));
+  await placeOf(selected(page));
+  await page.keyboard.press('[');
+  await placeOf(card(page, 'Group block.20'));
+  expect(await sent()).toEqual([91]);
+
+  await app.open(blocks(2000));
+  await placeOf(card(page, 'Input x'));
+  expect(await sent()).toEqual([6003]);
+});
+
 test('a blocker deep in a large model is opened on, and marked from afar', async ({ app, page }) => {
   await app.open(blocks(700, { refused: 500 }));
   await expect(card(page, 'NoSuchOp /block.500/NoSuchOp, unsupported')).toBeInViewport();
@@ -111,13 +133,14 @@ test('the minimap leads to a blocker, and the margin and the menu fold', async (
   await graph(page).press('Home');
   await card(page, '/block.2/Neg').click({ button: 'right' });
   await page.getByRole('menuitem', { name: 'Fold block.2' }).click();
-  await expect(selected(page)).toHaveAccessibleName(/^Group block.2,/);
+  // Until the new layout arrives, the group's three nodes are selected in its place.
+  await expect(card(page, 'Group block.2,')).toHaveAttribute('aria-current', 'true');
   await expect(graph(page)).toBeFocused();
 
   await expect(margin(page)).toBeVisible();
   const { y } = await placeOf(card(page, '/block.0/Neg'));
   await page.mouse.click((await margin(page).boundingBox()).x + 8, y);
-  await expect(selected(page)).toHaveAccessibleName(/^Group block.0,/);
+  await expect(card(page, 'Group block.0,')).toHaveAttribute('aria-current', 'true');
   await page.keyboard.press('}');
   await expect(card(page, '/block.2/Neg')).toBeVisible();
 

@@ -29,6 +29,7 @@ const features = [
 
 /** Takes the place of the first look within one task, so that no frame is without the graph. */
 export function showScreen(element: HTMLElement, startFailure: string | null): void {
+  document.querySelector<HTMLLinkElement>('link[rel=icon]')!.href = 'icon.svg';
   const root = createRoot(element);
   if (startFailure !== null) {
     return root.render(

@@ -1,8 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { countCrossings, dagreSegments, segmentsOf } from '../../bench/viewer/crossings.ts';
+import { Crossings } from './crossings.ts';
+import { buildLayers } from './lanes.ts';
 import { layOut } from './lay-out.ts';
+import { orderRows } from './ordering.ts';
 import { boundsOfVertex, isLanePoint, linkAt, verticesIn } from './queries.ts';
+import { assignRows } from './rows.ts';
 
 function inputOf(count, pairs, size = (_box) => [60, 24]) {
   const edges = [...new Map(pairs.map((pair) => [pair.join(), pair])).values()];
@@ -89,6 +93,28 @@ describe('for any graph', () => {
   test('without a cycle, every edge points down', () => {
     forAll(graphs(false), ({ source, target }, { row }) => {
       expect(source.every((from, edge) => row[from] < row[target[edge]])).toBe(true);
+    });
+  });
+
+  test('remembered crossings follow a row that is turned round', () => {
+    forAll(graphs(true), (input) => {
+      const layers = buildLayers(input, assignRows(input), true);
+      const ordering = orderRows(layers);
+      const { order, place, rowStart } = ordering;
+      const rows = range(layers.rowCount);
+      const crossings = new Crossings(layers, ordering);
+      const pairByPair = (row) => {
+        const links = range(layers.linkStart[row + 1] - layers.linkStart[row]).map((at) =>
+          [layers.linkFrom, layers.linkTo].map((ends) => place[ends[layers.linkStart[row] + at]]),
+        );
+        return links.flatMap((a) => links.filter((b) => a[0] < b[0] && a[1] > b[1])).length;
+      };
+      for (const turned of [0, layers.rowCount >> 1, layers.rowCount - 1]) {
+        order.subarray(rowStart[turned], rowStart[turned + 1]).reverse();
+        order.forEach((vertex, at) => (place[vertex] = at));
+        crossings.forget(turned);
+        expect(rows.map((row) => crossings.below(row))).toEqual(rows.map(pairByPair));
+      }
     });
   });
 

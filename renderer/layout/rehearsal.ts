@@ -1,9 +1,24 @@
 import type { LayoutInput } from './contract.ts';
+import { layOut } from './lay-out.ts';
 
+/** Each round is short, since a real graph may have to wait for one. */
 const BOXES = 150;
+const ROUNDS = 4;
+
+/** Code that has run takes half the time, so the layout runs while there is nothing else to do. Returns what stops it. */
+export function rehearse(): () => void {
+  let roundsLeft = ROUNDS;
+  const round = () => {
+    if (roundsLeft-- <= 0) return;
+    layOut(rehearsalInput());
+    setTimeout(round);
+  };
+  setTimeout(round);
+  return () => (roundsLeft = 0);
+}
 
 /** A graph for V8 to optimise the layout on: short branches and skip connections, tangled enough to reach every step. */
-export function rehearsalInput(): LayoutInput {
+function rehearsalInput(): LayoutInput {
   const source: number[] = [];
   const target: number[] = [];
   for (let box = 1; box < BOXES; box++) {
