@@ -95,7 +95,11 @@ export class App {
     const tab = this.page
       .getByRole('tablist', { name: /panels$/ })
       .getByRole('tab', { name: title, exact: true });
-    if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+    // If the app shows the panel between the look and the click, the click hides it again.
+    await expect(async () => {
+      if ((await tab.getAttribute('aria-selected')) !== 'true') await tab.click();
+      await expect(tab).toHaveAttribute('aria-selected', 'true', { timeout: 1000 });
+    }).toPass({ timeout: 30_000 });
     return this.page.getByRole('region', { name: title, exact: true });
   }
 }
