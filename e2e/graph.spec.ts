@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { makeGraph, makeModel, makeNode, tensorInfo } from '../app/onnx/make.ts';
-import { transformerModel } from '../bench/viewer/made-models.ts';
+import { denseModel, transformerModel } from '../bench/viewer/made-models.ts';
 import { expect, test } from './support/fixture.ts';
 
 const node = (name, op, inputs, attributes = {}) => makeNode(op, inputs, [name], attributes, { name });
@@ -107,6 +107,24 @@ test('a blocker deep in a large model is opened on, and marked from afar', async
   ).toBeGreaterThan(60);
   await page.keyboard.press('n');
   await expect(card(page, '/block.500/NoSuchOp')).toBeInViewport();
+});
+
+test('a crowded view drops its ticks while it moves, and has them back at rest', async ({ app, page }) => {
+  await app.open(denseModel(5000));
+  await page.setViewportSize({ width: 1600, height: 1000 });
+  await page.getByRole('img', { name: 'Minimap' }).click();
+  await graph(page).press('-');
+  const tick = graph(page).locator('[data-status=supported]').first();
+  await expect(tick).toBeVisible();
+  const whileMoving = await page.locator('.react-flow__pane').evaluate(async (pane) => {
+    for (let frame = 0; frame < 20; frame++) {
+      pane.dispatchEvent(new WheelEvent('wheel', { deltaY: 25, bubbles: true, cancelable: true }));
+      await new Promise(requestAnimationFrame);
+    }
+    return pane.querySelector('[data-status=supported]').checkVisibility();
+  });
+  expect(whileMoving).toBe(false);
+  await expect(tick).toBeVisible();
 });
 
 test('groups fold in place, show their blockers, and open for a node that is asked for', async ({

@@ -36,6 +36,10 @@ export class Backdrop {
 
   constructor(private readonly canvas: HTMLCanvasElement) {}
 
+  get showsDraft(): boolean {
+    return this.painted?.isDraft ?? false;
+  }
+
   /** For a change that is not in the picture, such as a font that has arrived. */
   forget(): void {
     this.painted = null;

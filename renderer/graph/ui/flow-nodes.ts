@@ -75,7 +75,8 @@ export function flowNodeOf(picture: Picture, box: number, previous: CardNode | u
     ...size,
     measured: size,
     handles: [],
-    style: { pointerEvents: 'all' },
+    // React Flow would give each card a transform, and the browser goes through all of those in every frame of a pan.
+    style: { pointerEvents: 'all', transform: 'none', left, top },
     ariaRole: 'group',
     ariaLabel,
     domAttributes,

@@ -83,6 +83,7 @@ export function Layers() {
       const { picture } = useStage.getState();
       if (picture)
         backdrop.show({ picture, isMoving, onPage: isFar ? NO_BOXES : onPage.current }, projection);
+      element.toggleAttribute('data-draft', backdrop.showsDraft);
     });
     const repaint = () => {
       backdrop.forget();
