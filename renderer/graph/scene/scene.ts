@@ -27,6 +27,7 @@ export function buildScene(graph: ModelGraph, options: SceneOptions): Scene {
   const width = new Float32Array(count);
   const height = new Float32Array(count);
   const weight = new Uint8Array(count);
+  // A loop would have V8 optimise this whole function, on the core that the layout needs next.
   boxes.boxes.forEach((drawn, box) => {
     const card = cardOf(boxes, box);
     width[box] = cardWidth(card);
