@@ -487,6 +487,16 @@ describe('no verdict is guessed', () => {
     expect(reason.includes(signal)).toBe(expected === 'unchecked');
   });
 
+  test('a graph that stubs leave empty is kept from supportsModel, which crashes on it in TensorRT 10', async () => {
+    const worker = new TensorRTWorker(makeToolchain(defaultInstallation()));
+    onTestFinished(() => worker.dispose());
+    const parse = vi.spyOn(worker, 'parse');
+    const { blamed } = await check(model([op('y', 'Det', 'x')]), { worker });
+    expect(blamed).toEqual({ y: 'refused-operator' });
+    const methods = parse.mock.calls.map(([{ method }]) => method);
+    expect([methods[0], methods.at(-1)]).toEqual([undefined, 'parse']);
+  });
+
   test('findings stream, and a cancel keeps them', async () => {
     const cancel = new AbortController();
     const updates = [];

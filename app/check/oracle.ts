@@ -104,6 +104,8 @@ export class Oracle {
       model: encodeForParser(model, modelPath),
       modelPath,
       weights,
+      // Stubs can leave no node at all, and on such a graph TensorRT 10's supportsModel crashes as it lists subgraphs.
+      method: model.graph.nodes.length ? undefined : 'parse',
       stronglyTyped: settings.stronglyTyped,
     };
   }
