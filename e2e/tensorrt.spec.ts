@@ -34,6 +34,7 @@ test('a parser flag changes the verdict, and the log shows nodes by their own na
   await app.open(goodModel(), { args: ['--tensorrt', '1.7'] });
   await app.command('Parser flags and log…');
   const dialog = page.getByRole('dialog', { name: 'Parser flags and log' });
+  await expect(dialog.getByRole('switch', { name: 'Strongly typed network', checked: true })).toBeDisabled();
   await dialog.getByRole('switch', { name: 'Report DLA capability' }).check();
   await expect(page.getByText('1 flag')).toBeVisible();
   await expect(page.locator('[aria-label=Verdict]')).toContainText('Blocked');

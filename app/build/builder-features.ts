@@ -57,6 +57,13 @@ export function builderFeatures({ product, version }: Release): BuilderFeatures 
   };
 }
 
+/** The flag that asks for strong typing, where that is asked for and is a choice. */
+export function typingArguments(release: Release | null, stronglyTyped: boolean): string[] {
+  return stronglyTyped && release && !builderFeatures(release).alwaysStronglyTyped
+    ? [flagOf('stronglyTyped')]
+    : [];
+}
+
 /** Whether FP16 has to be written into the model, since no builder flag can ask for it. */
 export function convertsToFp16(features: BuilderFeatures, options: BuildOptions): boolean {
   return options.fp16 && (features.alwaysStronglyTyped || options.stronglyTyped);

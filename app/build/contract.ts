@@ -132,6 +132,8 @@ export interface ExportForm {
   readonly onDisk: boolean;
   /** Some nodes were renamed for the loaded plugins, which NVIDIA's tool would not do. */
   readonly rewrittenForPlugins: boolean;
+  /** The verdict on screen is of a strongly typed network, so the form starts with that. */
+  readonly stronglyTyped: boolean;
   readonly inputs: readonly ProfileInput[];
   /** Empty too when this TensorRT supports none of them. */
   readonly gpus: readonly Gpu[];

@@ -5,6 +5,7 @@ import { classifier } from '../samples/models.ts';
 import { readLayers } from './engine-layers.ts';
 import detailed from './fixtures/classifier-fp16.json';
 import namesOnly from './fixtures/classifier-names-only.json';
+import { describeUnusedPrecision } from './run-text.ts';
 
 const index = indexModel(classifier());
 const read = ({ inspector, layerTimes }) => readLayers(JSON.stringify(inspector), layerTimes, index);
@@ -33,6 +34,20 @@ it('claims no precision for an engine without layer details', () => {
   const layers = read(namesOnly);
   expect(layers.map((layer) => layer.precision)).toEqual(Array(13).fill(null));
   expect(opsOf(layers[4])).toBe('Conv+Add+Relu');
+});
+
+it('says when no layer has the precision that was asked for, but only where that is known', () => {
+  const [fp16, bf16] = [
+    { fp16: true, bf16: false },
+    { fp16: false, bf16: true },
+  ];
+  expect(describeUnusedPrecision(bf16, read(detailed))).toContain('No layer runs in BF16');
+  expect(describeUnusedPrecision(fp16, [{ precision: 'TF32' }, { precision: null }])).toContain(
+    'strongly typed',
+  );
+  expect(describeUnusedPrecision(fp16, read(detailed))).toBeNull();
+  expect(describeUnusedPrecision(fp16, read(namesOnly))).toBeNull();
+  expect(describeUnusedPrecision({ fp16: false, bf16: false }, read(detailed))).toBeNull();
 });
 
 const nodes = ['a[0]', 'twice', 'twice', ''].map((name, at) =>

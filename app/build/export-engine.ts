@@ -154,10 +154,10 @@ export async function exportEngine(
 /** Before a conversion, which takes long and leaves the inputs as they are. */
 async function profileMisfit(
   worker: TensorRTWorker,
-  { file, model, profiles }: ExportJob,
+  { file, model, options, profiles }: ExportJob,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
-  const { inputs } = await parseAsIs(worker, model, file.path, signal);
+  const { inputs } = await parseAsIs(worker, model, file.path, signal, options.stronglyTyped);
   if (!inputs) return null;
   const { problems } = fitProfiles(inputs, profiles);
   return problems.length ? { status: 'bad-profile', inputs, problems } : null;

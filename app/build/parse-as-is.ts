@@ -10,11 +10,12 @@ export async function parseAsIs(
   model: Model,
   modelPath: string,
   signal?: AbortSignal,
+  stronglyTyped = worker.toolchain.stronglyTyped,
 ) {
   const served = await modelToBuild(worker, model, false, signal);
   using input = await parserInput(served, modelPath, signal);
   const outcome = await worker.parse(
-    { model: input.model, modelPath: input.modelPath, method: 'parse' },
+    { model: input.model, modelPath: input.modelPath, method: 'parse', stronglyTyped },
     { signal },
   );
   return {

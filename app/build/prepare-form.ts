@@ -24,13 +24,14 @@ export async function prepareForm(
   if (!inputs) return { status: 'failed', stage: 'parse', messages: errorsOf(outcome) };
 
   const { gpus } = await listGpus(worker, signal);
-  const { installation, parserFlags, customOps } = worker.toolchain;
+  const { installation, parserFlags, stronglyTyped, customOps } = worker.toolchain;
   return {
     status: 'ready',
     tensorrt: { product, version },
     title,
     onDisk: model === file.model,
     rewrittenForPlugins,
+    stronglyTyped,
     inputs,
     gpus: gpus.some((gpu) => canTarget({ product, version }, gpu)) ? gpus : [],
     command: {

@@ -1,7 +1,8 @@
 /** Words for an engine and its run, the same on the screen and on the terminal. */
-import type { EngineContent, OutputComparison } from './contract.ts';
+import type { EngineContent, EngineLayer, OutputComparison } from './contract.ts';
 import type { EngineTensor } from './engine.ts';
 import { describeShape } from './profile.ts';
+import type { BuildSettings } from './settings.ts';
 import { formatDims } from './shape-flags.ts';
 
 export function formatMilliseconds(milliseconds: number): string {
@@ -19,6 +20,20 @@ export function describeComparison(shape: readonly number[], comparison: OutputC
   const relative =
     matches || maxRelativeDifference === null ? '' : ` (relative ${maxRelativeDifference.toExponential(1)})`;
   return `largest difference ${maxDifference.toExponential(1)}${relative}, cosine ${cosine.toFixed(6)}`;
+}
+
+/** TensorRT 10 takes its precision flags as leave, and may use none of it. Null too when the layers' details are unknown. */
+export function describeUnusedPrecision(
+  { fp16, bf16 }: Pick<BuildSettings, 'fp16' | 'bf16'>,
+  layers: readonly Pick<EngineLayer, 'precision'>[],
+): string | null {
+  const asked = [...(fp16 ? ['FP16'] : []), ...(bf16 ? ['BF16'] : [])];
+  const used = layers.flatMap(({ precision }) => precision ?? []);
+  if (!asked.length || !used.length || used.some((precision) => asked.includes(precision))) return null;
+  const remedy = fp16
+    ? 'Build it strongly typed, which converts the model.'
+    : 'Export the model in BF16, and build it strongly typed.';
+  return `No layer runs in ${asked.join(' or ')}: the builder was free to choose, and chose other types. ${remedy}`;
 }
 
 export function describeRange(range: EngineTensor['ranges'][number]): string {

@@ -1,9 +1,11 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect, it, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { checkOf } from '../check/workspace-check.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { writeModel } from '../onnx/write-model.ts';
 import { configDir } from '../paths.ts';
+import { TensorRTWorker } from '../tensorrt/worker-client.ts';
 import { linearLayer, slowToBuild, unbuildable } from '../testing/build-models.ts';
 import { PageClient } from '../testing/page-client.ts';
 import { scratchFolder } from '../testing/scratch.ts';
@@ -33,6 +35,20 @@ it('exports the working copy, and not the file', async () => {
     enginePath: join(folder, 'model.fixed.engine'),
   });
   expect(await build({}, edited)).toMatchObject({ status: 'built' });
+});
+
+it('checks, and starts the form, strongly typed when the window is set to that', async () => {
+  const { page, revision } = await open(linearLayer());
+  await page.next('check.updated', ({ result }) => !result.progress);
+  const parse = vi.spyOn(TensorRTWorker.prototype, 'parse');
+  onTestFinished(() => {
+    parse.mockRestore();
+    return page.call('tensorrt.setOptions', { stronglyTyped: false });
+  });
+  await page.call('tensorrt.setOptions', { stronglyTyped: true });
+  await checkOf(page.connection.workspace).settled();
+  expect(await page.call('build.prepare', { revision })).toMatchObject({ stronglyTyped: true });
+  expect(parse.mock.calls.map(([{ stronglyTyped }]) => stronglyTyped)).toEqual([true, true]);
 });
 
 it('exports a piece of a model that does not build', async () => {

@@ -8,6 +8,7 @@ import type { Workspace } from '../session/workspace.ts';
 import { toolchainOf } from '../tensorrt/toolchain-state.ts';
 import type { Toolchain } from '../tensorrt/toolchain.ts';
 import type { Progress } from './build-progress.ts';
+import { builderFeatures, convertsToFp16 } from './builder-features.ts';
 import type { BuildCalls, BuiltEngine } from './contract.ts';
 import { explainFailure, failureCauses } from './explain-failure.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from './export-engine.ts';
@@ -97,7 +98,7 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       }
       if (outcome.status === 'failed')
         return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
-      if (!options.fp16)
+      if (!convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
         tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
       return outcome;
     },

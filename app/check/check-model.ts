@@ -136,7 +136,8 @@ class Check {
   private async open(): Promise<Inquiry> {
     const { model, options, worker, unreadable } = this;
     const ledger = () => this.ledger;
-    const { modelPath, toolchain, signal, settings = DEFAULT_SETTINGS, buildWorker = worker } = options;
+    const { modelPath, toolchain, signal, buildWorker = worker } = options;
+    const settings = options.settings ?? { ...DEFAULT_SETTINGS, stronglyTyped: toolchain.stronglyTyped };
     const library = (this.release = await worker.ready(signal));
     const oracle = (this.oracle = new Oracle({
       worker,

@@ -8,6 +8,10 @@ const IN_A_WINDOW: readonly [RegExp, string][] = [
   [/"trtscope fix"/g, 'a fix'],
   [/ \(("trtscope cut"|--ops|--staticPlugins|--allow-folder)\)/g, ''],
   [/,? with --optShapes( alone)?/g, ' in the export form'],
+  [
+    /Check and build with --stronglyTyped/,
+    'Turn on Strongly typed network, under Model > Parser flags and log',
+  ],
   [/--minShapes, --optShapes and --maxShapes/g, 'the sizes'],
 ];
 

@@ -8,8 +8,11 @@ export interface ToolchainView {
   /** Null when there is no TensorRT. */
   readonly installation: Installation | null;
   readonly parserFlags: ParserFlags;
+  readonly stronglyTyped: boolean;
   readonly verbosity: Verbosity;
 }
+
+export type ToolchainOptions = Partial<Omit<ToolchainView, 'installation'>>;
 
 /** Each change is remembered, and arrives as `tensorrt.changed`. */
 export interface TensorRTCalls extends CompareCalls {
@@ -21,7 +24,7 @@ export interface TensorRTCalls extends CompareCalls {
   'tensorrt.choose'(params: { id: string }): null;
   /** Adds a folder to the search, and chooses the installation in it. */
   'tensorrt.addFolder'(params: { folder: string }): null;
-  'tensorrt.setOptions'(params: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosity'>>): null;
+  'tensorrt.setOptions'(params: ToolchainOptions): null;
   /** The releases of TensorRT-RTX that the package index offers, newest first. Empty when it cannot be asked. */
   'tensorrt.releases'(params: Record<string, never>): string[];
   /** Fetches a release of TensorRT-RTX, and chooses it. */

@@ -18,11 +18,13 @@ test('the next window starts with the choices of the last', async () => {
   await page.call('tensorrt.choose', { id });
   await page.call('tensorrt.setOptions', {
     parserFlags: { adjustForDla: true, unheardOf: true },
+    stronglyTyped: true,
     verbosity: 'info',
   });
   expect(await new PageClient().call('tensorrt.current', {})).toEqual({
     installation: expect.objectContaining({ id }),
     parserFlags: { adjustForDla: true },
+    stronglyTyped: true,
     verbosity: 'info',
   });
 });

@@ -14,9 +14,10 @@ import type { Toolchain } from './toolchain.ts';
 
 const LOG_BATCH_MS = 100;
 
-const viewOf = ({ installation, parserFlags, verbosity }: Toolchain): ToolchainView => ({
+const viewOf = ({ installation, parserFlags, stronglyTyped, verbosity }: Toolchain): ToolchainView => ({
   installation,
   parserFlags,
+  stronglyTyped,
   verbosity,
 });
 
@@ -70,9 +71,10 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
       return null;
     },
 
-    async 'tensorrt.setOptions'({ parserFlags, verbosity }) {
+    async 'tensorrt.setOptions'({ parserFlags, stronglyTyped, verbosity }) {
       const change = {
         ...(parserFlags && { parserFlags: readParserFlags(parserFlags) }),
+        ...(typeof stronglyTyped === 'boolean' && { stronglyTyped }),
         ...(verbosity && VERBOSITIES.includes(verbosity) && { verbosity }),
       };
       state.update(change);

@@ -9,6 +9,7 @@ export interface Choices {
   /** Searched besides the usual places. */
   readonly folders: readonly string[];
   readonly parserFlags: ParserFlags;
+  readonly stronglyTyped: boolean;
   readonly verbosity: Verbosity;
 }
 
@@ -20,10 +21,17 @@ export function readParserFlags(given: unknown): ParserFlags {
 }
 
 export function storedChoices(warn: (message: string) => void): StoredJson<Choices> {
-  const parse = ({ library, folders, parserFlags, verbosity }: Record<string, unknown>): Choices => ({
+  const parse = ({
+    library,
+    folders,
+    parserFlags,
+    stronglyTyped,
+    verbosity,
+  }: Record<string, unknown>): Choices => ({
     library: typeof library === 'string' ? library : null,
     folders: Array.isArray(folders) ? folders.filter((folder) => typeof folder === 'string') : [],
     parserFlags: readParserFlags(parserFlags),
+    stronglyTyped: stronglyTyped === true,
     verbosity: VERBOSITIES.find((known) => known === verbosity) ?? 'warning',
   });
   return new StoredJson({ file: 'tensorrt.json', schemaVersion: 1, parse }, warn);

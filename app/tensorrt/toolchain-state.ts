@@ -75,10 +75,16 @@ class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] 
   }
 
   private remembered(given?: Installation | null): Toolchain {
-    const { library, parserFlags, verbosity } = this.choices.read();
+    const { library, parserFlags, stronglyTyped, verbosity } = this.choices.read();
     const installation = given ?? this.lastPicked(library) ?? this.byDefault();
     const customOps = customOpsOf(this.workspace).current;
-    return { installation, parserFlags: flagsFor(installation, parserFlags), verbosity, customOps };
+    return {
+      installation,
+      parserFlags: flagsFor(installation, parserFlags),
+      stronglyTyped,
+      verbosity,
+      customOps,
+    };
   }
 
   private lastPicked(library: string | null): Installation | null {

@@ -9,12 +9,21 @@ export interface Toolchain {
   /** Null when none was found. */
   readonly installation: Installation | null;
   readonly parserFlags: ParserFlags;
+  /** For a check that is given no build settings. Only TensorRT 10 has the choice. */
+  readonly stronglyTyped: boolean;
   readonly verbosity: Verbosity;
   readonly customOps: CustomOps;
 }
 
 export function makeToolchain(installation: Installation | null, rest: Partial<Toolchain> = {}): Toolchain {
-  return { parserFlags: {}, verbosity: 'warning', customOps: DEFAULT_CUSTOM_OPS, ...rest, installation };
+  return {
+    parserFlags: {},
+    stronglyTyped: false,
+    verbosity: 'warning',
+    customOps: DEFAULT_CUSTOM_OPS,
+    ...rest,
+    installation,
+  };
 }
 
 /** Throws `no-tensorrt`, saying what to do. */

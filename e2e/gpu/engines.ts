@@ -18,7 +18,7 @@ import { listFolder } from '../../app/tensorrt/inspect-folder.ts';
 import { releaseName } from '../../app/tensorrt/installation.ts';
 import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
 import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
-import { linearLayer, npyOf, withShapeTensor } from '../../app/testing/build-models.ts';
+import { linearLayer, npyOf, unbuildable, withShapeTensor } from '../../app/testing/build-models.ts';
 import { runCli } from '../../app/testing/run-cli.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
@@ -64,6 +64,13 @@ async function buildAndMatch(name, model, flags) {
 async function inspect(path, ...flags) {
   const { code, stdout } = await runCli(['inspect', path, onInstallation, '--json', ...flags]);
   return { code, ...JSON.parse(stdout) };
+}
+
+/** Each blocker's stage, rule and node. */
+async function blockersOf(name, model, ...flags) {
+  const { path } = await writeModel(model, join(folder, `${name}.onnx`));
+  const { stdout } = await runCli(['check', path, onInstallation, '--json', ...flags]);
+  return JSON.parse(stdout).blockers.map(({ stage, rule, node }) => [stage, rule, node?.name]);
 }
 
 async function assertNeedsLeave({ path }) {
@@ -163,6 +170,21 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     writeFileSync(file, npyOf([60, 5], regions.flat()));
     const { run } = await buildAndMatch('pooled', fixed, [`--loadInputs=regions:${file}`]);
     assert.equal(run.outputs[0].comparison.maxDifference, 0);
+  });
+
+  it('blames only the node when it refuses a model of one node', async () => {
+    const model = makeModel({
+      nodes: [makeNode('Det', ['x'], ['y'], {}, { name: 'det' })],
+      inputs: [tensorInfo('x', 'float32', [2, 2])],
+      outputs: [tensorInfo('y', 'float32', [])],
+    });
+    assert.deepEqual(await blockersOf('refused', model), [['parse', 'refused-operator', 'det']]);
+  });
+
+  it('leads from a failed build to its node', async () => {
+    assert.deepEqual(await blockersOf('failing', unbuildable(), '--build'), [
+      ['build', 'topk-limit', 'best'],
+    ]);
   });
 
   // The rest are of what TensorRT-RTX does not have.

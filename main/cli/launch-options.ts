@@ -31,7 +31,8 @@ export async function readLaunch(command: Command): Promise<Launch> {
   );
   if (given.every((option) => option.long === '--port')) return { model: path };
 
-  const { installation, parserFlags, verbosity, customOps } = await readToolchainOptions(command);
+  const { installation, parserFlags, stronglyTyped, verbosity, customOps } =
+    await readToolchainOptions(command);
   const { tensorrt, verbose, logLevel } = command.opts<Record<string, unknown>>();
   const { toolchainOf } = await import('../../app/tensorrt/toolchain-state.ts');
   const { customOpsOf } = await import('../../app/custom-ops/workspace-custom-ops.ts');
@@ -42,6 +43,7 @@ export async function readLaunch(command: Command): Promise<Launch> {
       toolchainOf(workspace).update({
         ...(tensorrt ? { installation } : {}),
         ...(Object.keys(parserFlags).length ? { parserFlags } : {}),
+        ...(stronglyTyped ? { stronglyTyped } : {}),
         ...(verbose || logLevel ? { verbosity } : {}),
       });
     },

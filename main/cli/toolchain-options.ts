@@ -10,6 +10,7 @@ type FlagOption = (typeof PARSER_FLAGS)[ParserFlag]['option'];
 
 type ToolchainOptions = {
   readonly tensorrt?: string;
+  readonly stronglyTyped?: boolean;
   readonly verbose?: boolean;
   readonly logLevel?: Verbosity;
 } & { readonly [Name in FlagOption]?: boolean };
@@ -25,6 +26,12 @@ const FLAG_HELP: Record<ParserFlag, string> = {
 /** All but `--tensorrt`, for a command that takes installations in a way of its own. */
 export function addParserOptions(command: Command): Command {
   command.optionsGroup('TensorRT:');
+  // `build` has it among the builder's flags.
+  if (!command.options.some(({ long }) => long === '--stronglyTyped'))
+    command.option(
+      '--stronglyTyped',
+      'on TensorRT 10, keep the types of the model, as later releases always do',
+    );
   for (const flag of PARSER_FLAG_NAMES) command.option(`--${PARSER_FLAGS[flag].option}`, FLAG_HELP[flag]);
   command.addOption(
     new Option('--logLevel <level>', "print TensorRT's log to stderr, down to this level").choices(
@@ -50,6 +57,7 @@ export async function readParserOptions(command: Command): Promise<Omit<Toolchai
   const given = PARSER_FLAG_NAMES.filter((flag) => options[PARSER_FLAGS[flag].option]);
   return {
     parserFlags: Object.fromEntries(given.map((flag) => [flag, !PARSER_FLAGS[flag].initially])),
+    stronglyTyped: options.stronglyTyped ?? false,
     verbosity: requestedVerbosity(options) ?? 'warning',
     customOps: await readCustomOpOptions(command),
   };

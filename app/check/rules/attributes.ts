@@ -267,11 +267,11 @@ export const generalAttributeRules: Rule[] = [
       const named =
         !e.says(/Internal Error|Myelin/) &&
         e.node.attributes.find(({ name }) => words.has(name.toLowerCase()));
-      return named
-        ? {
-            explanation: `${e.subject} has ${named.name} = ${e.attribute(named.name)}, which is refused: ${e.sentence}`,
-          }
-        : null;
+      const [, wanted] = e.says(/only with (\w+) ?= ?\S/) ?? [];
+      const fault = named
+        ? `has ${named.name} = ${e.attribute(named.name)}`
+        : wanted && `leaves ${wanted} at its default`;
+      return fault ? { explanation: `${e.subject} ${fault}, which is refused: ${e.sentence}` } : null;
     },
   },
 ];

@@ -228,9 +228,9 @@ describe("the real library's refusals are explained, with the offending value", 
 });
 
 describe('messages that TensorRT-RTX cannot be made to give', () => {
-  const explain = (stage, message, node) => {
+  const explain = (stage, message, node, dtype = 'float32') => {
     const facts = new Facts(
-      asItIs(indexModel(model([node], { inputs: [f32('x', 1, 1, 4, 8, 8)] }))),
+      asItIs(indexModel(model([node], { inputs: [tensorInfo('x', dtype, [1, 1, 4, 8, 8])] }))),
       undefined,
       new Set(),
     );
@@ -263,6 +263,31 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       'InstanceNormalization',
       'InstanceNormalization plugin was not found in the plugin registry!',
     ],
+    [
+      'needs-strong-typing',
+      'parse',
+      'Attention',
+      'INetworkDefinition::addAttention: Error Code 3: API Usage Error (Parameter check failed, condition: network->usingStronglyTyped(). Attention can only be used with a strongly typed network)',
+    ],
+    [
+      'needs-strong-typing',
+      'parse',
+      'TensorScatter',
+      'INetworkDefinition::addKVCacheUpdate: Error Code 3: API Usage Error (Parameter check failed, condition: network->usingStronglyTyped(). KVCacheUpdate layer can only be used with a strongly typed network.)',
+    ],
+    [
+      'unsupported-attribute',
+      'parse',
+      'DFT',
+      'Assertion failed: onesided != 0: FFTPlugin supports real-input forward DFT only with onesided=1 (R2C).',
+    ],
+    [
+      'uint8-tensor',
+      'parse',
+      'MaxPool',
+      'ITensor::getDimensions: Error Code 3: API Usage Error (y: only activation datatypes allowed as input to this layer.)',
+      'uint8',
+    ],
     ['out-of-memory', 'build', 'Conv', 'Error Code 2: OutOfMemory (no further information)'],
     [
       'out-of-memory',
@@ -277,8 +302,8 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       'Error Code 10: Internal Error (Could not find any implementation for node {ForeignNode[a...b]}.)',
     ],
     ['unrecognized', 'parse', 'Relu', 'Something that no release has said yet'],
-  ])('%s: %s of %s', (rule, stage, operator, message) => {
-    expect(explain(stage, message, op('y', operator, 'x')).rule.id).toBe(rule);
+  ])('%s: %s of %s', (rule, stage, operator, message, dtype) => {
+    expect(explain(stage, message, op('y', operator, 'x'), dtype).rule.id).toBe(rule);
   });
 
   test('a fused range gives its ends to search between, and blames neither', () => {

@@ -29,6 +29,19 @@ function operands(e: Evidence): TensorId[] {
 
 export const typeRules: Rule[] = [
   {
+    id: 'needs-strong-typing',
+    title: 'Needs a strongly typed network',
+    summary:
+      'TensorRT 10 has this operator only in a strongly typed network, and its networks are weakly typed unless asked.',
+    advice: 'Check and build with --stronglyTyped. The engine then keeps exactly the types of the model.',
+    explain(e) {
+      if (!e.says(/only (be used|supported) (with|in) (a )?strongly[ -]typed/i)) return null;
+      return {
+        explanation: `${e.subject} needs a strongly typed network in ${e.library}, and this one is weakly typed.`,
+      };
+    },
+  },
+  {
     id: 'uint8-tensor',
     title: 'uint8 between nodes',
     summary:
@@ -41,7 +54,9 @@ export const typeRules: Rule[] = [
       // The complaint about dimensions follows from a layer that was refused for its type.
       if (
         tensor === undefined ||
-        !e.says(/UINT8|_M_construct null|number of dimensions should remain the same/i)
+        !e.says(
+          /UINT8|_M_construct null|number of dimensions should remain the same|only activation datatypes/i,
+        )
       )
         return null;
       return {

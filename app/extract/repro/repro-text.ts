@@ -2,6 +2,7 @@
 import { arch, release, type } from 'node:os';
 import { basename } from 'node:path';
 import { version } from '../../../package.json';
+import { typingArguments } from '../../build/builder-features.ts';
 import { formatShapeFlags } from '../../build/shape-flags.ts';
 import { joinWords, shellOf } from '../../build/shell-words.ts';
 import { formatCount } from '../../counts.ts';
@@ -34,13 +35,14 @@ export function summarizeRepro(repro: Repro, fileName = 'repro.onnx'): ReproSumm
 }
 
 function commands(
-  { result, blocker, toolchain: { parserFlags, customOps } }: Repro,
+  { result, blocker, toolchain: { installation, parserFlags, stronglyTyped, customOps } }: Repro,
   fileName: string,
 ): string {
   const builds = blocker.stage === 'build';
   const flags = [
     ...(builds && result.build.profile.length > 0 ? formatShapeFlags([result.build.profile]) : []),
     ...parserFlagArguments(parserFlags),
+    ...typingArguments(installation, stronglyTyped),
     ...customOps.libraries.map((library) => `--staticPlugins=${basename(library)}`),
   ];
   const nvidia = result.tensorrt?.product === 'tensorrt-rtx' ? 'tensorrt_rtx' : 'trtexec';

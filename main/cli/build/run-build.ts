@@ -6,6 +6,7 @@ import { explainFailure } from '../../../app/build/explain-failure.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from '../../../app/build/export-engine.ts';
 import { runEngine } from '../../../app/build/run-engine.ts';
 import { readInputFiles } from '../../../app/build/run-inputs.ts';
+import { describeUnusedPrecision } from '../../../app/build/run-text.ts';
 import { shellOf } from '../../../app/build/shell-words.ts';
 import { faultyFileResult } from '../../../app/check/check-model.ts';
 import { checkReport, nodeReference, type CheckReport } from '../../../app/check/report.ts';
@@ -82,6 +83,8 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   const job = { engine, model, modelPath: file.path, inputs: { given, shapes: runShapes, seed } };
   const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
   clearProgress();
+  const unused = run.status === 'ran' && describeUnusedPrecision(engine.settings, run.layers);
+  if (unused) warn(unused);
   if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, indexModel(model), engine, run))]);
   printLines(formatRun(run));
   if (flags.dumpProfile && run.status === 'ran')

@@ -15,7 +15,6 @@ interface Options extends ReportPaths {
   readonly build?: boolean;
   readonly nodes?: boolean;
   readonly json?: boolean;
-  readonly stronglyTyped?: boolean;
 }
 
 export const EXIT_CODES: Record<Verdict, number> = {
@@ -37,7 +36,7 @@ export function readTrialProfiles(command: Command): GivenShapes['profiles'] {
 }
 
 export async function runCheck(paths: readonly string[], command: Command): Promise<void> {
-  const { build, nodes, json, stronglyTyped = false, html, markdown } = command.opts<Options>();
+  const { build, nodes, json, html, markdown } = command.opts<Options>();
   const profiles = readTrialProfiles(command);
   const reportFiles = html === undefined && markdown === undefined ? null : await import('./report-files.ts');
   await reportFiles?.validateReportPaths({ html, markdown }, paths);
@@ -47,10 +46,9 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
   using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   const signal = interruption();
   const codes = new Set<number>();
-  const [{ checkFile }, { printReport }, { DEFAULT_SETTINGS }] = await Promise.all([
+  const [{ checkFile }, { printReport }] = await Promise.all([
     import('../../../app/check/check-file.ts'),
     import('./print-report.ts'),
-    import('../../../app/build/settings.ts'),
   ]);
   for (const path of paths) {
     try {
@@ -59,7 +57,6 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
         worker,
         build,
         profiles,
-        settings: { ...DEFAULT_SETTINGS, stronglyTyped },
         listNodes: nodes,
         onChecked: ({ index, result, shapes }) =>
           reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),

@@ -21,7 +21,6 @@ export function addCheckCommand(program: Command): void {
     .option('--json', 'print one line of JSON for each model')
     .option('--html <file>', 'also save the check as one page that stands alone')
     .option('--markdown <file>', 'also save the check as Markdown, for a pull request')
-    .option('--stronglyTyped', 'on TensorRT 10, keep the types of the model, as later releases always do')
     .addHelpText('after', NOTES);
   addShapeOptions(command.optionsGroup('Input sizes for --build (those left out get a trial range):'));
   addToolchainOptions(command).action(async (models: string[]) => {

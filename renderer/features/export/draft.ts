@@ -38,22 +38,26 @@ export interface Reading {
 
 export function firstDraft(form: ExportForm): Draft {
   const { remembered, inputs, gpus, enginePath } = form;
-  if (remembered) return makeDraft(form, remembered, remembered.profiles, enginePath);
+  if (remembered) return makeDraft(form, typedAsChecked(form, remembered), remembered.profiles, enginePath);
   const suggestions = profileFields(inputs).flatMap((field) => {
     const text = suggestedText(field);
     return text ? [[field.key, text] as const] : [];
   });
   const options = { ...DEFAULT_SETTINGS, detailedLayers: gpus.length > 0 };
   return {
-    ...makeDraft(form, options, [], enginePath),
+    ...makeDraft(form, typedAsChecked(form, options), [], enginePath),
     profiles: [Object.fromEntries(suggestions)],
     suggested: suggestions.map(([key]) => key),
   };
 }
 
+function typedAsChecked({ stronglyTyped }: ExportForm, options: BuildOptions): BuildOptions {
+  return stronglyTyped ? { ...options, stronglyTyped } : options;
+}
+
 /** For when another TensorRT is picked, or the model changes, while the form holds typed values. */
 export function carryDraft(form: ExportForm, draft: Draft): Draft {
-  const { options, notes } = makeDraft(form, draft.options, [], draft.enginePath);
+  const { options, notes } = makeDraft(form, typedAsChecked(form, draft.options), [], draft.enginePath);
   return { ...draft, options, notes };
 }
 

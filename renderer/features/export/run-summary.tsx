@@ -1,6 +1,10 @@
 import { useState } from 'react';
 import type { CompletedRun } from '../../../app/build/contract.ts';
-import { describeComparison, formatMilliseconds } from '../../../app/build/run-text.ts';
+import {
+  describeComparison,
+  describeUnusedPrecision,
+  formatMilliseconds,
+} from '../../../app/build/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
@@ -24,8 +28,10 @@ export function RunSummary({ built }: { readonly built: Built }) {
       </Row>
     );
   }
+  const unused = run.status === 'ran' && describeUnusedPrecision(built.engine.settings, run.layers);
   return (
     <>
+      {unused && <Callout tone="warning">{unused}</Callout>}
       {run.status === 'ran' ? (
         <Agreement run={run} />
       ) : (

@@ -13,6 +13,7 @@ import {
   whyUnusable,
   type Installation,
 } from '../../../app/tensorrt/installation.ts';
+import { typingArguments } from '../../../app/build/builder-features.ts';
 import { parserFlagArguments } from '../../../app/tensorrt/parser-flags.ts';
 import { findCommand, isEnabled, runCommand } from '../../commands/registry.ts';
 import { MenuButton, type MenuItem } from '../../components/menu.tsx';
@@ -57,7 +58,10 @@ export function InstallationPicker() {
     disabled: whyUnusable(installation) !== null,
     run: () => void call('tensorrt.choose', { id: installation.id }).catch(showError),
   }));
-  const flags = parserFlagArguments(toolchain.parserFlags);
+  const flags = [
+    ...parserFlagArguments(toolchain.parserFlags),
+    ...typingArguments(toolchain.installation, toolchain.stronglyTyped),
+  ];
   return (
     <MenuButton
       label="TensorRT"

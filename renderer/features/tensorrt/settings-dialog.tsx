@@ -1,7 +1,8 @@
+import { builderFeatures } from '../../../app/build/builder-features.ts';
 import { has, productName } from '../../../app/tensorrt/installation.ts';
 import type { Verbosity } from '../../../app/tensorrt/log.ts';
-import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from '../../../app/tensorrt/parser-flags.ts';
-import type { ToolchainView } from '../../../app/tensorrt/contract.ts';
+import { PARSER_FLAG_NAMES, PARSER_FLAGS } from '../../../app/tensorrt/parser-flags.ts';
+import type { ToolchainOptions } from '../../../app/tensorrt/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Field, Select, Switch } from '../../components/fields.tsx';
@@ -18,13 +19,18 @@ const VERBOSITY_OPTIONS: readonly { value: Verbosity; label: string }[] = [
 ];
 
 /** Shown at once, so that a second switch builds on the first before the host has answered. */
-function setOptions(change: Partial<Pick<ToolchainView, 'parserFlags' | 'verbosity'>>): void {
+function setOptions(change: ToolchainOptions): void {
   useTensorRT.setState(({ toolchain }) => ({ toolchain: toolchain && { ...toolchain, ...change } }));
   call('tensorrt.setOptions', change).catch(showError);
 }
 
-function FlagLabel({ flag }: { readonly flag: ParserFlag }) {
-  const { label, option, initially } = PARSER_FLAGS[flag];
+interface Flag {
+  readonly label: string;
+  readonly option: string;
+  readonly initially?: boolean;
+}
+
+function FlagLabel({ label, option, initially }: Flag) {
   return (
     <>
       {label}{' '}
@@ -36,10 +42,13 @@ function FlagLabel({ flag }: { readonly flag: ParserFlag }) {
 }
 
 export function SettingsDialog({ onClose }: { readonly onClose: () => void }) {
-  const { installation, parserFlags, verbosity } = useTensorRT(({ toolchain }) => toolchain)!;
+  const { installation, parserFlags, stronglyTyped, verbosity } = useTensorRT(({ toolchain }) => toolchain)!;
+  const isAlwaysStrong = installation !== null && builderFeatures(installation).alwaysStronglyTyped;
   const footer = (
     <>
-      <Button onClick={() => setOptions({ parserFlags: {}, verbosity: 'warning' })}>Restore defaults</Button>
+      <Button onClick={() => setOptions({ parserFlags: {}, stronglyTyped: false, verbosity: 'warning' })}>
+        Restore defaults
+      </Button>
       <Spacer />
       <Button variant="primary" type="submit">
         Done
@@ -56,13 +65,24 @@ export function SettingsDialog({ onClose }: { readonly onClose: () => void }) {
       onClose={onClose}
     >
       <Stack gap={12}>
+        <Switch
+          label={<FlagLabel label="Strongly typed network" option="stronglyTyped" />}
+          hint={
+            isAlwaysStrong
+              ? 'Always so, except in TensorRT 10.'
+              : 'Keeps exactly the model’s types. Some operators, such as Attention, need it.'
+          }
+          checked={stronglyTyped || isAlwaysStrong}
+          disabled={isAlwaysStrong}
+          onChange={(on) => setOptions({ stronglyTyped: on })}
+        />
         {PARSER_FLAG_NAMES.map((flag) => {
           const { description, initially, since } = PARSER_FLAGS[flag];
           const lacking = installation && !has(installation, since) ? installation : null;
           return (
             <Switch
               key={flag}
-              label={<FlagLabel flag={flag} />}
+              label={<FlagLabel {...PARSER_FLAGS[flag]} />}
               hint={
                 lacking
                   ? `Needs ${productName(lacking.product)} ${since[lacking.product]} or later.`
