@@ -37,17 +37,15 @@ it('claims no precision for an engine without layer details', () => {
 });
 
 it('says when no layer has the precision that was asked for, but only where that is known', () => {
-  const [fp16, bf16] = [
-    { fp16: true, bf16: false },
-    { fp16: false, bf16: true },
-  ];
-  expect(describeUnusedPrecision(bf16, read(detailed))).toContain('No layer runs in BF16');
-  expect(describeUnusedPrecision(fp16, [{ precision: 'TF32' }, { precision: null }])).toContain(
-    'strongly typed',
-  );
-  expect(describeUnusedPrecision(fp16, read(detailed))).toBeNull();
-  expect(describeUnusedPrecision(fp16, read(namesOnly))).toBeNull();
-  expect(describeUnusedPrecision({ fp16: false, bf16: false }, read(detailed))).toBeNull();
+  const tensorrt = { product: 'tensorrt', version: '10.6.0.26' };
+  const noteFor = (settings, layers) => describeUnusedPrecision({ tensorrt, settings }, layers);
+  const wide = [{ precision: 'TF32' }, { precision: null }];
+  expect(noteFor({ bf16: true }, read(detailed))).toContain('No layer runs in BF16');
+  expect(noteFor({ fp16: true }, wide)).toContain('strongly typed');
+  expect(noteFor({ fp16: true, stronglyTyped: true }, wide)).toBeNull();
+  expect(noteFor({ fp16: true }, read(detailed))).toBeNull();
+  expect(noteFor({ fp16: true }, read(namesOnly))).toBeNull();
+  expect(noteFor({}, wide)).toBeNull();
 });
 
 const nodes = ['a[0]', 'twice', 'twice', ''].map((name, at) =>

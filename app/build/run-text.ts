@@ -1,8 +1,8 @@
 /** Words for an engine and its run, the same on the screen and on the terminal. */
-import type { EngineContent, EngineLayer, OutputComparison } from './contract.ts';
+import { builderFeatures, convertsToFp16 } from './builder-features.ts';
+import type { BuiltEngine, EngineContent, EngineLayer, OutputComparison } from './contract.ts';
 import type { EngineTensor } from './engine.ts';
 import { describeShape } from './profile.ts';
-import type { BuildSettings } from './settings.ts';
 import { formatDims } from './shape-flags.ts';
 
 export function formatMilliseconds(milliseconds: number): string {
@@ -22,11 +22,13 @@ export function describeComparison(shape: readonly number[], comparison: OutputC
   return `largest difference ${maxDifference.toExponential(1)}${relative}, cosine ${cosine.toFixed(6)}`;
 }
 
-/** TensorRT 10 takes its precision flags as leave, and may use none of it. Null too when the layers' details are unknown. */
+/** TensorRT 10's precision flags only allow a type, and it may go unused. Null too when the layers' details are unknown. */
 export function describeUnusedPrecision(
-  { fp16, bf16 }: Pick<BuildSettings, 'fp16' | 'bf16'>,
+  { tensorrt, settings }: Pick<BuiltEngine, 'tensorrt' | 'settings'>,
   layers: readonly Pick<EngineLayer, 'precision'>[],
 ): string | null {
+  if (convertsToFp16(builderFeatures(tensorrt), settings)) return null;
+  const { fp16, bf16 } = settings;
   const asked = [...(fp16 ? ['FP16'] : []), ...(bf16 ? ['BF16'] : [])];
   const used = layers.flatMap(({ precision }) => precision ?? []);
   if (!asked.length || !used.length || used.some((precision) => asked.includes(precision))) return null;

@@ -228,12 +228,8 @@ describe("the real library's refusals are explained, with the offending value", 
 });
 
 describe('messages that TensorRT-RTX cannot be made to give', () => {
-  const explain = (stage, message, node, dtype = 'float32') => {
-    const facts = new Facts(
-      asItIs(indexModel(model([node], { inputs: [tensorInfo('x', dtype, [1, 1, 4, 8, 8])] }))),
-      undefined,
-      new Set(),
-    );
+  const explain = (stage, message, given, place = { node: 0 }) => {
+    const facts = new Facts(asItIs(indexModel(given)), undefined, new Set());
     const surroundings = {
       facts,
       release: { product: 'tensorrt', version: '10.6.0.26' },
@@ -241,7 +237,7 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       explainPluginLookup: () => null,
       isDeclared: () => false,
     };
-    return diagnose(new Evidence({ stage, message: cleanMessage(message), node: 0 }, surroundings));
+    return diagnose(new Evidence({ stage, message: cleanMessage(message), ...place }, surroundings));
   };
 
   test.each([
@@ -288,6 +284,7 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       'ITensor::getDimensions: Error Code 3: API Usage Error (y: only activation datatypes allowed as input to this layer.)',
       'uint8',
     ],
+    ['uint8-tensor', 'parse', 'MaxPool', 'y: only activation types allowed as input to this layer.', 'uint8'],
     ['out-of-memory', 'build', 'Conv', 'Error Code 2: OutOfMemory (no further information)'],
     [
       'out-of-memory',
@@ -302,8 +299,39 @@ describe('messages that TensorRT-RTX cannot be made to give', () => {
       'Error Code 10: Internal Error (Could not find any implementation for node {ForeignNode[a...b]}.)',
     ],
     ['unrecognized', 'parse', 'Relu', 'Something that no release has said yet'],
-  ])('%s: %s of %s', (rule, stage, operator, message, dtype) => {
-    expect(explain(stage, message, op('y', operator, 'x'), dtype).rule.id).toBe(rule);
+  ])('%s: %s of %s', (rule, stage, operator, message, dtype = 'float32') => {
+    const given = model([op('y', operator, 'x')], typed(dtype, 1, 1, 4, 8, 8));
+    expect(explain(stage, message, given).rule.id).toBe(rule);
+  });
+
+  test.each([
+    ['CumSum', 'Invalid Node - y', makeTensor('second', 'int32', [], 0)],
+    ['Squeeze', 'Invalid Node - y', ints('second', 0)],
+    [
+      'Conv',
+      'Assertion failed: checkSpatialDims(kernelTensor->getDimensions()) && "The input tensor shape misaligns with the input kernel shape."',
+      ones('second', 1, 1, 4),
+    ],
+  ])('%s is said to need a constant only when it is given none', (operator, message, stored) => {
+    const ruleWith = (parts) =>
+      explain('parse', message, model([op('y', operator, 'x, second')], parts)).rule.id;
+    const row = f32('x', 1, 1, 10);
+    expect(ruleWith({ inputs: [row, tensorInfo('second', stored.dtype, stored.dims)] })).toBe(
+      'needs-constant',
+    );
+    expect(ruleWith({ inputs: [row], initializers: [stored] })).not.toBe('needs-constant');
+  });
+
+  test("an output's type is the model's fault only when ONNX computes another too", () => {
+    const blamesModel = (to) => {
+      const given = model([op('y', 'Cast', 'x', { to })], { outputs: [output('y', 'uint8')] });
+      const tensor = indexModel(given).tensors.find(({ isOutput }) => isOutput).id;
+      const message = 'For INT32 tensors, the output type must also be INT32.';
+      const { rule, diagnosis } = explain('parse', message, given, { node: null, tensor });
+      expect(rule.id).toBe('output-type');
+      return diagnosis.modelIsWrong ?? false;
+    };
+    expect([blamesModel(2), blamesModel(6)]).toEqual([false, true]);
   });
 
   test('a fused range gives its ends to search between, and blames neither', () => {

@@ -11,6 +11,7 @@ const CONSTANT_INPUTS: readonly [RegExp, position: number, role: string][] = [
   [/^(Reduce|Squeeze|Unsqueeze)/, 1, 'axes'],
   [/^(Slice|Pad)$/, 3, 'axes'],
   [/^CumSum$/, 1, 'axis'],
+  [/^Conv$/, 1, 'weights'],
   [/^Dropout$/, 2, 'training mode'],
   [/^TopK$/, 1, 'K'],
 ];
@@ -18,6 +19,15 @@ const CONSTANT_INPUTS: readonly [RegExp, position: number, role: string][] = [
 function isModelInput(e: Evidence, id: TensorId): boolean {
   const { origin, scope } = e.facts.index.tensors[id]!;
   return origin === 'input' && scope === MAIN_SCOPE;
+}
+
+/** TensorRT 10.6 gives no reason for computed axes, and blames the shapes for the computed weights of a 1-D Conv. */
+function needsConstantUnsaid(e: Evidence): boolean {
+  const second = e.input(1);
+  if (second === NO_TENSOR || e.facts.storedValue(second)) return false;
+  if (/^(CumSum|Squeeze|Unsqueeze)$/.test(e.op)) return !e.sentence;
+  const isOneDimensional = [e.input(0), second].every((id) => e.facts.typeOf(id)?.shape.length === 3);
+  return e.op === 'Conv' && isOneDimensional && e.says(/misaligns with the input kernel/) !== null;
 }
 
 function explainNotConstant(e: Evidence): Diagnosis {
@@ -70,7 +80,8 @@ export const constantRules: Rule[] = [
     summary:
       'TensorRT needs an input of the node, such as its axes, when it builds. The model gives it only at run time.',
     advice: 'Make the value a constant in the source (a plain number, not a tensor), and export again.',
-    explain: (e) => (e.op === 'If' ? null : e.says(NEEDS_CONSTANT) && explainNotConstant(e)),
+    explain: (e) =>
+      e.op !== 'If' && (e.says(NEEDS_CONSTANT) || needsConstantUnsaid(e)) ? explainNotConstant(e) : null,
   },
   {
     id: 'float-shape-input',

@@ -1,6 +1,7 @@
 /** Faults of the graph around the nodes: its inputs, outputs, initializers and wiring. */
 import { formatCount } from '../../counts.ts';
 import { MAX_RANK } from '../../custom-ops/declaration.ts';
+import { isFloat } from '../../onnx/data-type.ts';
 import { NO_TENSOR, type NodeId, type TensorId } from '../../onnx/model-index.ts';
 import { isTensorRTType } from '../stubs.ts';
 import { listOf, quote, type Evidence } from './evidence.ts';
@@ -199,6 +200,13 @@ export const graphRules: Rule[] = [
       const tensor = tensorOf(e);
       if (!tensor?.isOutput || e.entry) return null;
       if (!e.says(/output type must/)) return explainPortType(e, tensor.id, 'output');
+      const declared = tensor.declaredType?.kind === 'tensor' ? tensor.declaredType.dtype : null;
+      if (declared && declared === e.facts.inferred(tensor.id).dtype) {
+        return {
+          explanation: `The output ${e.name(tensor.id)} is rightly declared as ${declared}, but ${e.library} computes it in another type.`,
+          advice: `Return it as ${isFloat(declared) ? 'float32' : 'int32'}, and convert it in your own code.`,
+        };
+      }
       return {
         explanation: `The output ${e.name(tensor.id)} is computed as ${e.dtype(tensor.id)} and declared as another type.`,
         modelIsWrong: true,

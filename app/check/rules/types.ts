@@ -55,7 +55,7 @@ export const typeRules: Rule[] = [
       if (
         tensor === undefined ||
         !e.says(
-          /UINT8|_M_construct null|number of dimensions should remain the same|only activation datatypes/i,
+          /UINT8|_M_construct null|number of dimensions should remain the same|only activation (data)?types/i,
         )
       )
         return null;

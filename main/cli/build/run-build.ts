@@ -83,7 +83,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   const job = { engine, model, modelPath: file.path, inputs: { given, shapes: runShapes, seed } };
   const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
   clearProgress();
-  const unused = run.status === 'ran' && describeUnusedPrecision(engine.settings, run.layers);
+  const unused = run.status === 'ran' && describeUnusedPrecision(engine, run.layers);
   if (unused) warn(unused);
   if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, indexModel(model), engine, run))]);
   printLines(formatRun(run));

@@ -28,7 +28,7 @@ export function RunSummary({ built }: { readonly built: Built }) {
       </Row>
     );
   }
-  const unused = run.status === 'ran' && describeUnusedPrecision(built.engine.settings, run.layers);
+  const unused = run.status === 'ran' && describeUnusedPrecision(built.engine, run.layers);
   return (
     <>
       {unused && <Callout tone="warning">{unused}</Callout>}

@@ -1,5 +1,5 @@
 import { builderFeatures } from '../../../app/build/builder-features.ts';
-import { describeGpu, formatCapability, GPU_FAMILIES } from '../../../app/build/engine-targets.ts';
+import { formatCapability, GPU_FAMILIES } from '../../../app/build/engine-targets.ts';
 import type { HardwareLevel } from '../../../app/build/settings.ts';
 import { Checkbox, Field, Select } from '../../components/fields.tsx';
 import { Stack } from '../../components/layout.tsx';
@@ -23,7 +23,7 @@ export function TargetFields(props: FieldProps) {
     <Field label={features.computeCapabilities.length ? 'Run on' : 'Build on'}>
       <Select
         value={draft.options.device ?? 0}
-        options={form.gpus.map((gpu, value) => ({ value, label: `${value}: ${describeGpu(gpu)}` }))}
+        options={form.gpus.map((gpu, value) => ({ value, label: `${value}: ${gpu.name}` }))}
         onChange={(index) => set({ device: index || null })}
       />
     </Field>
