@@ -17,7 +17,7 @@ files:
   - dist/electron.js
   - '!node_modules/**'
 
-# Stock Node, the workers, the addons and the screen lie beside it, where app/paths.ts looks for them.
+# Stock Node, the workers, the addons and the screen lie beside it, where app/base/paths.ts looks for them.
 extraResources:
   - from: release/resources
     to: trtscope

@@ -3,6 +3,8 @@ import { findChromium } from './e2e/support/chromium.js';
 
 export default defineConfig({
   testDir: 'e2e',
+  // The *.test.ts files there are Vitest's.
+  testMatch: '**/*.spec.ts',
   // Each test runs a browser, a server and TensorRT's worker: one at a time suits a machine with two cores.
   workers: 1,
   timeout: 120_000,

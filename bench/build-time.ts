@@ -7,14 +7,17 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, delimiter, join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { median } from '../app/build/engine-layers.ts';
-import { formatShapeFlags } from '../app/build/shape-flags.ts';
-import { packageRoot } from '../app/paths.ts';
-import { defaultInstallation, installationAt } from '../app/tensorrt/find-installations.ts';
-import { makeToolchain, requireInstallation } from '../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../app/tensorrt/worker-client.ts';
-import { CLI } from '../app/testing/run-cli.ts';
+import { packageRoot } from '../app/base/paths.ts';
+import { formatShapeFlags } from '../app/runtime/profiles/shape-flags.ts';
+import { median } from '../app/runtime/tensorrt/engine/engine-layers.ts';
+import {
+  defaultInstallation,
+  installationAt,
+} from '../app/runtime/tensorrt/installations/find-installations.ts';
+import { makeToolchain, requireInstallation } from '../app/runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../app/runtime/tensorrt/worker-client.ts';
 import { suggestedProfiles } from '../e2e/gpu/suggested-profiles.ts';
+import { CLI } from '../e2e/testing/run-cli.ts';
 
 const GOAL = 1.1;
 

@@ -9,15 +9,15 @@
 import { appendFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import type { GivenProfile } from '../app/build/profile.ts';
-import { checkFile } from '../app/check/check-file.ts';
-import type { CheckReport } from '../app/check/report.ts';
-import { decodeTensor, readModel } from '../app/onnx/read-model.ts';
-import { readNumbers } from '../app/onnx/tensor-data.ts';
-import { defaultInstallation } from '../app/tensorrt/find-installations.ts';
-import { releaseName } from '../app/tensorrt/installation.ts';
-import { makeToolchain } from '../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../app/tensorrt/worker-client.ts';
+import { decodeTensor, readModel } from '../app/model/onnx/read-model.ts';
+import { readNumbers } from '../app/model/onnx/tensor-data.ts';
+import type { GivenProfile } from '../app/runtime/profiles/profile.ts';
+import { defaultInstallation } from '../app/runtime/tensorrt/installations/find-installations.ts';
+import { releaseName } from '../app/runtime/tensorrt/installations/installation.ts';
+import { makeToolchain } from '../app/runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../app/runtime/tensorrt/worker-client.ts';
+import { checkFile } from '../app/tasks/check/check-file.ts';
+import type { CheckReport } from '../app/tasks/check/report.ts';
 
 const GOAL = 0.99;
 /** These only pass TensorRT's words on. */

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { CLI } from '../app/testing/run-cli.ts';
+import { CLI } from '../e2e/testing/run-cli.ts';
 import { median, seconds, type BenchOptions, type Row } from './rows.ts';
 
 const GOALS = [

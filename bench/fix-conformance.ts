@@ -9,20 +9,20 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { checkModel } from '../app/check/check-model.ts';
-import { fixAll, type CheckDepth } from '../app/fix/fix-all.ts';
-import { Planner } from '../app/fix/plan-fix.ts';
-import { describeStep } from '../app/fix/proof-text.ts';
-import { readInputFile } from '../app/fix/proof/input-files.ts';
-import { judge, roundingTolerance } from '../app/fix/proof/judge.ts';
-import { OnnxRuntime } from '../app/fix/proof/onnx-runtime.ts';
-import { Prover } from '../app/fix/proof/prover.ts';
-import type { Model, ValueInfo } from '../app/onnx/model.ts';
-import { readModel } from '../app/onnx/read-model.ts';
-import { writeModel } from '../app/onnx/write-model.ts';
-import { defaultInstallation } from '../app/tensorrt/find-installations.ts';
-import { makeToolchain } from '../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../app/tensorrt/worker-client.ts';
+import type { Model, ValueInfo } from '../app/model/onnx/model.ts';
+import { readModel } from '../app/model/onnx/read-model.ts';
+import { writeModel } from '../app/model/onnx/write-model.ts';
+import { readInputFile } from '../app/runtime/data/input-files.ts';
+import { judge, roundingTolerance } from '../app/runtime/measure/judge.ts';
+import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
+import { defaultInstallation } from '../app/runtime/tensorrt/installations/find-installations.ts';
+import { makeToolchain } from '../app/runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../app/runtime/tensorrt/worker-client.ts';
+import { checkModel } from '../app/tasks/check/check-model.ts';
+import { fixAll, type CheckDepth } from '../app/tasks/fix/fix-all.ts';
+import { Planner } from '../app/tasks/fix/plan-fix.ts';
+import { describeStep } from '../app/tasks/fix/proof-text.ts';
+import { Prover } from '../app/tasks/fix/proof/prover.ts';
 
 const GOAL = 200;
 

@@ -8,14 +8,19 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { elementCount, isInteger } from '../app/onnx/data-type.ts';
-import { indexModel, MAIN_SCOPE } from '../app/onnx/model-index.ts';
-import type { Tensor } from '../app/onnx/model.ts';
-import { decodeTensor, readModel } from '../app/onnx/read-model.ts';
-import { readNumbers } from '../app/onnx/tensor-data.ts';
-import { rangeOf, type Bindings } from '../app/shapes/expr/evaluate.ts';
-import { inferShapes } from '../app/shapes/infer.ts';
-import { constantValues, formatType, isDescribed, type InferredType } from '../app/shapes/inferred-type.ts';
+import { elementCount, isInteger } from '../app/model/onnx/data-type.ts';
+import { indexModel, MAIN_SCOPE } from '../app/model/onnx/model-index.ts';
+import type { Tensor } from '../app/model/onnx/model.ts';
+import { decodeTensor, readModel } from '../app/model/onnx/read-model.ts';
+import { readNumbers } from '../app/model/onnx/tensor-data.ts';
+import { rangeOf, type Bindings } from '../app/model/shapes/expr/evaluate.ts';
+import { inferShapes } from '../app/model/shapes/infer.ts';
+import {
+  constantValues,
+  formatType,
+  isDescribed,
+  type InferredType,
+} from '../app/model/shapes/types/inferred-type.ts';
 
 const GOAL = 0.9;
 

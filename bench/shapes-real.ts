@@ -7,25 +7,25 @@
  */
 import { basename } from 'node:path';
 import { parseArgs } from 'node:util';
-import { OnnxRuntime } from '../app/fix/proof/onnx-runtime.ts';
-import { seededInputs } from '../app/fix/proof/seeded-inputs.ts';
-import { isConstantNode } from '../app/onnx/constants.ts';
-import { makeNode, tensorInfo } from '../app/onnx/make.ts';
-import type { Dim, Model } from '../app/onnx/model.ts';
-import type { ModelFile } from '../app/onnx/model-file.ts';
-import { indexModel, MAIN_SCOPE, NO_TENSOR, type TensorId } from '../app/onnx/model-index.ts';
-import { readModel } from '../app/onnx/read-model.ts';
-import { readNumbers } from '../app/onnx/tensor-data.ts';
-import { encodeForParser } from '../app/onnx/write-model.ts';
-import { findContradictions } from '../app/shapes/contradictions.ts';
-import { rangeOf } from '../app/shapes/expr/evaluate.ts';
-import { sizesOf } from '../app/shapes/expr/expr.ts';
-import { inferShapes, type Shapes } from '../app/shapes/infer.ts';
-import { formatType } from '../app/shapes/inferred-type.ts';
-import { defaultInstallation } from '../app/tensorrt/find-installations.ts';
-import type { NetworkTensor } from '../app/tensorrt/parse.ts';
-import { makeToolchain } from '../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../app/tensorrt/worker-client.ts';
+import { isConstantNode } from '../app/model/onnx/constants.ts';
+import { makeNode, tensorInfo } from '../app/model/onnx/make.ts';
+import type { ModelFile } from '../app/model/onnx/model-file.ts';
+import { indexModel, MAIN_SCOPE, NO_TENSOR, type TensorId } from '../app/model/onnx/model-index.ts';
+import type { Dim, Model } from '../app/model/onnx/model.ts';
+import { readModel } from '../app/model/onnx/read-model.ts';
+import { readNumbers } from '../app/model/onnx/tensor-data.ts';
+import { encodeForParser } from '../app/model/onnx/write-model.ts';
+import { findContradictions } from '../app/model/shapes/contradictions.ts';
+import { rangeOf } from '../app/model/shapes/expr/evaluate.ts';
+import { sizesOf } from '../app/model/shapes/expr/expr.ts';
+import { inferShapes, type Shapes } from '../app/model/shapes/infer.ts';
+import { formatType } from '../app/model/shapes/types/inferred-type.ts';
+import { seededInputs } from '../app/runtime/data/seeded-inputs.ts';
+import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
+import { defaultInstallation } from '../app/runtime/tensorrt/installations/find-installations.ts';
+import type { NetworkTensor } from '../app/runtime/tensorrt/library/parse.ts';
+import { makeToolchain } from '../app/runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../app/runtime/tensorrt/worker-client.ts';
 
 const GOAL = 0.95;
 /** Odd sizes, where rounding up and rounding down part ways. */

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { formatDeclarations } from '../app/custom-ops/declarations-file.ts';
-import { detector } from '../app/samples/models.ts';
-import { modelWithCustomOp, ROI_POOL } from '../app/testing/custom-op-model.ts';
+import { formatDeclarations } from '../app/model/declarations/declarations-file.ts';
+import { detector } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
+import { modelWithCustomOp, ROI_POOL } from './testing/custom-op-model.ts';
 
 test("a declared operator's shapes reach the nodes after it", async ({ app, page }) => {
   const path = await app.open(modelWithCustomOp());

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { sketch } from '../app/fix/testing/sketch.ts';
-import { readModel } from '../app/onnx/read-model.ts';
-import { detector } from '../app/samples/models.ts';
+import { readModel } from '../app/model/onnx/read-model.ts';
+import { detector } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
+import { sketch } from './testing/sketch.ts';
 
 const opsIn = async (path) => (await readModel(path)).model.graph.nodes.map(({ op }) => op);
 

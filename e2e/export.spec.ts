@@ -1,13 +1,13 @@
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
-import { readLayers } from '../app/build/engine-layers.ts';
-import recorded from '../app/build/fixtures/classifier-fp16.json' with { type: 'json' };
-import { indexModel } from '../app/onnx/model-index.ts';
-import { classifier, detector } from '../app/samples/models.ts';
-import { slowToBuild, unbuildable, withShapeTensor } from '../app/testing/build-models.ts';
+import { readLayers } from '../app/runtime/tensorrt/engine/engine-layers.ts';
+import recorded from '../app/runtime/tensorrt/engine/fixtures/classifier-fp16.json' with { type: 'json' };
+import { indexModel } from '../app/model/onnx/model-index.ts';
+import { classifier, detector } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
+import { slowToBuild, unbuildable, withShapeTensor } from './testing/build-models.ts';
 
 async function openForm(page: Page) {
   await page.getByRole('button', { name: 'Export engine' }).click();

@@ -1,12 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeModel, tensorInfo } from '../app/onnx/make.ts';
-import { classifier } from '../app/samples/models.ts';
-import { slowToBuild } from '../app/testing/build-models.ts';
-import { CLI, runToEnd } from '../app/testing/run-cli.ts';
+import { makeModel, tensorInfo } from '../app/model/onnx/make.ts';
+import { classifier } from '../app/session/samples/models.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel, named } from './support/models.ts';
 import { stillRunning, workersOf } from './support/processes.ts';
+import { slowToBuild } from './testing/build-models.ts';
+import { CLI, runToEnd } from './testing/run-cli.ts';
 
 /** Sound, and long enough for something to happen in the middle of its parse. */
 function slowToParse(length = 40_000) {

@@ -1,11 +1,11 @@
 import { renameSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { sketch } from '../app/fix/testing/sketch.ts';
-import { readModel } from '../app/onnx/read-model.ts';
-import { writeModel } from '../app/onnx/write-model.ts';
-import { npyOf } from '../app/testing/build-models.ts';
+import { readModel } from '../app/model/onnx/read-model.ts';
+import { writeModel } from '../app/model/onnx/write-model.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
+import { npyOf } from './testing/build-models.ts';
+import { sketch } from './testing/sketch.ts';
 
 const dense = (s) => s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])]);
 const fused = (s) => s.node('com.microsoft.FastGelu', [dense(s)]);

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeGraph, makeModel, makeNode, tensorInfo } from '../app/onnx/make.ts';
+import { makeGraph, makeModel, makeNode, tensorInfo } from '../app/model/onnx/make.ts';
 import { denseModel, transformerModel } from '../bench/viewer/made-models.ts';
 import { expect, test } from './support/fixture.ts';
 

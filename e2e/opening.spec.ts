@@ -1,6 +1,6 @@
 import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { detector } from '../app/samples/models.ts';
+import { detector } from '../app/session/samples/models.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel } from './support/models.ts';
 

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeModel, tensorInfo } from '../app/onnx/make.ts';
+import { makeModel, tensorInfo } from '../app/model/onnx/make.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel, named } from './support/models.ts';
 

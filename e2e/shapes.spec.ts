@@ -1,5 +1,5 @@
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../app/onnx/make.ts';
-import { classifier, detector } from '../app/samples/models.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../app/model/onnx/make.ts';
+import { classifier, detector } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 

@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { changedByUpgrade } from '../app/compare/testing.ts';
-import { installationNamed } from '../app/tensorrt/find-installations.ts';
+import { installationNamed } from '../app/runtime/tensorrt/installations/find-installations.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 import { goodModel } from './support/models.ts';
+import { changedByUpgrade } from './testing/changed-by-upgrade.ts';
 
 const picker = (page) => page.getByRole('banner').getByRole('button', { name: /^(No )?TensorRT/ });
 

@@ -1,7 +1,7 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../app/onnx/make.ts';
-import { encodeModel } from '../app/onnx/write-model.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../app/model/onnx/make.ts';
+import { encodeModel } from '../app/model/onnx/write-model.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel, named } from './support/models.ts';
 

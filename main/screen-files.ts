@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { extname, join } from 'node:path';
-import { isInside } from '../app/onnx/external-data.ts';
-import { distPath } from '../app/paths.ts';
+import { distPath } from '../app/base/paths.ts';
+import { isInside } from '../app/model/onnx/external-data.ts';
 
 const CONTENT_TYPES: Record<string, string> = {
   '.html': 'text/html; charset=utf-8',

@@ -1,6 +1,6 @@
 /** Starts with only what it takes to draw a graph. React and the features, in `screen.tsx`, are nine tenths of the code. */
 import './theme/base.css';
-import { toFailure } from '../app/errors.ts';
+import { toFailure } from '../app/base/errors.ts';
 import { followStage } from './graph/stage/follow-stage.ts';
 import { connect } from './host/client.ts';
 import { showFirstLook } from './shell/first-look.ts';

@@ -1,4 +1,4 @@
-// Writes app/doctor/log/api-history.json: which releases of TensorRT declare each class, method and constant.
+// Writes app/tasks/doctor/log/api-history.json: which releases of TensorRT declare each class, method and constant.
 //   node scripts/api-history.js TENSORRT_CLONE ONNX_TENSORRT_CLONE
 // The clones are of github.com/NVIDIA/TensorRT and github.com/onnx/onnx-tensorrt, with their tags.
 // The headers that set-up has fetched add TensorRT-RTX and the newest TensorRT.
@@ -97,5 +97,5 @@ for (const key of [...presence.keys()].sort()) {
 const about =
   'Written by scripts/api-history.js from the public headers of TensorRT and onnx-tensorrt (Apache-2.0).';
 const history = { about, releases: releases.map(({ label }) => label).join(' '), members, bases, successors };
-writeFileSync(join(root, 'app/doctor/log/api-history.json'), `${JSON.stringify(history, null, 2)}\n`);
+writeFileSync(join(root, 'app/tasks/doctor/log/api-history.json'), `${JSON.stringify(history, null, 2)}\n`);
 console.log(`${presence.size} names in ${releases.length} releases: ${history.releases}`);

@@ -2,8 +2,8 @@ import { cpSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { packageRoot } from '../app/paths.ts';
-import { runToEnd } from '../app/testing/run-cli.ts';
+import { packageRoot } from '../app/base/paths.ts';
+import { runToEnd } from '../e2e/testing/run-cli.ts';
 import { bundleIn, bytecodeIn } from '../bin/bundle-loader.js';
 import { version } from '../package.json';
 

@@ -36,8 +36,8 @@ function forBinaryDecoding(schema) {
 
 /** Compiles the ONNX schema to static code, which needs no `eval` and starts faster than reflection. */
 export async function generateProto(root) {
-  const source = join(root, 'app/onnx/onnx.proto');
-  const folder = join(root, 'app/onnx/generated');
+  const source = join(root, 'app/model/onnx/onnx.proto');
+  const folder = join(root, 'app/model/onnx/generated');
   const sources = [source, join(root, 'scripts/generate-proto.js')];
   if (sources.every((path) => modified(join(folder, 'wire.d.ts')) > modified(path))) return;
 

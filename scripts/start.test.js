@@ -1,10 +1,10 @@
 import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { packageRoot } from '../app/paths.ts';
-import { fetchedHeaders } from '../app/tensorrt/headers.ts';
-import { runToEnd } from '../app/testing/run-cli.ts';
-import { scratchFolder } from '../app/testing/scratch.ts';
+import { packageRoot } from '../app/base/paths.ts';
+import { fetchedHeaders } from '../app/runtime/tensorrt/installations/headers.ts';
+import { runToEnd } from '../e2e/testing/run-cli.ts';
+import { scratchFolder } from '../e2e/testing/scratch.ts';
 
 /** A checkout that has only its npm packages, on a machine that has only Node. */
 function bareCheckout() {

@@ -1,17 +1,17 @@
-import type { CallContext, Calls, ClientMessage, Handlers, HostMessage } from '../api.ts';
-import { buildService } from '../build/service.ts';
-import { checkService } from '../check/service.ts';
-import { customOpsService } from '../custom-ops/service.ts';
-import { doctorService } from '../doctor/service.ts';
-import { AppError, toFailure } from '../errors.ts';
-import { extractService } from '../extract/service.ts';
-import { fixService } from '../fix/service.ts';
-import { shapeService } from '../shapes/service.ts';
-import { tensorrtService } from '../tensorrt/service.ts';
-import { viewService } from '../view/service.ts';
-import type { Host } from './host.ts';
-import { sessionService } from './service.ts';
-import { Workspace } from './workspace.ts';
+import { AppError, toFailure } from '../base/errors.ts';
+import type { CallContext, Calls, ClientMessage, Handlers, HostMessage } from './api/api.ts';
+import type { Host } from './api/host.ts';
+import { Workspace } from './document/workspace.ts';
+import { checkService } from './services/check.ts';
+import { extractService } from './services/cut.ts';
+import { doctorService } from './services/doctor.ts';
+import { buildService } from './services/export.ts';
+import { fixService } from './services/fix.ts';
+import { customOpsService } from './services/plugins.ts';
+import { sessionService } from './services/session.ts';
+import { shapeService } from './services/shapes.ts';
+import { tensorrtService } from './services/tensorrt.ts';
+import { viewService } from './services/view.ts';
 
 type AnyHandler = (params: unknown, context: CallContext) => unknown;
 

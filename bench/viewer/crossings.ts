@@ -2,9 +2,9 @@
 import { Graph, layout as dagreLayout } from '@dagrejs/dagre';
 import Flatbush from 'flatbush';
 import { join } from 'node:path';
-import { indexModel, MAIN_SCOPE } from '../../app/onnx/model-index.ts';
-import { readModel } from '../../app/onnx/read-model.ts';
-import { modelGraph } from '../../app/view/model-graph.ts';
+import { indexModel, MAIN_SCOPE } from '../../app/model/onnx/model-index.ts';
+import { readModel } from '../../app/model/onnx/read-model.ts';
+import { modelGraph } from '../../app/session/view/model-graph.ts';
 import { buildScene } from '../../renderer/graph/scene/scene.ts';
 import type { Layout, LayoutInput } from '../../renderer/layout/contract.ts';
 import { layOut } from '../../renderer/layout/lay-out.ts';

@@ -1,7 +1,7 @@
 /** How the screen answers with 50,000 nodes open and their verdict shown. */
 import type { Page } from '@playwright/test';
 import { join } from 'node:path';
-import { writeModel } from '../../app/onnx/write-model.ts';
+import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { median, type BenchOptions, type Row } from '../rows.ts';
 import { denseModel } from './made-models.ts';
 import { withFolder, withTrtscope } from './trtscope.ts';

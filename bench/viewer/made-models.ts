@@ -1,6 +1,6 @@
 /** Models of any size, for the rows that no real model has the size or the shape for. */
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
-import type { Model, Node } from '../../app/onnx/model.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
+import type { Model, Node } from '../../app/model/onnx/model.ts';
 
 const WIDTH = 8;
 const initializers = [

@@ -1,6 +1,6 @@
 /** From a file to its drawn graph. */
 import { join } from 'node:path';
-import { writeModel } from '../../app/onnx/write-model.ts';
+import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { median, repeat, seconds, type BenchOptions, type Row } from '../rows.ts';
 import { transformerModel } from './made-models.ts';
 import { openInNetron } from './netron.ts';

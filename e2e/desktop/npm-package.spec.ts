@@ -1,9 +1,9 @@
 import { readdirSync, statSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { packageRoot } from '../../app/paths.ts';
-import { quantisedEncoder } from '../../app/samples/models.ts';
-import { runToEnd } from '../../app/testing/run-cli.ts';
+import { packageRoot } from '../../app/base/paths.ts';
+import { quantisedEncoder } from '../../app/session/samples/models.ts';
 import { expect, test } from '../support/fixture.ts';
+import { runToEnd } from '../testing/run-cli.ts';
 
 const snapshot = (folder) =>
   readdirSync(folder, { recursive: true }).map((path) => `${path} ${statSync(join(folder, path)).mtimeMs}`);

@@ -1,6 +1,6 @@
 import { _electron } from '@playwright/test';
-import { packageRoot } from '../../app/paths.ts';
-import { detector } from '../../app/samples/models.ts';
+import { packageRoot } from '../../app/base/paths.ts';
+import { detector } from '../../app/session/samples/models.ts';
 import { hasDisplay } from '../../main/cli/desktop.ts';
 import { electronBinary } from '../../main/cli/electron-binary.ts';
 import { expect, test } from '../support/fixture.ts';

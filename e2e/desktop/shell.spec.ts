@@ -1,11 +1,11 @@
 import { cpSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { packageRoot } from '../../app/paths.ts';
-import { classifier, detector } from '../../app/samples/models.ts';
-import { runToEnd } from '../../app/testing/run-cli.ts';
+import { packageRoot } from '../../app/base/paths.ts';
+import { classifier, detector } from '../../app/session/samples/models.ts';
 import { stageResources } from '../../scripts/package/stage.js';
 import { expect, test } from '../support/fixture.ts';
+import { runToEnd } from '../testing/run-cli.ts';
 import { fakeElectron } from './fake-electron.ts';
 
 /** The `resources` folder as electron-builder.yml describes it, with a plain folder for the asar. */

@@ -8,18 +8,21 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { after, describe, it } from 'node:test';
 import { parseArgs } from 'node:util';
-import { builderFeatures } from '../../app/build/builder-features.ts';
-import { listGpus, whyNoGpu } from '../../app/build/gpus.ts';
-import { formatShapeFlags } from '../../app/build/shape-flags.ts';
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
-import { writeModel } from '../../app/onnx/write-model.ts';
-import { defaultInstallation, installationAt } from '../../app/tensorrt/find-installations.ts';
-import { listFolder } from '../../app/tensorrt/inspect-folder.ts';
-import { releaseName } from '../../app/tensorrt/installation.ts';
-import { makeToolchain } from '../../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
-import { linearLayer, npyOf, unbuildable, withShapeTensor } from '../../app/testing/build-models.ts';
-import { runCli } from '../../app/testing/run-cli.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
+import { writeModel } from '../../app/model/onnx/write-model.ts';
+import { formatShapeFlags } from '../../app/runtime/profiles/shape-flags.ts';
+import { builderFeatures } from '../../app/runtime/tensorrt/engine/builder-features.ts';
+import { listGpus, whyNoGpu } from '../../app/runtime/tensorrt/gpus.ts';
+import {
+  defaultInstallation,
+  installationAt,
+} from '../../app/runtime/tensorrt/installations/find-installations.ts';
+import { listFolder } from '../../app/runtime/tensorrt/installations/inspect-folder.ts';
+import { releaseName } from '../../app/runtime/tensorrt/installations/installation.ts';
+import { makeToolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
+import { linearLayer, npyOf, unbuildable, withShapeTensor } from '../testing/build-models.ts';
+import { runCli } from '../testing/run-cli.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
 const { values, positionals } = parseArgs({

@@ -5,7 +5,7 @@
  */
 import { after, describe } from 'node:test';
 import { rmSync } from 'node:fs';
-import { releaseName } from '../../app/tensorrt/installation.ts';
+import { releaseName } from '../../app/runtime/tensorrt/installations/installation.ts';
 import { libraryTests } from './plugins/libraries.ts';
 import { roiTests } from './plugins/roi.ts';
 import { folder, installation, options } from './plugins/setting.ts';

@@ -1,7 +1,12 @@
-import { profileFields, readFields, suggestedText, EMPTY_TEXT } from '../../app/build/profile-fields.ts';
-import { parseAsIs } from '../../app/build/parse-as-is.ts';
-import { readModel } from '../../app/onnx/read-model.ts';
-import type { TensorRTWorker } from '../../app/tensorrt/worker-client.ts';
+import { readModel } from '../../app/model/onnx/read-model.ts';
+import type { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
+import { parseAsIs } from '../../app/tasks/export/parse-as-is.ts';
+import {
+  profileFields,
+  readFields,
+  suggestedText,
+  EMPTY_TEXT,
+} from '../../app/tasks/export/profile-fields.ts';
 
 /** The sizes that the export form suggests for the model's open dimensions. */
 export async function suggestedProfiles(worker: TensorRTWorker, path: string) {

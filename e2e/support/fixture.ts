@@ -2,8 +2,8 @@ import { test as base, expect, type Locator, type Page } from '@playwright/test'
 import { mkdirSync, mkdtempSync, realpathSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
-import type { Model } from '../../app/onnx/model.ts';
-import { writeModel } from '../../app/onnx/write-model.ts';
+import type { Model } from '../../app/model/onnx/model.ts';
+import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { startServer, type Server, type ServerOptions } from './server.ts';
 
 type StartOptions = Partial<Pick<ServerOptions, 'args' | 'env'>>;

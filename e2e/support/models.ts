@@ -1,5 +1,5 @@
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/onnx/make.ts';
-import type { Model } from '../../app/onnx/model.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
+import type { Model } from '../../app/model/onnx/model.ts';
 
 export function named(name: string, op: string, inputs: string[], outputs: string[], attributes = {}) {
   return makeNode(op, inputs, outputs, attributes, { name });

@@ -12,7 +12,7 @@ export function addAllowFolderOption(command: Command): Command {
     .hook('preAction', async () => {
       const { allowFolder = [] } = command.opts<{ allowFolder?: string[] }>();
       if (allowFolder.length === 0) return;
-      const { allowWeightsFolder } = await import('../../app/onnx/external-data.ts');
+      const { allowWeightsFolder } = await import('../../app/model/onnx/external-data.ts');
       allowFolder.forEach(allowWeightsFolder);
     });
 }

@@ -1,7 +1,7 @@
 /** trtexec's builder flags. */
 import { Option, type Command } from 'commander';
-import { BUILD_FLAGS, type BuildOptions } from '../../app/build/build-flags.ts';
-import { DEFAULT_SETTINGS } from '../../app/build/settings.ts';
+import { BUILD_FLAGS, type BuildOptions } from '../../app/runtime/tensorrt/engine/build-flags.ts';
+import { DEFAULT_SETTINGS } from '../../app/runtime/tensorrt/engine/settings.ts';
 
 export function addBuildOptions(command: Command): Command {
   for (const { flag, placeholder, help } of BUILD_FLAGS) {

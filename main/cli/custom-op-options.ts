@@ -1,5 +1,5 @@
 import { Option, type Command } from 'commander';
-import type { CustomOps } from '../../app/custom-ops/custom-ops.ts';
+import type { CustomOps } from '../../app/runtime/tensorrt/plugins/custom-ops.ts';
 import { collect } from './repeatable.ts';
 
 interface CustomOpOptions {
@@ -36,11 +36,11 @@ export function addCustomOpOptions(command: Command): Command {
 /** The app's stored declarations are not read, so that a command gives the same answer on every machine. */
 export async function readCustomOpOptions(command: Command): Promise<CustomOps> {
   const { ops = [], staticPlugins = [], plugins = [], dynamicPlugins = [] } = command.opts<CustomOpOptions>();
-  const { DEFAULT_CUSTOM_OPS } = await import('../../app/custom-ops/custom-ops.ts');
-  const { resolveLibrary } = await import('../../app/custom-ops/library-path.ts');
+  const { DEFAULT_CUSTOM_OPS } = await import('../../app/runtime/tensorrt/plugins/custom-ops.ts');
+  const { resolveLibrary } = await import('../../app/runtime/tensorrt/plugins/library-path.ts');
   const declarations = [...DEFAULT_CUSTOM_OPS.declarations];
   for (const path of ops) {
-    const { readDeclarations } = await import('../../app/custom-ops/declarations-file.ts');
+    const { readDeclarations } = await import('../../app/model/declarations/declarations-file.ts');
     declarations.push(...(await readDeclarations(path)));
   }
   const libraries = await Promise.all([...staticPlugins, ...plugins, ...dynamicPlugins].map(resolveLibrary));

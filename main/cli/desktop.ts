@@ -1,6 +1,6 @@
 /** Starts the Electron window from plain Node, or says why it cannot. */
 import { spawn } from 'node:child_process';
-import { packageRoot, workerNode } from '../../app/paths.ts';
+import { packageRoot, workerNode } from '../../app/base/paths.ts';
 import { downloadElectron, electronBinary, electronPackage, exitCode } from './electron-binary.ts';
 
 /** Electron that fails sooner than this never showed a window: its sandbox, or a library, is missing. */

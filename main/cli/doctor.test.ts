@@ -1,9 +1,9 @@
 import { chmodSync } from 'node:fs';
 import { delimiter, dirname } from 'node:path';
 import { expect, test } from 'vitest';
-import { mixedInstallation } from '../../app/tensorrt/testing/installations.ts';
-import { runCli } from '../../app/testing/run-cli.ts';
-import { scratchFile } from '../../app/testing/scratch.ts';
+import { mixedInstallation } from '../../e2e/testing/installations.ts';
+import { runCli } from '../../e2e/testing/run-cli.ts';
+import { scratchFile } from '../../e2e/testing/scratch.ts';
 
 /** A machine whose nvidia-smi is this shell script. */
 function withNvidiaSmi(script) {

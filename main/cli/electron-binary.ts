@@ -4,7 +4,7 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { delimiter, dirname, join } from 'node:path';
 import manifest from '../../package.json' with { type: 'json' };
-import { cacheDir, packageRoot } from '../../app/paths.ts';
+import { cacheDir, packageRoot } from '../../app/base/paths.ts';
 
 const DOWNLOAD_TIMEOUT_MS = 10 * 60_000;
 

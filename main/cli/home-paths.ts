@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { resolveTypedPath } from '../../app/files/typed-path.ts';
+import { resolveTypedPath } from '../../app/base/files/typed-path.ts';
 
 function pathFlags({ options, commands }: Command): string[] {
   const own = options.filter(({ flags }) => /<(file|dir|folder|library)>/i.test(flags));

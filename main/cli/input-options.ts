@@ -1,8 +1,8 @@
 /** trtexec's `--loadInputs`, for every command that runs a model. */
 import type { Command } from 'commander';
-import type { InputFile } from '../../app/build/contract.ts';
-import { parseInputFiles } from '../../app/build/shape-flags.ts';
-import { resolveTypedPath } from '../../app/files/typed-path.ts';
+import { resolveTypedPath } from '../../app/base/files/typed-path.ts';
+import type { InputFile } from '../../app/runtime/data/input-file.ts';
+import { parseInputFiles } from '../../app/runtime/profiles/shape-flags.ts';
 
 export function addInputOptions(command: Command): Command {
   return command.option(

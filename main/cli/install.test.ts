@@ -1,9 +1,9 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { offlinePip } from '../../app/tensorrt/testing/wheel-index.ts';
-import { runCli } from '../../app/testing/run-cli.ts';
-import { scratchFolder } from '../../app/testing/scratch.ts';
+import { runCli } from '../../e2e/testing/run-cli.ts';
+import { scratchFolder } from '../../e2e/testing/scratch.ts';
+import { offlinePip } from '../../e2e/testing/wheel-index.ts';
 
 test("fetches a release once, names NVIDIA's licence, and leaves nothing of a failure behind", async () => {
   const cache = scratchFolder();

@@ -2,8 +2,8 @@
 import { Command } from 'commander';
 import { accessSync, constants } from 'node:fs';
 import { resolve } from 'node:path';
-import { describeFileError } from '../../app/files/file-error.ts';
-import type { Workspace } from '../../app/session/workspace.ts';
+import { describeFileError } from '../../app/base/files/file-error.ts';
+import type { Workspace } from '../../app/session/document/workspace.ts';
 import { addAllowFolderOption } from './allow-folder-option.ts';
 import { addToolchainOptions, readToolchainOptions } from './toolchain-options.ts';
 
@@ -34,8 +34,8 @@ export async function readLaunch(command: Command): Promise<Launch> {
   const { installation, parserFlags, stronglyTyped, verbosity, customOps } =
     await readToolchainOptions(command);
   const { tensorrt, verbose, logLevel } = command.opts<Record<string, unknown>>();
-  const { toolchainOf } = await import('../../app/tensorrt/toolchain-state.ts');
-  const { customOpsOf } = await import('../../app/custom-ops/workspace-custom-ops.ts');
+  const { toolchainOf } = await import('../../app/session/document/toolchain-state.ts');
+  const { customOpsOf } = await import('../../app/session/document/workspace-custom-ops.ts');
   return {
     model: path,
     prepare(workspace) {

@@ -1,11 +1,11 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { writeModel } from '../../app/onnx/write-model.ts';
-import { cacheDir } from '../../app/paths.ts';
-import { linearLayer } from '../../app/testing/build-models.ts';
-import { runCli } from '../../app/testing/run-cli.ts';
-import { scratchFile, scratchFolder } from '../../app/testing/scratch.ts';
+import { cacheDir } from '../../app/base/paths.ts';
+import { writeModel } from '../../app/model/onnx/write-model.ts';
+import { linearLayer } from '../../e2e/testing/build-models.ts';
+import { runCli } from '../../e2e/testing/run-cli.ts';
+import { scratchFile, scratchFolder } from '../../e2e/testing/scratch.ts';
 
 test.each([
   [['check']],

@@ -1,6 +1,6 @@
 import { Command, CommanderError } from 'commander';
-import { toFailure } from '../../app/errors.ts';
-import { ModelFileError } from '../../app/onnx/file-fault.ts';
+import { toFailure } from '../../app/base/errors.ts';
+import { ModelFileError } from '../../app/model/onnx/file-fault.ts';
 import { version } from '../../package.json';
 import { addAllowFolderOption } from './allow-folder-option.ts';
 import { addBuildCommand } from './commands/build.ts';

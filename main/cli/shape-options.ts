@@ -1,6 +1,6 @@
 /** trtexec's shape flags, for every command that builds or runs a model. */
 import type { Command } from 'commander';
-import { parseShapeFlags, type GivenShapes, type ShapeFlag } from '../../app/build/shape-flags.ts';
+import { parseShapeFlags, type GivenShapes, type ShapeFlag } from '../../app/runtime/profiles/shape-flags.ts';
 
 const OPTIONS: readonly [ShapeFlag['flag'], string, string][] = [
   [

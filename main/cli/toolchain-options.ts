@@ -1,8 +1,12 @@
 /** The options that choose and set up TensorRT, shared by every command that runs it. */
 import { Option, type Command } from 'commander';
-import { VERBOSITIES, type LogLine, type Verbosity } from '../../app/tensorrt/log.ts';
-import { PARSER_FLAG_NAMES, PARSER_FLAGS, type ParserFlag } from '../../app/tensorrt/parser-flags.ts';
-import type { Toolchain } from '../../app/tensorrt/toolchain.ts';
+import { VERBOSITIES, type LogLine, type Verbosity } from '../../app/runtime/tensorrt/library/log.ts';
+import {
+  PARSER_FLAG_NAMES,
+  PARSER_FLAGS,
+  type ParserFlag,
+} from '../../app/runtime/tensorrt/library/parser-flags.ts';
+import type { Toolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
 import { addCustomOpOptions, readCustomOpOptions } from './custom-op-options.ts';
 import { clearProgress, paint, printable } from './terminal.ts';
 
@@ -66,7 +70,8 @@ export async function readParserOptions(command: Command): Promise<Omit<Toolchai
 /** With no TensorRT the installation is null, and a worker's first request throws `no-tensorrt`. */
 export async function readToolchainOptions(command: Command): Promise<Toolchain> {
   const { tensorrt } = command.opts<ToolchainOptions>();
-  const { defaultInstallation, installationNamed } = await import('../../app/tensorrt/find-installations.ts');
+  const { defaultInstallation, installationNamed } =
+    await import('../../app/runtime/tensorrt/installations/find-installations.ts');
   const installation = tensorrt ? installationNamed(tensorrt) : defaultInstallation();
   return { installation, ...(await readParserOptions(command)) };
 }

@@ -1,5 +1,5 @@
 import { dialog, type BrowserWindow } from 'electron';
-import type { FileRequest } from '../../app/session/contract.ts';
+import type { FileRequest } from '../../app/session/api/session.ts';
 
 /** Electron would start every dialog in Downloads; a user expects the place of the last one. */
 let lastPath: string | undefined;

@@ -1,7 +1,7 @@
 import { app, dialog, Menu, protocol, session } from 'electron';
 import { join } from 'node:path';
-import { toFailure } from '../../app/errors.ts';
-import { cacheDir } from '../../app/paths.ts';
+import { toFailure } from '../../app/base/errors.ts';
+import { cacheDir } from '../../app/base/paths.ts';
 import { parseLaunch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { isOwnPage, SCHEME } from './page-origin.ts';

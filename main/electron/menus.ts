@@ -1,5 +1,5 @@
 import type { MenuItemConstructorOptions } from 'electron';
-import type { MenuSpec } from '../../app/session/contract.ts';
+import type { MenuSpec } from '../../app/session/api/session.ts';
 
 const KEY_NAMES: Record<string, string> = { Mod: 'CommandOrControl', '+': 'Plus' };
 

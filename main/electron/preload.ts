@@ -1,5 +1,5 @@
 import { contextBridge, ipcRenderer, webUtils } from 'electron';
-import type { DesktopBridge } from '../../app/api.ts';
+import type { DesktopBridge } from '../../app/session/api/api.ts';
 import { CHANNEL } from './channel.ts';
 
 const bridge: DesktopBridge = {

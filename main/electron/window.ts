@@ -1,7 +1,7 @@
 import { BrowserWindow, dialog, Menu, nativeTheme, shell } from 'electron';
-import { distPath } from '../../app/paths.ts';
+import { distPath } from '../../app/base/paths.ts';
+import type { Host } from '../../app/session/api/host.ts';
 import { Connection } from '../../app/session/connection.ts';
-import type { Host } from '../../app/session/host.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { CHANNEL } from './channel.ts';
 import { chooseFile, confirmDiscard } from './dialogs.ts';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { AppError } from '../../app/errors.ts';
+import { AppError } from '../../app/base/errors.ts';
 import type { Connection } from '../../app/session/connection.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
@@ -99,7 +99,10 @@ function servePage(request: IncomingMessage, response: ServerResponse, token: st
 type Connect = (send: (message: string) => void) => Connection;
 
 function importProduct() {
-  return Promise.all([import('../../app/session/connection.ts'), import('../../app/session/read-ahead.ts')]);
+  return Promise.all([
+    import('../../app/session/connection.ts'),
+    import('../../app/session/document/read-ahead.ts'),
+  ]);
 }
 
 async function loadProduct({ model, prepare }: Launch): Promise<Connect> {

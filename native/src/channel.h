@@ -1,4 +1,4 @@
-// The worker's line to the main process (app/tensorrt/messages.ts). TensorRT calls back from threads of its
+// The worker's line to the main process (app/runtime/tensorrt/library/messages.ts). TensorRT calls back from threads of its
 // own while JavaScript is blocked, and may crash right after, so messages are written here, at once.
 #pragma once
 

@@ -1,4 +1,4 @@
-// One build of a parsed network: NativeBuild in app/build/worker/addon.ts.
+// One build of a parsed network: NativeBuild in app/runtime/tensorrt/worker/engine-addon.ts.
 #include <algorithm>
 #include <memory>
 #include <stdexcept>

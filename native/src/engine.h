@@ -8,7 +8,7 @@
 
 namespace trtscope {
 
-// A plan file loaded on the current GPU: NativeEngine in app/build/worker/addon.ts.
+// A plan file loaded on the current GPU: NativeEngine in app/runtime/tensorrt/worker/engine-addon.ts.
 class Engine : public Napi::ObjectWrap<Engine> {
  public:
   explicit Engine(const Napi::CallbackInfo& info);

@@ -1,4 +1,4 @@
-// An engine's IExecutionContext with its buffers: NativeExecution in app/build/worker/addon.ts.
+// An engine's IExecutionContext with its buffers: NativeExecution in app/runtime/tensorrt/worker/engine-addon.ts.
 #include <cstring>
 #include <map>
 #include <memory>

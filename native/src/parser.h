@@ -9,7 +9,7 @@
 
 namespace trtscope {
 
-// A network with its nvonnxparser::IParser: NativeParser in app/tensorrt/worker/addon.ts.
+// A network with its nvonnxparser::IParser: NativeParser in app/runtime/tensorrt/worker/addon.ts.
 class Parser : public Napi::ObjectWrap<Parser> {
  public:
   explicit Parser(const Napi::CallbackInfo& info);

@@ -44,7 +44,7 @@ inline bool isValid(const nvinfer1::Dims& dims) {
 // Null unless they are valid.
 Napi::Value fromDims(Napi::Env env, const nvinfer1::Dims& dims);
 
-// As app/onnx/data-type.ts spells it.
+// As app/model/onnx/data-type.ts spells it.
 const char* dataTypeName(nvinfer1::DataType type);
 
 }  // namespace trtscope

@@ -1,4 +1,4 @@
-import type { MenuSpec } from '../../app/session/contract.ts';
+import type { MenuSpec } from '../../app/session/api/session.ts';
 import { MENUS } from './command.ts';
 import { commandsInOrder, isEnabled } from './registry.ts';
 

@@ -1,7 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ComponentType } from 'react';
-import type { Blocker, Cause } from '../../app/check/contract.ts';
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
+import type { Blocker, Cause } from '../../app/tasks/check/result/contract.ts';
 import type { Command } from '../commands/command.ts';
 import type { ModelView } from '../stores/model-view.ts';
 import type { PanelPlace } from '../stores/panels.ts';

@@ -1,4 +1,4 @@
-import type { FileRequest } from '../../app/session/contract.ts';
+import type { FileRequest } from '../../app/session/api/session.ts';
 import { call } from '../host/client.ts';
 import { showDialog } from '../stores/dialogs.ts';
 import { useSession } from '../stores/session.ts';

@@ -1,6 +1,6 @@
 import { ArrowUp, File, Folder, FolderOpen, FolderX } from 'lucide-react';
 import { useEffect, useRef, type KeyboardEvent } from 'react';
-import type { FileRequest } from '../../app/session/contract.ts';
+import type { FileRequest } from '../../app/session/api/session.ts';
 import { Button, IconButton } from '../components/button.tsx';
 import { Dialog } from '../components/dialog.tsx';
 import { EmptyState } from '../components/empty-state.tsx';

@@ -1,4 +1,4 @@
-import type { FileRequest, FolderListing } from '../../app/session/contract.ts';
+import type { FileRequest, FolderListing } from '../../app/session/api/session.ts';
 import { compareNaturally } from '../text/natural-order.ts';
 import { baseName, folderOf } from '../text/paths.ts';
 

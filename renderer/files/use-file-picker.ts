@@ -1,6 +1,6 @@
 import { useMemo, useState } from 'react';
-import { toFailure } from '../../app/errors.ts';
-import type { FileRequest, FolderListing } from '../../app/session/contract.ts';
+import { toFailure } from '../../app/base/errors.ts';
+import type { FileRequest, FolderListing } from '../../app/session/api/session.ts';
 import { confirm } from '../components/dialog.tsx';
 import { call } from '../host/client.ts';
 import { useCall } from '../host/use-call.ts';

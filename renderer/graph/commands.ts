@@ -1,4 +1,4 @@
-import { MAIN_SCOPE } from '../../app/onnx/model-index.ts';
+import { MAIN_SCOPE } from '../../app/model/onnx/model-index.ts';
 import type { Command } from '../commands/command.ts';
 import { getPreference, setPreference } from '../stores/preferences.ts';
 import { useSelection } from '../stores/selection.ts';

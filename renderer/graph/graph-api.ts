@@ -1,6 +1,6 @@
 /** What the rest of the screen may ask of the graph. Ids are those of the model on screen. */
 import { create } from 'zustand';
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
 
 /** Some nodes to stand out, such as search hits or a trace. Everything else fades. */
 export interface Highlight {

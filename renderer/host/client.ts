@@ -1,7 +1,14 @@
-/** The screen's end of `app/api.ts`. */
+/** The screen's end of `app/session/api/api.ts`. */
 import { create } from 'zustand';
-import type { CallName, CallParams, CallResult, ClientMessage, Events, HostMessage } from '../../app/api.ts';
-import { AppError } from '../../app/errors.ts';
+import { AppError } from '../../app/base/errors.ts';
+import type {
+  CallName,
+  CallParams,
+  CallResult,
+  ClientMessage,
+  Events,
+  HostMessage,
+} from '../../app/session/api/api.ts';
 import { openTransport, type Transport } from './transport.ts';
 
 /** `refused` means that no connection was ever made; `lost`, that one was. Both keep trying. */

@@ -1,4 +1,4 @@
-import type { DesktopBridge } from '../../app/api.ts';
+import type { DesktopBridge } from '../../app/session/api/api.ts';
 
 declare global {
   interface Window {

@@ -1,6 +1,6 @@
 import { useEffect, useState } from 'react';
-import type { CallName, CallParams, CallResult } from '../../app/api.ts';
-import { toFailure, type Failure } from '../../app/errors.ts';
+import { toFailure, type Failure } from '../../app/base/errors.ts';
+import type { CallName, CallParams, CallResult } from '../../app/session/api/api.ts';
 import { call, isSuperseded } from './client.ts';
 
 /** Both are null while the answer is awaited. */

@@ -1,5 +1,5 @@
 import { FolderCheck } from 'lucide-react';
-import type { Blocker, RawParserError } from '../../app/check/contract.ts';
+import type { Blocker, RawParserError } from '../../app/tasks/check/result/contract.ts';
 import { Button, LinkButton } from '../components/button.tsx';
 import { Callout } from '../components/callout.tsx';
 import { CodeBlock } from '../components/code.tsx';

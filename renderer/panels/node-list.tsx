@@ -1,5 +1,5 @@
 import { useId } from 'react';
-import type { NodeId } from '../../app/onnx/model-index.ts';
+import type { NodeId } from '../../app/model/onnx/model-index.ts';
 import { LinkButton } from '../components/button.tsx';
 import { StatusIcon } from '../components/status.tsx';
 import { VirtualList } from '../components/virtual-list.tsx';

@@ -1,5 +1,5 @@
-import type { CheckResult } from '../../app/check/contract.ts';
-import type { NodeId } from '../../app/onnx/model-index.ts';
+import type { NodeId } from '../../app/model/onnx/model-index.ts';
+import type { CheckResult } from '../../app/tasks/check/result/contract.ts';
 import { STATUS_LOOKS, StatusIcon, type Status } from '../components/status.tsx';
 import { shownStatus } from '../stores/check.ts';
 import { formatNumber } from '../text/format.ts';

@@ -1,5 +1,5 @@
-import type { TensorId } from '../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../app/view/contract.ts';
+import type { TensorId } from '../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../app/session/api/view.ts';
 
 /** What a tensor is to its graph, in a word or two. */
 export function tensorKind(graph: ModelGraph, tensor: TensorId): string {

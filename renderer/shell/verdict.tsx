@@ -1,5 +1,5 @@
 import { Hammer } from 'lucide-react';
-import { libraryName } from '../../app/tensorrt/installation.ts';
+import { libraryName } from '../../app/runtime/tensorrt/installations/installation.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button } from '../components/button.tsx';
 import { Spinner } from '../components/progress.tsx';

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { makeModel, makeNode, tensorInfo } from '../../app/onnx/make.ts';
-import { indexModel } from '../../app/onnx/model-index.ts';
-import { modelGraph } from '../../app/view/model-graph.ts';
+import { makeModel, makeNode, tensorInfo } from '../../app/model/onnx/make.ts';
+import { indexModel } from '../../app/model/onnx/model-index.ts';
+import { modelGraph } from '../../app/session/view/model-graph.ts';
 import { carrySelection } from './carry-selection.ts';
 import { makeModelView } from './model-view.ts';
 

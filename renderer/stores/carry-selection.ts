@@ -1,6 +1,6 @@
 /** Ids hold for one revision, so what the user was looking at is found again by name in the next. */
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../app/view/contract.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../app/session/api/view.ts';
 import type { ModelView } from './model-view.ts';
 import type { Selection } from './selection-kinds.ts';
 

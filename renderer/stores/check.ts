@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import type { CheckProgress, CheckResult, CheckUpdate } from '../../app/check/contract.ts';
-import { nodeStatus, uncheckedReason } from '../../app/check/result.ts';
-import type { NodeId } from '../../app/onnx/model-index.ts';
+import type { NodeId } from '../../app/model/onnx/model-index.ts';
+import type { CheckProgress, CheckResult, CheckUpdate } from '../../app/tasks/check/result/contract.ts';
+import { nodeStatus, uncheckedReason } from '../../app/tasks/check/result/result.ts';
 import type { Status } from '../components/status.tsx';
 import { on } from '../host/client.ts';
 import { useDocument } from './document.ts';

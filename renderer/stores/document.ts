@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import { toFailure } from '../../app/errors.ts';
-import type { DocumentState, SessionEvents } from '../../app/session/contract.ts';
+import { toFailure } from '../../app/base/errors.ts';
+import type { DocumentState, SessionEvents } from '../../app/session/api/session.ts';
 import { call, isSuperseded, on } from '../host/client.ts';
 import { makeModelView, type ModelView } from './model-view.ts';
 

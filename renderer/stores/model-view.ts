@@ -1,6 +1,6 @@
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
-import type { DocumentInfo } from '../../app/session/contract.ts';
-import type { ModelGraph } from '../../app/view/contract.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
+import type { DocumentInfo } from '../../app/session/api/session.ts';
+import type { ModelGraph } from '../../app/session/api/view.ts';
 
 /** One revision of the open model, with the links that the host leaves for the screen to derive. */
 export interface ModelView {

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { Preferences } from '../../app/session/contract.ts';
+import type { Preferences } from '../../app/session/api/session.ts';
 import { call } from '../host/client.ts';
 import { showError } from './toasts.ts';
 

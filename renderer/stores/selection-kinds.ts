@@ -1,4 +1,4 @@
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
 
 export type Selection =
   | { readonly kind: 'node'; readonly id: NodeId }

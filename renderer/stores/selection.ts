@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import type { NodeId, TensorId } from '../../app/onnx/model-index.ts';
-import { useDocument } from './document.ts';
+import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
 import { carrySelection } from './carry-selection.ts';
+import { useDocument } from './document.ts';
 import type { Selection } from './selection-kinds.ts';
 
 export type { Selection };

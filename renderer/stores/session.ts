@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { SessionInfo } from '../../app/session/contract.ts';
+import type { SessionInfo } from '../../app/session/api/session.ts';
 
 interface SessionStore {
   /** Null until the host has answered `session.start`; a new object after each reconnection. */

@@ -1,9 +1,9 @@
 import { create } from 'zustand';
-import type { TensorId } from '../../app/onnx/model-index.ts';
-import type { DimensionValues, ShapeTable } from '../../app/shapes/contract.ts';
-import { formatShape as formatInferredShape } from '../../app/shapes/expr/format.ts';
-import { formatType, type InferredType } from '../../app/shapes/inferred-type.ts';
-import type { ModelGraph } from '../../app/view/contract.ts';
+import type { TensorId } from '../../app/model/onnx/model-index.ts';
+import { formatShape as formatInferredShape } from '../../app/model/shapes/expr/format.ts';
+import type { DimensionValues, ShapeTable } from '../../app/model/shapes/types/contract.ts';
+import { formatType, type InferredType } from '../../app/model/shapes/types/inferred-type.ts';
+import type { ModelGraph } from '../../app/session/api/view.ts';
 import { call, on } from '../host/client.ts';
 import { formatShape } from '../text/format.ts';
 import { onModel, useDocument } from './document.ts';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import { toFailure } from '../../app/errors.ts';
+import { toFailure } from '../../app/base/errors.ts';
 import { isSuperseded } from '../host/client.ts';
 
 export interface Toast {

@@ -1,4 +1,4 @@
-export { formatCount, formatNumber } from '../../app/counts.ts';
+export { formatCount, formatNumber } from '../../app/base/counts.ts';
 
 const BYTE_UNITS = ['B', 'kB', 'MB', 'GB', 'TB', 'PB'];
 

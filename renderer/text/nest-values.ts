@@ -1,4 +1,4 @@
-import { elementCount } from '../../app/onnx/data-type.ts';
+import { elementCount } from '../../app/model/onnx/data-type.ts';
 
 /** Row-major values in nested brackets, a row to a line. `values` may stop early, which `…` then marks. */
 export function nestValues(values: readonly string[], dims: readonly number[]): string {

@@ -1,4 +1,4 @@
-import type { CheckResult, Stage } from '../../app/check/contract.ts';
+import type { CheckResult, Stage } from '../../app/tasks/check/result/contract.ts';
 import type { Status } from '../components/status.tsx';
 import { formatCount, formatNumber } from './format.ts';
 

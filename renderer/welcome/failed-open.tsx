@@ -1,5 +1,5 @@
 import { FileX, FolderOpen, RotateCw } from 'lucide-react';
-import type { DocumentState } from '../../app/session/contract.ts';
+import type { DocumentState } from '../../app/session/api/session.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button } from '../components/button.tsx';
 import { Callout } from '../components/callout.tsx';

@@ -1,6 +1,6 @@
 import { FileBox, FolderOpen, X } from 'lucide-react';
 import { useState } from 'react';
-import type { RecentFile, Sample } from '../../app/session/contract.ts';
+import type { RecentFile, Sample } from '../../app/session/api/session.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button, IconButton } from '../components/button.tsx';
 import { Keys } from '../components/code.tsx';

@@ -16,7 +16,7 @@ import {
   step,
 } from '../setup/steps.js';
 
-/** `cacheDir` of app/paths.ts, which cannot be imported until TypeScript's loader is installed. */
+/** `cacheDir` of app/base/paths.ts, which cannot be imported until TypeScript's loader is installed. */
 function buildsFolder() {
   const base = process.env[process.platform === 'win32' ? 'LOCALAPPDATA' : 'XDG_CACHE_HOME'];
   return join(

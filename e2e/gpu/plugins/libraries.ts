@@ -2,8 +2,8 @@ import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { it } from 'node:test';
-import { formatDeclarations } from '../../../app/custom-ops/declarations-file.ts';
-import { headersFor } from '../../../app/tensorrt/headers.ts';
+import { formatDeclarations } from '../../../app/model/declarations/declarations-file.ts';
+import { headersFor } from '../../../app/runtime/tensorrt/installations/headers.ts';
 import { check, folder, installation, program, saved, shared, succeeds, trtscope } from './setting.ts';
 import { FIND, modelWith } from './stand-ins.ts';
 

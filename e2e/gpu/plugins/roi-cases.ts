@@ -2,9 +2,9 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { InferenceSession, Tensor } from 'onnxruntime-node';
-import { makeModel, makeNode, makeTensor, tensorInfo } from '../../../app/onnx/make.ts';
-import { encodeModel } from '../../../app/onnx/write-model.ts';
-import { packageRoot } from '../../../app/paths.ts';
+import { packageRoot } from '../../../app/base/paths.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../../app/model/onnx/make.ts';
+import { encodeModel } from '../../../app/model/onnx/write-model.ts';
 
 export const MAP = [2, 40, 50, 76];
 export const REGIONS = 300;

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { makeTensor, rawTensor } from '../../../app/onnx/make.ts';
-import { readNumbers, readTensorBytes } from '../../../app/onnx/tensor-data.ts';
+import { makeTensor, rawTensor } from '../../../app/model/onnx/make.ts';
+import { readNumbers, readTensorBytes } from '../../../app/model/onnx/tensor-data.ts';
 import { CASES, detector, MAP, referenceTensors, REGIONS } from './roi-cases.ts';
 import { check, folder, options, program, saved, shared, succeeds, trtscope, workerWith } from './setting.ts';
 

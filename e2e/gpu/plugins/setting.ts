@@ -4,12 +4,15 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { DEFAULT_CUSTOM_OPS } from '../../../app/custom-ops/custom-ops.ts';
-import { writeModel } from '../../../app/onnx/write-model.ts';
-import { defaultInstallation, installationAt } from '../../../app/tensorrt/find-installations.ts';
-import { makeToolchain } from '../../../app/tensorrt/toolchain.ts';
-import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
-import { runCli, runToEnd } from '../../../app/testing/run-cli.ts';
+import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import {
+  defaultInstallation,
+  installationAt,
+} from '../../../app/runtime/tensorrt/installations/find-installations.ts';
+import { makeToolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
+import { DEFAULT_CUSTOM_OPS } from '../../../app/runtime/tensorrt/plugins/custom-ops.ts';
+import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
+import { runCli, runToEnd } from '../../testing/run-cli.ts';
 
 export const { values: options } = parseArgs({
   options: {

@@ -3,16 +3,16 @@ import { once } from 'node:events';
 import { linkSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { trtscopeCommand } from '../../../app/build/command-line.ts';
-import { holdsHostCode, readPlanHeader } from '../../../app/build/engine-header.ts';
-import recorded from '../../../app/build/fixtures/classifier-fp16.json';
-import { DEFAULT_SETTINGS } from '../../../app/build/settings.ts';
-import { STAND_IN_OP } from '../../../app/custom-ops/stand-in.ts';
-import { makeModel, makeNode, tensorInfo } from '../../../app/onnx/make.ts';
-import { writeModel } from '../../../app/onnx/write-model.ts';
-import { linearLayer, slowToBuild, unbuildable, withShapeTensor } from '../../../app/testing/build-models.ts';
-import { CLI, runCli, runToEnd } from '../../../app/testing/run-cli.ts';
-import { scratchFile, scratchFolder } from '../../../app/testing/scratch.ts';
+import { makeModel, makeNode, tensorInfo } from '../../../app/model/onnx/make.ts';
+import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import { holdsHostCode, readPlanHeader } from '../../../app/runtime/tensorrt/engine/engine-header.ts';
+import recorded from '../../../app/runtime/tensorrt/engine/fixtures/classifier-fp16.json';
+import { DEFAULT_SETTINGS } from '../../../app/runtime/tensorrt/engine/settings.ts';
+import { STAND_IN_OP } from '../../../app/runtime/tensorrt/plugins/stand-in.ts';
+import { trtscopeCommand } from '../../../app/tasks/export/command-line.ts';
+import { linearLayer, slowToBuild, unbuildable, withShapeTensor } from '../../../e2e/testing/build-models.ts';
+import { CLI, runCli, runToEnd } from '../../../e2e/testing/run-cli.ts';
+import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 
 /** A folder with `model.onnx` and an earlier `out.engine`. The GPU is hidden, so that every machine answers alike. */
 async function folderWith(model, options) {

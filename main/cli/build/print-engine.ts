@@ -1,7 +1,9 @@
-import type { BuiltEngine, CompletedRun, EngineLayer, RunReport } from '../../../app/build/contract.ts';
-import { describeComparison, describeRange, formatMilliseconds } from '../../../app/build/run-text.ts';
-import { formatDims } from '../../../app/build/shape-flags.ts';
-import { nodeLabel, type ModelIndex } from '../../../app/onnx/model-index.ts';
+import { nodeLabel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
+import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
+import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
+import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
+import type { CompletedRun, RunReport } from '../../../app/tasks/run/contract.ts';
+import { describeComparison, describeRange, formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import { paint, printable } from '../terminal.ts';
 
 export function printLines(lines: readonly string[]): void {

@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { wholeNumber } from '../../../app/build/build-flags.ts';
-import type { EngineReport } from '../../../app/build/contract.ts';
-import { inspectEngine } from '../../../app/build/inspect-engine.ts';
-import { describeContent, describeEngineTensor } from '../../../app/build/run-text.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
-import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
+import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
+import type { EngineReport } from '../../../app/tasks/run/contract.ts';
+import { inspectEngine } from '../../../app/tasks/run/inspect-engine.ts';
+import { describeContent, describeEngineTensor } from '../../../app/tasks/run/run-text.ts';
 import { ExitCode } from '../exit-code.ts';
 import { interruption, paint, printable, wrap } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';

@@ -2,12 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { makeTensor } from '../../../app/onnx/make.ts';
-import { encodeModel } from '../../../app/onnx/write-model.ts';
-import { packageRoot } from '../../../app/paths.ts';
-import { f32, loop, model, op, output } from '../../../app/testing/check-kit.ts';
-import { runCli } from '../../../app/testing/run-cli.ts';
-import { scratchFile } from '../../../app/testing/scratch.ts';
+import { packageRoot } from '../../../app/base/paths.ts';
+import { makeTensor } from '../../../app/model/onnx/make.ts';
+import { encodeModel } from '../../../app/model/onnx/write-model.ts';
+import { f32, loop, model, op, output } from '../../../e2e/testing/check-kit.ts';
+import { runCli } from '../../../e2e/testing/run-cli.ts';
+import { scratchFile } from '../../../e2e/testing/scratch.ts';
 
 const file = (given) => scratchFile('model.onnx', encodeModel(given));
 const fine = model([op('y', 'Relu', 'x')], {

@@ -1,9 +1,9 @@
 /** A check as text for a terminal: the verdict, then the blockers by cause. */
-import { formatDims } from '../../../app/build/shape-flags.ts';
-import type { Cause, NodeReference, NodeStatus } from '../../../app/check/contract.ts';
-import type { CheckReport, ReportedBlocker, ReportedNode } from '../../../app/check/report.ts';
-import { formatCount, formatNumber } from '../../../app/counts.ts';
-import { releaseName, type Release } from '../../../app/tensorrt/installation.ts';
+import { formatCount, formatNumber } from '../../../app/base/counts.ts';
+import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
+import { releaseName, type Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { CheckReport, ReportedBlocker, ReportedNode } from '../../../app/tasks/check/report.ts';
+import type { Cause, NodeReference, NodeStatus } from '../../../app/tasks/check/result/contract.ts';
 import { paint, printable, wrap } from '../terminal.ts';
 
 const SHOWN_PER_CAUSE = 4;

@@ -1,10 +1,10 @@
 /** `check --html` and `--markdown`. Loaded only when one of them is given. */
 import { resolve } from 'node:path';
-import { AppError } from '../../../app/errors.ts';
-import { htmlReport, type ShapedModel } from '../../../app/extract/report/html-report.ts';
-import { markdownReport } from '../../../app/extract/report/markdown-report.ts';
-import { writeWhole } from '../../../app/files/write-whole.ts';
-import { refuseToReplace, weightFiles } from '../../../app/onnx/protect-model.ts';
+import { AppError } from '../../../app/base/errors.ts';
+import { writeWhole } from '../../../app/base/files/write-whole.ts';
+import { refuseToReplace, weightFiles } from '../../../app/model/onnx/protect-model.ts';
+import { htmlReport, type ShapedModel } from '../../../app/tasks/report/html-report.ts';
+import { markdownReport } from '../../../app/tasks/report/markdown-report.ts';
 
 export interface ReportPaths {
   readonly html?: string;

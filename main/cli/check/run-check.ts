@@ -1,10 +1,10 @@
 import { basename } from 'node:path';
 import type { Command } from 'commander';
-import type { GivenShapes } from '../../../app/build/shape-flags.ts';
-import type { Verdict } from '../../../app/check/contract.ts';
-import { AppError } from '../../../app/errors.ts';
-import type { ShapedModel } from '../../../app/extract/report/html-report.ts';
-import { TensorRTWorker } from '../../../app/tensorrt/worker-client.ts';
+import { AppError } from '../../../app/base/errors.ts';
+import type { GivenShapes } from '../../../app/runtime/profiles/shape-flags.ts';
+import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
+import type { Verdict } from '../../../app/tasks/check/result/contract.ts';
+import type { ShapedModel } from '../../../app/tasks/report/html-report.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
@@ -47,7 +47,7 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
   const signal = interruption();
   const codes = new Set<number>();
   const [{ checkFile }, { printReport }] = await Promise.all([
-    import('../../../app/check/check-file.ts'),
+    import('../../../app/tasks/check/check-file.ts'),
     import('./print-report.ts'),
   ]);
   for (const path of paths) {

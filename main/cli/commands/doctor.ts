@@ -1,7 +1,13 @@
 import type { Command } from 'commander';
-import type { Finding, LogFinding, MachineReport } from '../../../app/doctor/contract.ts';
-import { installationRows, machineRows, standingOf, type Row } from '../../../app/doctor/report-rows.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { MachineReport } from '../../../app/tasks/doctor/contract.ts';
+import type { Finding, LogFinding } from '../../../app/tasks/doctor/log/finding.ts';
+import {
+  installationRows,
+  machineRows,
+  standingOf,
+  type Row,
+} from '../../../app/tasks/doctor/report-rows.ts';
 import { ExitCode } from '../exit-code.ts';
 import { clearProgress, interruption, paint, printable, showProgress, wrap } from '../terminal.ts';
 
@@ -50,8 +56,8 @@ function formatReport(report: MachineReport): string {
 }
 
 async function explain(path: string, json: boolean | undefined): Promise<void> {
-  const { explainLog } = await import('../../../app/doctor/log/explain-log.ts');
-  const { readLog } = await import('../../../app/doctor/log/log-text.ts');
+  const { explainLog } = await import('../../../app/tasks/doctor/log/explain-log.ts');
+  const { readLog } = await import('../../../app/tasks/doctor/log/log-text.ts');
   const findings = explainLog(await readLog(path));
   if (json) console.log(JSON.stringify({ schemaVersion: 1, findings }));
   else if (findings.length > 0)
@@ -60,8 +66,8 @@ async function explain(path: string, json: boolean | undefined): Promise<void> {
 }
 
 async function examine({ tensorrt, json }: DoctorOptions): Promise<void> {
-  const { examineMachine } = await import('../../../app/doctor/examine-machine.ts');
-  const find = await import('../../../app/tensorrt/find-installations.ts');
+  const { examineMachine } = await import('../../../app/tasks/doctor/examine-machine.ts');
+  const find = await import('../../../app/runtime/tensorrt/installations/find-installations.ts');
   const inUse = tensorrt ? find.installationNamed(tensorrt) : find.defaultInstallation();
   const others = find.findInstallations().filter(({ id }) => id !== inUse?.id);
   showProgress('Loading each installation');

@@ -1,14 +1,15 @@
 import type { Command } from 'commander';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import {
   DEFAULT_RTX_VERSION,
   RTX_LICENCE_NOTICE,
   RTX_LICENCE_URL,
-} from '../../../app/tensorrt/rtx-package.ts';
+} from '../../../app/runtime/tensorrt/installations/rtx-package.ts';
 import { clearProgress, interruption, printable, showProgress } from '../terminal.ts';
 
 async function install(typed: string): Promise<void> {
-  const { installedRtx, installRtx, normalRtxVersion } = await import('../../../app/tensorrt/install-rtx.ts');
+  const { installedRtx, installRtx, normalRtxVersion } =
+    await import('../../../app/runtime/tensorrt/installations/install-rtx.ts');
   const version = normalRtxVersion(typed);
   const present = installedRtx(version);
   if (!present) process.stderr.write(`${RTX_LICENCE_NOTICE}: ${RTX_LICENCE_URL}\n`);

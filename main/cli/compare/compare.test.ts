@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
-import { changedByUpgrade } from '../../../app/compare/testing.ts';
-import { classifier } from '../../../app/samples/models.ts';
-import { encodeModel } from '../../../app/onnx/write-model.ts';
-import { mixedInstallation } from '../../../app/tensorrt/testing/installations.ts';
-import { runCli } from '../../../app/testing/run-cli.ts';
-import { scratchFile } from '../../../app/testing/scratch.ts';
+import { encodeModel } from '../../../app/model/onnx/write-model.ts';
+import { classifier } from '../../../app/session/samples/models.ts';
+import { changedByUpgrade } from '../../../e2e/testing/changed-by-upgrade.ts';
+import { mixedInstallation } from '../../../e2e/testing/installations.ts';
+import { runCli } from '../../../e2e/testing/run-cli.ts';
+import { scratchFile } from '../../../e2e/testing/scratch.ts';
 
 const compare = (model, installations, ...rest) =>
   runCli([

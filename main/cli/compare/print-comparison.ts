@@ -1,7 +1,7 @@
-import type { NodeReference } from '../../../app/check/contract.ts';
-import { CHANGE_LABELS, CHANGES, sideName, summarise } from '../../../app/compare/changes.ts';
-import type { Change, Difference, Side } from '../../../app/compare/contract.ts';
-import { groupBy } from '../../../app/group-by.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
+import type { NodeReference } from '../../../app/tasks/check/result/contract.ts';
+import { CHANGE_LABELS, CHANGES, sideName, summarise } from '../../../app/tasks/compare/changes.ts';
+import type { Change, Difference, Side } from '../../../app/tasks/compare/contract.ts';
 import { nodeText, oneLine } from '../check/print-report.ts';
 import { paint, wrap } from '../terminal.ts';
 

@@ -1,16 +1,20 @@
 import type { Command } from 'commander';
-import { nodeReference } from '../../../app/check/report.ts';
-import { countChanges } from '../../../app/compare/changes.ts';
-import { compareInstallations } from '../../../app/compare/compare-installations.ts';
-import type { Side } from '../../../app/compare/contract.ts';
-import { indexModel } from '../../../app/onnx/model-index.ts';
-import { readModel } from '../../../app/onnx/read-model.ts';
+import { indexModel } from '../../../app/model/onnx/model-index.ts';
+import { readModel } from '../../../app/model/onnx/read-model.ts';
 import {
   defaultInstallation,
   findInstallations,
   installationNamed,
-} from '../../../app/tensorrt/find-installations.ts';
-import { inReleaseOrder, whyUnusable, type Installation } from '../../../app/tensorrt/installation.ts';
+} from '../../../app/runtime/tensorrt/installations/find-installations.ts';
+import {
+  inReleaseOrder,
+  whyUnusable,
+  type Installation,
+} from '../../../app/runtime/tensorrt/installations/installation.ts';
+import { nodeReference } from '../../../app/tasks/check/report.ts';
+import { countChanges } from '../../../app/tasks/compare/changes.ts';
+import { compareInstallations } from '../../../app/tasks/compare/compare-installations.ts';
+import type { Side } from '../../../app/tasks/compare/contract.ts';
 import { EXIT_CODES, readTrialProfiles } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
 import { clearProgress, interruption, showProgress } from '../terminal.ts';

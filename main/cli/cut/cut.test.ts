@@ -9,12 +9,12 @@ import {
   makeNode as node,
   makeTensor,
   tensorInfo,
-} from '../../../app/onnx/make.ts';
-import { readModel } from '../../../app/onnx/read-model.ts';
-import { writeModel } from '../../../app/onnx/write-model.ts';
-import { classifier, detector } from '../../../app/samples/models.ts';
-import { runCli } from '../../../app/testing/run-cli.ts';
-import { scratchFolder } from '../../../app/testing/scratch.ts';
+} from '../../../app/model/onnx/make.ts';
+import { readModel } from '../../../app/model/onnx/read-model.ts';
+import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import { classifier, detector } from '../../../app/session/samples/models.ts';
+import { runCli } from '../../../e2e/testing/run-cli.ts';
+import { scratchFolder } from '../../../e2e/testing/scratch.ts';
 
 async function folderWith(model) {
   const cwd = scratchFolder();

@@ -1,7 +1,12 @@
 /** Finds the tensors and nodes that the command line names. */
-import { AppError } from '../../../app/errors.ts';
-import type { Piece } from '../../../app/extract/contract.ts';
-import { MAIN_SCOPE, nodeLabel, type ModelIndex, type TensorId } from '../../../app/onnx/model-index.ts';
+import { AppError } from '../../../app/base/errors.ts';
+import {
+  MAIN_SCOPE,
+  nodeLabel,
+  type ModelIndex,
+  type TensorId,
+} from '../../../app/model/onnx/model-index.ts';
+import type { Piece } from '../../../app/tasks/cut/contract.ts';
 
 export interface Names {
   readonly to?: readonly string[];

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { sketch } from '../../../app/fix/testing/sketch.ts';
-import { readModel } from '../../../app/onnx/read-model.ts';
-import { writeModel } from '../../../app/onnx/write-model.ts';
-import { quantisedEncoder } from '../../../app/samples/models.ts';
-import { runCli } from '../../../app/testing/run-cli.ts';
-import { scratchFile, scratchFolder } from '../../../app/testing/scratch.ts';
+import { readModel } from '../../../app/model/onnx/read-model.ts';
+import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import { quantisedEncoder } from '../../../app/session/samples/models.ts';
+import { runCli } from '../../../e2e/testing/run-cli.ts';
+import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
+import { sketch } from '../../../e2e/testing/sketch.ts';
 
 const gelu = (s) =>
   s.node('com.microsoft.FastGelu', [s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])])]);

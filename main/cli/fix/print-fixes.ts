@@ -1,8 +1,9 @@
 /** The fixes as text for a terminal, followed by the verdict on the result. */
-import { formatCount } from '../../../app/counts.ts';
-import type { FixLabel, FixStep } from '../../../app/fix/contract.ts';
-import { describeStep, LABEL_NAMES } from '../../../app/fix/proof-text.ts';
-import type { FixReport } from '../../../app/fix/report.ts';
+import { formatCount } from '../../../app/base/counts.ts';
+import type { FixStep } from '../../../app/tasks/fix/contract.ts';
+import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
+import { describeStep, LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
+import type { FixReport } from '../../../app/tasks/fix/report.ts';
 import { paragraph, printReport } from '../check/print-report.ts';
 import { paint, printable } from '../terminal.ts';
 

@@ -1,5 +1,5 @@
 /** What the node's section, the dialogs and the menu can each ask for. */
-import { declareSameOperator, type Declaration } from '../../../app/custom-ops/declaration.ts';
+import { declareSameOperator, type Declaration } from '../../../app/model/declarations/declaration.ts';
 import { confirm } from '../../components/dialog.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';

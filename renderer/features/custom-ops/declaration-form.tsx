@@ -1,8 +1,8 @@
 import { Plus } from 'lucide-react';
 import { useEffect, useMemo, useRef, useState } from 'react';
-import type { OperatorFacts } from '../../../app/custom-ops/contract.ts';
-import type { Declaration } from '../../../app/custom-ops/declaration.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { Declaration } from '../../../app/model/declarations/declaration.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { OperatorFacts } from '../../../app/tasks/plugins/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Row, Spacer, Stack } from '../../components/layout.tsx';
 import { call } from '../../host/client.ts';

@@ -1,8 +1,8 @@
 import { Download, FileCode, Trash2, Upload } from 'lucide-react';
 import { useState } from 'react';
-import type { Declaration } from '../../../app/custom-ops/declaration.ts';
-import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
-import { toFailure } from '../../../app/errors.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import type { Declaration } from '../../../app/model/declarations/declaration.ts';
+import { SHIPPED_DECLARATIONS } from '../../../app/model/declarations/shipped-declarations.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Disclosure, Row, Spacer, Stack } from '../../components/layout.tsx';

@@ -1,9 +1,13 @@
 /** A declaration's outputs as the form holds them, and what is wrong with them. */
-import { findDeclarationFaults } from '../../../app/custom-ops/check-declaration.ts';
-import { TENSORRT_TYPES, type OutputDeclaration } from '../../../app/custom-ops/declaration.ts';
-import { formatTerm } from '../../../app/custom-ops/expression.ts';
-import { ExpressionError, parseShape, type LocatedTerm } from '../../../app/custom-ops/parse-expression.ts';
-import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import { findDeclarationFaults } from '../../../app/model/declarations/check-declaration.ts';
+import { TENSORRT_TYPES, type OutputDeclaration } from '../../../app/model/declarations/declaration.ts';
+import { formatTerm } from '../../../app/model/declarations/expression.ts';
+import {
+  ExpressionError,
+  parseShape,
+  type LocatedTerm,
+} from '../../../app/model/declarations/parse-expression.ts';
+import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 
 export interface DraftOutput {
   readonly dtype: OutputDeclaration['dtype'];

@@ -1,6 +1,6 @@
-import type { OperatorFacts } from '../../../app/custom-ops/contract.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
-import { formatExpr } from '../../../app/shapes/expr/format.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import { formatExpr } from '../../../app/model/shapes/expr/format.ts';
+import type { OperatorFacts } from '../../../app/tasks/plugins/contract.ts';
 import { Disclosure } from '../../components/layout.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { inferredType, useShapes } from '../../stores/shapes.ts';

@@ -1,8 +1,8 @@
 import { FolderOpen, X } from 'lucide-react';
 import { useEffect, useState } from 'react';
-import type { PluginCreator, PluginLibrary, Plugins } from '../../../app/custom-ops/plugins.ts';
-import { toFailure } from '../../../app/errors.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { PluginCreator, PluginLibrary, Plugins } from '../../../app/runtime/tensorrt/plugins/plugins.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';

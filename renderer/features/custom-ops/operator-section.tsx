@@ -1,7 +1,7 @@
 import { FileCode, Pencil, Plug, Trash2 } from 'lucide-react';
-import { blockersOfNode } from '../../../app/check/result.ts';
-import type { Declaration } from '../../../app/custom-ops/declaration.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { Declaration } from '../../../app/model/declarations/declaration.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import { blockersOfNode } from '../../../app/tasks/check/result/result.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Row, Section, Spacer, Stack } from '../../components/layout.tsx';
 import { Badge } from '../../components/status.tsx';

@@ -1,7 +1,11 @@
 import { ArrowRight, X } from 'lucide-react';
 import { useId } from 'react';
-import type { OutputPreview } from '../../../app/custom-ops/contract.ts';
-import { TENSORRT_TYPES, typeSource, type OutputDeclaration } from '../../../app/custom-ops/declaration.ts';
+import {
+  TENSORRT_TYPES,
+  typeSource,
+  type OutputDeclaration,
+} from '../../../app/model/declarations/declaration.ts';
+import type { OutputPreview } from '../../../app/tasks/plugins/contract.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Select, TextArea } from '../../components/fields.tsx';
 import styles from './custom-ops.module.css';

@@ -1,7 +1,7 @@
 import { Hammer } from 'lucide-react';
 import { create } from 'zustand';
-import { toFailure } from '../../../app/errors.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';

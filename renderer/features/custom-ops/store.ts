@@ -1,9 +1,13 @@
 import { create } from 'zustand';
-import type { CustomOpsState } from '../../../app/custom-ops/contract.ts';
-import { findDeclaration, type Declaration, type Operator } from '../../../app/custom-ops/declaration.ts';
-import { SHIPPED_DECLARATIONS } from '../../../app/custom-ops/shipped-declarations.ts';
-import type { Installation } from '../../../app/tensorrt/installation.ts';
-import type { NodeView } from '../../../app/view/contract.ts';
+import {
+  findDeclaration,
+  type Declaration,
+  type Operator,
+} from '../../../app/model/declarations/declaration.ts';
+import { SHIPPED_DECLARATIONS } from '../../../app/model/declarations/shipped-declarations.ts';
+import type { Installation } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { NodeView } from '../../../app/session/api/view.ts';
+import type { CustomOpsState } from '../../../app/tasks/plugins/contract.ts';
 import { call, on } from '../../host/client.ts';
 import { onSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';

@@ -1,8 +1,8 @@
 import { useState } from 'react';
-import { builderFeatures, convertsToFp16 } from '../../../app/build/builder-features.ts';
-import { trtexecCommand, trtscopeCommand } from '../../../app/build/command-line.ts';
-import type { ExportForm } from '../../../app/build/contract.ts';
-import type { BuildSettings } from '../../../app/build/settings.ts';
+import { builderFeatures, convertsToFp16 } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import type { BuildSettings } from '../../../app/runtime/tensorrt/engine/settings.ts';
+import { trtexecCommand, trtscopeCommand } from '../../../app/tasks/export/command-line.ts';
+import type { ExportForm } from '../../../app/tasks/export/contract.ts';
 import { CodeBlock } from '../../components/code.tsx';
 import { Row, Stack } from '../../components/layout.tsx';
 import { Tabs } from '../../components/tabs.tsx';

@@ -1,9 +1,19 @@
 /** The form as it is typed, and its way to and from build settings. */
-import type { BuildOptions, OptionName } from '../../../app/build/build-flags.ts';
-import { builderFeatures, validateOptions, withoutRefused } from '../../../app/build/builder-features.ts';
-import type { ExportForm } from '../../../app/build/contract.ts';
-import { formatMemorySize, parseMemorySize } from '../../../app/build/memory-size.ts';
-import { engineInputName, fitProfiles } from '../../../app/build/network-inputs.ts';
+import { formatMemorySize, parseMemorySize } from '../../../app/base/memory-size.ts';
+import { needsRange, type GivenProfile } from '../../../app/runtime/profiles/profile.ts';
+import type { BuildOptions, OptionName } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import {
+  builderFeatures,
+  validateOptions,
+  withoutRefused,
+} from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import { engineInputName, fitProfiles } from '../../../app/runtime/tensorrt/engine/network-inputs.ts';
+import {
+  DEFAULT_SETTINGS,
+  isModelName,
+  type BuildSettings,
+} from '../../../app/runtime/tensorrt/engine/settings.ts';
+import type { ExportForm } from '../../../app/tasks/export/contract.ts';
 import {
   profileFields,
   readFields,
@@ -11,10 +21,8 @@ import {
   writeFields,
   type FieldProblem,
   type ProfileText,
-} from '../../../app/build/profile-fields.ts';
-import { needsRange, type GivenProfile } from '../../../app/build/profile.ts';
-import { DEFAULT_SETTINGS, isModelName, type BuildSettings } from '../../../app/build/settings.ts';
-import { parseTrtexecLine } from '../../../app/build/trtexec-line.ts';
+} from '../../../app/tasks/export/profile-fields.ts';
+import { parseTrtexecLine } from '../../../app/tasks/export/trtexec-line.ts';
 import { folderOf } from '../../text/paths.ts';
 
 export interface Draft {

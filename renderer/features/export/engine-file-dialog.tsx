@@ -1,8 +1,8 @@
 import { TriangleAlert } from 'lucide-react';
 import { useState } from 'react';
-import type { EngineReport } from '../../../app/build/contract.ts';
-import { describeContent, describeEngineTensor } from '../../../app/build/run-text.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { EngineReport } from '../../../app/tasks/run/contract.ts';
+import { describeContent, describeEngineTensor } from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';

@@ -1,8 +1,8 @@
 import { Cpu } from 'lucide-react';
 import { useId, useMemo, useState } from 'react';
-import type { EngineLayer } from '../../../app/build/contract.ts';
-import { formatMilliseconds } from '../../../app/build/run-text.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
+import { formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Properties, Section } from '../../components/layout.tsx';

@@ -1,4 +1,4 @@
-import type { FailureCause } from '../../../app/build/contract.ts';
+import type { FailureCause } from '../../../app/tasks/export/contract.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';

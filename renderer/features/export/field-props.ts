@@ -1,5 +1,5 @@
-import type { BuildOptions } from '../../../app/build/build-flags.ts';
-import type { ExportForm } from '../../../app/build/contract.ts';
+import type { BuildOptions } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import type { ExportForm } from '../../../app/tasks/export/contract.ts';
 import type { Draft, Reading } from './draft.ts';
 
 /** What each part of the form gets. */

@@ -1,7 +1,7 @@
 import { ClipboardPaste, Package } from 'lucide-react';
 import { useMemo, useRef, useState } from 'react';
-import type { ExportForm, Subject } from '../../../app/build/contract.ts';
-import { releaseName } from '../../../app/tensorrt/installation.ts';
+import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { ExportForm, Subject } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { confirm, Dialog } from '../../components/dialog.tsx';

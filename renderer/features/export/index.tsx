@@ -1,5 +1,5 @@
 import { Cpu, Package } from 'lucide-react';
-import type { DocumentState } from '../../../app/session/contract.ts';
+import type { DocumentState } from '../../../app/session/api/session.ts';
 import { Button } from '../../components/button.tsx';
 import { Banner } from '../../components/callout.tsx';
 import { Spinner } from '../../components/progress.tsx';

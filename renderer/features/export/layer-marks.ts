@@ -1,7 +1,7 @@
 /** Colours the ONNX graph by what the engine made of it. */
-import type { EngineLayer } from '../../../app/build/contract.ts';
-import { formatMilliseconds } from '../../../app/build/run-text.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
+import { formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
 
 export type LayerView = 'time' | 'precision' | 'fusion';

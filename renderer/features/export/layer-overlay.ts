@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { EngineLayer } from '../../../app/build/contract.ts';
+import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { setOverlay, useGraphMarks, type Overlay } from '../../graph/graph-api.ts';
 import { useDocument } from '../../stores/document.ts';
 import { layerOverlay, type LayerView } from './layer-marks.ts';

@@ -1,4 +1,4 @@
-import type { Cut } from '../../../app/build/contract.ts';
+import type { Cut } from '../../../app/tasks/export/contract.ts';
 import { showDialog } from '../../stores/dialogs.ts';
 import { useDocument } from '../../stores/document.ts';
 import { ExportDialog } from './export-dialog.tsx';

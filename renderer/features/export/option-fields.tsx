@@ -1,6 +1,6 @@
-import type { BuildOptions } from '../../../app/build/build-flags.ts';
-import { builderFeatures, convertsToFp16 } from '../../../app/build/builder-features.ts';
-import { DEFAULT_SETTINGS } from '../../../app/build/settings.ts';
+import type { BuildOptions } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import { builderFeatures, convertsToFp16 } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import { DEFAULT_SETTINGS } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import { Checkbox, Field, Select, TextInput } from '../../components/fields.tsx';
 import { Disclosure } from '../../components/layout.tsx';
 import styles from './export.module.css';

@@ -1,5 +1,5 @@
 import { useState } from 'react';
-import { toFailure } from '../../../app/errors.ts';
+import { toFailure } from '../../../app/base/errors.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Field, TextArea } from '../../components/fields.tsx';

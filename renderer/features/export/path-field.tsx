@@ -1,4 +1,4 @@
-import type { FileRequest } from '../../../app/session/contract.ts';
+import type { FileRequest } from '../../../app/session/api/session.ts';
 import { Button } from '../../components/button.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';
 import { Row } from '../../components/layout.tsx';

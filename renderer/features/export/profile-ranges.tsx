@@ -1,5 +1,5 @@
-import type { Profile } from '../../../app/build/profile.ts';
-import { describeRange } from '../../../app/build/run-text.ts';
+import type { Profile } from '../../../app/runtime/profiles/profile.ts';
+import { describeRange } from '../../../app/tasks/run/run-text.ts';
 
 const MOST_RANGES = 6;
 

@@ -1,10 +1,10 @@
 import { useState } from 'react';
-import type { CompletedRun } from '../../../app/build/contract.ts';
+import type { CompletedRun } from '../../../app/tasks/run/contract.ts';
 import {
   describeComparison,
   describeUnusedPrecision,
   formatMilliseconds,
-} from '../../../app/build/run-text.ts';
+} from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';

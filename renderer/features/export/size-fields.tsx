@@ -1,13 +1,13 @@
 import { Plus, Trash2 } from 'lucide-react';
 import { Fragment, useEffect, useId, useMemo, useRef, useState } from 'react';
+import { BOUNDS } from '../../../app/runtime/profiles/profile.ts';
 import {
   EMPTY_TEXT,
   profileFields,
   type FieldProblem,
   type FieldText,
   type ProfileField,
-} from '../../../app/build/profile-fields.ts';
-import { BOUNDS } from '../../../app/build/profile.ts';
+} from '../../../app/tasks/export/profile-fields.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { TextInput } from '../../components/fields.tsx';
 import { Row, Spacer, Stack } from '../../components/layout.tsx';

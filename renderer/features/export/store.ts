@@ -1,17 +1,17 @@
 /** One export at a time. It lives here, so that a build goes on while its dialog is closed. */
 import { create } from 'zustand';
-import type { Progress } from '../../../app/build/build-progress.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import type { InputFile } from '../../../app/runtime/data/input-file.ts';
+import type { Progress } from '../../../app/runtime/tensorrt/engine/build-progress.ts';
+import type { BuildSettings } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import type {
   BuiltEngine,
   ExportFailure,
   ExportForm,
   FailureCause,
-  InputFile,
-  RunReport,
   Subject,
-} from '../../../app/build/contract.ts';
-import type { BuildSettings } from '../../../app/build/settings.ts';
-import { toFailure } from '../../../app/errors.ts';
+} from '../../../app/tasks/export/contract.ts';
+import type { RunReport } from '../../../app/tasks/run/contract.ts';
 import { call, on } from '../../host/client.ts';
 import type { Draft } from './draft.ts';
 

@@ -1,6 +1,6 @@
-import { builderFeatures } from '../../../app/build/builder-features.ts';
-import { formatCapability, GPU_FAMILIES } from '../../../app/build/engine-targets.ts';
-import type { HardwareLevel } from '../../../app/build/settings.ts';
+import { builderFeatures } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import { formatCapability, GPU_FAMILIES } from '../../../app/runtime/tensorrt/engine/engine-targets.ts';
+import type { HardwareLevel } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import { Checkbox, Field, Select } from '../../components/fields.tsx';
 import { Stack } from '../../components/layout.tsx';
 import styles from './export.module.css';

@@ -1,7 +1,7 @@
 import { Bug, Package, Scissors } from 'lucide-react';
-import type { Cut } from '../../../app/build/contract.ts';
-import type { Blocker } from '../../../app/check/contract.ts';
-import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { Blocker } from '../../../app/tasks/check/result/contract.ts';
+import type { Cut } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,6 +1,6 @@
 /** From a piece to its engine with no question asked, wherever the export form's suggestions are enough. */
 import { useEffect } from 'react';
-import type { Cut } from '../../../app/build/contract.ts';
+import type { Cut } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { ProgressBar } from '../../components/progress.tsx';

@@ -1,5 +1,5 @@
 import { Package, Save } from 'lucide-react';
-import type { Cut } from '../../../app/build/contract.ts';
+import type { Cut } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
@@ -12,9 +12,9 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { formatBytes } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
 import { openExport } from '../export/open-export.tsx';
+import { useAction, useCloseOnChange } from './dialog-hooks.ts';
 import { Ports, sizeText } from './outline.tsx';
 import { announceSaved, chooseModelPath } from './save-model-file.ts';
-import { useAction, useCloseOnChange } from './dialog-hooks.ts';
 
 export function showCutDialog(model: ModelView, cut: Cut): void {
   showDialog((close) => <CutDialog model={model} cut={cut} onClose={close} />);

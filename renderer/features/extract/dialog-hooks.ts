@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from 'react';
-import { toFailure } from '../../../app/errors.ts';
+import { toFailure } from '../../../app/base/errors.ts';
 import { isSuperseded } from '../../host/client.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,4 +1,4 @@
-import type { ModelOutline, PortSummary } from '../../../app/extract/contract.ts';
+import type { ModelOutline, PortSummary } from '../../../app/tasks/cut/contract.ts';
 import { Name } from '../../panels/node-list.tsx';
 import { formatBytes, formatCount } from '../../text/format.ts';
 import styles from './extract.module.css';

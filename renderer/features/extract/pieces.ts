@@ -1,7 +1,7 @@
 /** The pieces that the screen offers to cut. Each is null where there would be nothing to cut. */
-import type { Cut } from '../../../app/build/contract.ts';
-import type { CheckResult } from '../../../app/check/contract.ts';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
+import type { Cut } from '../../../app/tasks/export/contract.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';
 

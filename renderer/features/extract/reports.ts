@@ -1,4 +1,4 @@
-import type { ReportFormat } from '../../../app/extract/contract.ts';
+import type { ReportFormat } from '../../../app/tasks/cut/contract.ts';
 import { saveFile } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,4 +1,5 @@
-import type { FixLabel, FixStep, InputShape, Offer } from '../../../app/fix/contract.ts';
+import type { FixStep, InputShape, Offer } from '../../../app/tasks/fix/contract.ts';
+import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';
 import { useCheck } from '../../stores/check.ts';

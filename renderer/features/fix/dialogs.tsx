@@ -1,10 +1,10 @@
 import { X } from 'lucide-react';
 import { useState } from 'react';
-import { parseWholeNumber } from '../../../app/build/shape-flags.ts';
-import { toFailure } from '../../../app/errors.ts';
-import type { FixLabel } from '../../../app/fix/contract.ts';
-import { dimName, isSize } from '../../../app/shapes/inferred-type.ts';
-import type { TensorView } from '../../../app/view/contract.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import { dimName, isSize } from '../../../app/model/shapes/types/inferred-type.ts';
+import { parseWholeNumber } from '../../../app/runtime/profiles/shape-flags.ts';
+import type { TensorView } from '../../../app/session/api/view.ts';
+import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';

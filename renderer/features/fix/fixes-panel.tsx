@@ -1,5 +1,5 @@
 import { Save, WandSparkles } from 'lucide-react';
-import type { Obstruction } from '../../../app/fix/contract.ts';
+import type { Obstruction } from '../../../app/tasks/fix/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { Row, Section, Spacer, Stack } from '../../components/layout.tsx';

@@ -1,5 +1,5 @@
-import type { FixLabel } from '../../../app/fix/contract.ts';
-import { LABEL_NAMES } from '../../../app/fix/proof-text.ts';
+import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
+import { LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
 import { Badge } from '../../components/status.tsx';
 
 const MEANINGS: Readonly<Record<FixLabel, string>> = {

@@ -1,6 +1,6 @@
 /** The fix, where the user meets the problem: on a blocker and on a cause. */
 import { Eye, Link, WandSparkles } from 'lucide-react';
-import type { Blocker, Cause } from '../../../app/check/contract.ts';
+import type { Blocker, Cause } from '../../../app/tasks/check/result/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { useCheck } from '../../stores/check.ts';
 import { showError } from '../../stores/toasts.ts';

@@ -1,6 +1,6 @@
 import { Eye, WandSparkles } from 'lucide-react';
 import { useEffect, useRef, useState } from 'react';
-import type { Offer } from '../../../app/fix/contract.ts';
+import type { Offer } from '../../../app/tasks/fix/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Checkbox } from '../../components/fields.tsx';
 import { Row } from '../../components/layout.tsx';

@@ -1,7 +1,7 @@
 /** What a fix would change: on the graph, in its card, and in the inspector. */
-import type { Preview } from '../../../app/fix/contract.ts';
-import { groupBy } from '../../../app/group-by.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
+import type { Preview } from '../../../app/model/edit/change.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { Properties, Section } from '../../components/layout.tsx';
 import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,6 +1,7 @@
 import { Undo2 } from 'lucide-react';
-import type { FixStep, Trial } from '../../../app/fix/contract.ts';
-import { describeStep, formatCosine, formatDifference } from '../../../app/fix/proof-text.ts';
+import type { FixStep } from '../../../app/tasks/fix/contract.ts';
+import { describeStep, formatCosine, formatDifference } from '../../../app/tasks/fix/proof-text.ts';
+import type { Trial } from '../../../app/tasks/fix/proof/proof.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Row, Spacer, Stack, Table } from '../../components/layout.tsx';
 import { ToneIcon } from '../../components/status.tsx';

@@ -1,5 +1,5 @@
 import { create } from 'zustand';
-import type { FixHistory, FixStep, InputFiles, Offer, Offers } from '../../../app/fix/contract.ts';
+import type { FixHistory, FixStep, InputFiles, Offer, Offers } from '../../../app/tasks/fix/contract.ts';
 import { call, on } from '../../host/client.ts';
 import { onCheck } from '../../stores/check.ts';
 import { onModel, useDocument } from '../../stores/document.ts';

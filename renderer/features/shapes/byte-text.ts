@@ -1,4 +1,4 @@
-import { byteRange, type InferredType } from '../../../app/shapes/inferred-type.ts';
+import { byteRange, type InferredType } from '../../../app/model/shapes/types/inferred-type.ts';
 import { formatBytes } from '../../text/format.ts';
 
 /** The most that a tensor takes; null while an open dimension leaves that without limit. */

@@ -1,4 +1,4 @@
-import type { ShapeConflict } from '../../../app/shapes/contract.ts';
+import type { ShapeConflict } from '../../../app/model/shapes/types/contract.ts';
 import { Callout } from '../../components/callout.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';

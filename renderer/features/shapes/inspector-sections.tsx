@@ -1,5 +1,5 @@
-import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
-import { formatElement, type InferredType } from '../../../app/shapes/inferred-type.ts';
+import type { NodeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import { formatElement, type InferredType } from '../../../app/model/shapes/types/inferred-type.ts';
 import { LinkButton } from '../../components/button.tsx';
 import { Properties, Section } from '../../components/layout.tsx';
 import { useCall } from '../../host/use-call.ts';

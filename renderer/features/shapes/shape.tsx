@@ -1,7 +1,7 @@
 import { Fragment } from 'react';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
-import { sizesOf, type Expr, type SizeSymbol } from '../../../app/shapes/expr/expr.ts';
-import { formatDim } from '../../../app/shapes/expr/format.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import { sizesOf, type Expr, type SizeSymbol } from '../../../app/model/shapes/expr/expr.ts';
+import { formatDim } from '../../../app/model/shapes/expr/format.ts';
 import { LinkButton } from '../../components/button.tsx';
 import { NameLink } from '../../panels/node-list.tsx';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';

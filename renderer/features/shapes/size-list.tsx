@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
-import { fromAtom, type SizeSymbol } from '../../../app/shapes/expr/expr.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import { fromAtom, type SizeSymbol } from '../../../app/model/shapes/expr/expr.ts';
 import { LinkButton } from '../../components/button.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { Dimension, NodeLink } from './shape.tsx';

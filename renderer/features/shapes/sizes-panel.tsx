@@ -1,6 +1,6 @@
 import { useMemo } from 'react';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
-import type { OpenDimension, ShapeTable } from '../../../app/shapes/contract.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { OpenDimension, ShapeTable } from '../../../app/model/shapes/types/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';

@@ -1,6 +1,6 @@
 /** What the user has typed for each open dimension. The values that can be read are pinned. */
 import { create } from 'zustand';
-import type { OpenDimension } from '../../../app/shapes/contract.ts';
+import type { OpenDimension } from '../../../app/model/shapes/types/contract.ts';
 import { pinDimensions, useShapes } from '../../stores/shapes.ts';
 
 /** TensorRT's limit on one dimension. */

@@ -1,11 +1,11 @@
 import { useEffect, useRef, useState } from 'react';
-import { toFailure } from '../../../app/errors.ts';
-import { isRelease, releaseName } from '../../../app/tensorrt/installation.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import { isRelease, releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import {
   DEFAULT_RTX_VERSION,
   RTX_LICENCE_NOTICE,
   RTX_LICENCE_URL,
-} from '../../../app/tensorrt/rtx-package.ts';
+} from '../../../app/runtime/tensorrt/installations/rtx-package.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';

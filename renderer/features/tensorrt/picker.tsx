@@ -6,15 +6,15 @@ import {
   SlidersHorizontal,
   Stethoscope,
 } from 'lucide-react';
+import { typingArguments } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
 import {
   inReleaseOrder,
   releaseName,
   SOURCE_NAMES,
   whyUnusable,
   type Installation,
-} from '../../../app/tensorrt/installation.ts';
-import { typingArguments } from '../../../app/build/builder-features.ts';
-import { parserFlagArguments } from '../../../app/tensorrt/parser-flags.ts';
+} from '../../../app/runtime/tensorrt/installations/installation.ts';
+import { parserFlagArguments } from '../../../app/runtime/tensorrt/library/parser-flags.ts';
 import { findCommand, isEnabled, runCommand } from '../../commands/registry.ts';
 import { MenuButton, type MenuItem } from '../../components/menu.tsx';
 import { Badge, ToneIcon } from '../../components/status.tsx';

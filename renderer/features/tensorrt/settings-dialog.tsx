@@ -1,8 +1,8 @@
-import { builderFeatures } from '../../../app/build/builder-features.ts';
-import { has, productName } from '../../../app/tensorrt/installation.ts';
-import type { Verbosity } from '../../../app/tensorrt/log.ts';
-import { PARSER_FLAG_NAMES, PARSER_FLAGS } from '../../../app/tensorrt/parser-flags.ts';
-import type { ToolchainOptions } from '../../../app/tensorrt/contract.ts';
+import { builderFeatures } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import { has, productName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { Verbosity } from '../../../app/runtime/tensorrt/library/log.ts';
+import { PARSER_FLAG_NAMES, PARSER_FLAGS } from '../../../app/runtime/tensorrt/library/parser-flags.ts';
+import type { ToolchainOptions } from '../../../app/session/api/tensorrt.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Field, Select, Switch } from '../../components/fields.tsx';

@@ -1,6 +1,6 @@
 import { create } from 'zustand';
-import type { ToolchainView } from '../../../app/tensorrt/contract.ts';
-import type { Installation } from '../../../app/tensorrt/installation.ts';
+import type { Installation } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { ToolchainView } from '../../../app/session/api/tensorrt.ts';
 import { call, on } from '../../host/client.ts';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';

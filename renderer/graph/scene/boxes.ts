@@ -1,6 +1,6 @@
 /** Decides which boxes a scope is drawn with, and which box stands for each node. */
-import type { NodeId, ScopeId, TensorId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import type { NodeId, ScopeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 import { isStandard } from './families.ts';
 import { nameGroupsOf, type NameGroup } from './name-groups.ts';
 import { findShapeArithmetic } from './shape-arithmetic.ts';

@@ -1,6 +1,6 @@
 /** What is written in a box, and how large that makes it. The page, the canvas and an export all draw this. */
-import type { ScopeId, TensorId } from '../../../app/onnx/model-index.ts';
-import type { NodeView, TensorView } from '../../../app/view/contract.ts';
+import type { ScopeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { NodeView, TensorView } from '../../../app/session/api/view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Boxes } from './boxes.ts';
 import { familyOf, isStandard, type Family } from './families.ts';

@@ -1,8 +1,12 @@
 /** The shape that is written under a box, fitted into the room that the layout left. */
-import type { TensorId } from '../../../app/onnx/model-index.ts';
-import { formatExpr } from '../../../app/shapes/expr/format.ts';
-import { formatElement, formatType, type InferredType } from '../../../app/shapes/inferred-type.ts';
-import type { TensorView } from '../../../app/view/contract.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import { formatExpr } from '../../../app/model/shapes/expr/format.ts';
+import {
+  formatElement,
+  formatType,
+  type InferredType,
+} from '../../../app/model/shapes/types/inferred-type.ts';
+import type { TensorView } from '../../../app/session/api/view.ts';
 import { isLanePoint, placeOf } from '../../layout/queries.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Drawing } from './scene.ts';

@@ -1,5 +1,5 @@
 /** What the selection and a highlight mean for boxes and links. */
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { isLanePoint } from '../../layout/queries.ts';
 import type { Selection } from '../../stores/selection-kinds.ts';
 import type { Drawing, Scene } from './scene.ts';

@@ -1,6 +1,6 @@
 /** Operators that do alike things share a colour. */
-import { isStandardDomain } from '../../../app/onnx/attributes.ts';
-import type { NodeView } from '../../../app/view/contract.ts';
+import { isStandardDomain } from '../../../app/model/onnx/attributes.ts';
+import type { NodeView } from '../../../app/session/api/view.ts';
 
 export const FAMILY_LABELS = {
   layer: 'Convolution, matrix product',

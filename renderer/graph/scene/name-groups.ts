@@ -1,6 +1,6 @@
 /** The tree that node names spell out: `/encoder/layer.0/attention/MatMul` is in three nested groups. */
-import type { NodeId, ScopeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import type { NodeId, ScopeId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 
 export interface NameGroup {
   readonly id: number;

@@ -7,10 +7,10 @@ import {
   makeNode,
   makeTensor,
   tensorInfo,
-} from '../../../app/onnx/make.ts';
-import { indexModel } from '../../../app/onnx/model-index.ts';
-import { inferShapes } from '../../../app/shapes/infer.ts';
-import { modelGraph } from '../../../app/view/model-graph.ts';
+} from '../../../app/model/onnx/make.ts';
+import { indexModel } from '../../../app/model/onnx/model-index.ts';
+import { inferShapes } from '../../../app/model/shapes/infer.ts';
+import { modelGraph } from '../../../app/session/view/model-graph.ts';
 import { transformerModel } from '../../../bench/viewer/made-models.ts';
 import { layOut } from '../../layout/lay-out.ts';
 import { cardOf } from './cards.ts';

@@ -1,6 +1,6 @@
 /** One scope of a model as boxes and edges, ready to be laid out. */
-import type { TensorId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
 import type { Layout, LayoutInput } from '../../layout/contract.ts';
 import { chooseBoxes, readsOf, type Boxes, type SceneOptions } from './boxes.ts';
 import { cardHeight, cardOf, cardWidth, type Card } from './cards.ts';

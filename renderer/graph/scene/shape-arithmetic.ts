@@ -1,5 +1,5 @@
 /** Finds the nodes that only compute sizes. In a transformer exported with open dimensions they are a third. */
-import type { ModelGraph, ScopeView } from '../../../app/view/contract.ts';
+import type { ModelGraph, ScopeView } from '../../../app/session/api/view.ts';
 import { isStandard } from './families.ts';
 
 const ON_SIZES = new Set(

@@ -1,6 +1,6 @@
 /** The verdict, or a feature's overlay, worked out for each box. */
-import type { NodeId, ScopeId, TensorId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import type { NodeId, ScopeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 import type { Status } from '../../components/status.tsx';
 import type { Overlay } from '../graph-api.ts';
 import type { Drawing } from './scene.ts';

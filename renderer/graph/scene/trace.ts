@@ -1,5 +1,5 @@
-import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import type { NodeId, TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
 import type { Selection } from '../../stores/selection-kinds.ts';
 import { readsOf } from './boxes.ts';
 

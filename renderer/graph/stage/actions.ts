@@ -1,5 +1,5 @@
 /** What a click, a key or a menu does to a box. */
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { rowAt, verticesIn } from '../../layout/queries.ts';
 import { nodeName } from '../../stores/model-view.ts';
 import { select, useSelection } from '../../stores/selection.ts';

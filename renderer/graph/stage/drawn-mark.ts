@@ -1,4 +1,4 @@
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
 
 const marked = new WeakSet<ModelGraph>();
 

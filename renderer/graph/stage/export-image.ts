@@ -1,4 +1,4 @@
-import { AppError } from '../../../app/errors.ts';
+import { AppError } from '../../../app/base/errors.ts';
 import { saveFile } from '../../files/choose-file.tsx';
 import { useDocument } from '../../stores/document.ts';
 import { replaceExtension } from '../../text/paths.ts';

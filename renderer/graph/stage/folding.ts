@@ -1,4 +1,4 @@
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { select, useSelection } from '../../stores/selection.ts';
 import { boxesOfSelection } from '../scene/emphasis.ts';
 import { isWithin, lineage, nameGroupsOf, nodesOfGroup, type NameGroup } from '../scene/name-groups.ts';

@@ -1,6 +1,6 @@
 /** Keeps the picture up to date. Verdicts, shapes and the selection change colours and words, never places. */
-import type { CheckResult } from '../../../app/check/contract.ts';
-import type { ShapeTable } from '../../../app/shapes/contract.ts';
+import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
+import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
 import { shownStatus, useCheck } from '../../stores/check.ts';
 import type { Selection } from '../../stores/selection-kinds.ts';
 import { useSelection } from '../../stores/selection.ts';

@@ -1,7 +1,7 @@
 /** Lays the graph out again whenever the model, the scope or the folding changes. */
-import { toFailure } from '../../../app/errors.ts';
-import { MAIN_SCOPE, type ScopeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import { toFailure } from '../../../app/base/errors.ts';
+import { MAIN_SCOPE, type ScopeId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
 import { LayoutThread } from '../../layout/layout-thread.ts';
 import { scopeKey } from '../../stores/carry-selection.ts';
 import { useDocument } from '../../stores/document.ts';

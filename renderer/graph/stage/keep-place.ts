@@ -1,5 +1,5 @@
 /** Decides where the view stands in a new drawing. */
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { boundsOfVertex, inflate, rowAt, verticesIn } from '../../layout/queries.ts';
 import { matchNodes } from '../../stores/carry-selection.ts';
 import { useSelection } from '../../stores/selection.ts';

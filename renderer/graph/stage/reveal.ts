@@ -1,5 +1,5 @@
 /** Carries out requests to bring something into view. */
-import { MAIN_SCOPE, type NodeId, type ScopeId, type TensorId } from '../../../app/onnx/model-index.ts';
+import { MAIN_SCOPE, type NodeId, type ScopeId, type TensorId } from '../../../app/model/onnx/model-index.ts';
 import { boundsOfVertex, boundsOfVertices, contains, inflate } from '../../layout/queries.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,6 +1,6 @@
 /** Entering and leaving bodies and functions. */
-import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, NodeView } from '../../../app/view/contract.ts';
+import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 import { select, selectNode } from '../../stores/selection.ts';
 import { useStage } from './stage.ts';
 

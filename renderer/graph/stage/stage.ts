@@ -1,6 +1,6 @@
 /** What the graph shows, and what it has been asked to show. */
 import { create } from 'zustand';
-import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/onnx/model-index.ts';
+import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/model/onnx/model-index.ts';
 import { useDocument } from '../../stores/document.ts';
 import { getPreference } from '../../stores/preferences.ts';
 import type { Picture } from '../paint/picture.ts';

@@ -1,4 +1,4 @@
-import type { Blocker, Warning } from '../../../app/check/contract.ts';
+import type { Blocker, Warning } from '../../../app/tasks/check/result/contract.ts';
 import { Callout } from '../../components/callout.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { Advice, BlockerAdvice, BlockerEvidence } from '../blocker-details.tsx';

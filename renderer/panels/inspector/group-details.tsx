@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../../app/model/onnx/model-index.ts';
 import { Row } from '../../components/layout.tsx';
 import { contributions } from '../../features/registry.ts';
 import { Slot } from '../../features/slot.tsx';

@@ -1,7 +1,7 @@
-import type { UncheckedReason } from '../../../app/check/contract.ts';
-import { blockersOfNode, uncheckedReason } from '../../../app/check/result.ts';
-import type { NodeId, ScopeId } from '../../../app/onnx/model-index.ts';
-import type { NodeDetails as Details, SourceFrame } from '../../../app/view/contract.ts';
+import type { NodeId, ScopeId } from '../../../app/model/onnx/model-index.ts';
+import type { NodeDetails as Details, SourceFrame } from '../../../app/session/api/view.ts';
+import type { UncheckedReason } from '../../../app/tasks/check/result/contract.ts';
+import { blockersOfNode, uncheckedReason } from '../../../app/tasks/check/result/result.ts';
 import { LinkButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';

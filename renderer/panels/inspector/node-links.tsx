@@ -1,5 +1,5 @@
 import { useId, useState } from 'react';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import { Section } from '../../components/layout.tsx';
 import { VirtualList } from '../../components/virtual-list.tsx';
 import type { ModelView } from '../../stores/model-view.ts';

@@ -1,6 +1,6 @@
-import type { CheckResult } from '../../../app/check/contract.ts';
-import { tensorrtType } from '../../../app/check/result.ts';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
+import { tensorrtType } from '../../../app/tasks/check/result/result.ts';
 import { Callout } from '../../components/callout.tsx';
 import { Properties, Row, Section } from '../../components/layout.tsx';
 import { contributions } from '../../features/registry.ts';

@@ -1,6 +1,6 @@
 import { useState } from 'react';
-import { tensorrtType } from '../../../app/check/result.ts';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import { tensorrtType } from '../../../app/tasks/check/result/result.ts';
 import { LinkButton } from '../../components/button.tsx';
 import { Section } from '../../components/layout.tsx';
 import { useCheck } from '../../stores/check.ts';

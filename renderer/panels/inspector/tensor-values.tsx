@@ -1,5 +1,5 @@
-import type { TensorId } from '../../../app/onnx/model-index.ts';
-import type { WeightStatistics } from '../../../app/view/contract.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { WeightStatistics } from '../../../app/session/api/view.ts';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Properties, Section } from '../../components/layout.tsx';

@@ -1,5 +1,5 @@
-import type { TensorRTType } from '../../../app/check/contract.ts';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import type { TensorRTType } from '../../../app/tasks/check/result/contract.ts';
 import { Shape } from '../../features/shapes/shape.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { inferredType, typeText, useShapes } from '../../stores/shapes.ts';

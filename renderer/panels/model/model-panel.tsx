@@ -1,7 +1,7 @@
 import { useMemo } from 'react';
-import { groupBy } from '../../../app/group-by.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph, NodeView, ModelSummary } from '../../../app/view/contract.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph, NodeView, ModelSummary } from '../../../app/session/api/view.ts';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Disclosure, Properties, Section, Spacer } from '../../components/layout.tsx';

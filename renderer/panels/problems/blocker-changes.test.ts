@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { FIRST_UNCHECKED, SUPPORTED, UNSUPPORTED } from '../../../app/check/result.ts';
+import { FIRST_UNCHECKED, SUPPORTED, UNSUPPORTED } from '../../../app/tasks/check/result/result.ts';
 import { compareBlockers } from './blocker-changes.ts';
 
 /** `nodes` gives each name `ok`, `unchecked`, or the stage that refused it. */

@@ -1,6 +1,6 @@
-import type { CheckResult } from '../../../app/check/contract.ts';
-import { nodeStatus } from '../../../app/check/result.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
+import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
+import { nodeStatus } from '../../../app/tasks/check/result/result.ts';
 import { matchNodes, nodeKey, tensorKey } from '../../stores/carry-selection.ts';
 import { nodeName } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';

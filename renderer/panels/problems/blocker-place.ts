@@ -1,4 +1,4 @@
-import type { Blocker } from '../../../app/check/contract.ts';
+import type { Blocker } from '../../../app/tasks/check/result/contract.ts';
 import type { Selection } from '../../stores/selection.ts';
 
 /** Where a blocker shows on the graph, if anywhere. */

@@ -1,5 +1,5 @@
 import { useMemo } from 'react';
-import type { Blocker, Cause, CheckResult } from '../../../app/check/contract.ts';
+import type { Blocker, Cause, CheckResult } from '../../../app/tasks/check/result/contract.ts';
 import { LinkButton } from '../../components/button.tsx';
 import { Disclosure, Row, Stack } from '../../components/layout.tsx';
 import { ToneIcon } from '../../components/status.tsx';

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { create } from 'zustand';
-import { groupBy } from '../../../app/group-by.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Section, Stack } from '../../components/layout.tsx';
 import { ToneIcon, type Tone } from '../../components/status.tsx';

@@ -1,8 +1,8 @@
 import { ChevronDown, ChevronUp, Unplug } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { CheckResult, UncheckedReason, Warning } from '../../../app/check/contract.ts';
-import { uncheckedReason } from '../../../app/check/result.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { CheckResult, UncheckedReason, Warning } from '../../../app/tasks/check/result/contract.ts';
+import { uncheckedReason } from '../../../app/tasks/check/result/result.ts';
 import { IconButton, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Properties, Section, Spacer } from '../../components/layout.tsx';

@@ -1,7 +1,7 @@
 import { Hammer } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { CheckResult, TrialInput } from '../../../app/check/contract.ts';
-import { libraryName } from '../../../app/tensorrt/installation.ts';
+import { libraryName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { CheckResult, TrialInput } from '../../../app/tasks/check/result/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';

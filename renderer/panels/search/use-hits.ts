@@ -1,5 +1,5 @@
 import { useEffect, useMemo, useState } from 'react';
-import type { NodeId, TensorId } from '../../../app/onnx/model-index.ts';
+import type { NodeId, TensorId } from '../../../app/model/onnx/model-index.ts';
 import { shownStatus, useCheck } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import type { Selection } from '../../stores/selection.ts';

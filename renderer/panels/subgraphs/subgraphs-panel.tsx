@@ -1,9 +1,9 @@
 import { Network } from 'lucide-react';
 import { useMemo, useState } from 'react';
-import type { CheckResult } from '../../../app/check/contract.ts';
-import { groupBy } from '../../../app/group-by.ts';
-import type { NodeId } from '../../../app/onnx/model-index.ts';
-import type { ModelGraph } from '../../../app/view/contract.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
+import type { NodeId } from '../../../app/model/onnx/model-index.ts';
+import type { ModelGraph } from '../../../app/session/api/view.ts';
+import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Stack } from '../../components/layout.tsx';
 import { STATUS_LOOKS, StatusIcon, type Status } from '../../components/status.tsx';

@@ -1,6 +1,6 @@
 import { ArrowDown, ArrowUp } from 'lucide-react';
 import { useMemo, type ReactNode } from 'react';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import { StatusIcon } from '../../components/status.tsx';
 import { rowAfterKey, useVirtualRows } from '../../components/virtual-list.tsx';
 import { byteText } from '../../features/shapes/byte-text.ts';

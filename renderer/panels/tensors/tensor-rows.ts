@@ -1,8 +1,8 @@
-import type { CheckResult, TensorRTType } from '../../../app/check/contract.ts';
-import { tensorrtType } from '../../../app/check/result.ts';
-import type { TensorId } from '../../../app/onnx/model-index.ts';
-import type { ShapeTable } from '../../../app/shapes/contract.ts';
-import { reportShape } from '../../../app/shapes/expr/format.ts';
+import type { TensorId } from '../../../app/model/onnx/model-index.ts';
+import { reportShape } from '../../../app/model/shapes/expr/format.ts';
+import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
+import type { CheckResult, TensorRTType } from '../../../app/tasks/check/result/contract.ts';
+import { tensorrtType } from '../../../app/tasks/check/result/result.ts';
 import { mostBytes } from '../../features/shapes/byte-text.ts';
 import { shownStatus } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';

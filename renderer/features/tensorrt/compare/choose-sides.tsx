@@ -1,6 +1,6 @@
 import { Plus, X } from 'lucide-react';
-import { sideName } from '../../../../app/compare/changes.ts';
-import type { Installation } from '../../../../app/tensorrt/installation.ts';
+import type { Installation } from '../../../../app/runtime/tensorrt/installations/installation.ts';
+import { sideName } from '../../../../app/tasks/compare/changes.ts';
 import { Button, IconButton } from '../../../components/button.tsx';
 import { Checkbox, Select } from '../../../components/fields.tsx';
 import { Row, Spacer, Stack } from '../../../components/layout.tsx';

@@ -1,8 +1,8 @@
 import { Download, GitCompareArrows } from 'lucide-react';
 import { useEffect } from 'react';
-import { CHANGE_LABELS, sideName, summarise } from '../../../../app/compare/changes.ts';
-import type { Comparison, Side } from '../../../../app/compare/contract.ts';
-import { inReleaseOrder, whyUnusable } from '../../../../app/tensorrt/installation.ts';
+import { inReleaseOrder, whyUnusable } from '../../../../app/runtime/tensorrt/installations/installation.ts';
+import { CHANGE_LABELS, sideName, summarise } from '../../../../app/tasks/compare/changes.ts';
+import type { Comparison, Side } from '../../../../app/tasks/compare/contract.ts';
 import { runCommand } from '../../../commands/registry.ts';
 import { Button, LinkButton } from '../../../components/button.tsx';
 import { Callout } from '../../../components/callout.tsx';

@@ -1,5 +1,5 @@
-import { CHANGE_LABELS, sideName } from '../../../../app/compare/changes.ts';
-import type { NodeId } from '../../../../app/onnx/model-index.ts';
+import type { NodeId } from '../../../../app/model/onnx/model-index.ts';
+import { CHANGE_LABELS, sideName } from '../../../../app/tasks/compare/changes.ts';
 import { CodeBlock } from '../../../components/code.tsx';
 import { Row, Section, Spacer, Stack } from '../../../components/layout.tsx';
 import { StatusBadge } from '../../../components/status.tsx';

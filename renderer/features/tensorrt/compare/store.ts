@@ -1,7 +1,7 @@
 import { create } from 'zustand';
-import { CHANGE_LABELS, CHANGES, countChanges, sideName } from '../../../../app/compare/changes.ts';
-import type { Change, Comparison } from '../../../../app/compare/contract.ts';
-import { toFailure } from '../../../../app/errors.ts';
+import { toFailure } from '../../../../app/base/errors.ts';
+import { CHANGE_LABELS, CHANGES, countChanges, sideName } from '../../../../app/tasks/compare/changes.ts';
+import type { Change, Comparison } from '../../../../app/tasks/compare/contract.ts';
 import { setOverlay, useGraphMarks, type Overlay } from '../../../graph/graph-api.ts';
 import { call, isSuperseded, on } from '../../../host/client.ts';
 import { onModel } from '../../../stores/document.ts';

@@ -1,4 +1,4 @@
-import type { Finding, LogFinding } from '../../../../app/doctor/contract.ts';
+import type { Finding, LogFinding } from '../../../../app/tasks/doctor/log/finding.ts';
 import { Callout } from '../../../components/callout.tsx';
 import { Stack } from '../../../components/layout.tsx';
 import styles from '../tensorrt.module.css';

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import type { InstallationReport, MachineReport } from '../../../../app/doctor/contract.ts';
+import { releaseName } from '../../../../app/runtime/tensorrt/installations/installation.ts';
+import type { InstallationReport, MachineReport } from '../../../../app/tasks/doctor/contract.ts';
 import {
   installationRows,
   machineRows,
   standingOf,
   type Row as FactRow,
-} from '../../../../app/doctor/report-rows.ts';
-import { releaseName } from '../../../../app/tensorrt/installation.ts';
+} from '../../../../app/tasks/doctor/report-rows.ts';
 import { Button } from '../../../components/button.tsx';
 import { Callout } from '../../../components/callout.tsx';
 import { EmptyState } from '../../../components/empty-state.tsx';

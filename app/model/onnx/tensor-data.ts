@@ -1,0 +1,112 @@
+/** Reads a tensor's elements, wherever and however they are stored. Throws an `AppError` when they cannot be had. */
+import { closeSync, openSync, readSync } from 'node:fs';
+import { AppError } from '../../base/errors.ts';
+import { describeFileError } from '../../base/files/file-error.ts';
+import { bitsPerElement, byteSize, elementCount } from './data-type.ts';
+import { externalRange } from './external-data.ts';
+import { ModelFileError } from './file-fault.ts';
+import { assertUnchanged } from './file-stamp.ts';
+import type { DataField, FileRange, Tensor } from './model.ts';
+import { decodeBigInts, decodeNumbers, packCodes } from './number-formats.ts';
+
+/** The most that one `readSync` takes is just under 2 GiB. */
+const READ_BYTES = 2 ** 30;
+
+export function isVarintField(field: DataField): boolean {
+  return field === 'int32' || field === 'int64' || field === 'uint64';
+}
+
+/** Where on disk the payload lies; null when it is in memory. */
+export function payloadRange(tensor: Tensor): FileRange | null {
+  const { storage } = tensor;
+  if (storage.kind === 'file') {
+    assertUnchanged(storage.path, storage.stamp);
+    return storage;
+  }
+  if (storage.kind !== 'external') return null;
+  const range = externalRange(tensor, storage);
+  if ('rule' in range) throw new ModelFileError(range);
+  return range;
+}
+
+export function readRange({ path, offset, length }: FileRange): Uint8Array {
+  let descriptor: number | undefined;
+  try {
+    descriptor = openSync(path, 'r');
+    const bytes = new Uint8Array(length);
+    for (let done = 0; done < length;) {
+      const count = readSync(descriptor, bytes, done, Math.min(length - done, READ_BYTES), offset + done);
+      if (count === 0) throw new AppError('model-changed', `${path} has become shorter since it was opened.`);
+      done += count;
+    }
+    return bytes;
+  } catch (error) {
+    throw describeFileError(error, 'read', path);
+  } finally {
+    if (descriptor !== undefined) closeSync(descriptor);
+  }
+}
+
+/** The payload as it is stored, with the field that it belongs in. */
+export function readPayload(tensor: Tensor): { field: DataField; bytes: Uint8Array } {
+  const { storage } = tensor;
+  if (storage.kind === 'memory') return storage;
+  const range = payloadRange(tensor);
+  if (!range) throw new AppError('not-numeric', `The tensor "${tensor.name}" holds strings, not numbers.`);
+  return { field: storage.kind === 'file' ? storage.field : 'raw', bytes: readRange(range) };
+}
+
+/** The elements as `raw_data` would hold them. Do not write to the result: it may be the model's own. */
+export function readTensorBytes(tensor: Tensor): Uint8Array {
+  const { field, bytes } = readPayload(tensor);
+  const needed = byteSize(tensor.dtype, tensor.dims);
+  // Each varint takes a byte at least and gives eight at most, which bounds what a false shape can allocate.
+  const raw = isVarintField(field) && needed <= bytes.length * 8 ? unpackVarints(tensor, bytes) : bytes;
+  if (raw?.length === needed) return raw;
+  throw new AppError('weights-wrong-size', `The data of "${tensor.name}" does not fit its type and shape.`);
+}
+
+/** Every numeric type as doubles. A complex element gives two; 64-bit integers past 2^53 lose their last digits. */
+export function readNumbers(tensor: Tensor): Float64Array {
+  return decodeNumbers(tensor.dtype, readTensorBytes(tensor), elementCount(tensor.dims));
+}
+
+/** For integer and bool tensors, exactly. */
+export function readBigInts(tensor: Tensor): bigint[] {
+  const { dtype } = tensor;
+  if (dtype !== 'int64' && dtype !== 'uint64')
+    return Array.from(readNumbers(tensor), (value) => BigInt(value));
+  return [...decodeBigInts(dtype, readTensorBytes(tensor), elementCount(tensor.dims))];
+}
+
+export function readStrings({ storage }: Tensor): string[] {
+  const utf8 = new TextDecoder();
+  return storage.kind === 'strings' ? storage.values.map((bytes) => utf8.decode(bytes)) : [];
+}
+
+/** One varint holds one element, or one byte's worth of 4-bit or 2-bit ones. Null when the count is wrong. */
+function unpackVarints({ dtype, dims }: Tensor, packed: Uint8Array): Uint8Array | null {
+  const bits = bitsPerElement(dtype);
+  const width = Math.ceil(bits / 8);
+  const count = bits === 6 ? elementCount(dims) : byteSize(dtype, dims) / width;
+  if (!(count >= 0)) return null;
+  const raw = new Uint8Array(count * width);
+  let position = 0;
+  for (let element = 0; element < count; element++) {
+    let [pending, pendingBits, written] = [0, 0, 0];
+    for (let more = true; more;) {
+      const byte = packed[position++];
+      if (byte === undefined) return null;
+      more = byte >= 0x80;
+      pending |= (byte & 0x7f) << pendingBits;
+      pendingBits += 7;
+      if (pendingBits < 8) continue;
+      if (written < width) raw[element * width + written++] = pending;
+      pending >>= 8;
+      pendingBits -= 8;
+    }
+    if (written < width) raw[element * width + written] = pending;
+  }
+  if (position !== packed.length) return null;
+  return bits === 6 ? packCodes(bits, count, (at) => raw[at]!) : raw;
+}

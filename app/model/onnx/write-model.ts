@@ -1,0 +1,185 @@
+import { open, type FileHandle } from 'node:fs/promises';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { AppError } from '../../base/errors.ts';
+import { writeWhole } from '../../base/files/write-whole.ts';
+import { externalRange, isInside, weightsLocator } from './external-data.ts';
+import { assertUnchanged } from './file-stamp.ts';
+import type { DataField, ExternalStorage, FileRange, Model, Tensor } from './model.ts';
+import { refuseToReplace, weightFiles } from './protect-model.ts';
+import { SMALL_PAYLOAD_BYTES } from './skim.ts';
+import { isVarintField, payloadRange, readPayload, readTensorBytes } from './tensor-data.ts';
+import { externalPayload, inlinePayload, modelToWire, type Payload } from './to-wire.ts';
+import { allTensors } from './walk.ts';
+import * as format from './wire-format.ts';
+
+/** Protobuf's readers stop at 2 GiB. The margin is for the graph itself. */
+const MOST_EMBEDDED_BYTES = 2 ** 31 - 2 ** 28;
+/** A page, so that runtimes can map each tensor. */
+const WEIGHTS_ALIGNMENT = 4096;
+const COPY_BYTES = 8 * 2 ** 20;
+
+type Chunk = Uint8Array | FileRange;
+
+function embedded(tensor: Tensor): Payload {
+  const { field, bytes } = readPayload(tensor);
+  return inlinePayload(field, bytes);
+}
+
+/** The model in memory with its weights, for small models. External tensors stay external, as they are named. */
+export function encodeModel(model: Model): Uint8Array {
+  return modelToWire(model, (tensor) =>
+    tensor.storage.kind === 'external' ? externalPayload(tensor.storage) : embedded(tensor),
+  );
+}
+
+/**
+ * The model for a reader that is told it lies at `modelPath`. Weights in files within that folder, the model's own
+ * file included, are referred to and not copied. Weights that `findWeightFaults` objects to get a location that
+ * does not exist, so that the reader never touches a short or forbidden file; supply those some other way.
+ */
+export function encodeForParser(model: Model, modelPath: string): Uint8Array {
+  const folder = dirname(resolve(modelPath));
+  const locate = weightsLocator();
+  // Thousands of tensors share a few files, and working out a relative path is slow.
+  const locations = new Map<string, string | null>();
+  const locationOf = (path: string, stamp?: string): string | null => {
+    if (!locations.has(path)) {
+      assertUnchanged(path, stamp);
+      locations.set(path, isInside(folder, path) ? relative(folder, path).replaceAll(sep, '/') : null);
+    }
+    return locations.get(path)!;
+  };
+  const refer = (tensor: Tensor, location: string | null, { offset, length }: FileRange) =>
+    location === null ? embedded(tensor) : externalPayload({ location, offset, length });
+
+  const external = (tensor: Tensor, storage: ExternalStorage): Payload => {
+    const range = externalRange(tensor, storage, locate(storage));
+    if ('rule' in range)
+      return externalPayload({ ...storage, location: `${basename(modelPath)}/unreadable weights` });
+    if (range.length <= SMALL_PAYLOAD_BYTES) return embedded(tensor);
+    return refer(tensor, locationOf(resolve(storage.folder, storage.location)), range);
+  };
+
+  return modelToWire(model, (tensor) => {
+    const { storage } = tensor;
+    if (storage.kind === 'external') return external(tensor, storage);
+    if (storage.kind !== 'file' || isVarintField(storage.field)) return embedded(tensor);
+    return refer(tensor, locationOf(storage.path, storage.stamp), storage);
+  });
+}
+
+export interface WriteOptions {
+  /** Files that must not be replaced, besides those that the weights are read from: the user's model. */
+  readonly protect?: readonly string[];
+  /** Puts all large weights in `PATH.data`. By default only external ones go there, or all if they pass 2 GiB. */
+  readonly externalWeights?: boolean;
+  readonly signal?: AbortSignal;
+}
+
+export interface WrittenModel {
+  readonly path: string;
+  readonly weightsPath: string | null;
+  /** Of both files. */
+  readonly bytes: number;
+}
+
+/** Saves a model that stands on its own, whole or not at all. Weights are streamed from where they lie. */
+export async function writeModel(
+  model: Model,
+  givenPath: string,
+  options: WriteOptions = {},
+): Promise<WrittenModel> {
+  const path = resolve(givenPath);
+  const tensors = allTensors(model);
+  const embeddedBytes = tensors.reduce((sum, tensor) => sum + embeddedLength(tensor), 0);
+  const allExternal = options.externalWeights || embeddedBytes > MOST_EMBEDDED_BYTES;
+
+  const location = `${basename(path)}.data`;
+  const weights: Chunk[] = [];
+  let weightBytes = 0;
+  const spliced: { field: DataField; chunk: Chunk }[] = [];
+  const structure = modelToWire(model, (tensor) => {
+    const { storage } = tensor;
+    const field = 'field' in storage ? storage.field : 'raw';
+    if (storage.kind !== 'external' && embeddedLength(tensor) <= SMALL_PAYLOAD_BYTES) return embedded(tensor);
+    const stored = () => payloadRange(tensor) ?? readPayload(tensor).bytes;
+    if (storage.kind !== 'external' && !allExternal)
+      return { payload: spliced.push({ field, chunk: stored() }) - 1 };
+    const chunk = isVarintField(field) ? readTensorBytes(tensor) : stored();
+    const padding = chunk.length >= WEIGHTS_ALIGNMENT ? WEIGHTS_ALIGNMENT : 16;
+    const offset = Math.ceil(weightBytes / padding) * padding;
+    weights.push(new Uint8Array(offset - weightBytes), chunk);
+    weightBytes = offset + chunk.length;
+    // A checksum is of the old file, and would be false of the new one.
+    const otherEntries =
+      storage.kind === 'external' ? storage.otherEntries?.filter(({ key }) => key !== 'checksum') : [];
+    return externalPayload({ location, offset, length: chunk.length, otherEntries });
+  });
+
+  const chunks = splicePayloads(structure, spliced);
+  const weightsPath = weights.length ? join(dirname(path), location) : null;
+  const originals = [...(options.protect ?? []), ...weightFiles(model)];
+  for (const target of weightsPath ? [path, weightsPath] : [path]) await refuseToReplace(target, originals);
+  await writeWhole(path, async (file) => {
+    await writeChunks(file, chunks, options.signal);
+    // Last, so that a failure before it leaves both earlier files as they were.
+    if (weightsPath) await writeWhole(weightsPath, (data) => writeChunks(data, weights, options.signal));
+  });
+  return { path, weightsPath, bytes: format.totalLength(chunks) + weightBytes };
+}
+
+function embeddedLength({ storage }: Tensor): number {
+  return storage.kind === 'memory' ? storage.bytes.length : storage.kind === 'file' ? storage.length : 0;
+}
+
+function splicePayloads(
+  structure: Uint8Array,
+  payloads: readonly { field: DataField; chunk: Chunk }[],
+): Chunk[] {
+  const source = format.memorySource(structure);
+  const splice = (start: number, end: number) => {
+    for (const cursor = new format.FieldCursor(source, start, end); cursor.next();) {
+      if (cursor.number !== format.PAYLOAD_FIELD) continue;
+      const { field, chunk } = payloads[cursor.value()]!;
+      const header = format.bytesFieldHeader(format.DATA_FIELD_NUMBERS[field], chunk.length);
+      return [format.kept(start, cursor.start), header, chunk, format.kept(cursor.end, end)];
+    }
+    return null;
+  };
+  return format
+    .rewriteTensors<FileRange>(source, splice, { limited: false })
+    .map((piece) => ('start' in piece ? structure.subarray(piece.start, piece.start + piece.length) : piece));
+}
+
+async function writeChunks(
+  target: FileHandle,
+  chunks: readonly Chunk[],
+  signal?: AbortSignal,
+): Promise<void> {
+  const buffer = Buffer.allocUnsafeSlow(Math.min(COPY_BYTES, format.totalLength(chunks)));
+  let filled = 0;
+  const flush = async () => {
+    signal?.throwIfAborted();
+    await target.writeFile(buffer.subarray(0, filled));
+    filled = 0;
+  };
+  for (const chunk of chunks) {
+    const source = 'path' in chunk ? await open(chunk.path) : null;
+    try {
+      for (let done = 0; done < chunk.length;) {
+        if (filled === buffer.length) await flush();
+        let count = Math.min(chunk.length - done, buffer.length - filled);
+        if ('path' in chunk)
+          count = (await source!.read(buffer, filled, count, chunk.offset + done)).bytesRead;
+        else buffer.set(chunk.subarray(done, done + count), filled);
+        if (count === 0)
+          throw new AppError('model-changed', 'A weights file has become shorter since it was opened.');
+        done += count;
+        filled += count;
+      }
+    } finally {
+      await source?.close();
+    }
+  }
+  await flush();
+}

@@ -1,0 +1,90 @@
+/** Chooses what an engine is run on: the user's files, and seeded values for the other inputs. */
+import { AppError } from '../../base/errors.ts';
+import { makeTensor } from '../../model/onnx/make.ts';
+import { indexModel, MAIN_SCOPE } from '../../model/onnx/model-index.ts';
+import type { Dim, Model, Tensor } from '../../model/onnx/model.ts';
+import { readNumbers } from '../../model/onnx/tensor-data.ts';
+import { formatDims, type NamedShape } from '../profiles/shape-flags.ts';
+import { findByName, unknownInputMessage } from '../profiles/validate-profile.ts';
+import type { EngineFacts, EngineTensor } from '../tensorrt/engine/engine.ts';
+import { engineInputName } from '../tensorrt/engine/network-inputs.ts';
+import type { InputFile } from './input-file.ts';
+import { readInputFile } from './input-files.ts';
+import { seededInputs } from './seeded-inputs.ts';
+
+export interface RunInputs {
+  readonly given: readonly Tensor[];
+  /** For seeded inputs. The default is the profile's opt. */
+  readonly shapes: readonly NamedShape[];
+  readonly seed: number;
+}
+
+function modelInputs(model: Model) {
+  const { scopes, tensors } = indexModel(model);
+  return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
+}
+
+export function readInputFiles(model: Model, files: readonly InputFile[]): Promise<Tensor[]> {
+  const inputs = modelInputs(model);
+  return Promise.all(
+    files.map(async ({ name, path }) => {
+      // The form knows an input that is also an output by the parser's name for it.
+      const input =
+        inputs.find((each) => each.name === name) ?? inputs.find((each) => `__${each.name}` === name);
+      if (!input) throw new AppError('bad-input', unknownInputMessage(name, inputs));
+      const tensor = await readInputFile(path, input.name);
+      const wanted = input.declaredType?.kind === 'tensor' ? input.declaredType.dtype : tensor.dtype;
+      if (tensor.dtype === wanted) return tensor;
+      throw new AppError('bad-input', `${path} holds ${tensor.dtype}, and the input ${name} is ${wanted}.`);
+    }),
+  );
+}
+
+/** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */
+export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, seed }: RunInputs) {
+  const ports = facts.tensors.filter((tensor) => tensor.isInput);
+  const inputs = modelInputs(model).flatMap(({ name, declaredType }) => {
+    const port = ports.find((each) => each.name === engineInputName(ports, name));
+    if (!port) return [];
+    const tensor = given.find((each) => each.name === name);
+    const fromFile = tensor && (port.isShapeTensor ? [...readNumbers(tensor)] : tensor.dims);
+    const declared = (declaredType?.kind === 'tensor' && declaredType.shape) || [];
+    return [{ name, port, tensor, declared, asked: fromFile ?? findByName(shapes, name)?.dims }];
+  });
+  const misfitIn = (profile: number) =>
+    inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
+  const profile = Array.from({ length: facts.profileCount }, (_, index) => misfitIn(index)).indexOf(
+    undefined,
+  );
+  if (profile < 0) {
+    const { name, port, asked } = misfitIn(0)!;
+    const ranges = port.ranges.map(({ min, max }) => `${formatDims(min ?? [])} to ${formatDims(max ?? [])}`);
+    throw new AppError(
+      'bad-input',
+      `${name} is ${formatDims(asked!)}, and the engine takes ${ranges.join(' or ')}.`,
+    );
+  }
+
+  // A size that was asked for one input holds wherever its name recurs. To TensorRT, `?` is a name too.
+  const named = new Map<Dim | undefined, number>();
+  for (const { port, declared, asked } of inputs) {
+    if (!asked || port.isShapeTensor) continue;
+    for (const [axis, dim] of declared.entries()) if (typeof dim === 'string') named.set(dim, asked[axis]!);
+  }
+  const fixed = [...given];
+  const sizes = new Map<string, readonly number[]>();
+  for (const { name, port, declared, asked } of inputs.filter(({ tensor }) => !tensor)) {
+    const opt = port.ranges[profile]?.opt ?? port.shape;
+    if (port.isShapeTensor) fixed.push(makeTensor(name, port.dtype, port.shape, asked ?? opt));
+    else sizes.set(name, asked ?? opt.map((size, axis) => named.get(declared[axis]) ?? size));
+  }
+  return { profile, tensors: seededInputs(model, { shapes: sizes, given: fixed, seed }) };
+}
+
+function admits(port: EngineTensor, profile: number, numbers: readonly number[]): boolean {
+  const { min, max } = port.ranges[profile] ?? {};
+  if (!min || !max) return true;
+  return (
+    numbers.length === min.length && numbers.every((size, axis) => size >= min[axis]! && size <= max[axis]!)
+  );
+}

@@ -1,0 +1,80 @@
+import { isFloat } from '../../model/onnx/data-type.ts';
+import type { Tensor } from '../../model/onnx/model.ts';
+import { readBigInts, readNumbers } from '../../model/onnx/tensor-data.ts';
+
+export interface Comparison {
+  /** False leaves nothing to compare: the other fields then hold their worst values. */
+  readonly sameShape: boolean;
+  /** Infinite where only one side holds a NaN or an infinity. */
+  readonly maxDifference: number;
+  /** The largest difference, each measured against its own element plus a typical element. */
+  readonly maxRelativeDifference: number;
+  /** Over the finite elements. Two tensors of zeros have 1. */
+  readonly cosine: number;
+  /** The length of the difference over that of the expected tensor. Unlike the cosine, it sees a wrong scale. */
+  readonly relativeError: number;
+  /** The share of elements that are equal. */
+  readonly equalShare: number;
+}
+
+const INCOMPARABLE: Comparison = {
+  sameShape: false,
+  maxDifference: Infinity,
+  maxRelativeDifference: Infinity,
+  cosine: 0,
+  relativeError: Infinity,
+  equalShare: 0,
+};
+
+/** The median magnitude of a sample of the non-zero elements. A mean would be swamped by one mask value of -3e38. */
+function typicalMagnitude(values: ArrayLike<number>): number {
+  const sample: number[] = [];
+  const stride = Math.floor(values.length / 4096) | 1;
+  for (let at = 0; at < values.length; at += stride) {
+    const magnitude = Math.abs(values[at]!);
+    if (magnitude > 0 && magnitude < 1e30) sample.push(magnitude);
+  }
+  return sample.sort((a, b) => a - b)[sample.length >> 1] ?? 1;
+}
+
+/** Doubles cannot tell neighbouring integers apart past 2^53. */
+function countUnequalIntegers(expected: Tensor, actual: Tensor): number {
+  const [first, second] = [readBigInts(expected), readBigInts(actual)];
+  let unequal = 0;
+  for (let at = 0; at < first.length; at++) if (first[at] !== second[at]) unequal++;
+  return unequal;
+}
+
+/** Compares by value, so the element types may differ. A NaN equals a NaN. */
+export function compareTensors(expected: Tensor, actual: Tensor): Comparison {
+  if (expected.dims.join() !== actual.dims.join()) return INCOMPARABLE;
+  const [first, second] = [readNumbers(expected), readNumbers(actual)];
+  const typical = typicalMagnitude(first);
+  let [maxDifference, maxRelativeDifference, unequal, dot, firstSquares, secondSquares] = [0, 0, 0, 0, 0, 0];
+  for (let at = 0; at < first.length; at++) {
+    const [a, b] = [first[at]!, second[at]!];
+    const finite = Number.isFinite(a) && Number.isFinite(b);
+    if (finite) {
+      dot += a * b;
+      firstSquares += a * a;
+      secondSquares += b * b;
+    }
+    if (a === b || Object.is(a, b)) continue;
+    unequal++;
+    const difference = finite ? Math.abs(a - b) : Infinity;
+    maxDifference = Math.max(maxDifference, difference);
+    maxRelativeDifference = Math.max(
+      maxRelativeDifference,
+      finite ? difference / (Math.abs(a) + typical) : Infinity,
+    );
+  }
+  if ([expected, actual].every(({ dtype }) => !isFloat(dtype) && dtype.endsWith('64'))) {
+    unequal = countUnequalIntegers(expected, actual);
+    if (unequal) maxDifference = Math.max(maxDifference, 1);
+  }
+  const norms = Math.sqrt(firstSquares) * Math.sqrt(secondSquares);
+  const cosine = unequal === 0 ? 1 : norms ? Math.min(dot / norms, 1) : 0;
+  const relativeError = Math.sqrt(Math.max(firstSquares - 2 * dot + secondSquares, 0) / firstSquares) || 0;
+  const equalShare = 1 - unequal / (first.length || 1);
+  return { sameShape: true, maxDifference, maxRelativeDifference, cosine, relativeError, equalShare };
+}

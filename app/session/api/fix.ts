@@ -1,0 +1,38 @@
+import type { Offer, Offers, FixStep, FixHistory, InputFiles, InputShape } from '../../tasks/fix/contract.ts';
+import type { FixLabel } from '../../tasks/fix/definition/fix-info.ts';
+
+export interface FixCalls {
+  /** For the check's present blockers. */
+  'fix.offers'(params: { revision: number }): Offers;
+  /** What `fix.apply` would do, for some of an offer's blockers. */
+  'fix.preview'(params: { revision: number; fix: string; blockers: readonly number[] }): Offer;
+  /** Proves the fix, and makes it the working copy unless the proof fails. */
+  'fix.apply'(params: {
+    revision: number;
+    fix: string;
+    blockers: readonly number[];
+    consent: readonly FixLabel[];
+    inputs?: InputFiles;
+  }): FixStep;
+  /** Applies, proves and checks again until nothing more applies. Cancelling changes nothing. */
+  'fix.all'(params: { revision: number; consent: readonly FixLabel[]; inputs?: InputFiles }): FixStep[];
+  'fix.convertToFp16'(params: { revision: number; inputs?: InputFiles }): FixStep;
+  'fix.pinShapes'(params: { revision: number; shapes: readonly InputShape[] }): FixStep;
+  /** The weights files, as the model names them, that cannot be read. */
+  'fix.lostWeights'(params: { revision: number }): string[];
+  'fix.relinkWeights'(params: { revision: number; location: string; path: string }): FixStep;
+  /** Goes back to the model as it was after `keep` steps. */
+  'fix.undo'(params: { revision: number; keep: number }): null;
+  /** Never replaces the open model or its weights. */
+  'fix.save'(params: { revision: number; path: string }): {
+    path: string;
+    weightsPath: string | null;
+    bytes: number;
+  };
+}
+
+export interface FixEvents {
+  /** What a running call is doing, as a short sentence. */
+  'fix.progress': { readonly text: string };
+  'fix.historyChanged': FixHistory;
+}

@@ -1,0 +1,117 @@
+import type { Failure } from '../../base/errors.ts';
+import type { FileFault } from '../../model/onnx/file-fault.ts';
+
+/** The model on screen. Node and tensor ids hold for one `revision`; each open, reload or edit makes a new one. */
+export interface DocumentInfo {
+  readonly revision: number;
+  readonly path: string;
+  readonly name: string;
+  readonly bytes: number;
+  /** Why this revision exists. After a reload or an edit the screen keeps its place. */
+  readonly cause: 'open' | 'reload' | 'edit';
+  /** A working copy that differs from the file. */
+  readonly edited: boolean;
+}
+
+export type DocumentState =
+  | { readonly status: 'empty' }
+  | { readonly status: 'opening'; readonly path: string }
+  | { readonly status: 'open'; readonly document: DocumentInfo }
+  /** `fault` is set when the file could be read but holds no model. */
+  | {
+      readonly status: 'failed';
+      readonly path: string;
+      readonly failure: Failure;
+      readonly fault: FileFault | null;
+    };
+
+export interface Sample {
+  readonly path: string;
+  readonly title: string;
+  readonly description: string;
+  /** What the sample was made to show. The verdict itself comes from TensorRT when it is opened. */
+  readonly shows: 'builds' | 'blocked';
+}
+
+export interface Preferences {
+  readonly theme: 'system' | 'light' | 'dark';
+  /** Panel sizes in pixels and view switches, under names that the screen chooses. */
+  readonly screen: Readonly<Record<string, number | boolean | string>>;
+}
+
+export interface SessionInfo {
+  readonly version: string;
+  readonly platform: string;
+  readonly pathSeparator: string;
+  /** Whether `files.choose` works. Without it the screen browses through `files.list`. */
+  readonly nativeDialogs: boolean;
+  readonly samples: readonly Sample[];
+  readonly preferences: Preferences;
+}
+
+export interface RecentFile {
+  readonly path: string;
+  readonly exists: boolean;
+}
+
+export interface FolderListing {
+  readonly path: string;
+  readonly parent: string | null;
+  readonly entries: readonly {
+    name: string;
+    path: string;
+    isFolder: boolean;
+    bytes: number;
+    modified: number;
+  }[];
+  /** Home, the working directory and the like. */
+  readonly places: readonly { label: string; path: string }[];
+}
+
+export interface FileRequest {
+  readonly mode: 'open' | 'save' | 'folder';
+  readonly title: string;
+  /** Without dots. Empty takes every file. */
+  readonly extensions: readonly string[];
+  readonly defaultPath?: string;
+}
+
+export interface MenuSpec {
+  readonly label: string;
+  /** Null is a separator. The page handles the shortcuts itself; the menu only shows them. */
+  readonly items: readonly ({ command: string; label: string; shortcut?: string; enabled: boolean } | null)[];
+}
+
+export interface SessionCalls {
+  /** The page's first call, made once it listens. Opens the model named on the command line, or `resume`. */
+  'session.start'(params: { resume?: string }): SessionInfo;
+  'session.recent'(params: Record<string, never>): RecentFile[];
+  'session.forgetRecent'(params: { path: string }): RecentFile[];
+  'session.setPreferences'(params: Partial<Preferences>): Preferences;
+  /** False where the host has no menu bar, so that the page draws its own. */
+  'session.setMenus'(params: { menus: readonly MenuSpec[] }): boolean;
+  /** The outcome, failure included, arrives as `document.changed`. */
+  'document.open'(params: { path: string }): null;
+  'document.reload'(params: Record<string, never>): null;
+  'document.close'(params: Record<string, never>): null;
+  /** Lets external weights be read from a folder outside the model's own, and reloads. */
+  'document.allowFolder'(params: { folder: string }): null;
+  /** Without a path: the open model's folder, or else the working directory. */
+  'files.list'(params: { path?: string }): FolderListing;
+  'files.choose'(params: FileRequest): string | null;
+  'files.exists'(params: { path: string }): boolean;
+  /** Saves what the screen made (CSV, SVG, PNG), whole or not at all. */
+  'files.write'(params: { path: string; data: string; encoding: 'utf8' | 'base64' }): null;
+  /**
+   * A browser gives a dropped file no path, so it is copied to a temporary folder in pieces of up to 4 MiB.
+   * Files of one `batch` land side by side, which keeps external weights beside their model. Returns the path.
+   */
+  'files.upload'(params: { batch: string; name: string; offset: number; base64: string }): string;
+}
+
+export interface SessionEvents {
+  'document.changed': DocumentState;
+  'document.diskChanged': { readonly revision: number; readonly change: 'modified' | 'deleted' };
+  'session.command': { readonly command: string };
+  'session.notice': { readonly level: 'info' | 'warning' | 'error'; readonly message: string };
+}

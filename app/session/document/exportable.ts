@@ -1,0 +1,31 @@
+import { homedir } from 'node:os';
+import { format, parse } from 'node:path';
+import { cacheDir } from '../../base/paths.ts';
+import { isInside } from '../../model/onnx/external-data.ts';
+import type { Subject } from '../../tasks/export/contract.ts';
+import type { Exportable } from '../../tasks/export/exportable.ts';
+import { modelOfPiece } from './workspace-pieces.ts';
+import type { Workspace } from './workspace.ts';
+
+export async function exportableOf(
+  workspace: Workspace,
+  { revision, cut }: Subject,
+  signal: AbortSignal,
+): Promise<Exportable> {
+  const document = workspace.require(revision);
+  const { file } = document;
+  const model = cut ? await modelOfPiece(workspace, document, cut.piece, signal) : document.model;
+  const isFile = model === file.model;
+  const { dir, name } = parse(file.path);
+  const stem = name + (cut?.suffix ?? (isFile ? '' : '.fixed'));
+  // Samples and dropped files lie in the cache, where nobody would look for an engine.
+  const folder = isInside(cacheDir(), dir) ? homedir() : dir;
+  const named = (ext: string) => format({ dir: folder, name: stem, ext });
+  return {
+    file,
+    model,
+    title: cut?.title ?? (isFile ? file.name : `The working copy of ${file.name}`),
+    savedAs: isFile ? file.path : named('.onnx'),
+    enginePath: named('.engine'),
+  };
+}

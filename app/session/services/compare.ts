@@ -1,0 +1,24 @@
+import type { Handlers } from '../api/api.ts';
+import type { CompareCalls } from '../api/compare.ts';
+import { toolchainOf } from '../document/toolchain-state.ts';
+import type { Workspace } from '../document/workspace.ts';
+
+export function compareService(workspace: Workspace): Handlers<CompareCalls> {
+  return {
+    async 'compare.run'({ revision, installations: ids, build }, { signal }) {
+      const document = workspace.require(revision);
+      const state = toolchainOf(workspace);
+      const installations = ids.map((id) => state.installation(id));
+      const { compareInstallations } = await import('../../tasks/compare/compare-installations.ts');
+      return compareInstallations(document.model, {
+        modelPath: document.file.path,
+        installations,
+        toolchain: state.get(),
+        build,
+        signal: AbortSignal.any([signal, document.signal]),
+        onProgress: (text) => workspace.send('compare.progress', { text }),
+        onLog: (line) => state.emit('log', line),
+      });
+    },
+  };
+}

@@ -1,0 +1,129 @@
+import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { linearLayer, slowToBuild, unbuildable } from '../../../e2e/testing/build-models.ts';
+import { PageClient } from '../../../e2e/testing/page-client.ts';
+import { scratchFolder } from '../../../e2e/testing/scratch.ts';
+import { configDir } from '../../base/paths.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import { writeModel } from '../../model/onnx/write-model.ts';
+import { parserInput } from '../../runtime/tensorrt/engine/parser-input.ts';
+import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
+import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
+import { profileFields } from '../../tasks/export/profile-fields.ts';
+import { checkOf } from '../document/workspace-check.ts';
+
+async function open(model) {
+  const folder = scratchFolder();
+  const { path } = await writeModel(model, join(folder, 'model.onnx'));
+  const page = new PageClient();
+  const revision = await page.open(path);
+  const enginePath = join(folder, 'out.engine');
+  const build = (changes, subject = { revision }) =>
+    page.call('build.export', { ...subject, enginePath, settings: { ...DEFAULT_SETTINGS, ...changes } });
+  return { page, folder, path, revision, enginePath, build };
+}
+
+it('exports the working copy, and not the file', async () => {
+  const { page, revision, folder, build } = await open(unbuildable());
+  expect(await build({})).toMatchObject({ status: 'failed', stage: 'build' });
+  expect(await page.call('build.explain', {})).toMatchObject([{ nodes: [{ id: 1, label: 'best' }] }]);
+
+  const edited = { revision: page.connection.workspace.edit(revision, linearLayer()).revision };
+  expect(await page.call('build.prepare', edited)).toMatchObject({
+    onDisk: false,
+    enginePath: join(folder, 'model.fixed.engine'),
+  });
+  expect(await build({}, edited)).toMatchObject({ status: 'built' });
+});
+
+it('checks, and starts the form, strongly typed when the window is set to that', async () => {
+  const { page, revision } = await open(linearLayer());
+  await page.next('check.updated', ({ result }) => !result.progress);
+  const parse = vi.spyOn(TensorRTWorker.prototype, 'parse');
+  onTestFinished(() => {
+    parse.mockRestore();
+    return page.call('tensorrt.setOptions', { stronglyTyped: false });
+  });
+  await page.call('tensorrt.setOptions', { stronglyTyped: true });
+  await checkOf(page.connection.workspace).settled();
+  expect(await page.call('build.prepare', { revision })).toMatchObject({ stronglyTyped: true });
+  expect(parse.mock.calls.map(([{ stronglyTyped }]) => stronglyTyped)).toEqual([true, true]);
+});
+
+it('exports a piece of a model that does not build', async () => {
+  const { revision, build } = await open(unbuildable());
+  const cut = { piece: { kind: 'nodes', nodes: [0] }, title: 'The Relu', suffix: '.piece' };
+  expect(await build({}, { revision, cut })).toMatchObject({ status: 'built' });
+});
+
+it('halves the weights for FP16, and refuses it where nothing can be converted', async () => {
+  const weights = Array.from({ length: 512 * 512 }, (_, at) => Math.sin(at));
+  const [x, y] = ['x', 'y'].map((name) => tensorInfo(name, 'float32', [4, 512]));
+  const nodes = [makeNode('MatMul', ['x', 'w'], ['y'])];
+  const wide = await open(
+    makeModel({
+      nodes,
+      initializers: [makeTensor('w', 'float32', [512, 512], weights)],
+      inputs: [x],
+      outputs: [y],
+    }),
+  );
+  const [single, half] = [await wide.build({}), await wide.build({ fp16: true })];
+  expect(single.engine.bytes - half.engine.bytes).toBeGreaterThan(weights.length);
+  expect(statSync(wide.enginePath).size).toBe(half.engine.bytes);
+
+  const [input, output] = ['x', 'y'].map((name) => tensorInfo(name, 'int32', [4]));
+  const whole = await open(
+    makeModel({ nodes: [makeNode('Neg', ['x'], ['y'])], inputs: [input], outputs: [output] }),
+  );
+  await expect(whole.build({ fp16: true })).rejects.toThrow('would not be in FP16');
+});
+
+it('saves no engine from a model that changed during its build', async () => {
+  const { page, path, folder, build } = await open(slowToBuild(150));
+  const building = build({});
+  await page.next('build.progress', ({ fraction }) => fraction !== null);
+  await writeModel(linearLayer(), path);
+  await expect(building).rejects.toThrow('has changed on disk');
+  expect(readdirSync(folder)).toEqual(['model.onnx']);
+});
+
+it('remembers settings per model, and reads a file that lacks or adds some', async () => {
+  const { page, path, revision, enginePath, build } = await open(linearLayer());
+  await build({ optimizationLevel: 1 });
+  expect(await page.call('build.prepare', { revision })).toMatchObject({
+    enginePath,
+    remembered: { optimizationLevel: 1 },
+  });
+  const file = join(configDir(), 'export-settings.json');
+  expect(JSON.parse(readFileSync(file, 'utf8')).schemaVersion).toBe(1);
+
+  const store = (settings) =>
+    writeFileSync(file, JSON.stringify({ schemaVersion: 1, models: [{ path, enginePath, settings }] }));
+  store({ fp16: true, later: 1 });
+  expect((await page.call('build.prepare', { revision })).remembered).toEqual({
+    ...DEFAULT_SETTINGS,
+    fp16: true,
+  });
+  const warn = vi.spyOn(page.connection.workspace, 'warn');
+  store({ fp16: 'yes' });
+  expect((await page.call('build.prepare', { revision })).remembered).toBeNull();
+  expect(warn.mock.calls).toEqual([[expect.stringContaining('damaged')]]);
+});
+
+it('passes large weights from memory through a file, and removes it', async () => {
+  const input = await parserInput(linearLayer(), '/nowhere/model.onnx', undefined, 1000);
+  expect(input.model.length).toBeLessThan(1000);
+  expect(statSync(`${input.modelPath}.data`).size).toBe(64 * 64 * 4);
+  input[Symbol.dispose]();
+  expect(existsSync(dirname(input.modelPath))).toBe(false);
+});
+
+it('gives the dimensions called ? one size, since TensorRT does', async () => {
+  const [a, b, x, y] = ['a', 'b', 'x', 'y'].map((name) => tensorInfo(name, 'float32', ['?', 2]));
+  const nodes = [makeNode('Relu', ['a'], ['x']), makeNode('Relu', ['b'], ['y'])];
+  const { page, revision } = await open(makeModel({ nodes, inputs: [a, b], outputs: [x, y] }));
+  const { inputs } = await page.call('build.prepare', { revision });
+  expect(profileFields(inputs)).toMatchObject([{ label: '?', uses: [{ input: 'a' }, { input: 'b' }] }]);
+});

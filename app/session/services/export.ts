@@ -1,0 +1,148 @@
+import { AppError } from '../../base/errors.ts';
+import { resolveTypedPath } from '../../base/files/typed-path.ts';
+import type { Model } from '../../model/onnx/model.ts';
+import { readInputFiles } from '../../runtime/data/run-inputs.ts';
+import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
+import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
+import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
+import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
+import type { CheckResult } from '../../tasks/check/result/contract.ts';
+import type { BuiltEngine } from '../../tasks/export/contract.ts';
+import { explainFailure, failureCauses } from '../../tasks/export/explain-failure.ts';
+import { exportEngine, type ExportOutcome, type Watcher } from '../../tasks/export/export-engine.ts';
+import type { Exportable } from '../../tasks/export/exportable.ts';
+import { prepareForm } from '../../tasks/export/prepare-form.ts';
+import { inspectEngine } from '../../tasks/run/inspect-engine.ts';
+import { runEngine } from '../../tasks/run/run-engine.ts';
+import type { Handlers } from '../api/api.ts';
+import type { BuildCalls } from '../api/export.ts';
+import { exportableOf } from '../document/exportable.ts';
+import { toolchainOf } from '../document/toolchain-state.ts';
+import { checkOf } from '../document/workspace-check.ts';
+import type { Workspace } from '../document/workspace.ts';
+
+const PROGRESS_INTERVAL_MS = 100;
+
+function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): CheckResult {
+  if (latest.verdict !== 'parses') return latest;
+  const reason = 'An engine was exported.';
+  return {
+    ...latest,
+    verdict: 'builds',
+    build: {
+      ...latest.build,
+      outcome: 'builds',
+      reason,
+      builds: 1,
+      milliseconds: buildMilliseconds,
+      profile: [],
+    },
+  };
+}
+
+export function buildService(workspace: Workspace): Handlers<BuildCalls> {
+  const toolchains = toolchainOf(workspace);
+  let last: { subject: Exportable; toolchain: Toolchain; outcome: ExportOutcome } | null = null;
+
+  // Loaded late, since zod would delay the first drawing of the graph.
+  const memory = async () =>
+    new (await import('../../tasks/export/remembered-settings.ts')).RememberedSettings(workspace.warn);
+
+  /** TensorRT reports thousands of steps. The latest is always sent, since a long silence may follow it. */
+  function watcher(signal: AbortSignal): Watcher & Disposable {
+    let latest: Progress;
+    let timer: NodeJS.Timeout | undefined;
+    const flush = () => {
+      timer = undefined;
+      if (!signal.aborted) workspace.send('build.progress', latest);
+    };
+    return {
+      signal,
+      onProgress(progress) {
+        latest = progress;
+        timer ??= setTimeout(flush, PROGRESS_INTERVAL_MS);
+      },
+      [Symbol.dispose]: () => clearTimeout(timer),
+    };
+  }
+
+  /** The verdict on screen learns of an export only when that was of the very model on screen. */
+  function tellCheck(model: Model, toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
+    const { document } = workspace;
+    if (document?.model === model) checkOf(workspace).adopt(document.revision, toolchain, change);
+  }
+
+  return {
+    'build.prepare': async (asked, { signal }) => {
+      const subject = await exportableOf(workspace, asked, signal);
+      // A working copy or a piece starts from its file's settings, but not from the path of that one's engine.
+      const kept = (await memory()).read(subject.savedAs, subject.file.path);
+      const enginePath = kept?.path === subject.savedAs ? kept.enginePath : subject.enginePath;
+      return prepareForm(toolchains.worker(), { ...subject, enginePath }, kept?.settings ?? null, signal);
+    },
+
+    'build.export': async (asked, { signal }) => {
+      const subject = await exportableOf(workspace, asked, signal);
+      if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
+      const { settingsSchema } = await import('../../tasks/export/remembered-settings.ts');
+      const { profiles, timingCacheFile, ...rest } = settingsSchema.parse(asked.settings);
+      const options = { ...rest, timingCacheFile: timingCacheFile && resolveTypedPath(timingCacheFile) };
+      const enginePath = resolveTypedPath(asked.enginePath);
+      if (!asked.cut) {
+        await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
+      }
+      using worker = toolchains.createWorker();
+      using watching = watcher(signal);
+      const outcome = await exportEngine(worker, { ...subject, enginePath, options, profiles }, watching);
+      last = { subject, toolchain: worker.toolchain, outcome };
+      if (outcome.status === 'bad-profile') {
+        throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
+      }
+      if (outcome.status === 'failed')
+        return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
+      if (!convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
+        tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
+      return outcome;
+    },
+
+    'build.explain': async (_, { signal }) => {
+      if (last?.outcome.status !== 'failed')
+        throw new AppError('no-failure', 'The last export did not fail.');
+      const { subject, toolchain, outcome } = last;
+      using worker = toolchains.createWorker(toolchain);
+      using watching = watcher(signal);
+      await chooseGpu(worker, outcome.settings, signal);
+      const result = await explainFailure(worker, outcome, subject.file.path, watching);
+      tellCheck(outcome.model, toolchain, () => result);
+      return failureCauses(result, outcome.model, subject.model);
+    },
+
+    'build.run': async ({ files, seed }, { signal }) => {
+      if (last?.outcome.status !== 'built')
+        throw new AppError('no-engine', 'No engine has been exported yet.');
+      const { subject, toolchain, outcome } = last;
+      const { model, file } = subject;
+      const given = await readInputFiles(
+        model,
+        files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
+      );
+      using worker = toolchains.createWorker(toolchain);
+      using watching = watcher(signal);
+      const job = {
+        engine: outcome.engine,
+        model,
+        modelPath: file.path,
+        inputs: { given, shapes: [], seed },
+      };
+      return await runEngine(worker, job, watching);
+    },
+
+    'build.inspect': async ({ path, allowHostCode }, { signal }) => {
+      using worker = toolchains.createWorker();
+      return await inspectEngine(worker, resolveTypedPath(path), {
+        allowHostCode: allowHostCode === true,
+        signal,
+      });
+    },
+  };
+}

@@ -1,0 +1,163 @@
+import { AppError } from '../../base/errors.ts';
+import { resolveTypedPath } from '../../base/files/typed-path.ts';
+import type { Model } from '../../model/onnx/model.ts';
+import { modelFiles } from '../../model/onnx/protect-model.ts';
+import { writeModel } from '../../model/onnx/write-model.ts';
+import { readInputFiles } from '../../runtime/data/run-inputs.ts';
+import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
+import { checkModel } from '../../tasks/check/check-model.ts';
+import { FIXES } from '../../tasks/fix/catalogue.ts';
+import type { InputFiles } from '../../tasks/fix/contract.ts';
+import { fixAll, type CheckDepth } from '../../tasks/fix/fix-all.ts';
+import { describe, Planner, targetsOf } from '../../tasks/fix/plan-fix.ts';
+import { Prover } from '../../tasks/fix/proof/prover.ts';
+import { tryPinning } from '../../tasks/fix/tools/pin-shapes.ts';
+import { lostWeights, relinkWeights } from '../../tasks/fix/tools/relink-weights.ts';
+import { tryFp16 } from '../../tasks/fix/tools/to-fp16.ts';
+import { tryChange, type Attempt } from '../../tasks/fix/try-change.ts';
+import type { Handlers } from '../api/api.ts';
+import type { FixCalls } from '../api/fix.ts';
+import { History } from '../document/history.ts';
+import { toolchainOf } from '../document/toolchain-state.ts';
+import { checkOf } from '../document/workspace-check.ts';
+import { shapesOf } from '../document/workspace-shapes.ts';
+import type { OpenDocument, Workspace } from '../document/workspace.ts';
+
+/** What one call works with. It ends with the call, so that ONNX Runtime holds no memory in between. */
+interface Job {
+  readonly document: OpenDocument;
+  readonly signal: AbortSignal;
+  readonly prover: Prover;
+  readonly planner: Planner;
+}
+
+export function fixService(workspace: Workspace): Handlers<FixCalls> {
+  const history = new History(workspace);
+  const progress = (text: string) => workspace.send('fix.progress', { text });
+
+  async function run<T>(
+    params: { revision: number; inputs?: InputFiles },
+    callSignal: AbortSignal,
+    work: (job: Job) => Promise<T>,
+  ): Promise<T> {
+    const document = workspace.require(params.revision);
+    const signal = AbortSignal.any([callSignal, document.signal]);
+    const files = (params.inputs ?? []).map(([name, path]) => ({ name, path: resolveTypedPath(path) }));
+    using runtime = new OnnxRuntime();
+    const prover = new Prover(
+      runtime,
+      document.file.path,
+      { given: await readInputFiles(document.model, files) },
+      signal,
+    );
+    const shapes = shapesOf(workspace);
+    const known = { model: document.model, types: shapes.of(document).types };
+    return await work({
+      document,
+      signal,
+      prover,
+      planner: new Planner(prover, shapes.customOutputs, known),
+    });
+  }
+
+  async function targets({ document, signal }: Job) {
+    return targetsOf(document.index, (await checkOf(workspace).settled(signal)).blockers);
+  }
+
+  async function plan(job: Job, params: { fix: string; blockers: readonly number[] }) {
+    const fix = FIXES.find(({ id }) => id === params.fix);
+    const chosen = new Set(params.blockers);
+    const found =
+      fix &&
+      (await job.planner.plan(
+        fix,
+        job.document.model,
+        (await targets(job)).filter(({ blocker }) => chosen.has(blocker)),
+      ));
+    if (fix && found?.change) return { fix, change: found.change, blockers: found.blockers };
+    const reason = found?.obstructions[0]?.reason ?? 'it is not meant for these problems';
+    throw new AppError('fix-does-not-apply', `The fix cannot be applied, because ${reason}.`);
+  }
+
+  function keep({ document, signal }: Job, attempt: Attempt) {
+    signal.throwIfAborted();
+    history.append(document.revision, [attempt]);
+    return attempt.step;
+  }
+
+  return {
+    'fix.offers': (params, { signal }) =>
+      run(params, signal, async (job) => job.planner.offers(job.document.model, await targets(job))),
+    'fix.preview': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        const { fix, change, blockers } = await plan(job, params);
+        return { ...describe(fix), blockers, preview: change.preview };
+      }),
+    'fix.apply': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        const { fix, change } = await plan(job, params);
+        if (fix.label !== 'exact' && !params.consent.includes(fix.label)) {
+          throw new AppError(
+            'needs-consent',
+            `"${fix.title}" changes the model's results or its inputs, and needs your consent.`,
+          );
+        }
+        progress('Proving it in ONNX Runtime');
+        return keep(job, await tryChange(job.prover, fix, job.document.model, change));
+      }),
+    'fix.all': (params, context) =>
+      run(params, context.signal, async ({ document, signal, prover, planner }) => {
+        const toolchain = toolchainOf(workspace).get();
+        using worker = toolchainOf(workspace).createWorker(toolchain);
+        const check = (model: Model, depth: CheckDepth) =>
+          checkModel(model, { modelPath: document.file.path, toolchain, worker, ...depth, signal });
+        const { attempts, check: verdict } = await fixAll(document.model, {
+          check,
+          planner,
+          prover,
+          consent: params.consent,
+          onProgress: progress,
+        });
+        signal.throwIfAborted();
+        history.append(document.revision, attempts);
+        // The builder has just been asked about this very model, which can take minutes.
+        const revision = workspace.document?.revision ?? -1;
+        const isParsed = await checkOf(workspace)
+          .settled(context.signal)
+          .then(
+            () => true,
+            () => false,
+          );
+        if (isParsed && verdict.build.builds) checkOf(workspace).adopt(revision, toolchain, () => verdict);
+        return attempts.map(({ step }) => step);
+      }),
+    'fix.convertToFp16': (params, { signal }) =>
+      run(params, signal, async (job) => {
+        progress('Converting, and proving it in ONNX Runtime');
+        return keep(job, await tryFp16(job.prover, job.document.model));
+      }),
+    'fix.pinShapes': (params, { signal }) =>
+      run(params, signal, async (job) =>
+        keep(job, await tryPinning(job.prover, job.document.model, params.shapes)),
+      ),
+    'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),
+    'fix.relinkWeights'({ revision, location, path }) {
+      const attempt = relinkWeights(workspace.require(revision).model, location, resolveTypedPath(path));
+      history.append(revision, [attempt]);
+      return attempt.step;
+    },
+    'fix.undo'({ revision, keep: count }) {
+      history.undo(revision, count);
+      return null;
+    },
+    async 'fix.save'({ revision, path }, { signal }) {
+      const { file, model } = workspace.require(revision);
+      const written = await writeModel(model, resolveTypedPath(path), {
+        protect: modelFiles(file),
+        signal,
+      });
+      history.markSaved(model, written.path);
+      return written;
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import { existsSync } from 'node:fs';
+import { dirname, sep } from 'node:path';
+import { version } from '../../../package.json';
+import { AppError, toFailure } from '../../base/errors.ts';
+import { resolveTypedPath } from '../../base/files/typed-path.ts';
+import { writeWhole } from '../../base/files/write-whole.ts';
+import { allowWeightsFolder } from '../../model/onnx/external-data.ts';
+import { refuseToReplaceModel } from '../../model/onnx/protect-model.ts';
+import type { Handlers } from '../api/api.ts';
+import type { Host } from '../api/host.ts';
+import type { SessionCalls } from '../api/session.ts';
+import { DocumentLoader } from '../document/document-loader.ts';
+import type { Workspace } from '../document/workspace.ts';
+import { listFolder } from '../files/folder-listing.ts';
+import { openSettings, type Settings } from '../files/settings.ts';
+import { isUpload, receiveUpload } from '../files/uploads.ts';
+import { listSamples } from '../samples/samples.ts';
+
+const MOST_RECENT_FILES = 12;
+
+const preferencesOf = ({ theme, screen }: Settings) => ({ theme, screen });
+const recentOf = ({ recentFiles }: Settings) =>
+  recentFiles.map((path) => ({ path, exists: existsSync(path) }));
+const withoutRecent = (settings: Settings, path: string) =>
+  settings.recentFiles.filter((other) => other !== path);
+
+export function sessionService(workspace: Workspace, host: Host): Handlers<SessionCalls> {
+  const settings = openSettings(workspace.warn);
+  const loader = new DocumentLoader(workspace);
+
+  async function open(typed: string): Promise<null> {
+    const path = resolveTypedPath(typed);
+    if (!(await loader.open(path)) || isUpload(path)) return null;
+    await settings
+      .update((now) => ({
+        ...now,
+        recentFiles: [path, ...withoutRecent(now, path)].slice(0, MOST_RECENT_FILES),
+      }))
+      .catch((error: unknown) =>
+        workspace.warn(`The recent files were not saved. ${toFailure(error).message}`),
+      );
+    return null;
+  }
+
+  return {
+    'session.start': ({ resume }) => {
+      const model = resume ?? host.model;
+      if (model) void open(model);
+      return {
+        version,
+        platform: process.platform,
+        pathSeparator: sep,
+        nativeDialogs: host.chooseFile !== undefined,
+        samples: listSamples(),
+        preferences: preferencesOf(settings.read()),
+      };
+    },
+
+    'session.recent': () => recentOf(settings.read()),
+
+    'session.forgetRecent': async ({ path }) =>
+      recentOf(await settings.update((now) => ({ ...now, recentFiles: withoutRecent(now, path) }))),
+
+    'session.setPreferences': async ({ theme, screen }) =>
+      preferencesOf(
+        await settings.update((now) => ({
+          ...now,
+          theme: theme ?? now.theme,
+          screen: { ...now.screen, ...screen },
+        })),
+      ),
+
+    'session.setMenus': ({ menus }) => {
+      host.setMenus?.(menus);
+      return host.setMenus !== undefined;
+    },
+
+    'document.open': ({ path }) => open(path),
+
+    'document.reload': () => loader.reload().then(() => null),
+
+    'document.close': () => {
+      loader.close();
+      return null;
+    },
+
+    'document.allowFolder': ({ folder }) => {
+      allowWeightsFolder(folder);
+      return loader.reload().then(() => null);
+    },
+
+    'files.list': ({ path }) => {
+      const model = workspace.document?.file.path;
+      return listFolder(
+        path ? resolveTypedPath(path) : model && !isUpload(model) ? dirname(model) : process.cwd(),
+      );
+    },
+
+    'files.choose': (request) => {
+      if (!host.chooseFile) throw new AppError('no-dialogs', 'This host has no file dialogs.');
+      return host.chooseFile(request);
+    },
+
+    'files.exists': ({ path }) => existsSync(resolveTypedPath(path)),
+
+    'files.write': async ({ path, data, encoding }) => {
+      const target = resolveTypedPath(path);
+      if (workspace.document) await refuseToReplaceModel(target, workspace.document.file);
+      await writeWhole(target, Buffer.from(data, encoding));
+      return null;
+    },
+
+    'files.upload': ({ batch, name, offset, base64 }) =>
+      receiveUpload(batch, name, offset, Buffer.from(base64, 'base64')),
+  };
+}

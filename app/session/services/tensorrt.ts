@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { AppError, isAbort, toFailure } from '../../base/errors.ts';
+import { ensureAddon } from '../../runtime/tensorrt/installations/addon-file.ts';
+import { installationAt } from '../../runtime/tensorrt/installations/find-installations.ts';
+import { whyUnusable, type Installation } from '../../runtime/tensorrt/installations/installation.ts';
+import { VERBOSITIES, type LogLine } from '../../runtime/tensorrt/library/log.ts';
+import { readParserFlags } from '../../runtime/tensorrt/library/stored-choices.ts';
+import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
+import type { Handlers } from '../api/api.ts';
+import type { TensorRTCalls, ToolchainView } from '../api/tensorrt.ts';
+import { toolchainOf } from '../document/toolchain-state.ts';
+import type { Workspace } from '../document/workspace.ts';
+import { compareService } from './compare.ts';
+
+const LOG_BATCH_MS = 100;
+
+const viewOf = ({ installation, parserFlags, stronglyTyped, verbosity }: Toolchain): ToolchainView => ({
+  installation,
+  parserFlags,
+  stronglyTyped,
+  verbosity,
+});
+
+function forwardLog(workspace: Workspace): void {
+  const waiting: LogLine[] = [];
+  toolchainOf(workspace).on('log', (line) => {
+    if (waiting.push(line) > 1) return;
+    setTimeout(() => workspace.send('tensorrt.log', { lines: waiting.splice(0) }), LOG_BATCH_MS).unref();
+  });
+}
+
+export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
+  const state = toolchainOf(workspace);
+  state.on('change', (toolchain) => workspace.send('tensorrt.changed', viewOf(toolchain)));
+  forwardLog(workspace);
+
+  async function choose(installation: Installation): Promise<null> {
+    const fault = whyUnusable(installation);
+    if (fault) throw new AppError('no-tensorrt', fault);
+    state.update({ installation });
+    await state.choices.update((choices) => ({ ...choices, library: installation.libraries.core }));
+    return null;
+  }
+
+  return {
+    ...compareService(workspace),
+
+    'tensorrt.current': () => viewOf(state.get()),
+
+    async 'tensorrt.probe'() {
+      await workspace.document?.firstDraw.done;
+      try {
+        // With no signal, since a cancel would kill the worker that the check shares.
+        await state.worker().ready();
+        return null;
+      } catch (error) {
+        if (isAbort(error)) throw error;
+        return toFailure(error).message;
+      }
+    },
+
+    'tensorrt.list': () => state.installations(),
+
+    'tensorrt.choose': ({ id }) => choose(state.installation(id)),
+
+    async 'tensorrt.addFolder'({ folder }) {
+      await choose(installationAt(folder));
+      // A folder that has gone is dropped on the way.
+      const withIt = (folders: readonly string[]) => [...new Set([...folders.filter(existsSync), folder])];
+      await state.choices.update((choices) => ({ ...choices, folders: withIt(choices.folders) }));
+      return null;
+    },
+
+    async 'tensorrt.setOptions'({ parserFlags, stronglyTyped, verbosity }) {
+      const change = {
+        ...(parserFlags && { parserFlags: readParserFlags(parserFlags) }),
+        ...(typeof stronglyTyped === 'boolean' && { stronglyTyped }),
+        ...(verbosity && VERBOSITIES.includes(verbosity) && { verbosity }),
+      };
+      state.update(change);
+      await state.choices.update((choices) => ({ ...choices, ...change }));
+      return null;
+    },
+
+    async 'tensorrt.releases'(_, { signal }) {
+      const { availableRtxVersions } = await import('../../runtime/tensorrt/installations/install-rtx.ts');
+      return availableRtxVersions(signal);
+    },
+
+    async 'tensorrt.install'({ version }, { signal }) {
+      const { installRtx } = await import('../../runtime/tensorrt/installations/install-rtx.ts');
+      const onProgress = (text: string) => workspace.send('tensorrt.installProgress', { text });
+      const installation = await installRtx(version, { signal, onProgress });
+      onProgress('Preparing the addon');
+      await ensureAddon(installation, signal);
+      await choose(installation);
+      return installation;
+    },
+  };
+}

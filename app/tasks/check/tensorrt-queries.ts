@@ -1,0 +1,112 @@
+/** Puts questions to the real TensorRT, and counts them. */
+import { AppError } from '../../base/errors.ts';
+import type { NodeId } from '../../model/onnx/model-index.ts';
+import type { Model, TensorStorage } from '../../model/onnx/model.ts';
+import { encodeForParser } from '../../model/onnx/write-model.ts';
+import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
+import type { LibraryInfo } from '../../runtime/tensorrt/library/library.ts';
+import type { Outcome } from '../../runtime/tensorrt/library/outcome.ts';
+import type { LayersResult, NodeInProgress, ParseRequest } from '../../runtime/tensorrt/library/parse.ts';
+import type { RequestOptions, TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
+import type { BuildAttempt, BuildProgressEvent } from '../../runtime/tensorrt/worker/export-requests.ts';
+import { nodeKey } from './node-keys.ts';
+import { withStandInWeights } from './stand-in-weights.ts';
+
+export interface QueryOptions {
+  readonly worker: TensorRTWorker;
+  /** Builds take long, so a window gives them a worker of their own. */
+  readonly buildWorker: TensorRTWorker;
+  readonly library: LibraryInfo;
+  readonly modelPath: string;
+  /** Weights that cannot be read, for which the parser gets stand-ins. */
+  readonly unreadable: ReadonlySet<TensorStorage>;
+  readonly settings: BuildSettings;
+  /** Only a build needs to know which inputs are shape tensors. */
+  readonly willBuild: boolean;
+  readonly signal?: AbortSignal;
+  /** Gives the nodes their own names back in the log. */
+  readonly reword: RequestOptions['reword'];
+}
+
+export interface ParseQuestion {
+  /** The nodes whose output tensors are wanted. */
+  readonly tensorsOf?: readonly NodeId[];
+  /** A small piece, or a repeat for the builder's sake, which does not count as a parse of the model. */
+  readonly isProbe?: boolean;
+  readonly onStage?: (stage: string | null) => void;
+  readonly onNode?: (node: NodeInProgress) => void;
+}
+
+/** Signals that come from outside the process, and so say nothing of the model. */
+const KILLED = /^SIG(KILL|TERM|INT|HUP)$/;
+
+/** A crash on the whole model counts only if it happens again. A probe is itself such a second look. */
+async function trusted<Value>(ask: () => Promise<Outcome<Value>>, isProbe = false): Promise<Outcome<Value>> {
+  let outcome = await ask();
+  if (!isProbe && outcome.crash?.kind === 'crash' && !KILLED.test(outcome.crash.cause)) outcome = await ask();
+  const cause = outcome.crash?.cause ?? '';
+  if (!KILLED.test(cause)) return outcome;
+  const hint = cause === 'SIGKILL' ? ' The system does that when memory runs out.' : '';
+  throw new AppError(
+    'worker-killed',
+    `TensorRT was stopped from outside (${cause}) before it answered.${hint} Check again.`,
+  );
+}
+
+export class TensorRTQueries {
+  parses = 0;
+  probes = 0;
+  builds = 0;
+
+  constructor(private readonly options: QueryOptions) {}
+
+  async parse(
+    model: Model,
+    { tensorsOf = [], isProbe, onStage, onNode }: ParseQuestion = {},
+  ): Promise<Outcome<LayersResult>> {
+    const { worker, signal, reword, willBuild } = this.options;
+    if (isProbe) this.probes++;
+    else this.parses++;
+    const request = {
+      ...this.request(model),
+      layerKeys: tensorsOf.map(nodeKey),
+      skipShapeTensors: !willBuild,
+    };
+    return trusted(() => worker.parse(request, { signal, reword, onStage, onNode }), isProbe);
+  }
+
+  build(
+    model: Model,
+    profiles: BuildSettings['profiles'],
+    onEvent: (event: BuildProgressEvent) => void,
+    isProbe: boolean,
+  ): Promise<Outcome<BuildAttempt>> {
+    const { buildWorker, settings, signal, library, reword } = this.options;
+    this.builds++;
+    // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
+    const hangMs = (library.product === 'tensorrt-rtx' ? 300_000 : 900_000) + 100 * model.graph.nodes.length;
+    const request = { ...this.request(model), settings: { ...settings, profiles } };
+    return trusted(() => buildWorker.request('build', request, { signal, reword, onEvent, hangMs }), isProbe);
+  }
+
+  /** Those of `ops` that the parser has an importer of its own for. */
+  async builtIn(ops: readonly string[]): Promise<Set<string>> {
+    if (ops.length === 0) return new Set();
+    const { worker, signal } = this.options;
+    const { value } = await worker.request('supportsOperators', { ops }, { signal });
+    return new Set(ops.filter((_, at) => value?.[at]));
+  }
+
+  private request(given: Model): ParseRequest {
+    const { modelPath, unreadable, library, settings } = this.options;
+    const { model, weights } = withStandInWeights(given, unreadable, library.capabilities.suppliedWeights);
+    return {
+      model: encodeForParser(model, modelPath),
+      modelPath,
+      weights,
+      // Stubs can leave no node at all, and on such a graph TensorRT 10's supportsModel crashes as it lists subgraphs.
+      method: model.graph.nodes.length ? undefined : 'parse',
+      stronglyTyped: settings.stronglyTyped,
+    };
+  }
+}

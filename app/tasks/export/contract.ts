@@ -1,0 +1,74 @@
+import type { NodeId } from '../../model/onnx/model-index.ts';
+import type { ProfileInput } from '../../runtime/profiles/profile.ts';
+import type { Gpu } from '../../runtime/tensorrt/engine/engine.ts';
+import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
+import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
+import type { Cause, Stage } from '../check/result/contract.ts';
+import type { Piece } from '../cut/contract.ts';
+import type { CommandContext } from './command-line.ts';
+
+export interface BuiltEngine {
+  readonly path: string;
+  readonly bytes: number;
+  /** The builder's own time, without loading, parsing and writing. */
+  readonly buildMilliseconds: number;
+  readonly tensorrt: Release;
+  readonly settings: BuildSettings;
+  /** These three are phrases to show. */
+  readonly precision: string;
+  readonly runsOn: string;
+  readonly loadsIn: string;
+  /** From `getUsedVCPluginLibraries`, for a version-compatible engine. */
+  readonly embeddedPlugins: readonly string[];
+  readonly warnings: readonly string[];
+}
+
+/** A piece of the model on screen, with what to call it and what to add to its files' names: `.supported`. */
+export interface Cut {
+  readonly piece: Piece;
+  readonly title: string;
+  readonly suffix: string;
+}
+
+/** What to export: the working copy of one revision, or a piece of it. */
+export interface Subject {
+  readonly revision: number;
+  readonly cut?: Cut;
+}
+
+export interface Remembered {
+  readonly enginePath: string;
+  readonly settings: BuildSettings;
+}
+
+export interface ExportForm {
+  readonly status: 'ready';
+  readonly tensorrt: Release;
+  /** `model.onnx`, or a phrase for a working copy or a piece. */
+  readonly title: string;
+  /** False when the command line's model is a file that the user has yet to save. */
+  readonly onDisk: boolean;
+  /** Some nodes were renamed for the loaded plugins, which NVIDIA's tool would not do. */
+  readonly rewrittenForPlugins: boolean;
+  /** The verdict on screen is of a strongly typed network, so the form starts with that. */
+  readonly stronglyTyped: boolean;
+  readonly inputs: readonly ProfileInput[];
+  /** Empty too when this TensorRT supports none of them. */
+  readonly gpus: readonly Gpu[];
+  readonly command: CommandContext;
+  readonly enginePath: string;
+  /** What this model was last exported with. */
+  readonly remembered: BuildSettings | null;
+}
+
+export interface ExportFailure {
+  readonly status: 'failed';
+  readonly stage: Stage;
+  /** TensorRT's own words, or how it crashed. */
+  readonly messages: readonly string[];
+}
+
+export interface FailureCause extends Pick<Cause, 'rule' | 'title' | 'explanation' | 'advice'> {
+  /** `id` is null unless the node is the one of that id in the model that was given to the export. */
+  readonly nodes: readonly { readonly id: NodeId | null; readonly label: string }[];
+}

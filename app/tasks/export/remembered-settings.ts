@@ -1,0 +1,65 @@
+/** What each model was last exported with, in `export-settings.json`. */
+import * as z from 'zod/mini';
+import { StoredJson } from '../../base/files/stored-json.ts';
+import { DEFAULT_SETTINGS as defaults, HARDWARE_LEVELS } from '../../runtime/tensorrt/engine/settings.ts';
+import type { Remembered } from './contract.ts';
+
+const MOST_MODELS = 200;
+
+const dims = z.array(z.int());
+const toggle = (initial: boolean) => z._default(z.boolean(), initial);
+const optional = <Schema extends z.ZodMiniType>(schema: Schema) => z._default(z.nullable(schema), null);
+
+/** A setting that an older file lacks takes its default. */
+export const settingsSchema = z.object({
+  profiles: z._default(z.array(z.array(z.object({ name: z.string(), min: dims, opt: dims, max: dims }))), []),
+  optimizationLevel: optional(z.int().check(z.gte(0), z.lte(5))),
+  workspaceBytes: optional(z.int().check(z.gte(0))),
+  computeCapabilities: z._default(dims, []),
+  useGpu: toggle(defaults.useGpu),
+  fp16: toggle(defaults.fp16),
+  bf16: toggle(defaults.bf16),
+  tf32: toggle(defaults.tf32),
+  stronglyTyped: toggle(defaults.stronglyTyped),
+  sparsity: toggle(defaults.sparsity),
+  refit: toggle(defaults.refit),
+  versionCompatible: toggle(defaults.versionCompatible),
+  excludeLeanRuntime: toggle(defaults.excludeLeanRuntime),
+  hardwareCompatibility: z._default(z.enum(HARDWARE_LEVELS), defaults.hardwareCompatibility),
+  device: optional(z.int().check(z.gte(0))),
+  timingCacheFile: optional(z.string()),
+  detailedLayers: toggle(defaults.detailedLayers),
+});
+
+/** Entries are checked one by one when they are used, so a damaged one costs no other model its settings. */
+const fileSchema = z.object({ models: z._default(z.array(z.looseObject({ path: z.string() })), []) });
+const entrySchema = z.object({ path: z.string(), enginePath: z.string(), settings: settingsSchema });
+
+export class RememberedSettings {
+  private readonly file;
+
+  constructor(private readonly warn: (message: string) => void) {
+    const parse = (stored: unknown) => fileSchema.parse(stored);
+    this.file = new StoredJson({ file: 'export-settings.json', schemaVersion: 1, parse }, warn);
+  }
+
+  /** The entry of the first of these models that has one. */
+  read(...modelPaths: string[]): (Remembered & { readonly path: string }) | null {
+    const { models } = this.file.read();
+    const [entry] = modelPaths.flatMap((wanted) => models.filter(({ path }) => path === wanted));
+    if (!entry) return null;
+    const { data } = entrySchema.safeParse(entry);
+    if (!data)
+      this.warn('The export settings that were kept for this model are damaged, so defaults are used.');
+    return data ?? null;
+  }
+
+  /** Settings that cannot be kept do not hold up the export. */
+  async write(modelPath: string, remembered: Remembered): Promise<void> {
+    const change = ({ models }: z.infer<typeof fileSchema>) => {
+      const others = models.filter(({ path }) => path !== modelPath);
+      return { models: [{ path: modelPath, ...remembered }, ...others].slice(0, MOST_MODELS) };
+    };
+    await this.file.update(change).catch((error: Error) => this.warn(error.message));
+  }
+}

@@ -1,0 +1,46 @@
+import type { Fix } from './definition/fix.ts';
+import { decomposeAttention } from './fixes/decompose-attention.ts';
+import { dropAddedZeros } from './fixes/drop-added-zeros.ts';
+import { dropUnusedOutputs } from './fixes/drop-unused-outputs.ts';
+import { expandFunctions } from './fixes/expand-functions.ts';
+import { expandFusedOperators } from './fixes/expand-fused-operators.ts';
+import { foldConstants } from './fixes/fold-constants.ts';
+import { foldNonZero } from './fixes/fold-nonzero.ts';
+import { inlineFunctions } from './fixes/inline-functions.ts';
+import { lengthToInput } from './fixes/length-to-input.ts';
+import { lowerCol2Im } from './fixes/lower-col2im.ts';
+import { lowerDeformConv } from './fixes/lower-deform-conv.ts';
+import { lowerMaxRoiPool } from './fixes/lower-max-roi-pool.ts';
+import { maskToWhere } from './fixes/mask-to-where.ts';
+import { matchTypes } from './fixes/match-types.ts';
+import { openBatch } from './fixes/open-batch.ts';
+import { emulateQuantisation, removeQuantisation } from './fixes/quantised-to-float.ts';
+import { sequencesToTensors } from './fixes/sequences-to-tensors.ts';
+import { symmetricQdq } from './fixes/symmetric-qdq.ts';
+import { widenIntegers } from './fixes/widen-integers.ts';
+import { widenInterface } from './fixes/widen-interface.ts';
+
+/** In the order of trying. Where two can mend one node, the one that changes less comes first. */
+export const FIXES: readonly Fix[] = [
+  inlineFunctions,
+  dropUnusedOutputs,
+  foldConstants,
+  foldNonZero,
+  symmetricQdq,
+  emulateQuantisation,
+  matchTypes,
+  widenIntegers,
+  maskToWhere,
+  sequencesToTensors,
+  expandFusedOperators,
+  expandFunctions,
+  decomposeAttention,
+  lowerDeformConv,
+  lowerMaxRoiPool,
+  lowerCol2Im,
+  openBatch,
+  dropAddedZeros,
+  removeQuantisation,
+  lengthToInput,
+  widenInterface,
+];

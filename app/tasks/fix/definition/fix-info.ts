@@ -1,0 +1,10 @@
+/** What a change does to the model's users. All but `exact` need their consent. */
+export type FixLabel = 'exact' | 'approximate' | 'changes-interface';
+
+export interface FixInfo {
+  /** Stable, and listed in docs/fixes.md. */
+  readonly id: string;
+  readonly title: string;
+  readonly description: string;
+  readonly label: FixLabel;
+}

@@ -1,0 +1,53 @@
+/** What a fix is. docs/fixes.md shows how to add one. */
+import type { GraphEditor, Results } from '../../../model/edit/graph-editor.ts';
+import type { NodeSite } from '../../../model/edit/node-site.ts';
+import type { Value } from '../../../model/edit/value.ts';
+import type { NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import { operatorKey, forOperator } from '../../../model/onnx/operator-key.ts';
+import type { Blocker } from '../../check/result/contract.ts';
+import type { FixInfo } from './fix-info.ts';
+
+/** A blocker, found again in the model that is being edited. */
+export interface Target extends Pick<Blocker, 'stage' | 'rule' | 'message'> {
+  /** The refused node, if there is one. */
+  readonly entry: NodeEntry | null;
+}
+
+export interface FixTools {
+  /** The tensor as a constant, if it is the same for all inputs. May run ONNX Runtime. */
+  fold(tensor: TensorId): Promise<Value | null>;
+}
+
+export interface Fix extends FixInfo {
+  /**
+   * Called once per blocker. Does nothing when the blocker is none of its business, and calls `decline` when it
+   * is but cannot be helped. The fix is offered wherever this changes something.
+   */
+  rewrite(edit: GraphEditor, target: Target, tools: FixTools): void | Promise<void>;
+}
+
+/** Computes a node's outputs from its inputs with other operators. */
+export type Lowering = (site: NodeSite, edit: GraphEditor) => Results;
+
+/** By `operatorKey`. */
+export type Lowerings = Readonly<Record<string, Lowering>>;
+
+/** The usual fix: each refused node of some operators is replaced on its own. */
+export function loweringFix(info: FixInfo, lowerings: Lowerings): Fix {
+  return {
+    ...info,
+    rewrite(edit, { entry, stage }) {
+      const lower = entry && forOperator(lowerings, entry.node);
+      if (!entry || !lower) return;
+      const replace = (node: NodeEntry) => {
+        if (!edit.isReplaced(node)) edit.replace(node, lower(edit.site(node), edit));
+      };
+      replace(entry);
+      if (stage !== 'build') return;
+      // The builder stops at its first failure, and would take one slow round for each layer of a transformer.
+      for (const other of edit.index.nodes) {
+        if (operatorKey(other.node) === operatorKey(entry.node)) edit.attempt(() => replace(other));
+      }
+    },
+  };
+}

@@ -1,0 +1,172 @@
+import { decline } from '../../../model/edit/decline.ts';
+import type { NodeSite } from '../../../model/edit/node-site.ts';
+import { minus, over, plus, range, sequence } from '../../../model/edit/sizes.ts';
+import { concat, scalar, vector, type Operand, type Size, type Value } from '../../../model/edit/value.ts';
+import { dataTypeFromCode, type DataType } from '../../../model/onnx/data-type.ts';
+import { inMicrosoftDomain } from '../../../model/onnx/operator-key.ts';
+import { loweringFix, type Lowering } from '../definition/fix.ts';
+
+/** [batch, sequence, heads × size] to [batch, heads, sequence, size]. */
+function splitHeads(x: Value, heads: number): Value {
+  const size = over(x.size(2), heads);
+  return x
+    .reshape([0, 0, heads, size])
+    .transpose([0, 2, 1, 3])
+    .withDims([null, heads, x.dims?.[1] ?? null, typeof size === 'number' ? size : null]);
+}
+
+function joinHeads(x: Value): Value {
+  return x.transpose([0, 2, 1, 3]).reshape([0, 0, -1]);
+}
+
+function appended(past: Value | undefined, current: Value): Value {
+  if (!past) return current;
+  const length = plus(past.size(2), current.size(2));
+  return concat(2, [past, current]).withDims(
+    current.dims!.with(2, typeof length === 'number' ? length : null),
+  );
+}
+
+/** Each factor takes the root of the scale, which keeps FP16 from overflowing. */
+function scaledScores(query: Value, key: Value, scale: number): Value {
+  const size = query.size(3);
+  const root: Operand =
+    scale || typeof size === 'number'
+      ? Math.sqrt(scale || 1 / Math.sqrt(Number(size)))
+      : size.cast('float32').map('Sqrt').map('Sqrt').map('Reciprocal').cast(query.dtype);
+  return query.mul(root).matmul(key.transpose([0, 1, 3, 2]).mul(root));
+}
+
+function blocking(blocked: Value, dtype: DataType, penalty: number): Value {
+  return blocked.where(scalar(dtype, penalty), 0);
+}
+
+/** How far each key lies after each query. The first query is at `offset`. */
+function distances(queries: Size, keys: Size, offset: Operand): Value {
+  return range(keys).sub(range(queries).unsqueeze(1).add(offset));
+}
+
+/** What the mask, the padding, causality and the window each add to the scores. */
+function standardBiases(site: NodeSite, query: Value, key: Value): Value[] {
+  const [, , , mask, past, , validKeys] = site.inputs;
+  const [queries, keys] = [query.size(2), key.size(2)];
+  const valid = validKeys?.along(0, 4);
+  const distance = distances(queries, keys, past?.size(2) ?? valid?.sub(queries) ?? 0);
+  const left = site.int('left_window_size', -1);
+  const right = site.int('is_causal', 0) ? 0 : site.int('right_window_size', -1);
+  const blocked = [
+    valid && range(keys).less(valid).not(),
+    left >= 0 && distance.less(-left),
+    right >= 0 && distance.greater(right),
+  ];
+  const biases = blocked.flatMap((condition) =>
+    condition ? [blocking(condition, query.dtype, -Infinity)] : [],
+  );
+  if (!mask) return biases;
+  const bias = mask.dtype === 'bool' ? blocking(mask.not(), query.dtype, -Infinity) : mask.cast(query.dtype);
+  // From opset 24 a mask may stop short of the last keys.
+  const shortfall = site.opset >= 24 ? minus(keys, mask.size(-1)) : 0;
+  return [bias.pad([...Array<Size>(2 * mask.rank - 1).fill(0), shortfall], -Infinity), ...biases];
+}
+
+const standardAttention: Lowering = (site) => {
+  const isFlat = site.input(0).rank === 3;
+  const heads = (position: number, count: string) =>
+    isFlat ? splitHeads(site.input(position), site.int(count)) : site.input(position);
+  const query = heads(0, 'q_num_heads');
+  const key = appended(site.inputs[4], heads(1, 'kv_num_heads'));
+  const value = appended(site.inputs[5], heads(2, 'kv_num_heads'));
+  const sharing = over(query.size(1), key.size(1));
+  const perQueryHead = (x: Value) => (sharing === 1 ? x : x.gather(1, range(query.size(1)).div(sharing)));
+
+  const scores = scaledScores(query, perQueryHead(key), site.float('scale', 0));
+  const cap = site.float('softcap', 0);
+  const capped = cap ? scores.div(cap).map('Tanh').mul(cap) : scores;
+  const biases = standardBiases(site, query, key);
+  const masked = biases.reduce((sum, bias) => sum.add(bias), capped);
+  const precision = site.int('softmax_precision', 0);
+  const soft = masked
+    .cast(precision ? dataTypeFromCode(precision) : masked.dtype)
+    .map('Softmax', { axis: -1 })
+    .cast(query.dtype);
+  // A query that may see no key gives zeros, not NaN.
+  const mayHideAll = site.inputs[3] || site.inputs[6] || site.int('left_window_size', -1) >= 0;
+  const weights = mayHideAll ? masked.reduce('Max', [-1], true).equal(-Infinity).where(0, soft) : soft;
+  const result = weights.cast(value.dtype).matmul(perQueryHead(value)).cast(query.dtype);
+  const stage = [scores, capped, masked, weights][site.int('qk_matmul_output_mode', 0)];
+  return [isFlat ? joinHeads(result) : result, key, value, stage];
+};
+
+/** What ONNX Runtime's two attention operators share, once queries, keys and values are split into heads. */
+function microsoftAttention(
+  site: NodeSite,
+  [query, key, value]: readonly [Value, Value, Value],
+  mask?: Value,
+  bias?: Value,
+): Value {
+  const [queries, keys] = [query.size(2), key.size(2)];
+  let scores = scaledScores(query, key, site.float('scale', 0)).add(bias ?? 0);
+  if (mask) {
+    if (mask.rank > 3) decline('it does not handle a mask of rank 4');
+    const [entries, batch] = [mask.dims?.[0], site.input(0).dims?.[0]];
+    if (mask.rank === 1 && typeof entries === 'number' && typeof batch === 'number' && entries !== batch)
+      decline('it does not handle a mask that also says where each sequence starts');
+    const hidden =
+      mask.rank === 1
+        ? range(keys).less(mask.cast('int64').along(0, 4)).not()
+        : mask.less(1).unsqueeze(...sequence(4 - mask.rank, 1));
+    scores = scores.add(blocking(hidden, query.dtype, site.float('mask_filter_value', -10000)));
+  }
+  if (site.int('unidirectional', 0)) {
+    const future = distances(queries, keys, vector([minus(keys, queries)])).greater(0);
+    scores = scores.add(blocking(future, query.dtype, -Infinity));
+  }
+  return joinHeads(scores.map('Softmax', { axis: -1 }).matmul(value));
+}
+
+const MICROSOFT = inMicrosoftDomain<Lowering>({
+  MultiHeadAttention(site) {
+    const [, , , bias, mask, attentionBias, pastKey, pastValue, sharedLength] = site.inputs;
+    if (sharedLength || !site.inputs[2]) decline('it handles neither packed inputs nor a shared cache');
+    const width = site.input(0).size(2);
+    const project = (position: number) => {
+      const x = site.input(position);
+      if (x.rank === 4) return x;
+      const start = position && (position === 1 ? width : plus(width, width));
+      const biased = x.add(bias?.slice(0, start, plus(start, x.size(2))) ?? 0);
+      return splitHeads(biased.withDims(x.dims), site.int('num_heads'));
+    };
+    const [key, value] = [appended(pastKey, project(1)), appended(pastValue, project(2))];
+    return [microsoftAttention(site, [project(0), key, value], mask, attentionBias), key, value];
+  },
+  Attention(site) {
+    const [, , bias, mask, past, attentionBias] = site.inputs;
+    if (site.int('do_rotary', 0) || site.int('past_present_share_buffer', 0))
+      decline('it handles neither rotary embedding nor a shared cache');
+    const [x, weights] = [site.input(0), site.input(1)];
+    const widths = site.ints(
+      'qkv_hidden_sizes',
+      Array<number>(3).fill(weights.fixedSize(1, 'the hidden size') / 3),
+    );
+    const packed = x.matmul(weights).add(bias ?? 0);
+    const project = (position: number) => {
+      const start = widths.slice(0, position).reduce((sum, width) => sum + width, 0);
+      const part = packed.slice(2, start, start + widths[position]!);
+      return splitHeads(part.withDims([null, x.dims?.[1] ?? null, widths[position]!]), site.int('num_heads'));
+    };
+    const [key, value] = [appended(past?.gather(0, 0), project(1)), appended(past?.gather(0, 1), project(2))];
+    const present = concat(0, [key.unsqueeze(0), value.unsqueeze(0)]);
+    return [microsoftAttention(site, [project(0), key, value], mask, attentionBias), present];
+  },
+});
+
+export const decomposeAttention = loweringFix(
+  {
+    id: 'decompose-attention',
+    title: 'Write the attention out as MatMul and Softmax',
+    description:
+      'No fused kernel fits this type, head size or option. Written out it always builds, though it may be slower and use more memory.',
+    label: 'exact',
+  },
+  { Attention: standardAttention, ...MICROSOFT },
+);

@@ -1,0 +1,20 @@
+import type { Fix } from '../definition/fix.ts';
+import { quantisedToFloat } from '../lowerings/quantised-operators.ts';
+
+export const emulateQuantisation: Fix = {
+  id: 'quantised-to-float',
+  title: 'Compute the quantised operators in float',
+  description:
+    'Does the same integer arithmetic, rounding included, in FP32. The weights become four times as large; if you have the float model that this one was made from, it is the better start.',
+  label: 'exact',
+  rewrite: quantisedToFloat(true),
+};
+
+export const removeQuantisation: Fix = {
+  id: 'remove-quantisation',
+  title: 'Remove the quantisation',
+  description:
+    'Turns the weights into floats and stops rounding the activations. The graph is simpler than with the exact fix, and the results move towards those of the float original.',
+  label: 'approximate',
+  rewrite: quantisedToFloat(false),
+};

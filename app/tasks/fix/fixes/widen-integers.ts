@@ -1,0 +1,96 @@
+import { decline } from '../../../model/edit/decline.ts';
+import type { GraphEditor } from '../../../model/edit/graph-editor.ts';
+import {
+  convert,
+  findStretch,
+  integerRange,
+  isMover,
+  moveWide,
+  widened,
+} from '../../../model/edit/narrow-integers.ts';
+import type { Value } from '../../../model/edit/value.ts';
+import { bitsPerElement, type DataType } from '../../../model/onnx/data-type.ts';
+import type { NodeEntry } from '../../../model/onnx/model-index.ts';
+import { operatorKey } from '../../../model/onnx/operator-key.ts';
+import type { Fix } from '../definition/fix.ts';
+
+/** Each with a type that holds its values and, for the two that fit, their products. */
+export const WIDER: Partial<Record<DataType, DataType>> = {
+  uint8: 'int32',
+  int8: 'int32',
+  int16: 'int32',
+  uint16: 'int64',
+  uint32: 'int64',
+};
+
+const MAY_OVERFLOW = /^(Add|Sub|Mul|Neg|Abs|ReduceSum|CumSum)$/;
+const STAYS_IN_RANGE = /^(Div|Mod|Sign|Equal|(Less|Greater)(OrEqual)?|Shape|Size)$/;
+/** TensorRT has these for floats alone. FP32 holds every integer of 8 or 16 bits. */
+const WANTS_FLOAT = /^(MaxPool|Resize|Clip|Relu|ArgMax|ArgMin)$/;
+
+/** Keeps the low bits, as arithmetic in the narrow type would. */
+function wrap(value: Value, dtype: DataType): Value {
+  const [low, high] = integerRange(dtype);
+  const span = high - low + 1;
+  // Div rounds towards zero, which leaves negative numbers a remainder below zero.
+  const shifted = value.sub(low);
+  const remainder = shifted.sub(shifted.div(span).mul(span));
+  return remainder.less(0).where(remainder.add(span), remainder).add(low);
+}
+
+function canWiden(entry: NodeEntry): boolean {
+  const name = operatorKey(entry.node);
+  return (
+    isMover(entry) ||
+    /^(Cast|ArgMax|ArgMin)$/.test(name) ||
+    MAY_OVERFLOW.test(name) ||
+    STAYS_IN_RANGE.test(name)
+  );
+}
+
+export function lacksInTensorRT(dtype: DataType): boolean {
+  return dtype in WIDER && bitsPerElement(dtype) > 8;
+}
+
+function widenNode(edit: GraphEditor, entry: NodeEntry): void {
+  const site = edit.site(entry);
+  const narrow = [...site.inputs, ...site.outputs].find((value) => value && WIDER[value.dtype])?.dtype;
+  if (!narrow) return;
+  if (!canWiden(entry)) decline(`the small integers also go through a ${entry.node.op}`);
+  for (const { id, origin, isOutput } of [...entry.inputs, ...entry.outputs].flatMap(
+    (tensor) => edit.index.tensors[tensor] ?? [],
+  )) {
+    const { dtype } = edit.value(id);
+    if ((origin === 'input' || isOutput) && lacksInTensorRT(dtype)) decline(`an input or output is ${dtype}`);
+  }
+  const name = operatorKey(entry.node);
+  const wide = WANTS_FLOAT.test(name) && bitsPerElement(narrow) <= 16 ? 'float32' : WIDER[narrow]!;
+  if (isMover(entry)) return moveWide(edit, entry, wide);
+  const inputs = site.inputs.map((input, position) =>
+    input && WIDER[input.dtype] ? widened(edit, entry.inputs[position]!, wide) : input,
+  );
+  const target = site.outputType();
+  if (name === 'Cast') {
+    const x = inputs[0]!;
+    if (!WIDER[target]) return edit.replace(entry, x.cast(target));
+    const whole = x.cast(x.dtype === 'int64' ? 'int64' : WIDER[target]);
+    return edit.replace(entry, convert(wrap(whole, target), target));
+  }
+  const [result] = site.copy(inputs, { dtype: () => (WIDER[target] ? wide : undefined) });
+  edit.replace(
+    entry,
+    WIDER[target] ? convert(MAY_OVERFLOW.test(name) ? wrap(result!, target) : result!, target) : result!,
+  );
+}
+
+export const widenIntegers: Fix = {
+  id: 'widen-integers',
+  title: 'Compute small integers in a wider type',
+  description:
+    'TensorRT takes UINT8 only at the edges of a model, and has no other unsigned or 16-bit integers. The stretch is computed in INT32 or INT64, and wraps around as it did before.',
+  label: 'exact',
+  rewrite(edit, { entry }) {
+    if (!entry || edit.isReplaced(entry) || !canWiden(entry)) return;
+    for (const member of findStretch(edit, entry, (dtype) => dtype in WIDER)) widenNode(edit, member);
+  },
+};

@@ -1,0 +1,41 @@
+/** Words for a step, shared by the screen and the terminal. */
+import type { FixStep } from './contract.ts';
+import type { FixLabel } from './definition/fix-info.ts';
+import type { Proof } from './proof/proof.ts';
+
+export const LABEL_NAMES: Readonly<Record<FixLabel, string>> = {
+  exact: 'Exact',
+  approximate: 'Approximate',
+  'changes-interface': 'Changes inputs or outputs',
+};
+
+export function formatDifference(difference: number | null): string {
+  if (difference === null) return 'not comparable';
+  return difference === 0 || difference >= 0.001
+    ? String(Number(difference.toPrecision(2)))
+    : difference.toExponential(1);
+}
+
+export function formatCosine(cosine: number): string {
+  return cosine.toFixed(6);
+}
+
+function measurements({ maxDifference, cosine }: Proof): string {
+  if (maxDifference === null || cosine === null) return '';
+  if (maxDifference === 0) return 'identical results';
+  return `largest difference ${formatDifference(maxDifference)}, cosine ${formatCosine(cosine)}`;
+}
+
+function describeProof(proof: Proof): string {
+  const { outcome, reason, trials } = proof;
+  const figures = measurements(proof);
+  if (outcome === 'unprovable') return `Cannot be proved. ${reason}`;
+  if (outcome === 'failed') return `Failed its proof${figures && ` (${figures})`}. ${reason}`;
+  const shapes = new Set(trials.map(({ inputs }) => JSON.stringify(inputs)));
+  const extent = shapes.size > 1 ? 'at two sizes' : trials.length > 1 ? 'on two sets of inputs' : 'once';
+  return `Proved in ONNX Runtime ${extent}: ${figures}. ${reason}`.trim();
+}
+
+export function describeStep({ kept, rejection, proof }: FixStep): string {
+  return kept || proof.outcome !== 'proved' ? describeProof(proof) : rejection;
+}

@@ -1,0 +1,32 @@
+import { AppError } from '../../../base/errors.ts';
+import { wholeModelChange } from '../../../model/edit/change.ts';
+import type { Model } from '../../../model/onnx/model.ts';
+import { planFp16 } from '../../quantize/convert-to-fp16.ts';
+import type { FixInfo } from '../definition/fix-info.ts';
+import type { Prover } from '../proof/prover.ts';
+import { tryChange, type Attempt } from '../try-change.ts';
+
+const INFO: FixInfo = {
+  id: 'convert-to-fp16',
+  title: 'Convert to FP16',
+  description:
+    'Weights and layers become FP16. Inputs, outputs and the operators that need the range stay FP32.',
+  label: 'approximate',
+};
+
+/** FP16 has three decimal digits. A model that ends up further off has overflowed or cancelled somewhere. */
+const MIN_COSINE = 0.999;
+
+export async function tryFp16(prover: Prover, before: Model, requireProof = false): Promise<Attempt> {
+  const { model, halfNodes } = planFp16(before);
+  if (halfNodes === 0)
+    throw new AppError('nothing-to-convert', 'The model has no FP32 layer that could compute in FP16.');
+  const { step } = await tryChange(
+    prover,
+    INFO,
+    before,
+    wholeModelChange(model, [], { minCosine: MIN_COSINE }),
+    requireProof,
+  );
+  return { model, step: { ...step, replacedNodes: halfNodes } };
+}

@@ -1,0 +1,43 @@
+import type { Change } from '../../model/edit/change.ts';
+import type { Model } from '../../model/onnx/model.ts';
+import type { FixStep } from './contract.ts';
+import type { FixInfo } from './definition/fix-info.ts';
+import { describe } from './plan-fix.ts';
+import type { Proof } from './proof/proof.ts';
+import type { Prover } from './proof/prover.ts';
+
+/** A step with the model that it leads to, whether or not it was kept. */
+export interface Attempt {
+  readonly step: FixStep;
+  readonly model: Model;
+}
+
+export function attemptOf(
+  info: FixInfo,
+  { model, preview }: Change,
+  proof: Proof,
+  requireProof = false,
+): Attempt {
+  const kept = proof.outcome === 'proved' || (proof.outcome === 'unprovable' && !requireProof);
+  const step = {
+    ...describe(info),
+    kept,
+    rejection: kept ? '' : proof.reason,
+    proof,
+    replacedNodes: preview.replaced.length,
+    removedNodes: preview.removed.length,
+    addedNodes: preview.addedCount,
+    interfaceChanges: preview.interfaceChanges,
+  };
+  return { step, model };
+}
+
+export async function tryChange(
+  prover: Prover,
+  info: FixInfo,
+  before: Model,
+  change: Change,
+  requireProof = false,
+): Promise<Attempt> {
+  return attemptOf(info, change, await prover.prove(before, change, info.label), requireProof);
+}

@@ -1,0 +1,69 @@
+/** Words for an engine and its run, the same on the screen and on the terminal. */
+import type { OutputComparison } from '../../runtime/measure/engine-comparison.ts';
+import { describeShape } from '../../runtime/profiles/profile.ts';
+import { formatDims } from '../../runtime/profiles/shape-flags.ts';
+import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
+import type { EngineLayer, EngineTensor } from '../../runtime/tensorrt/engine/engine.ts';
+import type { BuiltEngine } from '../export/contract.ts';
+import type { EngineContent } from './contract.ts';
+
+export function formatMilliseconds(milliseconds: number): string {
+  const rounded = Number(milliseconds.toPrecision(3));
+  return rounded < 0.1 ? `${Number((rounded * 1000).toPrecision(3))} µs` : `${rounded} ms`;
+}
+
+export function describeComparison(shape: readonly number[], comparison: OutputComparison | null): string {
+  if (!comparison) return 'not compared';
+  const { matches, expectedShape, maxDifference, maxRelativeDifference, cosine } = comparison;
+  if (expectedShape.join() !== shape.join())
+    return `ONNX Runtime gives the shape ${describeShape(expectedShape)}`;
+  if (maxDifference === null) return 'only one side holds a NaN or an infinity';
+  if (maxDifference === 0) return 'equal';
+  const relative =
+    matches || maxRelativeDifference === null ? '' : ` (relative ${maxRelativeDifference.toExponential(1)})`;
+  return `largest difference ${maxDifference.toExponential(1)}${relative}, cosine ${cosine.toFixed(6)}`;
+}
+
+/** TensorRT 10's precision flags only allow a type, and it may go unused. Null too when the layers' details are unknown. */
+export function describeUnusedPrecision(
+  { tensorrt, settings }: Pick<BuiltEngine, 'tensorrt' | 'settings'>,
+  layers: readonly Pick<EngineLayer, 'precision'>[],
+): string | null {
+  if (convertsToFp16(builderFeatures(tensorrt), settings)) return null;
+  const { fp16, bf16 } = settings;
+  const asked = [...(fp16 ? ['FP16'] : []), ...(bf16 ? ['BF16'] : [])];
+  const used = layers.flatMap(({ precision }) => precision ?? []);
+  if (!asked.length || !used.length || used.some((precision) => asked.includes(precision))) return null;
+  const remedy = fp16
+    ? 'Build it strongly typed, which converts the model.'
+    : 'Export the model in BF16, and build it strongly typed.';
+  return `No layer runs in ${asked.join(' or ')}: the builder was free to choose, and chose other types. ${remedy}`;
+}
+
+export function describeRange(range: EngineTensor['ranges'][number]): string {
+  const [min, opt, max] = [range.min, range.opt, range.max].map((dims) => (dims ? formatDims(dims) : '?'));
+  return min === max ? `${min}` : `${min} to ${max}, tuned for ${opt}`;
+}
+
+export function describeEngineTensor({ dtype, shape, isShapeTensor, ranges }: EngineTensor): string {
+  const type = `${dtype} ${describeShape(shape.map((size) => (size < 0 ? null : size)))}`;
+  if (!ranges.length || !(isShapeTensor || shape.includes(-1))) return type;
+  return `${type}: ${isShapeTensor ? 'values ' : ''}${ranges.map(describeRange).join('; or ')}`;
+}
+
+export function describeContent(content: EngineContent, formatBytes: (bytes: number) => string) {
+  const { layers, deviceMemoryBytes, refittable, hardwareCompatibility } = content;
+  const precisions = [...new Set(layers.flatMap((layer) => layer.precision ?? []))].map(
+    (precision) => `${layers.filter((layer) => layer.precision === precision).length} in ${precision}`,
+  );
+  const rows: [string, string][] = [
+    ['Layers', `${layers.length}${precisions.length ? ` (${precisions.join(', ')})` : ''}`],
+    [
+      'Memory',
+      deviceMemoryBytes === null ? '' : `${formatBytes(deviceMemoryBytes)} for each execution context`,
+    ],
+    ['Refittable', refittable ? 'yes' : 'no'],
+    ['Hardware', hardwareCompatibility === 'none' ? '' : hardwareCompatibility],
+  ];
+  return rows.filter(([, value]) => value);
+}

@@ -1,0 +1,59 @@
+/** Models for the tests of exporting. */
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
+import type { Model } from '../../app/model/onnx/model.ts';
+
+export function withShapeTensor(): Model {
+  return makeModel({
+    nodes: [makeNode('Relu', ['x'], ['positive']), makeNode('Reshape', ['positive', 'size'], ['y'])],
+    inputs: [tensorInfo('x', 'float32', ['rows', 2]), tensorInfo('size', 'int64', [2])],
+    outputs: [tensorInfo('y', 'float32', [null, null])],
+  });
+}
+
+/** No convolution, whose kernels TensorRT 10 would time for half a minute. */
+export function linearLayer(): Model {
+  const weights = Array.from({ length: 64 * 64 }, (_, at) => Math.sin(at) / 8);
+  return makeModel({
+    nodes: [
+      makeNode('MatMul', ['x', 'weight'], ['product'], {}, { name: 'product' }),
+      makeNode('Tanh', ['product'], ['y'], {}, { name: 'activation' }),
+    ],
+    initializers: [makeTensor('weight', 'float32', [64, 64], weights)],
+    inputs: [tensorInfo('x', 'float32', [8, 64])],
+    outputs: [tensorInfo('y', 'float32', [8, 64])],
+  });
+}
+
+/** The parser takes a K above 3840, and the builder does not. */
+export function unbuildable(): Model {
+  return makeModel({
+    nodes: [
+      makeNode('Relu', ['x'], ['positive']),
+      makeNode('TopK', ['positive', 'k'], ['values', 'indices'], {}, { name: 'best' }),
+    ],
+    initializers: [makeTensor('k', 'int64', [1], 5000)],
+    inputs: [tensorInfo('x', 'float32', [1, 8000])],
+    outputs: [tensorInfo('values', 'float32', [1, 5000]), tensorInfo('indices', 'int64', [1, 5000])],
+  });
+}
+
+/** Parses at once and builds for many seconds, which leaves time to cancel. */
+export function slowToBuild(layers = 600): Model {
+  const nodes = Array.from({ length: layers }, (_, at) => [
+    makeNode('MatMul', [`x${at}`, 'weight'], [`product${at}`]),
+    makeNode('Softmax', [`product${at}`], [`x${at + 1}`]),
+  ]);
+  return makeModel({
+    nodes: nodes.flat(),
+    initializers: [makeTensor('weight', 'float32', [64, 64], 0.5)],
+    inputs: [tensorInfo('x0', 'float32', [4, 64])],
+    outputs: [tensorInfo(`x${layers}`, 'float32', [4, 64])],
+  });
+}
+
+/** A `.npy` file of float32. */
+export function npyOf(dims: readonly number[], numbers: readonly number[]): Buffer {
+  const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (${dims.join(', ')},), }\n`;
+  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
+  return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
+}

@@ -1,0 +1,58 @@
+import { onTestFinished, vi } from 'vitest';
+import { AppError } from '../../app/base/errors.ts';
+import type { CallName, CallParams, CallResult, Events, HostMessage } from '../../app/session/api/api.ts';
+import type { Host } from '../../app/session/api/host.ts';
+import { Connection } from '../../app/session/connection.ts';
+
+/** Stands where the page does: every message goes through JSON text to a real `Connection`. */
+export class PageClient {
+  readonly connection: Connection;
+  readonly events: (HostMessage & { type: 'event' })[] = [];
+  private readonly waiting = new Map<number, (message: HostMessage) => void>();
+  private lastId = 0;
+
+  constructor(host: Omit<Host, 'send'> = {}) {
+    const send = (text: string) => {
+      const message = JSON.parse(text) as HostMessage;
+      if (message.type === 'event') this.events.push(message);
+      else this.waiting.get(message.id)?.(message);
+    };
+    this.connection = new Connection({ ...host, send });
+    onTestFinished(() => this.connection.close());
+  }
+
+  call<Name extends CallName>(name: Name, params: CallParams<Name>): Promise<CallResult<Name>> {
+    const id = ++this.lastId;
+    return new Promise((resolve, reject) => {
+      this.waiting.set(id, (message) => {
+        this.waiting.delete(id);
+        if (message.type === 'result') resolve(message.value as CallResult<Name>);
+        if (message.type === 'failure') reject(new AppError(message.failure.code, message.failure.message));
+      });
+      this.connection.receive(JSON.stringify({ type: 'call', id, name, params }));
+    });
+  }
+
+  /** Waits for the first such event not yet taken, and takes it. */
+  next<Name extends keyof Events>(
+    name: Name,
+    matches: (payload: Events[Name]) => boolean = () => true,
+  ): Promise<Events[Name]> {
+    const take = () => {
+      const position = this.events.findIndex(
+        (event) => event.name === name && matches(event.payload as Events[Name]),
+      );
+      if (position < 0) throw new Error(`No such "${name}" event came.`);
+      return this.events.splice(position, 1)[0]!.payload as Events[Name];
+    };
+    return vi.waitFor(take, { timeout: 90_000, interval: 10 });
+  }
+
+  /** Returns the new revision. */
+  async open(path: string): Promise<number> {
+    await this.call('document.open', { path });
+    const state = await this.next('document.changed', ({ status }) => status !== 'opening');
+    if (state.status !== 'open') throw new Error(`${path} did not open: ${JSON.stringify(state)}`);
+    return state.document.revision;
+  }
+}
