@@ -3,7 +3,8 @@ import { npyOf } from '../../../e2e/testing/build-models.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import { compareOutput, toleranceFor } from '../measure/compare-outputs.ts';
+import { toleranceFor } from '../measure/compare-outputs.ts';
+import { judge } from '../measure/judge.ts';
 import { DEFAULT_SETTINGS } from '../tensorrt/engine/settings.ts';
 import { chooseInputs, readInputFiles } from './run-inputs.ts';
 
@@ -47,14 +48,15 @@ it('says what the engine takes when no profile admits a size', () => {
 it('tells rounding from a wrong result', () => {
   const tensor = (values, dtype = 'float32') => makeTensor('y', dtype, [values.length], values);
   const matches = (values, changes) =>
-    compareOutput(tensor([1, 2, 3]), tensor(values), toleranceFor({ ...DEFAULT_SETTINGS, ...changes }, model))
-      .matches;
+    judge(tensor([1, 2, 3]), tensor(values), {
+      rounding: toleranceFor({ ...DEFAULT_SETTINGS, ...changes }, model),
+    }).matches;
   expect(matches([1, 2, 3.01], {})).toBe(true);
   expect(matches([1, 2, 3.01], { tf32: false })).toBe(false);
   expect(matches([1, 3, 2], { fp16: true })).toBe(false);
   expect(matches([1, 2, NaN], { bf16: true })).toBe(false);
   expect(matches([1, 2], { bf16: true })).toBe(false);
-  expect(compareOutput(tensor([1000], 'int64'), tensor([1001], 'int64'), 0.5).matches).toBe(false);
+  expect(judge(tensor([1000], 'int64'), tensor([1001], 'int64'), { rounding: 0.5 }).matches).toBe(false);
 });
 
 it('allows for quantising that is spelled out in float', () => {

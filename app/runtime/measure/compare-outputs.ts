@@ -1,11 +1,8 @@
 /** How far an engine's outputs may lie from ONNX Runtime's and still be the same computation. */
-import { isFloat } from '../../model/onnx/data-type.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
-import type { Model, Tensor } from '../../model/onnx/model.ts';
+import type { Model } from '../../model/onnx/model.ts';
 import { allTensors } from '../../model/onnx/walk.ts';
 import type { BuildOptions } from '../tensorrt/engine/build-flags.ts';
-import { compareTensors } from './compare-tensors.ts';
-import type { OutputComparison } from './engine-comparison.ts';
 
 /** TF32 and FP16 both keep 10 bits of a number, but FP16 rounds every layer's result too. BF16 keeps 7. */
 const TOLERANCES = { fp32: 1e-3, tf32: 0.02, fp16: 0.1, coarse: 0.5 };
@@ -19,19 +16,4 @@ export function toleranceFor({ fp16, bf16, tf32 }: BuildOptions, model: Model): 
   if (bf16 || types.has('bfloat16') || quantised) return TOLERANCES.coarse;
   if (fp16 || types.has('float16')) return TOLERANCES.fp16;
   return tf32 ? TOLERANCES.tf32 : TOLERANCES.fp32;
-}
-
-export function compareOutput(expected: Tensor, actual: Tensor, tolerance: number): OutputComparison {
-  const { sameShape, maxDifference, maxRelativeDifference, cosine, equalShare } = compareTensors(
-    expected,
-    actual,
-  );
-  const finite = (value: number) => (Number.isFinite(value) ? value : null);
-  return {
-    matches: sameShape && (isFloat(expected.dtype) ? maxRelativeDifference <= tolerance : equalShare === 1),
-    expectedShape: expected.dims,
-    maxDifference: finite(maxDifference),
-    maxRelativeDifference: finite(maxRelativeDifference),
-    cosine,
-  };
 }

@@ -1,6 +1,7 @@
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { Tensor } from '../../model/onnx/model.ts';
 import { readBigInts, readNumbers } from '../../model/onnx/tensor-data.ts';
+import { errorOf, squaresOf } from './error.ts';
 
 export interface Comparison {
   /** False leaves nothing to compare: the other fields then hold their worst values. */
@@ -11,18 +12,18 @@ export interface Comparison {
   readonly maxRelativeDifference: number;
   /** Over the finite elements. Two tensors of zeros have 1. */
   readonly cosine: number;
-  /** The length of the difference over that of the expected tensor. Unlike the cosine, it sees a wrong scale. */
-  readonly relativeError: number;
+  /** See `errorOf`. Unlike the cosine, it sees a wrong scale. */
+  readonly error: number;
   /** The share of elements that are equal. */
   readonly equalShare: number;
 }
 
-const INCOMPARABLE: Comparison = {
+export const INCOMPARABLE: Comparison = {
   sameShape: false,
   maxDifference: Infinity,
   maxRelativeDifference: Infinity,
   cosine: 0,
-  relativeError: Infinity,
+  error: Infinity,
   equalShare: 0,
 };
 
@@ -74,7 +75,7 @@ export function compareTensors(expected: Tensor, actual: Tensor): Comparison {
   }
   const norms = Math.sqrt(firstSquares) * Math.sqrt(secondSquares);
   const cosine = unequal === 0 ? 1 : norms ? Math.min(dot / norms, 1) : 0;
-  const relativeError = Math.sqrt(Math.max(firstSquares - 2 * dot + secondSquares, 0) / firstSquares) || 0;
+  const error = errorOf(squaresOf(first, second));
   const equalShare = 1 - unequal / (first.length || 1);
-  return { sameShape: true, maxDifference, maxRelativeDifference, cosine, relativeError, equalShare };
+  return { sameShape: true, maxDifference, maxRelativeDifference, cosine, error, equalShare };
 }

@@ -1,13 +1,14 @@
 /** When two results count as the same. docs/fixes.md states these bounds. */
-import { bitsPerElement, isFloat } from '../../model/onnx/data-type.ts';
+import { bitsPerElement, isFloat, type DataType } from '../../model/onnx/data-type.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
-import { compareTensors } from './compare-tensors.ts';
-import type { OutputComparison } from './proof-comparison.ts';
+import { compareTensors, INCOMPARABLE, type Comparison } from './compare-tensors.ts';
+import type { OutputComparison } from './output-comparison.ts';
 
-/** Rounding alone, for an exact change; or a least cosine, for an approximate one. */
-export type Tolerance = { readonly rounding: number } | { readonly minCosine: number };
+/** A bound on each element, for an exact change; or on the whole tensor, as an error or a least cosine. */
+export type Tolerance =
+  { readonly rounding: number } | { readonly error: number } | { readonly minCosine: number };
 
 /** Floats in place of 8-bit activations cost MiniLM about 0.01. */
 export const USUAL_MIN_COSINE = 0.98;
@@ -21,18 +22,24 @@ export function roundingTolerance(model: Model): Tolerance {
 }
 
 export function judge(expected: Tensor, actual: Tensor | undefined, tolerance: Tolerance): OutputComparison {
-  const { name, dtype } = expected;
-  if (!actual) return { name, matches: false, maxDifference: null, cosine: 0 };
-  const found = compareTensors(expected, actual);
-  const comparable = Number.isFinite(found.maxDifference);
-  let matches: boolean;
-  if ('rounding' in tolerance) {
-    matches = isFloat(dtype) ? found.maxRelativeDifference <= tolerance.rounding : found.maxDifference === 0;
-  } else if (isFloat(dtype) || (bitsPerElement(dtype) === 8 && dtype !== 'bool')) {
-    // The error of a vector of the right length that has turned by the allowed angle.
-    matches = comparable && found.relativeError <= Math.sqrt(2 * (1 - tolerance.minCosine));
-  } else {
-    matches = found.equalShare >= MIN_EQUAL_SHARE;
-  }
-  return { name, matches, maxDifference: comparable ? found.maxDifference : null, cosine: found.cosine };
+  const found = actual ? compareTensors(expected, actual) : INCOMPARABLE;
+  const finite = (value: number) => (Number.isFinite(value) ? value : null);
+  return {
+    name: expected.name,
+    matches: isWithin(found, expected.dtype, tolerance),
+    expectedShape: expected.dims,
+    error: finite(found.error),
+    maxDifference: finite(found.maxDifference),
+    maxRelativeDifference: finite(found.maxRelativeDifference),
+    cosine: found.cosine,
+  };
+}
+
+function isWithin(found: Comparison, dtype: DataType, tolerance: Tolerance): boolean {
+  if ('rounding' in tolerance)
+    return isFloat(dtype) ? found.maxRelativeDifference <= tolerance.rounding : found.maxDifference === 0;
+  if (!isFloat(dtype) && (bitsPerElement(dtype) !== 8 || dtype === 'bool'))
+    return found.equalShare >= MIN_EQUAL_SHARE;
+  // For a cosine: the error of a vector of the right length that has turned by the allowed angle.
+  return found.error <= ('error' in tolerance ? tolerance.error : Math.sqrt(2 * (1 - tolerance.minCosine)));
 }

@@ -1,11 +1,12 @@
 /** Takes out of a reference run what would differ between two runs, or two machines, of the same model. */
 import { GraphEditor } from '../../model/edit/graph-editor.ts';
 import { op, scalar, type Value } from '../../model/edit/value.ts';
-import { findAttribute, isStandardDomain } from '../../model/onnx/attributes.ts';
+import { findAttribute } from '../../model/onnx/attributes.ts';
 import { dataTypeCode } from '../../model/onnx/data-type.ts';
 import { float, makeAttribute } from '../../model/onnx/make.ts';
 import type { Model, Node } from '../../model/onnx/model.ts';
 import { forOperator, inMicrosoftDomain } from '../../model/onnx/operator-key.ts';
+import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
 import { mapScopes } from '../../model/onnx/walk.ts';
 import { seededRandom } from '../data/seeded-inputs.ts';
 
@@ -13,16 +14,10 @@ export function repeatable(model: Model): Model {
   return withSeeds(withUnsignedWeights(model));
 }
 
-export function drawsRandomNumbers(node: Node): boolean {
-  return isStandardDomain(node.domain) && /^(Random|Multinomial$|Bernoulli$|Dropout$)/.test(node.op);
-}
-
 /** Seeds each random node by its output's name, which no fix changes, so that both models draw the same numbers. */
 function withSeeds(model: Model): Model {
   const seeded = (node: Node): Node => {
     if (!drawsRandomNumbers(node) || findAttribute(node, 'seed')) return node;
-    // Dropout takes a seed only in the form that has a training mode.
-    if (node.op === 'Dropout' && node.inputs.length < 3) return node;
     const seed = Math.floor(seededRandom(1, node.outputs[0] ?? '')() * 2 ** 20);
     return {
       ...node,

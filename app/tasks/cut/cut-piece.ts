@@ -4,6 +4,7 @@ import { makeTensor } from '../../model/onnx/make.ts';
 import { MAIN_SCOPE, type ModelIndex, type NodeEntry, type TensorId } from '../../model/onnx/model-index.ts';
 import type { Model, Tensor, ValueType } from '../../model/onnx/model.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
+import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
 import { extractSubgraph } from '../../model/onnx/subgraph.ts';
 import { typeText } from '../../model/onnx/value-text.ts';
 import type { Shapes } from '../../model/shapes/infer.ts';
@@ -110,7 +111,7 @@ function helperNodes(
     const entry = index.nodes[id]!;
     if (
       allowed?.has(id) === false ||
-      entry.node.op.startsWith('Random') ||
+      drawsRandomNumbers(entry.node) ||
       entry.outputs.some((tensor) => from.includes(tensor))
     )
       continue;

@@ -1,5 +1,5 @@
 import type { DataType } from '../../model/onnx/data-type.ts';
-import type { OutputComparison } from '../../runtime/measure/engine-comparison.ts';
+import type { OutputComparison } from '../../runtime/measure/output-comparison.ts';
 import type { EngineFacts, Gpu, EngineLayer } from '../../runtime/tensorrt/engine/engine.ts';
 import type { HardwareLevel } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';

@@ -5,7 +5,8 @@ import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers, readTensorBytes } from '../../model/onnx/tensor-data.ts';
 import { chooseInputs, type RunInputs } from '../../runtime/data/run-inputs.ts';
-import { compareOutput, toleranceFor } from '../../runtime/measure/compare-outputs.ts';
+import { toleranceFor } from '../../runtime/measure/compare-outputs.ts';
+import { judge } from '../../runtime/measure/judge.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { median, percentile, readLayers } from '../../runtime/tensorrt/engine/engine-layers.ts';
 import { describeGpu } from '../../runtime/tensorrt/engine/engine-targets.ts';
@@ -73,7 +74,12 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
   const outputs = run.outputs.map(({ name, dtype, dims }, index) => {
     const wanted = expected.find((tensor) => tensor.name === name);
     const actual = rawTensor(name, dtype, dims, run.outputBytes[index]!);
-    return { name, dtype, shape: dims, comparison: wanted ? compareOutput(wanted, actual, tolerance) : null };
+    return {
+      name,
+      dtype,
+      shape: dims,
+      comparison: wanted ? judge(wanted, actual, { rounding: tolerance }) : null,
+    };
   });
   return {
     status: 'ran',

@@ -1,5 +1,5 @@
 /** Words for an engine and its run, the same on the screen and on the terminal. */
-import type { OutputComparison } from '../../runtime/measure/engine-comparison.ts';
+import type { OutputComparison } from '../../runtime/measure/output-comparison.ts';
 import { describeShape } from '../../runtime/profiles/profile.ts';
 import { formatDims } from '../../runtime/profiles/shape-flags.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';

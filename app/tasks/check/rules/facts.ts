@@ -13,6 +13,7 @@ import {
 } from '../../../model/onnx/model-index.ts';
 import type { Tensor, TensorStorage } from '../../../model/onnx/model.ts';
 import { sortNodes, type NodeOrder } from '../../../model/onnx/node-order.ts';
+import { drawsRandomNumbers } from '../../../model/onnx/random-operators.ts';
 import { sizesOf } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes, type CustomOutputs, type Shapes } from '../../../model/shapes/infer.ts';
 import {
@@ -27,7 +28,6 @@ import type { TensorRTType } from '../result/contract.ts';
 export type Nature = 'constant' | 'shape' | 'data';
 
 const NATURES: readonly Nature[] = ['constant', 'shape', 'data'];
-const RANDOM = /^(Random|Bernoulli$|Multinomial$)/;
 
 export class Facts {
   readonly index;
@@ -220,7 +220,7 @@ export class Facts {
     const natures = Uint8Array.from(tensors, ({ origin }) => (origin === 'initializer' ? constant : data));
     for (const id of this.importOrder()) {
       const { node, inputs, captures, outputs } = nodes[id]!;
-      let nature = RANDOM.test(node.op) ? data : constant;
+      let nature = drawsRandomNumbers(node) ? data : constant;
       for (const input of [...inputs, ...captures]) nature = Math.max(nature, natures[input] ?? constant);
       if (node.op === 'Shape' || node.op === 'Size') {
         nature = fixedShape(this.inferred(inputs[0] ?? NO_TENSOR)) ? constant : Math.min(nature, shape);

@@ -1,4 +1,4 @@
-import type { OutputComparison } from '../../../runtime/measure/proof-comparison.ts';
+import type { OutputComparison } from '../../../runtime/measure/output-comparison.ts';
 
 export interface Trial {
   readonly inputs: readonly { readonly name: string; readonly shape: readonly number[] }[];

@@ -1,7 +1,9 @@
 export interface OutputComparison {
+  readonly name: string;
   readonly matches: boolean;
   readonly expectedShape: readonly number[];
-  /** Null when the shapes differ, or only one side holds a NaN or an infinity. */
+  /** These three are null where the shapes differ, or only one side has a NaN or an infinity. */
+  readonly error: number | null;
   readonly maxDifference: number | null;
   readonly maxRelativeDifference: number | null;
   readonly cosine: number;
