@@ -67,7 +67,7 @@ test('imports and saves declarations, and says what TensorRT-RTX cannot do', asy
     await app.pickFile(given);
   };
   await importFile(formatDeclarations([ROI_POOL]).replace('in0[1]', 'in0[1'));
-  await expect(dialog.getByRole('alert')).toContainText('ops[0].outputs[0].shape[1], at character 6');
+  await expect(dialog.getByRole('alert')).toContainText('ops[0].outputs[0].shape[1]: At character 6');
   expect(existsSync(join(app.configDir, 'operators.json'))).toBe(false);
   await importFile(formatDeclarations([ROI_POOL]));
   await expect(dialog.getByRole('list', { name: 'Your declarations' })).toContainText('RoIPool');

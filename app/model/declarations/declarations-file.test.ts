@@ -51,7 +51,7 @@ test.each([
   [withOutputs(), 'at least one output'],
   [fileOf(FIND, FIND), 'ops[1]: Find is already declared, in ops[0]'],
   [withOutputs({ dtype: 'float', shape: [] }), 'ops[0].outputs[0].dtype: "float" is not a type'],
-  [withOutputs(floats('1', 'in0[1] / 2')), 'ops[0].outputs[0].shape[1], at character 8 of "in0[1] / 2"'],
+  [withOutputs(floats('1', 'in0[1] / 2')), 'ops[0].outputs[0].shape[1]: At character 8 of "in0[1] / 2"'],
   [withOutputs(floats(null)), 'an expression in quotes'],
   [withOutputs(floats(-1)), 'cannot be negative'],
   [withOutputs(floats('floor_div(in0[0], 0)')), 'divides by zero'],

@@ -43,7 +43,7 @@ const term = z
         const shown = JSON.stringify(text.length > 80 ? `${text.slice(0, 80)}…` : text);
         context.addIssue({
           code: 'custom',
-          message: `at character ${error.start + 1} of ${shown}: ${error.message}`,
+          message: `At character ${error.start + 1} of ${shown}: ${error.message}`,
         });
       }
     }),
@@ -111,7 +111,7 @@ export function validateDeclarations(content: unknown, source: string): Declarat
     // Not z.core.toDotPath: naming z.core puts all of zod, 600 kB, into every start.
     const steps = path.map((step) => (typeof step === 'number' ? `[${step}]` : `.${String(step)}`));
     const place = steps.join('').slice(1) || 'the top level';
-    return `  ${place}${message.startsWith('at character') ? ', ' : ': '}${message}`;
+    return `  ${place}: ${message}`;
   });
   const more = faults.length > MAX_FAULTS_SHOWN ? [`  and ${faults.length - MAX_FAULTS_SHOWN} more`] : [];
   const lines = [

@@ -120,11 +120,12 @@ class InferenceRun implements Inference {
     return this.symbols.newSize(entry.id, upper, cause);
   }
 
-  report({ id }: NodeEntry, kind: ShapeConflict['kind'], message: string): void {
+  report({ id }: NodeEntry, kind: ShapeConflict['kind'], message: string, at: readonly Element[] = []): void {
     this.sideEffects++;
     const key = `${id} ${kind}`;
     if (this.frame.mode === 'trial' || this.conflicts.has(key)) return;
-    this.conflicts.set(key, { node: id, kind, message, conditional: this.frame.mode === 'maybe' });
+    const sizes = at.filter((size) => typeof size === 'number');
+    this.conflicts.set(key, { node: id, kind, message, sizes, conditional: this.frame.mode === 'maybe' });
   }
 
   noteDimensions(dims: readonly Expr[]): void {
@@ -250,11 +251,8 @@ class InferenceRun implements Inference {
     const { shape, values, dtype } = type;
     if (shape && (shape.length > MAX_RANK || !shape.every(isUsableDim))) {
       if (shape.some((dim) => typeof dim === 'number' && dim < 0)) {
-        this.report(
-          entry,
-          'shape',
-          `${entry.node.op} would give the impossible shape ${formatShape(shape)}.`,
-        );
+        const message = `${entry.node.op} would give the impossible shape ${formatShape(shape)}.`;
+        this.report(entry, 'shape', message, shape);
       } else if (shape.length <= MAX_RANK) {
         return {
           dtype,

@@ -12,6 +12,7 @@ import {
 } from '../../model/onnx/model-index.ts';
 import type { Dim, Model, Tensor, TensorType } from '../../model/onnx/model.ts';
 import { dimName } from '../../model/shapes/types/inferred-type.ts';
+import { roleOf } from '../profiles/dimension-role.ts';
 
 /** What open dimensions become, by the part that they seem to play. */
 export interface OpenSizes {
@@ -33,15 +34,7 @@ export interface SeedOptions {
 const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
 
 /** Operators that pass their first input's values on, so that their readers tell what the input means. */
-const PASSES_VALUES = new Set([
-  'Cast',
-  'Identity',
-  'Reshape',
-  'Flatten',
-  'Squeeze',
-  'Unsqueeze',
-  'Transpose',
-]);
+const PASSES_VALUES = /^(Cast|Identity|Reshape|Flatten|Squeeze|Unsqueeze|Transpose)$/;
 const LOSSES = new Set(['NegativeLogLikelihoodLoss', 'SoftmaxCrossEntropyLoss']);
 
 /** One tensor per input of the model, in its order. Throws for an input that is no tensor or has no rank. */
@@ -104,12 +97,10 @@ function chooseSize(
   const name = dimName(dim) ?? '';
   const known = named.get(name);
   if (known !== undefined) return known;
-  let size = sizes.length;
-  if (/^total_seq|^past_seq\w* \+/i.test(name)) size = 2 * sizes.length;
-  else if (/seq|len|time|token|frame/i.test(name)) size = sizes.length;
-  else if (/batch/i.test(name) || axis === 0) size = sizes.batch;
-  else if (/channel/i.test(name)) size = 3;
-  else if (/height|width/i.test(name) || (rank === 4 && axis >= 2)) size = sizes.side;
+  const length = /^total_seq|^past_seq\w* \+/i.test(name) ? 2 * sizes.length : sizes.length;
+  // A volume with the sides of an image would be slow to run.
+  const side = rank > 4 ? length : sizes.side;
+  const size = { batch: sizes.batch, tokens: length, length, channels: 3, side }[roleOf(name, axis, rank)];
   if (name) named.set(name, size);
   return size;
 }
@@ -170,7 +161,7 @@ function findUses(index: ModelIndex, input: TensorEntry): Use[] {
     for (const entry of tensor.readers.map((id) => index.nodes[id]!)) {
       const position = entry.inputs.indexOf(tensor.id);
       const output = index.tensors[entry.outputs[0] ?? -1];
-      if (position === 0 && output && PASSES_VALUES.has(entry.node.op)) carriers.add(output);
+      if (position === 0 && output && PASSES_VALUES.test(entry.node.op)) carriers.add(output);
       else uses.push({ entry, position });
     }
   }

@@ -5,6 +5,7 @@ import { MAIN_SCOPE, NO_TENSOR, type NodeId, type TensorId } from '../../model/o
 import { evaluate, rangeOf } from '../../model/shapes/expr/evaluate.ts';
 import { sizesOf, type Expr } from '../../model/shapes/expr/expr.ts';
 import { isRatio } from '../../model/shapes/types/inferred-type.ts';
+import { roleOf } from '../../runtime/profiles/dimension-role.ts';
 import {
   BOUNDS,
   mapBounds,
@@ -19,7 +20,7 @@ import { engineInputName, profileInputs } from '../../runtime/tensorrt/engine/ne
 import type { NetworkPort } from '../../runtime/tensorrt/library/parse.ts';
 import type { TrialInput } from './result/contract.ts';
 import type { Facts } from './rules/facts.ts';
-import { candidateSizes, roleOf, type OpenSize, type Sizes } from './trial-sizes.ts';
+import { candidateSizes, type OpenSize, type Sizes } from './trial-sizes.ts';
 import { likelyValues, PLAIN_VALUES } from './trial-values.ts';
 
 export interface Choice {

@@ -4,12 +4,13 @@
  */
 import type { NodeId } from '../../model/onnx/model-index.ts';
 import type { Shapes } from '../../model/shapes/infer.ts';
+import type { DimensionRole } from '../../runtime/profiles/dimension-role.ts';
 import { BOUNDS, mapBounds, type Bound } from '../../runtime/profiles/profile.ts';
 
 export interface OpenSize {
   /** The name that shape inference knows it by. */
   readonly name: string;
-  readonly role: 'batch' | 'image' | 'length';
+  readonly role: DimensionRole;
 }
 
 export type Sizes = Readonly<Record<Bound, ReadonlyMap<string, number>>>;
@@ -17,28 +18,24 @@ export type Sizes = Readonly<Record<Bound, ReadonlyMap<string, number>>>;
 type Range = readonly [min: number, opt: number, max: number];
 
 const BATCH: Range = [1, 2, 4];
-const all = (range: Range) => ({ batch: range, image: range, length: range });
+
+function startOf(batch: Range, side = batch, length = side): Record<DimensionRole, Range> {
+  return { batch, side, channels: side, length, tokens: length };
+}
 
 /** Image sides are multiples of 32, which most convolutional networks need. */
-const STARTS: readonly Record<OpenSize['role'], Range>[] = [
-  { batch: BATCH, image: [64, 128, 256], length: [8, 16, 32] },
-  all([8, 16, 32]),
-  all(BATCH),
-  all([2, 3, 4]),
-  { batch: BATCH, image: [256, 512, 1024], length: [128, 256, 512] },
-  { batch: BATCH, image: [224, 448, 672], length: [16_000, 32_000, 48_000] },
-  { batch: [6, 12, 24], image: [480, 960, 1440], length: [120, 240, 360] },
+const STARTS = [
+  startOf(BATCH, [64, 128, 256], [8, 16, 32]),
+  startOf([8, 16, 32]),
+  startOf(BATCH),
+  startOf([2, 3, 4]),
+  startOf(BATCH, [256, 512, 1024], [128, 256, 512]),
+  startOf(BATCH, [224, 448, 672], [16_000, 32_000, 48_000]),
+  startOf([6, 12, 24], [480, 960, 1440], [120, 240, 360]),
 ];
 
 /** Nodes visited by inference in one search. It is a few seconds' worth. */
 const BUDGET = 1_500_000;
-
-export function roleOf(name: string, axis: number, rank: number): OpenSize['role'] {
-  if (/batch/i.test(name)) return 'batch';
-  if (/seq|len|time|past|token|frame|sample/i.test(name)) return 'length';
-  if (axis === 0) return 'batch';
-  return rank >= 4 ? 'image' : 'length';
-}
 
 export interface SizeProblem {
   readonly free: readonly OpenSize[];
@@ -53,32 +50,23 @@ export interface SizeProblem {
 export function* candidateSizes(problem: SizeProblem): Generator<Sizes> {
   const corrector = new SizeCorrector(problem);
   for (const start of STARTS) {
-    const { sizes, fits } = climb(problem, start, (values, below) => corrector.correct(values, below));
+    const { sizes, fits } = climb(problem, start, corrector);
     // When no range fits, the failure to report is the one at the plain sizes.
-    if (!fits && start === STARTS[0]) yield climb(problem, start, (values) => ({ values, fits })).sizes;
+    if (!fits && start === STARTS[0]) yield climb(problem, start).sizes;
     yield sizes;
   }
 }
 
-type Correct = (
-  values: Map<string, number>,
-  below: ReadonlyMap<string, number>,
-) => { values: Map<string, number>; fits: boolean };
-
-function climb(
-  { free, given }: SizeProblem,
-  start: (typeof STARTS)[number],
-  correct: Correct,
-): { sizes: Sizes; fits: boolean } {
+function climb({ free, given }: SizeProblem, start: Record<DimensionRole, Range>, corrector?: SizeCorrector) {
   let below = new Map<string, number>();
   let fits = true;
-  const sizes = mapBounds((bound) => {
+  const sizes: Sizes = mapBounds((bound) => {
     const values = new Map(given[bound]);
     for (const { name, role } of free) {
       const [wanted, least] = [start[role][BOUNDS.indexOf(bound)]!, below.get(name) ?? 0];
       values.set(name, wanted > least ? wanted : 2 * least);
     }
-    const corrected = free.length ? correct(values, below) : { values, fits };
+    const corrected = corrector && free.length ? corrector.correct(values, below) : { values, fits };
     fits &&= corrected.fits;
     return (below = corrected.values);
   });
@@ -98,7 +86,7 @@ class SizeCorrector {
     let values = start;
     let conflict = this.firstConflict(values);
     search: while (conflict) {
-      for (const [names, value] of this.changes(values, conflict.message)) {
+      for (const [names, value] of this.changes(values, conflict.sizes)) {
         if (names.some((name) => value <= (below.get(name) ?? 0))) continue;
         if (this.budget < 0) break search;
         const changed = new Map([...values, ...names.map((name) => [name, value] as const)]);
@@ -112,22 +100,20 @@ class SizeCorrector {
     return { values, fits: !conflict };
   }
 
-  private firstConflict(values: ReadonlyMap<string, number>): { position: number; message: string } | null {
+  private firstConflict(values: ReadonlyMap<string, number>) {
     this.budget -= this.positions.size + 100;
     let first = null;
-    for (const { node, kind, conditional, message } of this.problem.inferAt(values).conflicts) {
+    for (const { node, kind, conditional, sizes } of this.problem.inferAt(values).conflicts) {
       const position = this.positions.get(node);
       if (kind !== 'shape' || conditional || position === undefined) continue;
-      if (!first || position < first.position) first = { position, message };
+      if (!first || position < first.position) first = { position, sizes };
     }
     return first;
   }
 
   /** The conflict's own numbers say by how much a size is off, or what it must be a multiple of. */
-  private *changes(values: ReadonlyMap<string, number>, message: string): Generator<[string[], number]> {
-    const numbers = [...new Set(Array.from(message.replace(/"[^"]*"/g, '').matchAll(/\d+/g), Number))]
-      .filter((n) => n > 1)
-      .slice(0, 12);
+  private *changes(values: ReadonlyMap<string, number>, offending: readonly number[]) {
+    const numbers = [...new Set(offending.map(Math.abs))].filter((n) => n > 1).slice(0, 12);
     const pairs = numbers.flatMap((a) => numbers.flatMap((b) => (a === b ? [] : [[a, b] as const])));
     const guesses: ((value: number) => number[])[] = [
       () => [...values.values()].filter((other) => other > 1),
@@ -144,7 +130,7 @@ class SizeCorrector {
       (a, b) => Number(a.role === 'batch') - Number(b.role === 'batch'),
     );
     // One node often constrains both sides of an image, and then neither alone moves the conflict.
-    const sides = sizes.flatMap(({ name, role }) => (role === 'image' ? name : []));
+    const sides = sizes.flatMap(({ name, role }) => (role === 'side' ? name : []));
     const groups = [...(sides.length > 1 ? [sides] : []), ...sizes.map(({ name }) => [name])];
     const tried = new Set<string>();
     for (const isNear of [true, false]) {
@@ -153,15 +139,10 @@ class SizeCorrector {
           const now = values.get(names[0]!)!;
           for (const value of guess(now)) {
             const key = `${value} ${names.join()}`;
-            if (
-              !Number.isInteger(value) ||
-              value === now ||
-              value > (isNear ? 4 * now : 1e6) ||
-              tried.has(key)
-            )
-              continue;
+            const isInReach = value <= (isNear ? 4 * now : 1e6);
+            if (!Number.isInteger(value) || value === now || !isInReach || tried.has(key)) continue;
             tried.add(key);
-            yield [names, value];
+            yield [names, value] as const;
           }
         }
       }

@@ -1,5 +1,6 @@
 /** The form's view of a profile: one field per dimension name, however many inputs share it. */
 import { formatCount } from '../../base/counts.ts';
+import { roleOfName, type DimensionRole } from '../../runtime/profiles/dimension-role.ts';
 import {
   BOUNDS,
   isOpen,
@@ -154,17 +155,15 @@ export function writeFields(inputs: readonly ProfileInput[], given: GivenProfile
   return Object.fromEntries(entries);
 }
 
-/** The first pattern that fits wins, so `past_sequence_length` is not taken for a plain sequence. */
-const CUSTOMARY_SIZES: readonly [RegExp, FieldText | null][] = [
-  // A name that is an expression depends on other dimensions, and one with a cache on how the model is driven.
-  [/[-+*/()]|past|total|cache/i, null],
-  [/^(n|b|bs|.*batch.*)$/i, { min: '1', opt: '1', max: '8' }],
-  [/seq|token/i, { min: '1', opt: '64', max: '128' }],
-  [/^(h|w|.*height|.*width)$/i, { min: '224', opt: '640', max: '640' }],
-];
+const CUSTOMARY_SIZES: Partial<Record<DimensionRole, FieldText>> = {
+  batch: { min: '1', opt: '1', max: '8' },
+  tokens: { min: '1', opt: '64', max: '128' },
+  side: { min: '224', opt: '640', max: '640' },
+};
 
 /** A starting point for a dimension whose name says what it is. The form marks it as a suggestion. */
-export function suggestedText(field: ProfileField): FieldText | null {
-  if (!field.key.startsWith('name:')) return null;
-  return CUSTOMARY_SIZES.find(([pattern]) => pattern.test(field.label))?.[1] ?? null;
+export function suggestedText({ key, label }: ProfileField): FieldText | null {
+  // A name that is an expression depends on other dimensions, and one with a cache on how the model is driven.
+  if (!key.startsWith('name:') || /[-+*/()]|past|total|cache/i.test(label)) return null;
+  return CUSTOMARY_SIZES[roleOfName(label) ?? 'length'] ?? null;
 }

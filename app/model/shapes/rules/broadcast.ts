@@ -12,9 +12,8 @@ export function broadcast(op: OperatorCall, a: readonly Expr[], b: readonly Expr
     const [x, y] = [a[a.length - fromEnd] ?? 1, b[b.length - fromEnd] ?? 1];
     const dim = broadcastDim(x, y);
     if (dim === null) {
-      op.conflict(
-        `cannot broadcast ${formatShape(a)} with ${formatShape(b)}: ${formatExpr(x)} and ${formatExpr(y)} differ, and neither is 1`,
-      );
+      const why = `${formatExpr(x)} and ${formatExpr(y)} differ, and neither is 1`;
+      op.conflict(`cannot broadcast ${formatShape(a)} with ${formatShape(b)}: ${why}`, [...a, ...b]);
     }
     shape.push(dim ?? op.unknownSize());
   }

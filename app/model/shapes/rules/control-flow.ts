@@ -13,7 +13,7 @@ function ifRule(op: OperatorCall): InferredType[] {
   return whenTrue.map((a, at) => {
     const b = whenFalse[at] ?? UNKNOWN;
     if (a.dtype && b.dtype && a.dtype !== b.dtype) {
-      op.conflict(`gives ${formatType(a)} from one branch and ${formatType(b)} from the other`, 'type');
+      op.conflict(`gives ${formatType(a)} from one branch and ${formatType(b)} from the other`, [], 'type');
     }
     const joined = joinTypes(a, b, (x, y) =>
       condition && sizesOf(condition).length === 0 ? select(condition, x, y) : op.dataSize(max(x, y)),

@@ -41,14 +41,14 @@ function positions(
   { extent, stride, padBefore, padAfter, keepsSize }: Window,
 ): Expr {
   if (keepsSize) return ceilDiv(size, stride);
-  const room = sub(add(size, padBefore + padAfter), extent);
+  const padded = add(size, padBefore + padAfter);
+  const room = sub(padded, extent);
   // A window that would start in the padding at the end is left out.
   if (op.int('ceil_mode', 0))
     return min(add(ceilDiv(room, stride), 1), ceilDiv(add(size, padBefore), stride));
   if (typeof room === 'number' && room < 0) {
-    op.fail(
-      `has a window of ${formatExpr(extent)}, larger than its padded input of ${formatExpr(add(size, padBefore + padAfter))}`,
-    );
+    const sizes = `${formatExpr(extent)}, larger than its padded input of ${formatExpr(padded)}`;
+    op.fail(`has a window of ${sizes}`, [extent, padded]);
   }
   return add(floorDiv(room, stride), 1);
 }

@@ -44,7 +44,7 @@ function topK(op: OperatorCall): InferredType[] {
     const size = dims[axis]!;
     const k = op.has(1) ? op.sizeFrom(op.scalar(1), size) : op.int('k');
     if (typeof k === 'number' && isAtMost(size, k - 1))
-      op.conflict(`takes ${k} elements of only ${formatExpr(size)}`);
+      op.conflict(`takes ${k} elements of only ${formatExpr(size)}`, [k, size]);
     return dims.with(axis, k);
   });
   return [values, { dtype: 'int64', shape: values.shape }];

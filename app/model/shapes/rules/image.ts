@@ -96,7 +96,7 @@ function regroup(op: OperatorCall, toDepth: boolean): Expr[] {
   const [batch, channels, height, width] = op.dims(0, 4, 4) as [Expr, Expr, Expr, Expr];
   const divide = (dim: Expr, by: number) =>
     typeof dim === 'number' && dim % by !== 0
-      ? op.fail(`needs ${dim} to be a multiple of ${by}`)
+      ? op.fail(`needs ${dim} to be a multiple of ${by}`, [dim, by])
       : floorDiv(dim, by);
   return toDepth
     ? [batch, mul(channels, block ** 2), divide(height, block), divide(width, block)]

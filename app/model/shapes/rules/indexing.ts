@@ -15,7 +15,10 @@ function gather(op: OperatorCall): InferredType {
     if (typeof size === 'number' && product(dims.toSpliced(axis, 1)) !== 0) {
       const outside = constantValues(indices)?.find((index) => index < -size || index >= size);
       if (outside !== undefined)
-        op.conflict(`reads index ${outside} in dimension ${axis} of ${formatShape(dims)}`);
+        op.conflict(`reads index ${outside} in dimension ${axis} of ${formatShape(dims)}`, [
+          outside,
+          ...dims,
+        ]);
     }
     return dims.toSpliced(axis, 1, ...op.dims(1));
   });

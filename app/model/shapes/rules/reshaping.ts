@@ -19,10 +19,10 @@ function keepingOrder(shape: (op: OperatorCall) => readonly Expr[] | null): Rule
 function reshape(op: OperatorCall): readonly Expr[] {
   const target = op.list(1, 'shape') ?? op.giveUp();
   const from = op.input(0).shape;
-  const refuse = (reason: string) =>
-    op.fail(
-      `cannot turn ${from ? formatShape(from) : 'its input'} into [${target.map(formatElement).join(', ')}]: ${reason}`,
-    );
+  const refuse = (reason: string, counts: readonly Expr[] = []) => {
+    const shapes = `${from ? formatShape(from) : 'its input'} into [${target.map(formatElement).join(', ')}]`;
+    return op.fail(`cannot turn ${shapes}: ${reason}`, [...(from ?? []), ...target, ...counts]);
+  };
   if (target.filter((element) => element === -1).length > 1) refuse('only one size may be -1');
 
   const wanted = target.map((element, axis): Expr | null => {
@@ -39,15 +39,15 @@ function reshape(op: OperatorCall): readonly Expr[] {
   const known = wanted.filter((size) => size !== null);
   const [have, take] = withoutCommonDims(from, known);
   const openCount = wanted.length - known.length;
+  const misfit = (verb: string, counts = [product(from), product(known)]) =>
+    refuse(counts.map((count) => formatExpr(count)).join(` elements do not ${verb} `), counts);
   if (openCount === 0) {
-    if (typeof have === 'number' && typeof take === 'number' && have !== take && !known.includes(0)) {
-      refuse(`${formatExpr(product(from))} elements do not fill ${formatExpr(product(known))}`);
-    }
+    if (typeof have === 'number' && typeof take === 'number' && have !== take && !known.includes(0))
+      misfit('fill');
     return known;
   }
-  if (typeof have === 'number' && typeof take === 'number' && take !== 0 && have % take !== 0) {
-    refuse(`${formatExpr(product(from))} elements do not divide by ${formatExpr(product(known))}`);
-  }
+  if (typeof have === 'number' && typeof take === 'number' && take !== 0 && have % take !== 0)
+    misfit('divide by');
   const left = take === 0 ? null : floorDiv(have, take);
   if (openCount === 1 && left !== null) return wanted.map((size) => size ?? left);
   return wanted.map((size) => size ?? (left === 1 ? 1 : op.dataSize(left === 0 ? null : left)));
@@ -91,7 +91,8 @@ function squeeze(op: OperatorCall): readonly Expr[] | null {
   }
   const dropped = normalAxes(op, axes, dims.length);
   const wrong = dropped.find((axis) => differ(dims[axis]!, 1));
-  if (wrong !== undefined) op.fail(`cannot drop dimension ${wrong} of ${formatShape(dims)}, which is not 1`);
+  if (wrong !== undefined)
+    op.fail(`cannot drop dimension ${wrong} of ${formatShape(dims)}, which is not 1`, dims);
   return dims.filter((_, axis) => !dropped.includes(axis));
 }
 

@@ -122,7 +122,7 @@ function splitSizes(op: OperatorCall, whole: Expr): Expr[] {
   const given = op.hasList(1, 'split') ? op.list(1, 'split') : [];
   if (given?.length === 0) {
     if (op.opset < 18 && typeof whole === 'number' && whole % count !== 0)
-      op.fail(`cannot cut ${whole} into ${count} equal parts`);
+      op.fail(`cannot cut ${whole} into ${count} equal parts`, [whole, count]);
     const part = op.opset < 18 ? floorDiv(whole, count) : ceilDiv(whole, count);
     return op.node.outputs.map((_, at) =>
       at < count - 1 || op.opset < 18 ? part : sub(whole, mul(part, count - 1)),
@@ -131,7 +131,10 @@ function splitSizes(op: OperatorCall, whole: Expr): Expr[] {
   if (given && given.length !== count) op.fail(`has ${given.length} sizes for ${count} outputs`);
   const sizes = op.node.outputs.map((_, at) => op.sizeFrom(given?.[at] ?? null, whole));
   if (differ(sum(sizes), whole))
-    op.conflict(`has sizes that add up to ${formatExpr(sum(sizes))}, not to ${formatExpr(whole)}`);
+    op.conflict(`has sizes that add up to ${formatExpr(sum(sizes))}, not to ${formatExpr(whole)}`, [
+      sum(sizes),
+      whole,
+    ]);
   return sizes;
 }
 

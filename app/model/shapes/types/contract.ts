@@ -9,6 +9,8 @@ export interface ShapeConflict {
   readonly kind: 'shape' | 'type' | 'declared';
   /** A full sentence, with the offending sizes. */
   readonly message: string;
+  /** The sizes that the message is about, as far as they are numbers. */
+  readonly sizes: readonly number[];
   /** In a branch or a loop body that may never run. */
   readonly conditional: boolean;
 }

@@ -25,7 +25,7 @@ export type BodyMode = 'certain' | 'maybe' | 'trial';
 /** The inference in progress, as rules use it. */
 export interface Inference {
   newSize(entry: NodeEntry, upper: Expr | null, cause: SizeSymbol['cause']): Expr;
-  report(entry: NodeEntry, kind: ShapeConflict['kind'], message: string): void;
+  report(entry: NodeEntry, kind: ShapeConflict['kind'], message: string, sizes: readonly Element[]): void;
   inferBody(
     entry: NodeEntry,
     attribute: string,
@@ -163,7 +163,7 @@ export class OperatorCall {
   unify(a: Expr, b: Expr, what: string): Expr {
     if (same(a, b)) return a;
     if (differ(a, b))
-      this.conflict(`needs ${what} to be equal, but they are ${formatExpr(a)} and ${formatExpr(b)}`);
+      this.conflict(`needs ${what} to be equal, but they are ${formatExpr(a)} and ${formatExpr(b)}`, [a, b]);
     return clearer(a, b);
   }
 
@@ -172,7 +172,7 @@ export class OperatorCall {
     const common = inputs.find(({ dtype }) => dtype)?.dtype ?? null;
     const other = inputs.find(({ dtype }) => dtype && dtype !== common);
     if (!other) return common;
-    this.conflict(`needs inputs of one type, but gets ${common} and ${other.dtype}`, 'type');
+    this.conflict(`needs inputs of one type, but gets ${common} and ${other.dtype}`, [], 'type');
     // Later nodes were written for the type of the data, not for that of a stray constant or bias.
     const weight = ({ dtype, shape, values }: InferredType) =>
       !dtype ? -2 : values ? -1 : (shape?.length ?? 0);
@@ -197,12 +197,12 @@ export class OperatorCall {
   }
 
   /** `predicate` completes a sentence that starts with the operator's name. */
-  conflict(predicate: string, kind: ShapeConflict['kind'] = 'shape'): void {
-    this.inference.report(this.entry, kind, `${this.node.op} ${predicate}.`);
+  conflict(predicate: string, sizes: readonly Element[] = [], kind: ShapeConflict['kind'] = 'shape'): void {
+    this.inference.report(this.entry, kind, `${this.node.op} ${predicate}.`, sizes);
   }
 
-  fail(predicate: string): never {
-    this.conflict(predicate);
+  fail(predicate: string, sizes?: readonly Element[]): never {
+    this.conflict(predicate, sizes);
     throw GIVE_UP;
   }
 
