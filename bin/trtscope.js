@@ -1,13 +1,12 @@
 #!/usr/bin/env node
-// CommonJS, since starting Node's loader of ES modules takes a tenth of a short command's time.
 const { existsSync } = require('node:fs');
-const { dirname } = require('node:path');
-const { bundleIn, runBundle } = require('./bundle-loader.js');
+const { dirname, join } = require('node:path');
 
-const root = dirname(__dirname);
+const bundleIn = (root) => join(root, 'dist', 'cli.cjs');
+const installed = bundleIn(dirname(__dirname));
 
-if (existsSync(bundleIn(root))) runBundle(root);
+if (existsSync(installed)) require(installed);
 else
   void import('../scripts/package/from-source.js').then(async (from) =>
-    runBundle(await from.buildFromSource()),
+    require(bundleIn(await from.buildFromSource())),
   );

@@ -44,54 +44,6 @@ const redPixels = (canvas) =>
 
 test.use({ contextOptions: { reducedMotion: 'reduce' } });
 
-test('the graph is painted before the rest of the screen is loaded, and stays where it is', async ({
-  app,
-  page,
-}) => {
-  const held = new Promise((resolve) => void page.route('**/screen.js', resolve));
-  // A slow machine must not run out of the page's patience.
-  await page.addInitScript(() => (AbortSignal.timeout = () => new AbortController().signal));
-  const server = await app.serve(await app.writeModel(blocks(60)));
-  await page.goto(server.url, { waitUntil: 'commit' });
-  await drawn(page);
-  const early = await page.locator('canvas').boundingBox();
-  const firstLook = await page.locator('canvas').evaluateHandle((canvas) => canvas.getContext('2d'));
-
-  await (await held).continue();
-  await app.checked();
-  expect(await graph(page).boundingBox()).toEqual(early);
-  const box = await card(page, '/block.1/Relu').boundingBox();
-  const colorAt = (x) =>
-    firstLook.evaluate(
-      (context, at) => context.getImageData(...at, 1, 1).data.join(),
-      [x - early.x, box.y + 12 - early.y],
-    );
-  expect(await colorAt(box.x + 3)).not.toBe(await colorAt(box.x - 3));
-  expect(await page.evaluate(() => performance.getEntriesByName('graph-drawn').length)).toBe(1);
-});
-
-test('only a first graph that is small is laid out without the worker', async ({ app, page }) => {
-  await page.addInitScript(() => {
-    window.sentToWorker = [];
-    window.Worker = class extends Worker {
-      postMessage(message) {
-        if (message.bundle) window.sentToWorker.push(message.width.length);
-        super.postMessage(message);
-      }
-    };
-  });
-  const sent = () => page.evaluate(() => window.sentToWorker);
-  await app.open(blocks(30, { refused: 20 }));
-  await placeOf(selected(page));
-  await page.keyboard.press('[');
-  await placeOf(card(page, 'Group block.20'));
-  expect(await sent()).toEqual([91]);
-
-  await app.open(blocks(2000));
-  await placeOf(card(page, 'Input x'));
-  expect(await sent()).toEqual([6003]);
-});
-
 test('a blocker deep in a large model is opened on, and marked from afar', async ({ app, page }) => {
   await app.open(blocks(700, { refused: 500 }));
   await expect(card(page, 'NoSuchOp /block.500/NoSuchOp, unsupported')).toBeInViewport();

@@ -128,32 +128,6 @@ test('a dropped socket takes the verdict away, and a new one brings a fresh one'
   await expect(page.getByRole('alert')).toHaveCount(0);
 });
 
-test('a verdict that arrives before the panels still has its fixes, its log and its changes', async ({
-  app,
-  page,
-}) => {
-  const held = new Promise((resolve) => void page.route('**/screen.js', resolve));
-  const checked = new Promise((resolve) =>
-    page.on('websocket', (socket) =>
-      socket.on('framereceived', ({ payload }) => {
-        const message = JSON.parse(payload);
-        if (message.name === 'check.updated' && message.payload.result.progress === null) resolve();
-      }),
-    ),
-  );
-  const server = await app.serve(await app.writeModel(detector()), { args: ['--verbose'] });
-  await page.goto(server.url, { waitUntil: 'commit' });
-  await checked;
-  await (await held).continue();
-
-  await expect(await app.panel('Log')).toContainText('Registering');
-  const problems = await app.panel('Problems');
-  await expect(problems.getByRole('button', { name: 'Fix', exact: true })).toBeVisible();
-  await app.writeModel(goodModel());
-  await page.keyboard.press('ControlOrMeta+r');
-  await expect(problems).toContainText('3 blockers went');
-});
-
 test('an unsaved working copy is not lost without asking', async ({ app, page }) => {
   await app.open(detector());
   await (await app.panel('Problems')).getByRole('button', { name: 'Fix', exact: true }).click();

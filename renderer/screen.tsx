@@ -1,6 +1,7 @@
+import './theme/base.css';
 import { Bug } from 'lucide-react';
-import { flushSync } from 'react-dom';
 import { createRoot } from 'react-dom/client';
+import { toFailure } from '../app/base/errors.ts';
 import { listenForShortcuts } from './commands/keyboard.ts';
 import { EmptyState } from './components/empty-state.tsx';
 import { ErrorBoundary } from './components/error-boundary.tsx';
@@ -12,9 +13,12 @@ import { installFeatures } from './features/registry.ts';
 import { shapesFeature } from './features/shapes/index.tsx';
 import { tensorrtFeature } from './features/tensorrt/index.tsx';
 import { graphFeature } from './graph/index.tsx';
+import { connect } from './host/client.ts';
 import { panelsFeature } from './panels/index.tsx';
 import { App } from './shell/app.tsx';
 import { shellFeature } from './shell/shell-feature.tsx';
+import { followHost } from './shell/start-session.ts';
+import { followTheme } from './theme/theme.ts';
 
 const features = [
   panelsFeature,
@@ -27,24 +31,22 @@ const features = [
   exportFeature,
 ];
 
-/** Takes the place of the first look within one task, so that no frame is without the graph. */
-export function showScreen(element: HTMLElement, startFailure: string | null): void {
-  document.querySelector<HTMLLinkElement>('link[rel=icon]')!.href = 'icon.svg';
-  const root = createRoot(element);
-  if (startFailure !== null) {
-    return root.render(
-      <EmptyState icon={Bug} tone="error" title="trtscope could not start">
-        {startFailure}
-      </EmptyState>,
-    );
-  }
+const root = createRoot(document.getElementById('root')!);
+try {
+  followTheme();
+  followHost();
   installFeatures([...features, shellFeature(features)]);
   listenForShortcuts();
-  flushSync(() =>
-    root.render(
-      <ErrorBoundary subject="The window">
-        <App />
-      </ErrorBoundary>,
-    ),
+  connect();
+  root.render(
+    <ErrorBoundary subject="The window">
+      <App />
+    </ErrorBoundary>,
+  );
+} catch (error) {
+  root.render(
+    <EmptyState icon={Bug} tone="error" title="trtscope could not start">
+      {toFailure(error).message}
+    </EmptyState>,
   );
 }

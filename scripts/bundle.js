@@ -1,9 +1,8 @@
 // Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
 import esbuild from 'esbuild';
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { bundleIn, bytecodeIn, storeBytecode } from '../bin/bundle-loader.js';
 import { generateProto } from './generate-proto.js';
 import { thirdPartyNotices } from './package/notices.js';
 import { copyOnnxRuntime } from './package/onnx-runtime.js';
@@ -24,8 +23,6 @@ function workerEntries(folder) {
 }
 
 async function bundleNode() {
-  // V8 tells stale bytecode only by the length of its source.
-  rmSync(bytecodeIn(root), { force: true });
   const node = { ...shared, platform: 'node', target: 'node20', external: ['electron', 'onnxruntime-node'] };
   const esm = {
     ...node,
@@ -41,9 +38,7 @@ async function bundleNode() {
       ...node,
       format: 'cjs',
       entryPoints: ['main/cli/main.ts'],
-      outfile: bundleIn(root),
-      // It runs as a plain script, which has neither of these.
-      supported: { 'dynamic-import': false },
+      outfile: join(dist, 'cli.cjs'),
       define: { 'import.meta.url': '__url' },
       banner: { js: `'use strict';const __url=require('node:url').pathToFileURL(__filename).href;` },
     }),
@@ -57,7 +52,6 @@ async function bundleNode() {
       outfile: join(dist, 'preload.cjs'),
     }),
   ]);
-  storeBytecode(root);
   cpSync(join(root, 'main/electron/icon.png'), join(dist, 'icon.png'));
   copyOnnxRuntime(root);
 }
@@ -65,8 +59,9 @@ async function bundleNode() {
 async function bundleRenderer() {
   const outdir = join(dist, 'renderer');
   rmSync(outdir, { recursive: true, force: true });
-  const page = {
+  await build({
     ...shared,
+    entryPoints: [{ in: 'renderer/screen.tsx', out: 'screen' }, ...workerEntries('renderer')],
     outdir,
     format: 'esm',
     target: ['chrome120', 'firefox121', 'safari17.2'],
@@ -74,18 +69,8 @@ async function bundleRenderer() {
     minify: true,
     define: { 'process.env.NODE_ENV': '"production"' },
     loader: { '.woff2': 'file', '.svg': 'file' },
-    // The page names them, so that they are fetched before they are needed.
-    chunkNames: '[name]',
     assetNames: '[name]',
-  };
-  await build({ ...page, entryPoints: workerEntries('renderer') });
-  // The page carries this one as text: see layout-thread.ts.
-  const layoutWorker = join(outdir, 'layout.worker.js');
-  const define = { ...page.define, LAYOUT_WORKER_SOURCE: JSON.stringify(readFileSync(layoutWorker, 'utf8')) };
-  rmSync(layoutWorker);
-  await build({ ...page, define, entryPoints: ['renderer/main.ts'], splitting: true });
-  // main.css holds the styles of what is loaded later too.
-  rmSync(join(outdir, 'screen.css'));
+  });
   cpSync(join(root, 'renderer/public'), outdir, { recursive: true });
 }
 

@@ -4,11 +4,10 @@ import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse }
 import type { AddressInfo } from 'node:net';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { AppError } from '../../app/base/errors.ts';
-import type { Connection } from '../../app/session/connection.ts';
+import { Connection } from '../../app/session/connection.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { foreignReason, hasToken } from './access.ts';
-import { optimiseLater } from './patient-optimiser.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest that the page sends is an exported picture or table. */
@@ -30,14 +29,7 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
   const token = randomBytes(24).toString('base64url');
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
 
-  // Both steps hold up the server, so each is taken when the browser has just been given something to be busy with.
-  let loading: ReturnType<typeof loadProduct> | undefined;
-  const product = () => (loading ??= loadProduct({ model, prepare }));
-  const server = createServer((request, response) => {
-    if (request.url?.startsWith('/?')) response.once('finish', () => void importProduct());
-    if (request.url === '/main.js') response.once('finish', () => setImmediate(product));
-    servePage(request, response, token);
-  });
+  const server = createServer((request, response) => servePage(request, response, token));
 
   server.on('upgrade', (request, socket, head) => {
     socket.on('error', () => socket.destroy());
@@ -51,9 +43,7 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
           : 401;
     if (status)
       return void socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
-    void product().then((connect) =>
-      sockets.handleUpgrade(request, socket, head, (page) => attach(page, connect)),
-    );
+    sockets.handleUpgrade(request, socket, head, (page) => attach(page, { model, prepare }));
   });
 
   try {
@@ -96,26 +86,8 @@ function servePage(request: IncomingMessage, response: ServerResponse, token: st
   response.writeHead(200, { ...file.headers, 'Content-Length': file.body.length }).end(file.body);
 }
 
-type Connect = (send: (message: string) => void) => Connection;
-
-function importProduct() {
-  return Promise.all([
-    import('../../app/session/connection.ts'),
-    import('../../app/session/document/read-ahead.ts'),
-  ]);
-}
-
-async function loadProduct({ model, prepare }: Launch): Promise<Connect> {
-  const [{ Connection }, { readAhead }] = await importProduct();
-  if (model) {
-    optimiseLater();
-    await readAhead(model);
-  }
-  return (send) => new Connection({ send, model }, prepare);
-}
-
-function attach(page: WebSocket, connect: Connect): void {
-  const connection = connect((message) => page.send(message));
+function attach(page: WebSocket, { model, prepare }: Launch): void {
+  const connection = new Connection({ send: (message) => page.send(message), model }, prepare);
   let unanswered = 0;
   const heartbeat = setInterval(() => (++unanswered > 2 ? page.terminate() : page.ping()), HEARTBEAT_MS);
   page.on('pong', () => (unanswered = 0));

@@ -1,5 +1,16 @@
 import type { Feature } from '../features/feature.ts';
 import { graphCommands } from './commands.ts';
+import { followMarks } from './stage/follow-marks.ts';
+import { followModel } from './stage/follow-model.ts';
+import { followRequests } from './stage/reveal.ts';
 import { GraphView } from './ui/graph-view.tsx';
 
-export const graphFeature: Feature = { commands: graphCommands, centre: [GraphView] };
+export const graphFeature: Feature = {
+  commands: graphCommands,
+  centre: [GraphView],
+  start() {
+    followModel();
+    followMarks();
+    followRequests();
+  },
+};

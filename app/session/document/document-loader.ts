@@ -2,8 +2,8 @@ import { toFailure } from '../../base/errors.ts';
 import { ModelFileError } from '../../model/onnx/file-fault.ts';
 import { currentStamp } from '../../model/onnx/file-stamp.ts';
 import type { ModelFile } from '../../model/onnx/model-file.ts';
+import { readModel } from '../../model/onnx/read-model.ts';
 import { provideSample } from '../samples/samples.ts';
-import { takeModel } from './read-ahead.ts';
 import type { Workspace } from './workspace.ts';
 
 /** Polled, because change events do not arrive from network and container mounts, where models often lie. */
@@ -45,7 +45,7 @@ export class DocumentLoader {
     const attempt = ++this.attempt;
     try {
       const isSample = await provideSample(path);
-      const file = await takeModel(path);
+      const file = await readModel(path);
       if (attempt !== this.attempt) return false;
       this.workspace.show(file, cause);
       this.watch(file);

@@ -23,13 +23,6 @@ interface Painted extends Frame {
   readonly isDraft: boolean;
 }
 
-/** Just what is in view, cards included, on a canvas of its size. */
-export function paintView(canvas: HTMLCanvasElement, picture: Picture, to: Projection): void {
-  Object.assign(canvas.style, { width: `${to.view.width}px`, height: `${to.view.height}px` });
-  const context = prepareCanvas(canvas, to.view, picture.palette.background);
-  paintGraph({ ...picture, pen: new CanvasPen(context, picture.palette.font), to });
-}
-
 /** The canvas behind the cards. While a gesture stays near what was painted, it is moved and not painted again. */
 export class Backdrop {
   private painted: Painted | null = null;

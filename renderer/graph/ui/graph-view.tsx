@@ -1,4 +1,5 @@
 import '@xyflow/react/dist/base.css';
+import './colors.css';
 import { CircleSlash, TriangleAlert } from 'lucide-react';
 import { useLayoutEffect, useRef, useState } from 'react';
 import { EmptyState } from '../../components/empty-state.tsx';

@@ -5,7 +5,6 @@ import { call } from '../../host/client.ts';
 import { showError } from '../../stores/toasts.ts';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
-import { afterDrawing } from '../stage/drawn-mark.ts';
 import { useStage } from '../stage/stage.ts';
 import { Backdrop } from './backdrop.ts';
 import { CardView, type CardNode } from './card-node.tsx';
@@ -138,8 +137,12 @@ function useDrawnNotice(picture: Picture | null): void {
   const graph = picture?.scene.graph;
   useLayoutEffect(() => {
     if (!graph) return;
-    afterDrawing(graph)
-      .then(() => call('view.drawn', { revision: graph.revision }))
+    // A task queued from a frame runs after its paint.
+    new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
+      .then(() => {
+        performance.mark('graph-drawn');
+        return call('view.drawn', { revision: graph.revision });
+      })
       .catch(showError);
   }, [graph]);
 }

@@ -21,10 +21,4 @@ function answer(request: SearchRequest): SearchReply {
   }
 }
 
-/** The first search takes twice as long as the next, so it is made while the user reaches for the first key. */
-const REHEARSAL: Query = { text: 'mul -op:mul', isRegex: false };
-
-addEventListener('message', ({ data }: MessageEvent<SearchRequest>) => {
-  postMessage(answer(data));
-  if (data.columns.name && data.query.text === '') findRows(columns, REHEARSAL);
-});
+addEventListener('message', ({ data }: MessageEvent<SearchRequest>) => postMessage(answer(data)));
