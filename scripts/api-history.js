@@ -9,9 +9,9 @@ import { listDeclarations } from './api-history/declarations.js';
 import { importProduct } from './setup/product.js';
 import { root } from './setup/steps.js';
 
-const { fetchedHeadersRoot } = await importProduct('tensorrt/headers.ts');
-const { releaseOfHeader } = await importProduct('tensorrt/inspect-folder.ts');
-const { inReleaseOrder } = await importProduct('tensorrt/installation.ts');
+const { fetchedHeadersRoot } = await importProduct('runtime/tensorrt/installations/headers.ts');
+const { releaseOfHeader } = await importProduct('runtime/tensorrt/installations/inspect-folder.ts');
+const { inReleaseOrder } = await importProduct('runtime/tensorrt/installations/installation.ts');
 
 /** The others hold the library's side of each class, or the safety runtime's classes of the same names. */
 const PUBLIC_HEADER =

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { cacheDir, importProduct } from './product.js';
 import { inDraft, publish, run, signal, step } from './steps.js';
 
-const { findInstaller } = await importProduct('tensorrt/pip.ts');
+const { findInstaller } = await importProduct('runtime/tensorrt/installations/pip.ts');
 
 /** Each major release of clang-format lays code out differently. The checks of .clang-tidy are in all from 14 on. */
 const TOOLS = {

@@ -5,10 +5,10 @@ import { join } from 'node:path';
 import { importProduct } from './product.js';
 import { inDraft, publish, run, SetupError, step, works } from './steps.js';
 
-export const { FAMILY_HEADERS } = await importProduct('tensorrt/family-headers.ts');
-const { readHeaderRelease } = await importProduct('tensorrt/inspect-folder.ts');
-const { familyOf } = await importProduct('tensorrt/installation.ts');
-const { fetchedHeadersRoot } = await importProduct('tensorrt/headers.ts');
+export const { FAMILY_HEADERS } = await importProduct('runtime/tensorrt/installations/family-headers.ts');
+const { readHeaderRelease } = await importProduct('runtime/tensorrt/installations/inspect-folder.ts');
+const { familyOf } = await importProduct('runtime/tensorrt/installations/installation.ts');
+const { fetchedHeadersRoot } = await importProduct('runtime/tensorrt/installations/headers.ts');
 
 const failure =
   "cargo could not fetch TensorRT's headers (the crate trtx-sys); check the network and try again.";

@@ -6,4 +6,4 @@ const loader = register({ namespace: 'setup', tsconfig: false });
 
 export const importProduct = (path) => loader.import(`../../app/${path}`, import.meta.url);
 
-export const { cacheDir } = await importProduct('paths.ts');
+export const { cacheDir } = await importProduct('base/paths.ts');

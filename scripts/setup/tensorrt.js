@@ -2,11 +2,11 @@ import { dropStaleAddons, ensureAddon } from './addon.js';
 import { importProduct } from './product.js';
 import { say, signal, step } from './steps.js';
 
-const { installedRtx, installRtx } = await importProduct('tensorrt/install-rtx.ts');
-const { defaultInstallation } = await importProduct('tensorrt/find-installations.ts');
-const { familyOf } = await importProduct('tensorrt/installation.ts');
+const { installedRtx, installRtx } = await importProduct('runtime/tensorrt/installations/install-rtx.ts');
+const { defaultInstallation } = await importProduct('runtime/tensorrt/installations/find-installations.ts');
+const { familyOf } = await importProduct('runtime/tensorrt/installations/installation.ts');
 const { DEFAULT_RTX_VERSION, RTX_LICENCE_NOTICE, RTX_LICENCE_URL } =
-  await importProduct('tensorrt/rtx-package.ts');
+  await importProduct('runtime/tensorrt/installations/rtx-package.ts');
 
 export async function ensureRtx(...versions) {
   const missing = versions.filter((version) => !installedRtx(version));

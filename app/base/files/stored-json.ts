@@ -2,6 +2,7 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { AppError } from '../errors.ts';
+import { parseJson } from '../json.ts';
 import { configDir } from '../paths.ts';
 import { describeFileError } from './file-error.ts';
 import { writeWhole } from './write-whole.ts';
@@ -62,8 +63,7 @@ export class StoredJson<T extends object> {
   private load(): { stored: Record<string, unknown>; value: T; refusal?: AppError } {
     const empty = { stored: {}, value: this.format.parse({}) };
     try {
-      // TextDecoder drops a byte-order mark.
-      const stored: unknown = JSON.parse(new TextDecoder().decode(readFileSync(this.path)));
+      const stored = parseJson(readFileSync(this.path), this.path, 'settings-damaged');
       if (typeof stored !== 'object' || stored === null || Array.isArray(stored))
         throw new Error('not an object');
       const fields = stored as Record<string, unknown>;

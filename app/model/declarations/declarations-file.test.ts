@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
-import { formatDeclarations, parseDeclarations, readDeclarations } from './declarations-file.ts';
+import { formatDeclarations, readDeclarations } from './declarations-file.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 
 const FIND = {
@@ -15,23 +15,27 @@ const withOutputs = (...outputs) => fileOf({ op: 'Op', outputs });
 const floats = (...shape) => ({ dtype: 'float32', shape });
 const HOLDER = { dtype: 'int32', shape: [] };
 
-test('reads a file with a byte-order mark and CRLF, and names another encoding', async () => {
+const read = (text) => readDeclarations(scratchFile('ops.json', text));
+
+test.each(['utf8', 'utf16le'])('reads %s with a byte-order mark and CRLF', async (encoding) => {
   const text = `\ufeff${formatDeclarations([FIND]).replaceAll('\n', '\r\n')}`;
-  expect(await readDeclarations(scratchFile('ops.json', text))).toEqual([FIND]);
-  await expect(readDeclarations(scratchFile('ops.json', Buffer.from(text, 'utf16le')))).rejects.toThrow(
-    'is not UTF-8',
-  );
+  expect(await read(Buffer.from(text, encoding))).toEqual([FIND]);
 });
 
-test('takes bare numbers, stray spaces and fields of later releases', () => {
+test('takes comments and trailing commas', async () => {
+  const text = `// Ours\n{ "schemaVersion": 1, /* so far */ "ops": [${JSON.stringify(FIND)},], }`;
+  expect(await read(text)).toEqual([FIND]);
+});
+
+test('takes bare numbers, stray spaces and fields of later releases', async () => {
   const text = fileOf({ op: ' Op ', later: true, outputs: [{ dtype: ' in1 ', shape: [7, ' in0 '] }] });
-  expect(parseDeclarations(text, 'ops.json')).toMatchObject([
+  expect(await read(text)).toMatchObject([
     { op: 'Op', outputs: [{ dtype: 'in1', shape: ['7', ' in0 '] }] },
   ]);
 });
 
-test('the shipped declarations are valid, and survive being written', () => {
-  expect(parseDeclarations(formatDeclarations(SHIPPED_DECLARATIONS), 'shipped')).toEqual(
+test('the shipped declarations are valid, and survive being written', async () => {
+  expect(await read(formatDeclarations(SHIPPED_DECLARATIONS))).toEqual(
     SHIPPED_DECLARATIONS,
   );
 });
@@ -39,7 +43,7 @@ test('the shipped declarations are valid, and survive being written', () => {
 test.each([
   ['', 'ops.json is empty'],
   ['{\r\n  "schemaVersion": 1,\r\n  "ops": [] oops\r\n}', 'at line 3, column 13'],
-  ['{\n  "schemaVersion": 1,\n  "ops": [\n    {},\n  ]\n}', 'at line 5, column 3'],
+  ['{\n  "schemaVersion": 1,\n  "ops": [\n    {}\n    {}\n  ]\n}', 'comma expected at line 5, column 5'],
   ['{ "schemaVersion": 1, "ops": [', 'ops.json is not JSON'],
   ['[]', 'the top level: Expected an object'],
   ['{ "ops": [] }', 'Expected "schemaVersion": 1'],
@@ -59,8 +63,8 @@ test.each([
   [withOutputs(floats('size(1, 1, 2)')), 'Output 1 holds this size and does not exist'],
   [withOutputs(floats('size(1, 1, 2)'), floats()), 'must be an int32 or int64'],
   [withOutputs(floats('size(1, 1, 2)', 'size(1, 1, 3)'), HOLDER), 'already holds size(1, 1, 2)'],
-])('refuses %s', (text, message) => {
-  expect(() => parseDeclarations(text, 'ops.json')).toThrow(message);
+])('refuses %s', async (text, message) => {
+  await expect(read(text)).rejects.toThrow(message);
 });
 
 test('a file that is not there is a usage error', async () => {

@@ -1,12 +1,11 @@
 /** The file of `--ops`, which the app's form writes too. */
-import { isUtf8 } from 'node:buffer';
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod/mini';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
+import { parseJson } from '../../base/json.ts';
 import { findDeclarationFaults } from './check-declaration.ts';
 import { declareSameOperator, TENSORRT_TYPES, type Declaration } from './declaration.ts';
-import { findJsonFault } from './json-fault.ts';
 import { ExpressionError, parseTerm } from './parse-expression.ts';
 
 export const DECLARATIONS_VERSION = 1;
@@ -122,21 +121,11 @@ export function validateDeclarations(content: unknown, source: string): Declarat
   throw new AppError('declarations-invalid', lines.join('\n'));
 }
 
-export function parseDeclarations(text: string, source: string): Declaration[] {
-  if (text.trim() === '') throw new AppError('declarations-invalid', `${source} is empty.`);
-  const fault = findJsonFault(text);
-  if (fault) throw new AppError('declarations-invalid', `${source} is not JSON: ${fault}.`);
-  return validateDeclarations(JSON.parse(text), source);
-}
-
 export async function readDeclarations(path: string): Promise<Declaration[]> {
   const bytes = await readFile(path).catch((error: unknown) => {
     throw describeFileError(error, 'read', path);
   });
-  if (!isUtf8(bytes))
-    throw new AppError('declarations-invalid', `${path} is not UTF-8 text. Save it as UTF-8.`);
-  // TextDecoder drops a byte-order mark.
-  return parseDeclarations(new TextDecoder().decode(bytes), path);
+  return validateDeclarations(parseJson(bytes, path, 'declarations-invalid'), path);
 }
 
 export function formatDeclarations(ops: readonly Declaration[]): string {

@@ -6,7 +6,6 @@ export interface ModelFile {
   readonly path: string;
   readonly name: string;
   readonly bytes: number;
-  readonly modifiedMs: number;
   /** See `file-stamp.ts`. */
   readonly stamp: string;
   /** TensorRT reads only `binary`; the others are converted on the way to it. */

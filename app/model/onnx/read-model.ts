@@ -33,7 +33,6 @@ export async function readModel(givenPath: string): Promise<ModelFile> {
       path,
       name: basename(path),
       bytes: stats.size,
-      modifiedMs: stats.mtimeMs,
       stamp: origin.stamp,
       ...content,
     };

@@ -1,4 +1,5 @@
 /** Words for an engine and its run, the same on the screen and on the terminal. */
+import { formatBytes } from '../../base/counts.ts';
 import type { OutputComparison } from '../../runtime/measure/output-comparison.ts';
 import { describeShape } from '../../runtime/profiles/profile.ts';
 import { formatDims } from '../../runtime/profiles/shape-flags.ts';
@@ -51,7 +52,7 @@ export function describeEngineTensor({ dtype, shape, isShapeTensor, ranges }: En
   return `${type}: ${isShapeTensor ? 'values ' : ''}${ranges.map(describeRange).join('; or ')}`;
 }
 
-export function describeContent(content: EngineContent, formatBytes: (bytes: number) => string) {
+export function describeContent(content: EngineContent) {
   const { layers, deviceMemoryBytes, refittable, hardwareCompatibility } = content;
   const precisions = [...new Set(layers.flatMap((layer) => layer.precision ?? []))].map(
     (precision) => `${layers.filter((layer) => layer.precision === precision).length} in ${precision}`,

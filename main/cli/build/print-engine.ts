@@ -1,3 +1,4 @@
+import { formatBytes } from '../../../app/base/counts.ts';
 import { nodeLabel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
 import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
@@ -8,10 +9,6 @@ import { paint, printable } from '../terminal.ts';
 
 export function printLines(lines: readonly string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
-}
-
-export function formatSize(bytes: number): string {
-  return bytes < 1e6 ? `${(bytes / 1e3).toFixed(1)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
 }
 
 /** Rows of one name show it once. */
@@ -30,7 +27,7 @@ export function formatEngine(engine: BuiltEngine): string[] {
   );
   const took = `${(engine.buildMilliseconds / 1000).toFixed(1)} s`;
   return [
-    `${paint(['green', 'bold'], 'Built')} ${printable(engine.path)}: ${formatSize(engine.bytes)} in ${took}`,
+    `${paint(['green', 'bold'], 'Built')} ${printable(engine.path)}: ${formatBytes(engine.bytes)} in ${took}`,
     ...formatRows([
       ['Runs on', engine.runsOn],
       ['Loads in', engine.loadsIn],

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { formatBytes } from '../../../app/base/counts.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
@@ -8,7 +9,7 @@ import { describeContent, describeEngineTensor } from '../../../app/tasks/run/ru
 import { ExitCode } from '../exit-code.ts';
 import { interruption, paint, printable, wrap } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
-import { formatRows, formatSize, printLines } from './print-engine.ts';
+import { formatRows, printLines } from './print-engine.ts';
 
 /** These say nothing against the engine. */
 const NO_ANSWER = new Set(['no-gpu', 'no-tensorrt', 'host-code']);
@@ -34,7 +35,7 @@ export async function runInspect(path: string, command: Command): Promise<void> 
 }
 
 function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }: EngineReport): string[] {
-  const title = `${paint('bold', printable(path))}: ${formatSize(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
+  const title = `${paint('bold', printable(path))}: ${formatBytes(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
   if (!content) {
     return [
       title,
@@ -48,6 +49,6 @@ function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }
   const tensors = content.tensors.map((tensor) => {
     return [tensor.isInput ? 'Input' : 'Output', `${tensor.name} ${describeEngineTensor(tensor)}`] as const;
   });
-  const rows = formatRows([...tensors, ...describeContent(content, formatSize)]);
+  const rows = formatRows([...tensors, ...describeContent(content)]);
   return [title, paint('green', `It loads on ${printable(gpu!.name)}.`), ...rows];
 }

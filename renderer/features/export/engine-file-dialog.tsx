@@ -85,7 +85,7 @@ function Report({ report }: { readonly report: EngineReport }) {
           ['Tried with', tensorrt && releaseName(tensorrt)],
           ['Inputs', tensors(true)],
           ['Outputs', tensors(false)],
-          ...(content ? describeContent(content, formatBytes) : []),
+          ...(content ? describeContent(content) : []),
         ]}
       />
       <OwnWords messages={messages} />

@@ -8,7 +8,7 @@ import { makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import { indexModel } from '../../../model/onnx/model-index.ts';
 import { locateInLog } from '../locate-in-log.ts';
 import { cleanMessage } from '../noise.ts';
-import { ALL_RULES, rulesPage } from '../rules-page.ts';
+import { ALL_RULES, rulesPage } from '../../../../e2e/testing/rules-page.ts';
 import { diagnose } from './catalogue.ts';
 import { Evidence } from './evidence.ts';
 import { Facts } from './facts.ts';

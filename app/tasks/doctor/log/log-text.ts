@@ -1,4 +1,5 @@
 /** Logs come through terminals, CI pages, PowerShell's redirection and chat windows, and each leaves its marks. */
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { createReadStream } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { AppError } from '../../../base/errors.ts';
@@ -7,28 +8,7 @@ import { describeFileError } from '../../../base/files/file-error.ts';
 /** Well under the longest string that Node holds. */
 const LARGEST_LOG_BYTES = 256 * 2 ** 20;
 
-function encodingOf(bytes: Uint8Array): string {
-  if (bytes[0] === 0xff && bytes[1] === 0xfe) return 'utf-16le';
-  if (bytes[0] === 0xfe && bytes[1] === 0xff) return 'utf-16be';
-  // With no byte-order mark, ASCII in UTF-16 shows as a zero in every other byte.
-  const start = bytes.subarray(0, 4096);
-  const zerosAt = (parity: number) => start.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  if (zerosAt(1) > start.length / 4) return 'utf-16le';
-  return zerosAt(0) > start.length / 4 ? 'utf-16be' : 'utf-8';
-}
-
-/** Windows-1252's four curly quotes, from 0x91 on. Node 20's own decoder takes that code page for Latin-1. */
-const WINDOWS_QUOTES = '‘’“”';
-
-export function decodeLog(bytes: Uint8Array): string {
-  const text = new TextDecoder(encodingOf(bytes)).decode(bytes);
-  if (!text.includes('\ufffd') || encodingOf(bytes) !== 'utf-8' || /[‘’“”]/.test(text)) return text;
-  return Buffer.from(bytes)
-    .toString('latin1')
-    .replace(/[\x91-\x94]/g, (quote) => WINDOWS_QUOTES[quote.charCodeAt(0) - 0x91]!);
-}
-
-/** `-` is standard input. */
+/** UTF-8, or what a byte-order mark says. `-` is standard input. */
 export async function readLog(path: string): Promise<string> {
   const chunks: Buffer[] = [];
   let size = 0;
@@ -48,7 +28,7 @@ export async function readLog(path: string): Promise<string> {
   } catch (error) {
     throw describeFileError(error, 'read', path);
   }
-  return decodeLog(Buffer.concat(chunks));
+  return legacyHookDecode(Buffer.concat(chunks));
 }
 
 /** A hyperlink of GCC's, around an option's name. */
@@ -91,7 +71,10 @@ export function cleanLog(raw: string): string {
     .replace(FILLED_LINES, joinMessage);
 }
 
-/** Every compiler's and every language's quotes as `'`. The length stays, so positions hold in both texts. */
+/**
+ * Every compiler's and every language's quotes as `'`. Those of a Windows code page arrive as U+FFFD.
+ * The length stays, so positions hold in both texts.
+ */
 export function plainQuotes(text: string): string {
-  return text.replace(/["`‘’‚“”„«»]/g, "'");
+  return text.replace(/["`‘’‚“”„«»\ufffd]/g, "'");
 }

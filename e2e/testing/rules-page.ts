@@ -1,9 +1,9 @@
 /** The text of docs/rules.md, from the catalogue. A test keeps the two equal. */
-import { RULES } from './rules/catalogue.ts';
-import { fileRules } from './rules/files.ts';
-import { cycleRule } from './rules/graph.ts';
-import type { RuleText } from './rules/rule.ts';
-import { warningRules } from './warnings.ts';
+import { RULES } from '../../app/tasks/check/rules/catalogue.ts';
+import { fileRules } from '../../app/tasks/check/rules/files.ts';
+import { cycleRule } from '../../app/tasks/check/rules/graph.ts';
+import type { RuleText } from '../../app/tasks/check/rules/rule.ts';
+import { warningRules } from '../../app/tasks/check/warnings.ts';
 
 const INTRODUCTION = `# Rules
 
