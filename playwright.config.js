@@ -5,6 +5,7 @@ export default defineConfig({
   testDir: 'e2e',
   // The *.test.ts files there are Vitest's.
   testMatch: '**/*.spec.ts',
+  globalSetup: './scripts/before-tests.js',
   // Each test runs a browser, a server and TensorRT's worker: one at a time suits a machine with two cores.
   workers: 1,
   timeout: 120_000,

@@ -1,25 +1,31 @@
-// Bundles the TypeScript into dist/. `node scripts/bundle.js [node|renderer]` builds one half.
+// Bundles the TypeScript into dist/: `node scripts/bundle.js [node] [renderer] [--development]`.
 import esbuild from 'esbuild';
-import { cpSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { cpSync, rmSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import { generateProto } from './generate-proto.js';
 import { thirdPartyNotices } from './package/notices.js';
 import { copyOnnxRuntime } from './package/onnx-runtime.js';
+import { forgetBundle, HALVES, inputsOf, recordBundle, workersIn } from './setup/bundle.js';
+import { root } from './setup/steps.js';
 
-const root = fileURLToPath(new URL('..', import.meta.url));
 const dist = join(root, 'dist');
-const shared = { absWorkingDir: root, bundle: true, logLevel: 'warning', metafile: true };
+const development = process.argv.includes('--development');
+const named = HALVES.filter((half) => process.argv.includes(half));
+const shared = {
+  absWorkingDir: root,
+  bundle: true,
+  logLevel: 'warning',
+  metafile: true,
+  sourcemap: development && 'inline',
+  // Its main file is a UMD module, whose imports a bundler cannot see.
+  alias: { 'jsonc-parser': 'jsonc-parser/lib/esm/main.js' },
+};
 
-const metafiles = [];
-const build = async (options) => metafiles.push((await esbuild.build(options)).metafile);
+/** Resolves to the files that went in. */
+const build = async (options) => Object.keys((await esbuild.build(options)).metafile.inputs);
 
-/** A file named `NAME.worker.ts` is a process or thread of its own, and becomes `NAME.worker.js`. */
 function workerEntries(folder) {
-  const files = readdirSync(join(root, folder), { recursive: true }).filter((file) =>
-    file.endsWith('.worker.ts'),
-  );
-  return files.map((file) => ({ in: join(folder, file), out: /([^\\/]+)\.ts$/.exec(file)[1] }));
+  return workersIn(folder).map((file) => ({ in: file, out: basename(file, '.ts') }));
 }
 
 async function bundleNode() {
@@ -33,7 +39,7 @@ async function bundleNode() {
       js: `import{createRequire as __createRequire}from'node:module';const require=__createRequire(import.meta.url);`,
     },
   };
-  await Promise.all([
+  const inputs = await Promise.all([
     build({
       ...node,
       format: 'cjs',
@@ -54,27 +60,39 @@ async function bundleNode() {
   ]);
   cpSync(join(root, 'main/electron/icon.png'), join(dist, 'icon.png'));
   copyOnnxRuntime(root);
+  return inputs.flat();
 }
 
 async function bundleRenderer() {
   const outdir = join(dist, 'renderer');
   rmSync(outdir, { recursive: true, force: true });
-  await build({
+  const inputs = await build({
     ...shared,
     entryPoints: [{ in: 'renderer/screen.tsx', out: 'screen' }, ...workerEntries('renderer')],
     outdir,
     format: 'esm',
     target: ['chrome120', 'firefox121', 'safari17.2'],
     jsx: 'automatic',
-    minify: true,
-    define: { 'process.env.NODE_ENV': '"production"' },
+    minify: !development,
+    define: { 'process.env.NODE_ENV': JSON.stringify(development ? 'development' : 'production') },
     loader: { '.woff2': 'file', '.svg': 'file' },
     assetNames: '[name]',
   });
   cpSync(join(root, 'renderer/public'), outdir, { recursive: true });
+  return inputs;
 }
 
-const only = process.argv[2];
+async function bundle(half) {
+  const started = Date.now();
+  forgetBundle(half);
+  const inputs = await (half === 'node' ? bundleNode() : bundleRenderer());
+  recordBundle(half, { inputs, started, development });
+}
+
 await generateProto(root);
-await Promise.all([only !== 'renderer' && bundleNode(), only !== 'node' && bundleRenderer()]);
-if (!only) writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyNotices(root, metafiles));
+await Promise.all((named.length ? named : HALVES).map(bundle)).catch((error) => {
+  // esbuild has printed its own errors.
+  if (!error.errors) throw error;
+  process.exit(1);
+});
+writeFileSync(join(dist, 'THIRD-PARTY-LICENSES.txt'), thirdPartyNotices(root, HALVES.flatMap(inputsOf)));

@@ -1,4 +1,4 @@
-import { cpSync, symlinkSync } from 'node:fs';
+import { appendFileSync, cpSync, readFileSync, statSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packageRoot } from '../app/base/paths.ts';
@@ -30,11 +30,13 @@ function bareCheckout() {
     VIRTUAL_ENV: '',
     CXX: '',
   };
-  return (script, ...args) => runToEnd(process.execPath, [join(folder, 'scripts', script), ...args], { env });
+  const run = (script, ...args) =>
+    runToEnd(process.execPath, [join(folder, 'scripts', script), ...args], { env });
+  return { folder, run };
 }
 
 test('each missing tool gets a sentence, the app still starts, and nothing is done twice', async () => {
-  const run = bareCheckout();
+  const { run } = bareCheckout();
   const first = await run('start.js', '--version');
   expect(first).toMatchObject({ code: 0, stdout: expect.stringMatching(/^\d+\.\d+\.\d+/) });
   for (const words of [
@@ -53,8 +55,29 @@ test('each missing tool gets a sentence, the app still starts, and nothing is do
 });
 
 test("an SDK's own headers serve in place of cargo", async () => {
-  const { code, stderr } = await bareCheckout()('native.js', 'trt-10', '--include', fetchedHeaders('trt-10'));
+  const { code, stderr } = await bareCheckout().run(
+    'native.js',
+    'trt-10',
+    '--include',
+    fetchedHeaders('trt-10'),
+  );
   expect(code).toBe(1);
   expect(stderr).toContain('C++17 compiler');
   expect(stderr).not.toContain('cargo');
+});
+
+test('a change bundles the half that it belongs to, and no other', async () => {
+  const { folder, run } = bareCheckout();
+  const [cli, page] = ['cli.cjs', 'renderer/screen.js'].map((path) => join(folder, 'dist', path));
+  await run('bundle.js');
+  for (const [source, changed, kept] of [
+    ['main/cli/main.ts', cli, page],
+    ['renderer/screen.tsx', page, cli],
+  ]) {
+    const before = statSync(kept).mtimeMs;
+    appendFileSync(join(folder, source), 'console.log("a new line");');
+    await run('setup.js');
+    expect(readFileSync(changed, 'utf8').includes('a new line')).toBe(true);
+    expect(statSync(kept).mtimeMs).toBe(before);
+  }
 });

@@ -7,9 +7,16 @@ export function parseJson(bytes: Uint8Array, source: string, code: string): unkn
   const text = legacyHookDecode(bytes);
   if (text.trim() === '') throw new AppError(code, `${source} is empty.`);
   const errors: ParseError[] = [];
-  const value: unknown = parse(text, errors, { allowTrailingComma: true });
+  let value: unknown;
+  try {
+    value = parse(text, errors, { allowTrailingComma: true });
+  } catch (cause) {
+    throw new AppError(code, `${source} is nested too deeply to be read.`, { cause });
+  }
   if (!errors[0]) return value;
-  const reason = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&').toLowerCase();
+  const reason = printParseErrorCode(errors[0].error)
+    .replace(/\B[A-Z]/g, ' $&')
+    .toLowerCase();
   const lines = text.slice(0, errors[0].offset).split(/\r\n?|\n/);
   const place = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
   throw new AppError(code, `${source} is not JSON: ${reason} at ${place}.`);

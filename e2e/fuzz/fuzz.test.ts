@@ -6,7 +6,8 @@ import fc from 'fast-check';
 import { setImmediate } from 'node:timers/promises';
 import { expect, test } from 'vitest';
 import { AppError } from '../../app/base/errors.ts';
-import { parseDeclarations } from '../../app/model/declarations/declarations-file.ts';
+import { parseJson } from '../../app/base/json.ts';
+import { validateDeclarations } from '../../app/model/declarations/declarations-file.ts';
 import { ExpressionError, parseShape } from '../../app/model/declarations/parse-expression.ts';
 import { findWeightFaults } from '../../app/model/onnx/external-data.ts';
 import { makeTensor } from '../../app/model/onnx/make.ts';
@@ -123,7 +124,7 @@ fuzz(
   from(
     '{ "schemaVersion": 1, "ops": [{ "op": "Pool", "outputs": [{ "dtype": "float32", "shape": ["in1[0]", "ceil_div(attr.h, 2)"] }] }] }',
   ),
-  (text) => parseDeclarations(text, 'ops.json'),
+  (text) => validateDeclarations(parseJson(Buffer.from(text), 'ops.json', 'invalid'), 'ops.json'),
 );
 
 fuzz(

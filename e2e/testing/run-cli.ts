@@ -29,7 +29,7 @@ export function runToEnd(
 
 export const CLI = join(packageRoot(), 'bin', 'trtscope.js');
 
-/** The real command, as last bundled. */
+/** The real command, from the bundle. */
 export function runCli(args: readonly string[], options?: RunOptions): Promise<Finished> {
   return runToEnd(process.execPath, [CLI, ...args], options);
 }

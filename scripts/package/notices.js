@@ -5,9 +5,8 @@ import { join } from 'node:path';
 const ALSO_CARRIED = ['node-addon-api', 'onnxruntime-node', 'onnxruntime-common'];
 
 /** The licences of the packages whose code is in the bundles, from esbuild's lists of their inputs. */
-export function thirdPartyNotices(root, metafiles) {
-  const folders = metafiles
-    .flatMap(({ inputs }) => Object.keys(inputs))
+export function thirdPartyNotices(root, inputs) {
+  const folders = inputs
     .flatMap((path) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(path)?.[0] ?? [])
     .concat(ALSO_CARRIED.map((name) => `node_modules/${name}`));
   const notices = [...new Set(folders)].map((path) => {

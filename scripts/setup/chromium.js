@@ -3,7 +3,11 @@ import { chromium } from '@playwright/test';
 import { findChromium } from '../../e2e/support/chromium.js';
 import { run, SetupError, signal, step, works } from './steps.js';
 
-const failure = 'The tests need Chromium: install it, or set CHROMIUM to the path of a Chromium or Chrome.';
+const failure = [
+  'The browser tests need Chromium. Set CHROMIUM to the path of a Chromium or Chrome, or install one:',
+  '  sudo apt-get install chromium fonts-liberation   # on Debian',
+  '  npx playwright install --with-deps chromium      # on other systems',
+].join('\n');
 const DOWNLOAD_LIMIT_MS = 5 * 60 * 1000;
 
 function download() {
@@ -11,15 +15,11 @@ function download() {
   return run(process.execPath, command, { failure, timeout: DOWNLOAD_LIMIT_MS });
 }
 
-/** Only where that asks for no password. */
 async function installDebianPackage() {
-  const asRoot = process.getuid?.() === 0 ? ['env'] : ['sudo', '-n', 'env'];
-  const [command, ...prefix] = [...asRoot, 'DEBIAN_FRONTEND=noninteractive', 'apt-get'];
-  if (!works(command, ...prefix, '--version')) throw new SetupError(failure);
+  const options = { failure, env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' } };
   // One unreachable source fails an update whose other lists are enough.
-  await run(command, [...prefix, 'update'], { failure }).catch(() => signal.throwIfAborted());
-  const packages = ['chromium', 'fonts-liberation'];
-  await run(command, [...prefix, 'install', '-y', '--no-install-recommends', ...packages], { failure });
+  await run('apt-get', ['update'], options).catch(() => signal.throwIfAborted());
+  await run('apt-get', ['install', '-y', '--no-install-recommends', 'chromium', 'fonts-liberation'], options);
 }
 
 export async function ensureChromium() {
@@ -28,5 +28,8 @@ export async function ensureChromium() {
     existsSync(chromium.executablePath()) && works(chromium.executablePath(), '--version');
   if (findChromium() || downloadWorks()) return;
   await step("Fetching Playwright's Chromium", download).catch(() => {});
-  if (!downloadWorks()) await step("Installing Debian's Chromium", installDebianPackage);
+  if (downloadWorks()) return;
+  // Root, as in a container, needs nobody's leave. Other users get the command, and decide for themselves.
+  if (process.getuid?.() !== 0 || !works('apt-get', '--version')) throw new SetupError(failure);
+  await step("Installing Debian's Chromium", installDebianPackage);
 }

@@ -5,8 +5,9 @@ import { say, signal, step } from './steps.js';
 const { installedRtx, installRtx } = await importProduct('runtime/tensorrt/installations/install-rtx.ts');
 const { defaultInstallation } = await importProduct('runtime/tensorrt/installations/find-installations.ts');
 const { familyOf } = await importProduct('runtime/tensorrt/installations/installation.ts');
-const { DEFAULT_RTX_VERSION, RTX_LICENCE_NOTICE, RTX_LICENCE_URL } =
-  await importProduct('runtime/tensorrt/installations/rtx-package.ts');
+const { DEFAULT_RTX_VERSION, RTX_LICENCE_NOTICE, RTX_LICENCE_URL } = await importProduct(
+  'runtime/tensorrt/installations/rtx-package.ts',
+);
 
 export async function ensureRtx(...versions) {
   const missing = versions.filter((version) => !installedRtx(version));

@@ -29,15 +29,11 @@ test('takes comments and trailing commas', async () => {
 
 test('takes bare numbers, stray spaces and fields of later releases', async () => {
   const text = fileOf({ op: ' Op ', later: true, outputs: [{ dtype: ' in1 ', shape: [7, ' in0 '] }] });
-  expect(await read(text)).toMatchObject([
-    { op: 'Op', outputs: [{ dtype: 'in1', shape: ['7', ' in0 '] }] },
-  ]);
+  expect(await read(text)).toMatchObject([{ op: 'Op', outputs: [{ dtype: 'in1', shape: ['7', ' in0 '] }] }]);
 });
 
 test('the shipped declarations are valid, and survive being written', async () => {
-  expect(await read(formatDeclarations(SHIPPED_DECLARATIONS))).toEqual(
-    SHIPPED_DECLARATIONS,
-  );
+  expect(await read(formatDeclarations(SHIPPED_DECLARATIONS))).toEqual(SHIPPED_DECLARATIONS);
 });
 
 test.each([
@@ -45,6 +41,7 @@ test.each([
   ['{\r\n  "schemaVersion": 1,\r\n  "ops": [] oops\r\n}', 'at line 3, column 13'],
   ['{\n  "schemaVersion": 1,\n  "ops": [\n    {}\n    {}\n  ]\n}', 'comma expected at line 5, column 5'],
   ['{ "schemaVersion": 1, "ops": [', 'ops.json is not JSON'],
+  ['['.repeat(50_000), 'nested too deeply'],
   ['[]', 'the top level: Expected an object'],
   ['{ "ops": [] }', 'Expected "schemaVersion": 1'],
   ['{ "schemaVersion": 2, "ops": [] }', 'needs a newer trtscope'],
@@ -63,7 +60,7 @@ test.each([
   [withOutputs(floats('size(1, 1, 2)')), 'Output 1 holds this size and does not exist'],
   [withOutputs(floats('size(1, 1, 2)'), floats()), 'must be an int32 or int64'],
   [withOutputs(floats('size(1, 1, 2)', 'size(1, 1, 3)'), HOLDER), 'already holds size(1, 1, 2)'],
-])('refuses %s', async (text, message) => {
+])('refuses faulty file %#', async (text, message) => {
   await expect(read(text)).rejects.toThrow(message);
 });
 

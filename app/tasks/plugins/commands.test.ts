@@ -5,7 +5,7 @@ import { modelWithCustomOp, ROI_POOL } from '../../../e2e/testing/custom-op-mode
 import { PageClient } from '../../../e2e/testing/page-client.ts';
 import { runCli } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
-import { formatDeclarations, parseDeclarations } from '../../model/declarations/declarations-file.ts';
+import { formatDeclarations, readDeclarations } from '../../model/declarations/declarations-file.ts';
 import { SHIPPED_DECLARATIONS } from '../../model/declarations/shipped-declarations.ts';
 import { makeFunction, makeModel, makeNode } from '../../model/onnx/make.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
@@ -84,9 +84,7 @@ test('plugin generate takes the one operator of --ops, or a shipped one by name'
     code: 2,
     stderr: expect.stringContaining('Other is not declared. --ops declares RoIPool.'),
   });
-  expect(parseDeclarations((await trtscope('plugin declarations')).stdout, 'stdout')).toEqual(
-    SHIPPED_DECLARATIONS,
-  );
+  expect(JSON.parse((await trtscope('plugin declarations')).stdout).ops).toEqual(SHIPPED_DECLARATIONS);
 });
 
 test("inside a function, the preview takes attributes from the function's caller", async () => {
@@ -124,8 +122,6 @@ test("the app stores declarations for later windows, never a library, and never 
     launched: [],
     libraries: [],
   });
-  expect(parseDeclarations(readFileSync(join(cwd, 'config/operators.json'), 'utf8'), 'stored')).toEqual([
-    ROI_POOL,
-  ]);
+  expect(await readDeclarations(join(cwd, 'config/operators.json'))).toEqual([ROI_POOL]);
   vi.unstubAllEnvs();
 });

@@ -366,7 +366,8 @@ describe('reads the same log', () => {
     log
       .replace(/‘([^’]*)’/g, `‘${escape}[01m${escape}[K$1${escape}[m${escape}[K’`)
       .replace('error:', `${escape}[01;31m${escape}[Kerror:${escape}[m${escape}[K`);
-  const essence = async (bytes) => explainLog(await readLog(scratchFile('log', bytes))).map((finding) => ({ ...finding, evidence: '' }));
+  const essence = async (bytes) =>
+    explainLog(await readLog(scratchFile('log', bytes))).map((finding) => ({ ...finding, evidence: '' }));
 
   test.each([
     ['with CRLF and a byte-order mark', Buffer.from(`\ufeff${log.replaceAll('\n', '\r\n')}`)],
