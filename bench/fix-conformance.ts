@@ -50,7 +50,7 @@ async function givesExpected(test: string, model: Model): Promise<boolean | null
     samples('input', model.graph.inputs),
     samples('output', model.graph.outputs),
   ]).catch(() => null);
-  const [result] = data ? await runtime.run(model, join(test, 'model.onnx'), [data[0]]) : [];
+  const [result] = data ? await runtime.run(model, [data[0]]) : [];
   if (!data || !result || 'refusal' in result) return null;
   return data[1].every(
     (expected, at) => judge(expected, result.outputs[at], roundingTolerance(model)).matches,
@@ -59,7 +59,7 @@ async function givesExpected(test: string, model: Model): Promise<boolean | null
 
 async function outcomeOf(name: string, test: string): Promise<[outcome: string, detail: string]> {
   const { path: modelPath, model } = await readModel(join(test, 'model.onnx'));
-  const prover = new Prover(runtime, modelPath);
+  const prover = new Prover(runtime);
   const check = (edited: Model, depth: CheckDepth) =>
     checkModel(edited, { modelPath, toolchain, worker, ...depth });
   const result = await fixAll(model, { check, prover, planner: new Planner(prover) });

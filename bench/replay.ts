@@ -35,7 +35,7 @@ async function record(output: string, folders: readonly string[]): Promise<void>
 
   async function fix(path: string) {
     const { model, path: modelPath } = await readModel(path);
-    const prover = new Prover(runtime, modelPath);
+    const prover = new Prover(runtime);
     const result = await fixAll(model, {
       check: (edited: Model, depth: CheckDepth) =>
         checkModel(edited, { modelPath, toolchain, worker, ...depth }),

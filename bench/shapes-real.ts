@@ -14,7 +14,6 @@ import { indexModel, MAIN_SCOPE, NO_TENSOR, type TensorId } from '../app/model/o
 import type { Dim, Model } from '../app/model/onnx/model.ts';
 import { readModel } from '../app/model/onnx/read-model.ts';
 import { readNumbers } from '../app/model/onnx/tensor-data.ts';
-import { encodeForParser } from '../app/model/onnx/write-model.ts';
 import { findContradictions } from '../app/model/shapes/contradictions.ts';
 import { rangeOf } from '../app/model/shapes/expr/evaluate.ts';
 import { sizesOf } from '../app/model/shapes/expr/expr.ts';
@@ -22,6 +21,7 @@ import { inferShapes, type Shapes } from '../app/model/shapes/infer.ts';
 import { formatType } from '../app/model/shapes/types/inferred-type.ts';
 import { seededInputs } from '../app/runtime/data/seeded-inputs.ts';
 import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
+import { stageModel } from '../app/runtime/runner/stage-model.ts';
 import { defaultInstallation } from '../app/runtime/tensorrt/installations/find-installations.ts';
 import type { NetworkTensor } from '../app/runtime/tensorrt/library/parse.ts';
 import { makeToolchain } from '../app/runtime/tensorrt/library/toolchain.ts';
@@ -44,12 +44,12 @@ if (paths.length === 0) {
 }
 
 /** Null when the parser refuses the model, and so answers for a part of it only. */
-async function tensorrtTypes(worker: TensorRTWorker, { model, path }: ModelFile) {
+async function tensorrtTypes(worker: TensorRTWorker, { model }: ModelFile) {
   const index = indexModel(model);
   const nodes = model.graph.nodes.map((node, at) => ({ ...node, name: `node${at}` }));
+  using staged = await stageModel({ ...model, graph: { ...model.graph, nodes } });
   const { value } = await worker.parse({
-    model: encodeForParser({ ...model, graph: { ...model.graph, nodes } }, path),
-    modelPath: path,
+    ...staged.source,
     layerKeys: nodes.map(({ name }) => name),
   });
   if (!value?.parsed) return null;
@@ -80,7 +80,7 @@ function withGivenDims(model: Model, run: number): Model {
 }
 
 /** Runs the model with a Shape node on every tensor, which spares returning the tensors themselves. */
-async function compareWithRuntime(runtime: OnnxRuntime, { model, path }: ModelFile, shapes: Shapes) {
+async function compareWithRuntime(runtime: OnnxRuntime, { model }: ModelFile, shapes: Shapes) {
   const index = indexModel(model);
   const tensors = index.tensors.filter(
     ({ id, scope, producer }) =>
@@ -94,7 +94,7 @@ async function compareWithRuntime(runtime: OnnxRuntime, { model, path }: ModelFi
   const probed = { ...model, graph: { ...model.graph, nodes: [...model.graph.nodes, ...probes], outputs } };
   const feeds = SIZES.map((sizes, run) => seededInputs(withGivenDims(model, run), { sizes }));
   const tally = { compared: 0, wrong: 0, runs: 0 };
-  for (const [run, result] of (await runtime.run(probed, path, feeds)).entries()) {
+  for (const [run, result] of (await runtime.run(probed, feeds)).entries()) {
     if (!('outputs' in result)) {
       console.log(`  ONNX Runtime, size ${run + 1}: ${result.refusal.slice(0, 200)}`);
       continue;

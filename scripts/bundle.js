@@ -49,7 +49,7 @@ async function bundleNode() {
       banner: { js: `'use strict';const __url=require('node:url').pathToFileURL(__filename).href;` },
     }),
     build({ ...esm, entryPoints: [{ in: 'main/electron/main.ts', out: 'electron' }] }),
-    build({ ...esm, entryPoints: workerEntries('app') }),
+    build({ ...esm, entryPoints: ['app', 'main'].flatMap(workerEntries) }),
     // A sandboxed preload must be one CommonJS file.
     build({
       ...node,

@@ -48,6 +48,7 @@ export function fakeElectron(page: Page) {
     webContents = Object.assign(new EventEmitter(), {
       ipc: new EventEmitter(),
       isDestroyed: () => page.isClosed(),
+      reload: () => void page.reload().catch(() => {}),
       setWindowOpenHandler: (handler) => (this.onNewWindow = handler),
       // It rejects only when the test has closed the page.
       send: (...message) => void page.evaluate((args) => window.fromMain(...args), message).catch(() => {}),
@@ -58,6 +59,13 @@ export function fakeElectron(page: Page) {
       needsReady('BrowserWindow');
       this.options = options;
       seen.windows.push(this);
+    }
+
+    isDestroyed = () => this.closed === true;
+
+    destroy() {
+      this.closed = true;
+      this.emit('closed');
     }
 
     async loadURL(url) {
@@ -106,6 +114,7 @@ export function fakeElectron(page: Page) {
     Menu: { buildFromTemplate: (template) => template, setApplicationMenu: (menu) => (seen.menu = menu) },
     dialog: {
       showErrorBox: (...words) => seen.errors.push(words),
+      showMessageBoxSync: (_window, { message, detail }) => (seen.errors.push([message, detail]), 0),
       showOpenDialog: async () => ({ canceled: false, filePaths: [seen.chosenFile] }),
     },
     nativeTheme: { shouldUseDarkColors: false },

@@ -5,6 +5,7 @@ import { packageRoot } from '../../app/base/paths.ts';
 import { classifier, detector } from '../../app/session/samples/models.ts';
 import { stageResources } from '../../scripts/package/stage.js';
 import { expect, test } from '../support/fixture.ts';
+import { stillRunning, workersOf } from '../support/processes.ts';
 import { runToEnd } from '../testing/run-cli.ts';
 import { fakeElectron } from './fake-electron.ts';
 
@@ -18,6 +19,8 @@ function assembleResources(folder) {
   stageResources(join(folder, /from: release\/resources\s+to: (\S+)/.exec(config)[1]));
   return folder;
 }
+
+const commandOf = (pid) => (existsSync(`/proc/${pid}`) ? readFileSync(`/proc/${pid}/cmdline`, 'utf8') : '');
 
 async function startMain(resources, electron, args) {
   const module = join(resources, 'node_modules', 'electron');
@@ -65,6 +68,20 @@ test('the packaged main process, the preload and the screen work together', asyn
     open.click();
     await expect(app.verdict).toContainText('Blocked');
 
+    // The model and the workers belong to a child, whose death is reported and survived.
+    const [session, ...others] = workersOf(process.pid).filter((pid) =>
+      commandOf(pid).includes('.worker.js'),
+    );
+    expect([commandOf(session), others]).toEqual([expect.stringContaining('session.worker.js'), []]);
+    const workers = workersOf(session);
+    expect(workers).not.toEqual([]);
+    const reloaded = page.waitForEvent('load');
+    process.kill(session, 'SIGKILL');
+    await reloaded;
+    expect(seen.errors.splice(0)).toEqual([['trtscope stopped working', expect.stringContaining('SIGKILL')]]);
+    await expect(app.verdict).toContainText(/Parses|Blocked/);
+    expect(stillRunning(workers)).toEqual([]);
+
     const [window] = seen.windows;
     expect(window.options.webPreferences).toMatchObject({
       contextIsolation: true,
@@ -99,7 +116,7 @@ test('the packaged main process, the preload and the screen work together', asyn
     expect(answers).not.toContain(1001);
     expect(seen.errors).toEqual([]);
   } finally {
-    seen.windows[0]?.emit('closed');
+    seen.windows[0]?.destroy();
     process.argv = argv;
     if (env.TRTSCOPE_CONFIG_DIR) process.env.TRTSCOPE_CONFIG_DIR = env.TRTSCOPE_CONFIG_DIR;
     else delete process.env.TRTSCOPE_CONFIG_DIR;

@@ -11,7 +11,7 @@ import {
 /** The sizes that the export form suggests for the model's open dimensions. */
 export async function suggestedProfiles(worker: TensorRTWorker, path: string) {
   const file = await readModel(path);
-  const { inputs } = await parseAsIs(worker, file.model, file.path);
+  const { inputs } = await parseAsIs(worker, file.model);
   if (!inputs) throw new Error(`TensorRT does not parse ${path}.`);
   const text = profileFields(inputs).map((field) => [field.key, suggestedText(field) ?? EMPTY_TEXT]);
   const { profile, problems } = readFields(inputs, Object.fromEntries(text));

@@ -31,7 +31,7 @@ export function fixBench() {
 
   const check = (model: Model, depth: CheckDepth = { build: true }) =>
     checkModel(model, { modelPath, toolchain, worker, ...depth });
-  const newProver = (supplied?: SuppliedInputs) => new Prover(runtime, modelPath, supplied);
+  const newProver = (supplied?: SuppliedInputs) => new Prover(runtime, supplied);
 
   function run(model: Model, options: Options = {}): Promise<FixAllResult> {
     const prover = newProver(options);
@@ -60,7 +60,7 @@ export function fixBench() {
     return result;
   }
 
-  return { check, newProver, run, expectFixed, runtime, modelPath };
+  return { check, newProver, run, expectFixed, runtime };
 }
 
 export function operatorsOf({ graph }: Model): string[] {

@@ -42,3 +42,14 @@ export function confirmDiscard(window: BrowserWindow): boolean {
   });
   return choice === 1;
 }
+
+export function confirmRestart(window: BrowserWindow, how: string): boolean {
+  const choice = dialog.showMessageBoxSync(window, {
+    type: 'error',
+    message: 'trtscope stopped working',
+    detail: `The process that holds the model ${how}. That can happen when memory runs out. Unsaved fixes are lost. The original model is unchanged.`,
+    buttons: ['Start again', 'Quit'],
+    cancelId: 1,
+  });
+  return choice === 0;
+}

@@ -2,7 +2,6 @@ import { app, dialog, Menu, protocol, session } from 'electron';
 import { join } from 'node:path';
 import { toFailure } from '../../app/base/errors.ts';
 import { cacheDir } from '../../app/base/paths.ts';
-import { parseLaunch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { isOwnPage, SCHEME } from './page-origin.ts';
 import { openWindow } from './window.ts';
@@ -26,7 +25,7 @@ async function start(): Promise<void> {
     answer(isNeeded(permission)),
   );
   session.defaultSession.setPermissionCheckHandler((_page, permission) => isNeeded(permission));
-  openWindow(await parseLaunch(process.argv, process.defaultApp));
+  await openWindow();
 }
 
 // Not a top-level await: `ready` waits for this module to finish.

@@ -1,14 +1,14 @@
 import { BrowserWindow, dialog, Menu, nativeTheme, shell } from 'electron';
 import { distPath } from '../../app/base/paths.ts';
-import type { Host } from '../../app/session/api/host.ts';
-import { Connection } from '../../app/session/connection.ts';
-import type { Launch } from '../cli/launch-options.ts';
+import type { HostMessage } from '../../app/session/api/api.ts';
 import { CHANNEL } from './channel.ts';
-import { chooseFile, confirmDiscard } from './dialogs.ts';
+import { chooseFile, confirmDiscard, confirmRestart } from './dialogs.ts';
 import { menuTemplate } from './menus.ts';
 import { isOwnPage, PAGE_URL } from './page-origin.ts';
+import { startSession } from './session-process.ts';
 
-export function openWindow({ model, prepare }: Launch): void {
+/** Only relays between the page and the session's process. Rejects if that cannot start. */
+export async function openWindow(): Promise<void> {
   const window = new BrowserWindow({
     name: 'main',
     windowStatePersistence: true,
@@ -29,26 +29,31 @@ export function openWindow({ model, prepare }: Launch): void {
   });
   const page = window.webContents;
 
-  let connection: Connection | null = null;
+  const send = (message: string) => page.isDestroyed() || page.send(CHANNEL, message);
+  const runCommand = (command: string) =>
+    send(
+      JSON.stringify({ type: 'event', name: 'session.command', payload: { command } } satisfies HostMessage),
+    );
+  const start = () =>
+    startSession({
+      send,
+      chooseFile: (request) => chooseFile(window, request),
+      setMenus: (menus) => Menu.setApplicationMenu(Menu.buildFromTemplate(menuTemplate(menus, runCommand))),
+    });
+  let session = start();
+  /** The page's unsaved work went with the session, so it has no reason to object to a reload. */
+  let isRestarting = false;
   const disconnect = () => {
-    connection?.close();
-    connection = null;
-  };
-  const runCommand = (command: string) => connection?.workspace.send('session.command', { command });
-  const host: Host = {
-    model,
-    send: (message) => page.isDestroyed() || page.send(CHANNEL, message),
-    chooseFile: (request) => chooseFile(window, request),
-    setMenus: (menus) => Menu.setApplicationMenu(Menu.buildFromTemplate(menuTemplate(menus, runCommand))),
+    isRestarting = false;
+    session.post({ pageGone: true });
   };
 
-  // Connecting on the page's first message means that nothing is sent before it listens.
   page.ipc.on(CHANNEL, (event, message: unknown) => {
     if (!isOwnPage(event.senderFrame?.url) || typeof message !== 'string') return;
-    (connection ??= new Connection(host, prepare)).receive(message);
+    session.post({ text: message });
   });
   page.on('did-navigate', disconnect);
-  window.on('closed', disconnect);
+  window.on('closed', () => session.close());
 
   // Reloading is the only navigation that the page needs.
   page.on('will-navigate', (event) => event.url === PAGE_URL || event.preventDefault());
@@ -57,7 +62,10 @@ export function openWindow({ model, prepare }: Launch): void {
     return { action: 'deny' };
   });
   // Here, preventing the default lets the window close.
-  page.on('will-prevent-unload', (event) => confirmDiscard(window) && event.preventDefault());
+  page.on(
+    'will-prevent-unload',
+    (event) => (isRestarting || confirmDiscard(window)) && event.preventDefault(),
+  );
   page.on('preload-error', (_event, _path, error) =>
     dialog.showErrorBox('trtscope could not start', error.message),
   );
@@ -71,4 +79,13 @@ export function openWindow({ model, prepare }: Launch): void {
   window
     .loadURL(PAGE_URL)
     .catch((error: Error) => dialog.showErrorBox('trtscope could not start', error.message));
+
+  for (;;) {
+    const how = await session.ended;
+    if (window.isDestroyed()) return;
+    if (!confirmRestart(window, how)) return window.destroy();
+    session = start();
+    isRestarting = true;
+    page.reload();
+  }
 }

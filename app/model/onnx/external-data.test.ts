@@ -2,11 +2,11 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
+import { stageModel } from '../../runtime/runner/stage-model.ts';
 import { allowWeightsFolder, findWeightFaults } from './external-data.ts';
 import { makeModel, rawTensor } from './make.ts';
 import { decodeModel } from './read-model.ts';
 import { readNumbers } from './tensor-data.ts';
-import { encodeForParser } from './write-model.ts';
 
 const FOUR = Uint8Array.of(1, 2, 3, 4);
 
@@ -33,7 +33,7 @@ test('each kind of trouble with a weights file has its own rule', () => {
   expect(rulesOf(rawTensor('w', 'float32', [2], FOUR))).toEqual(['weights-wrong-size']);
 });
 
-test('weights outside the folder are read by nobody until the user allows their folder', () => {
+test('weights outside the folder are read by nobody until the user allows their folder', async () => {
   const root = scratchFolder();
   const outside = scratchFile('other/w.bin', FOUR, root);
   const folder = join(root, 'model');
@@ -43,19 +43,20 @@ test('weights outside the folder are read by nobody until the user allows their 
   const tensors = ['../other/w.bin', outside, 'link.bin', 'linked/w.bin'].map((location) =>
     weightsAt(folder, location),
   );
-  const forParser = (tensor) =>
-    decodeModel(encodeForParser(makeModel({ initializers: [tensor] }), join(folder, 'm.onnx')), folder).graph
-      .initializers[0];
+  const forParser = async (tensor) => {
+    const { source } = await stageModel(makeModel({ initializers: [tensor] }));
+    return decodeModel(source.model, folder).graph.initializers[0];
+  };
 
   for (const tensor of tensors) {
     expect(findWeightFaults(makeModel({ initializers: [tensor] }))).toMatchObject([
       { rule: 'weights-outside-folder', folder: join(root, 'other') },
     ]);
     expect(() => readNumbers(tensor)).toThrow('outside its own folder');
-    expect(rulesOf(forParser(tensor))).toEqual(['weights-missing']);
+    expect(rulesOf(await forParser(tensor))).toEqual(['weights-missing']);
   }
   allowWeightsFolder(join(root, 'other'));
-  for (const tensor of tensors) expect([...readNumbers(forParser(tensor))]).toEqual([...FOUR]);
+  for (const tensor of tensors) expect([...readNumbers(await forParser(tensor))]).toEqual([...FOUR]);
 });
 
 test("links into a Hugging Face repository's own blobs are followed, and no others", () => {

@@ -140,6 +140,7 @@ export type TensorStorage =
   /** The same, left unread inside the model's file. `stamp` tells whether that file has changed since. */
   | ({ readonly kind: 'file'; readonly field: DataField; readonly stamp?: string } & FileRange)
   | ExternalStorage
+  | ComputedStorage
   | { readonly kind: 'strings'; readonly values: readonly Uint8Array[] };
 
 export interface ExternalStorage {
@@ -152,6 +153,14 @@ export interface ExternalStorage {
   readonly length: number | null;
   /** Keys other than the three above, such as `checksum`. */
   readonly otherEntries?: readonly Entry[];
+}
+
+/** Elements that are worked out from other weights whenever they are read, so that no copy of a model is held. */
+export interface ComputedStorage {
+  readonly kind: 'computed';
+  readonly sources: readonly Tensor[];
+  /** As `raw_data` would hold them, in order. Each piece should take a few milliseconds. */
+  readonly pieces: () => Iterable<Uint8Array>;
 }
 
 export interface SparseTensor extends Lossless {

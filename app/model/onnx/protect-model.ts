@@ -2,16 +2,17 @@ import { resolve } from 'node:path';
 import { AppError } from '../../base/errors.ts';
 import { isSameFile } from '../../base/files/write-whole.ts';
 import type { ModelFile } from './model-file.ts';
-import type { Model } from './model.ts';
+import type { Model, Tensor } from './model.ts';
 import { allTensors } from './walk.ts';
 
 /** Every file that the model's weights are read from. */
 export function weightFiles(model: Model): string[] {
-  const paths = allTensors(model).flatMap(({ storage }) => {
+  const filesOf = ({ storage }: Tensor): string | string[] => {
     if (storage.kind === 'external') return resolve(storage.folder, storage.location);
+    if (storage.kind === 'computed') return storage.sources.flatMap(filesOf);
     return storage.kind === 'file' ? storage.path : [];
-  });
-  return [...new Set(paths)];
+  };
+  return [...new Set(allTensors(model).flatMap(filesOf))];
 }
 
 export async function refuseToReplace(target: string, originals: readonly string[]): Promise<void> {

@@ -2,21 +2,25 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
-import { bitsPerElement, byteSize, elementCount } from './data-type.ts';
+import { bitsPerElement, byteSize, elementCount, type DataType } from './data-type.ts';
 import { externalRange } from './external-data.ts';
 import { ModelFileError } from './file-fault.ts';
 import { assertUnchanged } from './file-stamp.ts';
 import type { DataField, FileRange, Tensor } from './model.ts';
-import { decodeBigInts, decodeNumbers, packCodes } from './number-formats.ts';
+import { decodeBigInts, decodeNumbers, encodeNumbers, packCodes } from './number-formats.ts';
+import { SMALL_PAYLOAD_BYTES } from './skim.ts';
 
 /** The most that one `readSync` takes is just under 2 GiB. */
 const READ_BYTES = 2 ** 30;
+
+/** A multiple of 8, so that a piece of any type ends on a byte. */
+const PIECE_ELEMENTS = 2 ** 18;
 
 export function isVarintField(field: DataField): boolean {
   return field === 'int32' || field === 'int64' || field === 'uint64';
 }
 
-/** Where on disk the payload lies; null when it is in memory. */
+/** Where on disk the payload lies; null when it is in memory or computed. */
 export function payloadRange(tensor: Tensor): FileRange | null {
   const { storage } = tensor;
   if (storage.kind === 'file') {
@@ -51,6 +55,12 @@ export function readRange({ path, offset, length }: FileRange): Uint8Array {
 export function readPayload(tensor: Tensor): { field: DataField; bytes: Uint8Array } {
   const { storage } = tensor;
   if (storage.kind === 'memory') return storage;
+  if (storage.kind === 'computed') {
+    const bytes = new Uint8Array(byteSize(tensor.dtype, tensor.dims));
+    let filled = 0;
+    for (const piece of storage.pieces()) bytes.set(piece, (filled += piece.length) - piece.length);
+    return { field: 'raw', bytes };
+  }
   const range = payloadRange(tensor);
   if (!range) throw new AppError('not-numeric', `The tensor "${tensor.name}" holds strings, not numbers.`);
   return { field: storage.kind === 'file' ? storage.field : 'raw', bytes: readRange(range) };
@@ -64,6 +74,44 @@ export function readTensorBytes(tensor: Tensor): Uint8Array {
   const raw = isVarintField(field) && needed <= bytes.length * 8 ? unpackVarints(tensor, bytes) : bytes;
   if (raw?.length === needed) return raw;
   throw new AppError('weights-wrong-size', `The data of "${tensor.name}" does not fit its type and shape.`);
+}
+
+/** `readTensorBytes` a little at a time, for tensors of any size. */
+export function* tensorPieces(tensor: Tensor): Iterable<Uint8Array> {
+  const { storage, dtype, dims } = tensor;
+  if (storage.kind === 'computed') return yield* storage.pieces();
+  const [size, step] = [byteSize(dtype, dims), byteSize(dtype, [PIECE_ELEMENTS])];
+  const range = 'field' in storage && isVarintField(storage.field) ? null : payloadRange(tensor);
+  const whole = range?.length === size ? null : readTensorBytes(tensor);
+  for (let at = 0; at < size; at += step) {
+    const length = Math.min(step, size - at);
+    yield whole?.subarray(at, at + length) ?? readRange({ ...range!, offset: range!.offset + at, length });
+  }
+}
+
+/** `readNumbers` a little at a time. */
+export function* numberPieces(tensor: Tensor): Iterable<Float64Array> {
+  let left = elementCount(tensor.dims);
+  for (const bytes of tensorPieces(tensor)) {
+    const count = Math.min(left, Math.floor((bytes.length * 8) / bitsPerElement(tensor.dtype)));
+    left -= count;
+    yield decodeNumbers(tensor.dtype, bytes, count);
+  }
+}
+
+/** The same numbers in another type. Large weights are converted only as they are read. */
+export function convertedTensor(source: Tensor, name: string, dtype: DataType): Tensor {
+  function* pieces() {
+    for (const numbers of numberPieces(source)) yield encodeNumbers(dtype, numbers);
+  }
+  const lazy: Tensor = {
+    name,
+    dtype,
+    dims: source.dims,
+    storage: { kind: 'computed', sources: [source], pieces },
+  };
+  if (byteSize(dtype, source.dims) > SMALL_PAYLOAD_BYTES) return lazy;
+  return { ...lazy, storage: { kind: 'memory', ...readPayload(lazy) } };
 }
 
 /** Every numeric type as doubles. A complex element gives two; 64-bit integers past 2^53 lose their last digits. */

@@ -11,7 +11,7 @@ import { decodeModel, readModel } from './read-model.ts';
 import { readTensorBytes } from './tensor-data.ts';
 import { typeDecoder } from './value-type-wire.ts';
 import { allTensors, mapTensors } from './walk.ts';
-import { encodeForParser, encodeModel, writeModel } from './write-model.ts';
+import { encodeModel, writeModel } from './write-model.ts';
 
 /** The content of a model, whatever the storage of its tensors and the class of its bytes. */
 function content(model) {
@@ -61,15 +61,6 @@ test('a denotation survives, and does not undo an edit of its type', () => {
     decodeModel(encodeModel(makeModel({ inputs: [{ name: 'x', type: given }] }))).graph.inputs[0].type;
   expect(Buffer.from(through(type).encoded)).toEqual(encoded);
   expect(through({ ...type, dtype: 'float16' })).toEqual({ kind: 'tensor', dtype: 'float16', shape: [1] });
-});
-
-test('the parser gets large weights as references into the original file', async () => {
-  const { path, model, bytes } = await readModel(scratchFile('model.onnx', encodeModel(classifier())));
-  const encoded = encodeForParser(model, path);
-  const seen = decodeModel(encoded, dirname(path));
-  expect(encoded.length).toBeLessThan(bytes / 10);
-  expect(seen.graph.initializers[0].storage).toMatchObject({ kind: 'external', location: 'model.onnx' });
-  expect(content(seen)).toEqual(content(model));
 });
 
 test('a copy in another folder takes its external weights along', async () => {

@@ -1,10 +1,9 @@
 import { open, type FileHandle } from 'node:fs/promises';
-import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { AppError } from '../../base/errors.ts';
 import { writeWhole } from '../../base/files/write-whole.ts';
-import { externalRange, isInside, weightsLocator } from './external-data.ts';
-import { assertUnchanged } from './file-stamp.ts';
-import type { DataField, ExternalStorage, FileRange, Model, Tensor } from './model.ts';
+import { byteSize } from './data-type.ts';
+import type { ComputedStorage, DataField, FileRange, Model, Tensor } from './model.ts';
 import { refuseToReplace, weightFiles } from './protect-model.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
 import { isVarintField, payloadRange, readPayload, readTensorBytes } from './tensor-data.ts';
@@ -18,7 +17,8 @@ const MOST_EMBEDDED_BYTES = 2 ** 31 - 2 ** 28;
 const WEIGHTS_ALIGNMENT = 4096;
 const COPY_BYTES = 8 * 2 ** 20;
 
-type Chunk = Uint8Array | FileRange;
+type Unread = FileRange | (ComputedStorage & { readonly length: number });
+type Chunk = Uint8Array | Unread;
 
 function embedded(tensor: Tensor): Payload {
   const { field, bytes } = readPayload(tensor);
@@ -30,42 +30,6 @@ export function encodeModel(model: Model): Uint8Array {
   return modelToWire(model, (tensor) =>
     tensor.storage.kind === 'external' ? externalPayload(tensor.storage) : embedded(tensor),
   );
-}
-
-/**
- * The model for a reader that is told it lies at `modelPath`. Weights in files within that folder, the model's own
- * file included, are referred to and not copied. Weights that `findWeightFaults` objects to get a location that
- * does not exist, so that the reader never touches a short or forbidden file; supply those some other way.
- */
-export function encodeForParser(model: Model, modelPath: string): Uint8Array {
-  const folder = dirname(resolve(modelPath));
-  const locate = weightsLocator();
-  // Thousands of tensors share a few files, and working out a relative path is slow.
-  const locations = new Map<string, string | null>();
-  const locationOf = (path: string, stamp?: string): string | null => {
-    if (!locations.has(path)) {
-      assertUnchanged(path, stamp);
-      locations.set(path, isInside(folder, path) ? relative(folder, path).replaceAll(sep, '/') : null);
-    }
-    return locations.get(path)!;
-  };
-  const refer = (tensor: Tensor, location: string | null, { offset, length }: FileRange) =>
-    location === null ? embedded(tensor) : externalPayload({ location, offset, length });
-
-  const external = (tensor: Tensor, storage: ExternalStorage): Payload => {
-    const range = externalRange(tensor, storage, locate(storage));
-    if ('rule' in range)
-      return externalPayload({ ...storage, location: `${basename(modelPath)}/unreadable weights` });
-    if (range.length <= SMALL_PAYLOAD_BYTES) return embedded(tensor);
-    return refer(tensor, locationOf(resolve(storage.folder, storage.location)), range);
-  };
-
-  return modelToWire(model, (tensor) => {
-    const { storage } = tensor;
-    if (storage.kind === 'external') return external(tensor, storage);
-    if (storage.kind !== 'file' || isVarintField(storage.field)) return embedded(tensor);
-    return refer(tensor, locationOf(storage.path, storage.stamp), storage);
-  });
 }
 
 export interface WriteOptions {
@@ -102,7 +66,10 @@ export async function writeModel(
     const { storage } = tensor;
     const field = 'field' in storage ? storage.field : 'raw';
     if (storage.kind !== 'external' && embeddedLength(tensor) <= SMALL_PAYLOAD_BYTES) return embedded(tensor);
-    const stored = () => payloadRange(tensor) ?? readPayload(tensor).bytes;
+    const stored = (): Chunk =>
+      storage.kind === 'computed'
+        ? { ...storage, length: embeddedLength(tensor) }
+        : (payloadRange(tensor) ?? readPayload(tensor).bytes);
     if (storage.kind !== 'external' && !allExternal)
       return { payload: spliced.push({ field, chunk: stored() }) - 1 };
     const chunk = isVarintField(field) ? readTensorBytes(tensor) : stored();
@@ -128,7 +95,8 @@ export async function writeModel(
   return { path, weightsPath, bytes: format.totalLength(chunks) + weightBytes };
 }
 
-function embeddedLength({ storage }: Tensor): number {
+function embeddedLength({ dtype, dims, storage }: Tensor): number {
+  if (storage.kind === 'computed') return byteSize(dtype, dims);
   return storage.kind === 'memory' ? storage.bytes.length : storage.kind === 'file' ? storage.length : 0;
 }
 
@@ -147,8 +115,12 @@ function splicePayloads(
     return null;
   };
   return format
-    .rewriteTensors<FileRange>(source, splice, { limited: false })
+    .rewriteTensors<Unread>(source, splice, { limited: false })
     .map((piece) => ('start' in piece ? structure.subarray(piece.start, piece.start + piece.length) : piece));
+}
+
+function* computed(chunks: readonly Chunk[]): Iterable<Uint8Array | FileRange> {
+  for (const chunk of chunks) yield* 'pieces' in chunk ? chunk.pieces() : [chunk];
 }
 
 async function writeChunks(
@@ -163,7 +135,7 @@ async function writeChunks(
     await target.writeFile(buffer.subarray(0, filled));
     filled = 0;
   };
-  for (const chunk of chunks) {
+  for (const chunk of computed(chunks)) {
     const source = 'path' in chunk ? await open(chunk.path) : null;
     try {
       for (let done = 0; done < chunk.length;) {

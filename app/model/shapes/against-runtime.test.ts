@@ -80,7 +80,7 @@ it('agrees with ONNX Runtime on chains of slices, windows and scales', async () 
     const model = chainOf(steps);
     const index = indexModel(model);
     const { types } = inferShapes(index);
-    for (const [run, { outputs = [] }] of (await runtime.run(model, 'chain.onnx', feeds)).entries()) {
+    for (const [run, { outputs = [] }] of (await runtime.run(model, feeds)).entries()) {
       let previous = LENGTHS[run];
       for (const [at, { dims }] of outputs.entries()) {
         // Runtimes differ on a window that is wider than its input.

@@ -151,7 +151,7 @@ it.each([
     ],
     outputs: outputs.map((name) => ({ name })),
   });
-  const [run] = await runtime.run(model, 'model.onnx', [fed.map(tensorOf)]);
+  const [run] = await runtime.run(model, [fed.map(tensorOf)]);
   expect(run.refusal).toBeUndefined();
 
   const index = indexModel(model);

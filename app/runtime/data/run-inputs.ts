@@ -4,10 +4,10 @@ import { makeTensor } from '../../model/onnx/make.ts';
 import { indexModel, MAIN_SCOPE } from '../../model/onnx/model-index.ts';
 import type { Dim, Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import { formatDims, type NamedShape } from '../profiles/shape-flags.ts';
+import type { NamedShape } from '../profiles/shape-flags.ts';
 import { findByName, unknownInputMessage } from '../profiles/validate-profile.ts';
-import type { EngineFacts, EngineTensor } from '../tensorrt/engine/engine.ts';
-import { engineInputName } from '../tensorrt/engine/network-inputs.ts';
+import type { EngineFacts } from '../tensorrt/engine/engine.ts';
+import { chooseProfile, engineInputName } from '../tensorrt/engine/network-inputs.ts';
 import type { InputFile } from './input-file.ts';
 import { readInputFile } from './input-files.ts';
 import { seededInputs } from './seeded-inputs.ts';
@@ -51,19 +51,7 @@ export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, 
     const declared = (declaredType?.kind === 'tensor' && declaredType.shape) || [];
     return [{ name, port, tensor, declared, asked: fromFile ?? findByName(shapes, name)?.dims }];
   });
-  const misfitIn = (profile: number) =>
-    inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
-  const profile = Array.from({ length: facts.profileCount }, (_, index) => misfitIn(index)).indexOf(
-    undefined,
-  );
-  if (profile < 0) {
-    const { name, port, asked } = misfitIn(0)!;
-    const ranges = port.ranges.map(({ min, max }) => `${formatDims(min ?? [])} to ${formatDims(max ?? [])}`);
-    throw new AppError(
-      'bad-input',
-      `${name} is ${formatDims(asked!)}, and the engine takes ${ranges.join(' or ')}.`,
-    );
-  }
+  const profile = chooseProfile(facts, inputs);
 
   // A size that was asked for one input holds wherever its name recurs. To TensorRT, `?` is a name too.
   const named = new Map<Dim | undefined, number>();
@@ -79,12 +67,4 @@ export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, 
     else sizes.set(name, asked ?? opt.map((size, axis) => named.get(declared[axis]) ?? size));
   }
   return { profile, tensors: seededInputs(model, { shapes: sizes, given: fixed, seed }) };
-}
-
-function admits(port: EngineTensor, profile: number, numbers: readonly number[]): boolean {
-  const { min, max } = port.ranges[profile] ?? {};
-  if (!min || !max) return true;
-  return (
-    numbers.length === min.length && numbers.every((size, axis) => size >= min[axis]! && size <= max[axis]!)
-  );
 }

@@ -1,11 +1,16 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, expect, test } from 'vitest';
+import { afterAll, expect, onTestFinished, test } from 'vitest';
+import { distPath } from '../../base/paths.ts';
+import { encodeMessage, REPLY_FD, REQUEST_FD } from '../../base/process/messages.ts';
 import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readModel } from '../../model/onnx/read-model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import { writeModel } from '../../model/onnx/write-model.ts';
+import { encodeModel, writeModel } from '../../model/onnx/write-model.ts';
+import { packTensors } from '../runner/packed-tensors.ts';
 import { OnnxRuntime } from './onnx-runtime.ts';
 
 const folder = mkdtempSync(join(tmpdir(), 'trtscope-runtime-'));
@@ -28,7 +33,7 @@ const feed = (dtype = 'float32') => [makeTensor('x', dtype, [2], [1, -2])];
 test.each(['float32', 'float16', 'int64'])(
   'passes %s in and out, with inner tensors on request',
   async (dtype) => {
-    const [result] = await runtime.run(unary('Abs', dtype), path, [feed(dtype)], { extraOutputs: ['inner'] });
+    const [result] = await runtime.run(unary('Abs', dtype), [feed(dtype)], { extraOutputs: ['inner'] });
     expect(values(result)).toEqual([
       [1, 2],
       [1, -2],
@@ -44,19 +49,19 @@ test.each([false, true])('reads large weights where they lie (external: %s)', as
     initializers: [makeTensor('w', 'float32', [2, 40_000], 3)],
   });
   await writeModel(model, path, { externalWeights });
-  const [result] = await runtime.run((await readModel(path)).model, path, [feed()]);
+  const [result] = await runtime.run((await readModel(path)).model, [feed()]);
   expect(new Set(values(result)[0])).toEqual(new Set([-3]));
 });
 
 test('a refused model and refused inputs are results, with the reason', async () => {
-  const [unknown] = await runtime.run(unary('NoSuchOp'), path, [feed()]);
+  const [unknown] = await runtime.run(unary('NoSuchOp'), [feed()]);
   expect(unknown).toEqual({ stage: 'load', refusal: expect.stringContaining('NoSuchOp') });
-  const [wrong, right] = await runtime.run(unary('Abs'), path, [[makeTensor('x', 'float32', [3])], feed()]);
+  const [wrong, right] = await runtime.run(unary('Abs'), [[makeTensor('x', 'float32', [3])], feed()]);
   expect(wrong).toEqual({ stage: 'run', refusal: expect.stringContaining('invalid dimensions') });
   expect(values(right)).toEqual([[1, 2]]);
 });
 
-test('cancelling ends a run that never would, and the next one works', async () => {
+function endless() {
   const body = makeGraph({
     nodes: [makeNode('Identity', ['go'], ['still']), makeNode('Neg', ['state'], ['next'])],
     inputs: [tensorInfo('i', 'int64', []), tensorInfo('go', 'bool', []), tensorInfo('state', 'float32', [2])],
@@ -64,10 +69,36 @@ test('cancelling ends a run that never would, and the next one works', async () 
   });
   const base = unary('Abs');
   const nodes = [makeNode('Loop', ['', 'yes', 'x'], ['y'], { body })];
-  const endless = makeModel({ ...base.graph, nodes, initializers: [makeTensor('yes', 'bool', [], 1)] });
+  return makeModel({ ...base.graph, nodes, initializers: [makeTensor('yes', 'bool', [], 1)] });
+}
+
+test('cancelling ends a run that never would, and the next one works', async () => {
   const cancel = new AbortController();
-  const running = runtime.run(endless, path, [feed()], { signal: cancel.signal });
+  const running = runtime.run(endless(), [feed()], { signal: cancel.signal });
   setImmediate(() => cancel.abort());
   await expect(running).rejects.toMatchObject({ name: 'AbortError' });
-  expect(values((await runtime.run(base, path, [feed()]))[0])).toEqual([[1, 2]]);
+  expect(values((await runtime.run(unary('Abs'), [feed()]))[0])).toEqual([[1, 2]]);
+});
+
+test('models stay loaded side by side, and are loaded again after a cancel', async () => {
+  using abs = runtime.load(unary('Abs'));
+  using neg = runtime.load(unary('Neg'));
+  using stuck = runtime.load(endless());
+  const both = async () => [values(await abs.run(feed())), values(await neg.run(feed()))];
+  expect(await both()).toEqual([[[1, 2]], [[-1, 2]]]);
+  await expect(stuck.run(feed(), AbortSignal.timeout(200))).rejects.toMatchObject({ name: 'TimeoutError' });
+  expect(await both()).toEqual([[[1, 2]], [[-1, 2]]]);
+});
+
+test('a worker in mid-run ends when its parent has gone', async () => {
+  const worker = spawn(process.execPath, [distPath('onnx-runtime.worker.js')], {
+    stdio: Array(5).fill('pipe'),
+  });
+  onTestFinished(() => void worker.kill('SIGKILL'));
+  const send = (name, body) => worker.stdio[REQUEST_FD].write(Buffer.concat(encodeMessage({ name, body })));
+  send('load', { id: 1, model: encodeModel(endless()), modelPath: path });
+  expect(String(await once(worker.stdio[REPLY_FD], 'data'))).not.toContain('refusal');
+  send('run', { id: 1, ...packTensors(feed()) });
+  worker.stdin.end();
+  expect(await once(worker, 'exit')).toEqual([null, 'SIGKILL']);
 });

@@ -1,13 +1,12 @@
-import { fork, type ChildProcess } from 'node:child_process';
-import { dirname, resolve as resolvePath } from 'node:path';
-import { distPath, workerNode } from '../../base/paths.ts';
-import { rawTensor } from '../../model/onnx/make.ts';
+import { AppError } from '../../base/errors.ts';
+import { describeCrash } from '../../base/process/outcome.ts';
+import { WorkerHost } from '../../base/process/worker-host.ts';
+import type { WorkerProcess } from '../../base/process/worker-process.ts';
+import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import type { Model, Tensor } from '../../model/onnx/model.ts';
-import { readTensorBytes } from '../../model/onnx/tensor-data.ts';
-import { encodeForParser } from '../../model/onnx/write-model.ts';
-import type { RawTensor, Refusal, RuntimeReply, RuntimeRequest } from './runtime-protocol.ts';
-
-export type RunResult = { readonly outputs: readonly Tensor[] } | Refusal;
+import { packTensors, unpackTensors, type PackedTensors } from '../runner/packed-tensors.ts';
+import { withOutputs, type Refusal, type Runner, type RunResult } from '../runner/runner.ts';
+import { stageModel } from '../runner/stage-model.ts';
 
 export interface RunOptions {
   readonly signal?: AbortSignal;
@@ -19,102 +18,82 @@ export interface RunOptions {
 const NEWEST_IR_VERSION = 13;
 
 /** A Loop that never ends on the chosen inputs must not hang a command. */
-const TIME_LIMIT_MINUTES = 10;
+const HANG_MS = 600_000;
 
 /** ONNX Runtime on the CPU, in a child process that starts on first use and is reused. Dispose of it when done. */
 export class OnnxRuntime implements Disposable {
-  private child: ChildProcess | null = null;
-  private queue: Promise<unknown> = Promise.resolve();
+  private lastId = 0;
+  private readonly host = new WorkerHost(() => ({
+    name: 'onnx-runtime',
+    // Node reads extra certificates at start-up, for 100 ms, and this worker opens no connection.
+    env: { ALLOW_RELEASED_ONNX_OPSET_ONLY: '0', NODE_EXTRA_CA_CERTS: undefined },
+    notStarted: (reason) => new AppError('no-worker', `ONNX Runtime's process did not start: ${reason}.`),
+  }));
 
-  /**
-   * Loads the model once and gives one result per feed. A runtime that is missing, refuses or crashes is a
-   * result too; only cancellation throws. Large weights are read from beside `modelPath`, not copied.
-   */
-  run(
+  /** Several models can be loaded at once. Their runs take turns. */
+  load(model: Model): Runner {
+    return new SessionRunner(this.host, ++this.lastId, model);
+  }
+
+  /** One result for each of a few feeds. */
+  async run(
     model: Model,
-    modelPath: string,
     feeds: readonly (readonly Tensor[])[],
     { signal, extraOutputs = [] }: RunOptions = {},
   ): Promise<RunResult[]> {
-    const result = this.queue.then(async () => {
-      signal?.throwIfAborted();
-      const request = {
-        model: encodeForParser(forRuntime(model, extraOutputs), modelPath),
-        folder: dirname(resolvePath(modelPath)),
-        feeds: feeds.map((feed) => feed.map(toRaw)),
-      };
-      const reply = await this.exchange(request, signal);
-      return reply.map((run) => ('outputs' in run ? { outputs: run.outputs.map(fromRaw) } : run));
-    });
-    this.queue = result.catch(() => {});
-    return result;
+    using runner = this.load(withOutputs(model, extraOutputs));
+    const results: RunResult[] = [];
+    for (const feed of feeds) results.push(await runner.run(feed, signal));
+    return results;
   }
 
   [Symbol.dispose](): void {
-    this.child?.kill('SIGKILL');
-    this.child = null;
+    this.host[Symbol.dispose]();
   }
+}
 
-  private start(): ChildProcess {
-    const child = fork(distPath('onnx-runtime.worker.js'), {
-      execPath: workerNode(),
-      execArgv: [],
-      serialization: 'advanced',
-      stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
-      env: { ...process.env, ALLOW_RELEASED_ONNX_OPSET_ONLY: '0' },
-    });
-    const forget = () => {
-      if (this.child === child) this.child = null;
-    };
-    return child.on('exit', forget).on('error', forget);
-  }
+class SessionRunner implements Runner {
+  /** A cancel, or another model's crash, takes the session along with the process. */
+  private loadedIn: WorkerProcess | null = null;
+  /** What no other inputs would change. */
+  private refusal: Refusal | null = null;
+  private readonly held: Disposable[] = [];
 
-  private exchange(request: RuntimeRequest, signal?: AbortSignal): Promise<RuntimeReply> {
-    signal?.throwIfAborted();
-    const child = (this.child ??= this.start());
-    return new Promise((resolve, reject) => {
-      const stopListening = () => {
-        clearTimeout(timer);
-        child.off('message', onReply).off('exit', onExit).off('error', onError);
-        signal?.removeEventListener('abort', onAbort);
-      };
-      const onReply = (reply: RuntimeReply) => {
-        stopListening();
-        resolve(reply);
-      };
-      const giveUp = (refusal: string) => {
-        this[Symbol.dispose]();
-        onReply(request.feeds.map(() => ({ stage: 'load', refusal })));
-      };
-      const onExit = (code: number | null, killedBy: string | null) =>
-        giveUp(`ONNX Runtime crashed on the model (${killedBy ?? `exit code ${code}`}).`);
-      const onError = (error: Error) => giveUp(`ONNX Runtime's process failed: ${error.message}.`);
-      const onAbort = () => {
-        stopListening();
-        this[Symbol.dispose]();
-        reject(signal?.reason);
-      };
-      const timer = setTimeout(
-        () => giveUp(`ONNX Runtime did not finish within ${TIME_LIMIT_MINUTES} minutes.`),
-        TIME_LIMIT_MINUTES * 60_000,
-      );
-      signal?.addEventListener('abort', onAbort);
-      child.on('message', onReply).on('exit', onExit).on('error', onError).send(request);
+  constructor(
+    private readonly host: WorkerHost,
+    private readonly id: number,
+    private readonly model: Model,
+  ) {}
+
+  run(inputs: readonly Tensor[], signal?: AbortSignal): Promise<RunResult> {
+    return this.host.turn(signal, async (process) => {
+      if (!this.refusal && this.loadedIn !== process) await this.load(process, signal);
+      const answer = this.refusal ?? (await this.ask<PackedTensors>(process, 'run', packTensors(inputs)));
+      return 'refusal' in answer ? answer : { outputs: unpackTensors(answer) };
     });
   }
-}
 
-function forRuntime(model: Model, names: readonly string[]): Model {
-  const { graph } = model;
-  const added = [...new Set(names)].filter((name) => !graph.outputs.some((output) => output.name === name));
-  const outputs = [...graph.outputs, ...added.map((name) => ({ name }))];
-  return { ...model, irVersion: Math.min(model.irVersion, NEWEST_IR_VERSION), graph: { ...graph, outputs } };
-}
+  [Symbol.dispose](): void {
+    for (const staged of this.held.splice(0)) staged[Symbol.dispose]();
+    if (!this.loadedIn?.alive) return;
+    // This fails only if the process is being killed, which frees the session too.
+    this.host.turn(undefined, (process) => this.ask(process, 'release', {})).catch(() => {});
+  }
 
-function toRaw(tensor: Tensor): RawTensor {
-  return { name: tensor.name, dtype: tensor.dtype, dims: tensor.dims, bytes: readTensorBytes(tensor) };
-}
+  private async load(process: WorkerProcess, signal?: AbortSignal): Promise<void> {
+    const irVersion = Math.min(this.model.irVersion, NEWEST_IR_VERSION);
+    const staged = await stageModel({ ...this.model, irVersion }, signal);
+    this.held.push(staged);
+    const answer = await this.ask<object>(process, 'load', staged.source);
+    if (!('refusal' in answer)) return void (this.loadedIn = process);
+    const [fault] = findWeightFaults(this.model);
+    this.refusal = fault ? { stage: 'load', refusal: fault.explanation } : answer;
+  }
 
-function fromRaw({ name, dtype, dims, bytes }: RawTensor): Tensor {
-  return rawTensor(name, dtype, dims, bytes);
+  private async ask<Value>(process: WorkerProcess, name: string, body: object): Promise<Value | Refusal> {
+    const request = { ...body, id: this.id };
+    const { value, crash } = await process.send<Value | Refusal>(name, request, { hangMs: HANG_MS });
+    if (!crash) return value;
+    return (this.refusal = { stage: 'load', refusal: `ONNX Runtime ${describeCrash(crash)} on the model.` });
+  }
 }

@@ -1,7 +1,11 @@
 /** Runs models in ONNX Runtime. A process of its own, since a run cannot be interrupted and may crash. */
+import { dirname } from 'node:path';
 import type * as Ort from 'onnxruntime-node';
+import { endWithParent, serve } from '../../base/process/inside-worker.ts';
 import type { DataType } from '../../model/onnx/data-type.ts';
-import type { RawTensor, Refusal, RuntimeReply, RuntimeRequest } from './runtime-protocol.ts';
+import type { PackedTensors } from '../runner/packed-tensors.ts';
+import type { Refusal } from '../runner/runner.ts';
+import type { ModelSource } from '../runner/stage-model.ts';
 
 const ARRAYS = {
   float32: Float32Array,
@@ -18,17 +22,19 @@ const ARRAYS = {
   bool: Uint8Array,
 };
 
-function toRuntime(ort: typeof Ort, { name, dtype, dims, bytes }: RawTensor): Ort.Tensor {
+let ort: typeof Ort;
+const sessions = new Map<number, Ort.InferenceSession>();
+
+function toRuntime({ name, dtype, dims }: PackedTensors['tensors'][number], bytes: Uint8Array): Ort.Tensor {
   if (!(dtype in ARRAYS)) throw new Error(`input ${name} is ${dtype}, which its Node.js binding cannot pass`);
   const type = dtype as keyof typeof ARRAYS;
-  // The copy aligns the elements.
-  return new ort.Tensor(type, new ARRAYS[type](new Uint8Array(bytes).buffer), dims);
+  // Each part of a message has a buffer to itself.
+  return new ort.Tensor(type, new ARRAYS[type](bytes.buffer as ArrayBuffer), dims);
 }
 
-function fromRuntime(name: string, { type, dims, data }: Ort.Tensor): RawTensor {
+function bytesOf(name: string, { data }: Ort.Tensor): Uint8Array {
   if (!ArrayBuffer.isView(data)) throw new Error(`output ${name} holds strings`);
-  const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
-  return { name, dtype: type as DataType, dims: [...dims], bytes };
+  return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
 }
 
 function refuse(stage: Refusal['stage'], lead: string, error: unknown): Refusal {
@@ -41,43 +47,58 @@ function refuse(stage: Refusal['stage'], lead: string, error: unknown): Refusal 
   return { stage, refusal: `${lead}: ${words}.` };
 }
 
-async function answer({ model, folder, feeds }: RuntimeRequest): Promise<RuntimeReply> {
-  let ort: typeof Ort;
-  let session: Ort.InferenceSession;
+async function load(id: number, { model, modelPath }: ModelSource): Promise<Refusal | object> {
   try {
     ort = (await import('onnxruntime-node')).default;
   } catch (error) {
-    return feeds.map(() => refuse('missing', 'ONNX Runtime cannot be loaded', error));
+    return refuse('missing', 'ONNX Runtime cannot be loaded', error);
   }
   try {
-    session = await ort.InferenceSession.create(model, {
+    const session = await ort.InferenceSession.create(model, {
       // Its optimiser would fuse the two models differently, and the difference would be its own.
       graphOptimizationLevel: 'disabled',
       logSeverityLevel: 4,
       enableCpuMemArena: false,
       extra: {
-        session: { model_external_initializers_file_folder_path: folder, intra_op: { allow_spinning: '0' } },
+        session: {
+          model_external_initializers_file_folder_path: dirname(modelPath),
+          intra_op: { allow_spinning: '0' },
+        },
       },
     });
+    sessions.set(id, session);
+    return {};
   } catch (error) {
-    return feeds.map(() => refuse('load', 'ONNX Runtime refuses the model', error));
+    return refuse('load', 'ONNX Runtime refuses the model', error);
   }
-  const reply: RuntimeReply = [];
-  for (const feed of feeds) {
-    try {
-      const wanted = feed.filter(({ name }) => session.inputNames.includes(name));
-      const inputs = Object.fromEntries(wanted.map((input) => [input.name, toRuntime(ort, input)]));
-      const results = await session.run(inputs, { logSeverityLevel: 4 });
-      reply.push({ outputs: session.outputNames.map((name) => fromRuntime(name, results[name]!)) });
-    } catch (error) {
-      reply.push(refuse('run', 'ONNX Runtime cannot run the model', error));
-    }
-  }
-  await session.release();
-  return reply;
 }
 
-process.on('message', (request: RuntimeRequest) => {
-  void answer(request).then((reply) => process.send?.(reply));
+async function run(id: number, { tensors, bytes }: PackedTensors): Promise<Refusal | PackedTensors> {
+  const session = sessions.get(id)!;
+  try {
+    const inputs = tensors.flatMap((input, at) =>
+      session.inputNames.includes(input.name) ? [[input.name, toRuntime(input, bytes[at]!)] as const] : [],
+    );
+    const results = await session.run(Object.fromEntries(inputs), { logSeverityLevel: 4 });
+    const outputs = session.outputNames.map((name) => [name, results[name]!] as const);
+    return {
+      tensors: outputs.map(([name, { type, dims }]) => ({ name, dtype: type as DataType, dims })),
+      bytes: outputs.map(([name, output]) => bytesOf(name, output)),
+    };
+  } catch (error) {
+    return refuse('run', 'ONNX Runtime cannot run the model', error);
+  }
+}
+
+async function release(id: number): Promise<void> {
+  await sessions.get(id)?.release();
+  sessions.delete(id);
+}
+
+// Where Node has this class, the binding wraps FP16 inputs in it, and its native half then reads them as empty.
+Reflect.deleteProperty(globalThis, 'Float16Array');
+endWithParent();
+serve(({ name, body }) => {
+  const request = body as { id: number } & ModelSource & PackedTensors;
+  return { load, run, release }[name]!(request.id, request);
 });
-process.on('disconnect', () => process.exit());

@@ -9,11 +9,11 @@ import { slowToBuild, withShapeTensor } from '../../../e2e/testing/build-models.
 import { mixedInstallation } from '../../../e2e/testing/installations.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { distPath, packageRoot } from '../../base/paths.ts';
+import { encodeMessage, REPLY_FD, REQUEST_FD } from '../../base/process/messages.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { encodeModel } from '../../model/onnx/write-model.ts';
 import { DEFAULT_SETTINGS } from './engine/settings.ts';
 import { installationNamed } from './installations/find-installations.ts';
-import { encodeMessage, REPLY_FD, REQUEST_FD } from './library/messages.ts';
 import { makeToolchain } from './library/toolchain.ts';
 import { TensorRTWorker } from './worker-client.ts';
 
@@ -254,10 +254,10 @@ test('a worker in mid-build does not outlive a parent that is killed outright', 
   const imported = (path) => JSON.stringify(pathToFileURL(join(packageRoot(), 'app', path)));
   const script = `
     import { readFileSync } from 'node:fs';
-    import { DEFAULT_SETTINGS as settings } from ${imported('build/settings.ts')};
-    import { installationNamed } from ${imported('tensorrt/find-installations.ts')};
-    import { makeToolchain } from ${imported('tensorrt/toolchain.ts')};
-    import { TensorRTWorker } from ${imported('tensorrt/worker-client.ts')};
+    import { DEFAULT_SETTINGS as settings } from ${imported('runtime/tensorrt/engine/settings.ts')};
+    import { installationNamed } from ${imported('runtime/tensorrt/installations/find-installations.ts')};
+    import { makeToolchain } from ${imported('runtime/tensorrt/library/toolchain.ts')};
+    import { TensorRTWorker } from ${imported('runtime/tensorrt/worker-client.ts')};
     const worker = new TensorRTWorker(makeToolchain(installationNamed('1.7')));
     const modelPath = process.argv[1];
     await worker.request('build', { model: readFileSync(modelPath), modelPath, settings }, { onEvent: () => console.log(worker.pid) });`;

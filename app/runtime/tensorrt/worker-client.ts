@@ -1,15 +1,33 @@
+import { delimiter } from 'node:path';
 import { AppError } from '../../base/errors.ts';
+import { WorkerHost } from '../../base/process/worker-host.ts';
+import type { SendOptions, WorkerProcess, WorkerSetup } from '../../base/process/worker-process.ts';
 import { ensureAddon } from './installations/addon-file.ts';
 import { releaseName } from './installations/installation.ts';
 import { blamesGpu, MIXED_RELEASES, noGpuMessage, type LibraryInfo } from './library/library.ts';
-import type { LogLine } from './library/log.ts';
+import { SEVERITIES, type LogLine } from './library/log.ts';
 import { describeCrash, type Outcome } from './library/outcome.ts';
-import type { LayersRequest, LayersResult } from './library/parse.ts';
+import type { LayersRequest, LayersResult, NodeInProgress } from './library/parse.ts';
 import { requireInstallation, type Toolchain } from './library/toolchain.ts';
-import { WorkerProcess, type RequestOptions } from './worker-process.ts';
 import type { WorkerRequests } from './worker/requests.ts';
 
-export type { RequestOptions };
+export interface RequestOptions<Event = unknown> extends Pick<
+  SendOptions<Event>,
+  'onStage' | 'onEvent' | 'hangMs'
+> {
+  /** Kills the worker at once, and rejects the request with the signal's reason. */
+  readonly signal?: AbortSignal;
+  readonly onLog?: (line: LogLine) => void;
+  /** Rewords a line for the worker's own listener, which shows it to the user. Null keeps it from them. */
+  readonly reword?: (message: string) => string | null;
+  /** Up to ten times a second while a parse runs. */
+  readonly onNode?: (node: NodeInProgress) => void;
+}
+
+/** Written by the addon itself (native/src/channel.cpp), from any thread. */
+type AddonMessage =
+  | { readonly type: 'log'; readonly severity: number; readonly message: string }
+  | { readonly type: 'node'; readonly node: NodeInProgress };
 
 type RequestName = keyof WorkerRequests;
 type Params<Name extends RequestName> = Parameters<WorkerRequests[Name]>[0];
@@ -19,25 +37,69 @@ type Value<Name extends RequestName> = Awaited<ReturnType<WorkerRequests[Name]>>
 const PARSE_HANG_MS = 60_000;
 const LOAD_HANG_MS = 120_000;
 
-/** Settles as `work` does, or as soon as `signal` aborts. */
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener('abort', abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', abort));
+/** A verbose build logs millions of lines. Past this many, an outcome keeps only warnings and errors. */
+const CHATTER_LIMIT = 50_000;
+
+async function workerSetup(toolchain: Toolchain, signal: AbortSignal): Promise<WorkerSetup> {
+  const installation = requireInstallation(toolchain);
+  await ensureAddon(installation, signal);
+  const before = (first: string, variable: string, separator: string) => ({
+    [variable]: [first, process.env[variable]].filter(Boolean).join(separator),
   });
+  const env = {
+    // TensorRT opens its builder resource and its other parts by bare name, so its own folder comes first.
+    ...before(installation.folder, process.platform === 'win32' ? 'PATH' : 'LD_LIBRARY_PATH', delimiter),
+    // A heap in huge pages takes a seventh off a large parse. On some Arm kernels one such page is 512 MiB.
+    ...(process.arch === 'x64' && before('glibc.malloc.hugetlb=1', 'GLIBC_TUNABLES', ':')),
+    // Node reads extra certificates at start-up, for 100 ms, and this worker opens no connection.
+    NODE_EXTRA_CA_CERTS: undefined,
+  };
+  const notStarted = (reason: string) =>
+    new AppError('no-tensorrt', `The process that runs TensorRT did not start: ${reason}.`);
+  return { name: 'tensorrt', env, notStarted };
 }
 
-/**
- * One TensorRT in a child process. Requests run one after another. The process starts with the first, lives
- * through many, and is started again after a crash or a cancel. While idle it does not keep its parent alive.
- */
+/** One request, with what TensorRT logged during it and the node that it died on. */
+async function send<T>(
+  process: WorkerProcess,
+  name: string,
+  body: unknown,
+  options: RequestOptions,
+): Promise<Outcome<T>> {
+  const log: LogLine[] = [];
+  let node: NodeInProgress | null = null;
+  const record = (line: LogLine) => {
+    if (log.length < CHATTER_LIMIT || !['info', 'verbose'].includes(line.severity)) log.push(line);
+    options.onLog?.(line);
+  };
+  const outcome = await process.send<T>(name, body, {
+    ...options,
+    onOutput: (message, source) =>
+      record({ severity: source === 'stdout' ? 'info' : 'warning', message, source }),
+    onOther(said: AddonMessage) {
+      if (said.type === 'log')
+        record({ severity: SEVERITIES[said.severity] ?? 'verbose', message: said.message, source: 'logger' });
+      else {
+        node = said.node;
+        options.onNode?.(node);
+      }
+    },
+  });
+  if (!outcome.crash) return { ...outcome, log };
+  return {
+    value: null,
+    crash: { ...outcome.crash, node: outcome.crash.stage === 'parse' ? node : null },
+    log,
+  };
+}
+
+/** One TensorRT in a child process. Requests run one after another, as `WorkerHost` describes. */
 export class TensorRTWorker {
-  private process: WorkerProcess | null = null;
   private library: LibraryInfo | null = null;
-  private queue: Promise<unknown> = Promise.resolve();
-  private readonly lifetime = new AbortController();
+  private readonly host = new WorkerHost(
+    (signal) => workerSetup(this.toolchain, signal),
+    (process) => this.open(process),
+  );
 
   constructor(
     /** Fixed for the worker's life, since a plugin library cannot be unloaded. */
@@ -48,7 +110,7 @@ export class TensorRTWorker {
 
   /** Of the process that is running now. */
   get pid(): number | undefined {
-    return this.process?.alive ? this.process.pid : undefined;
+    return this.host.pid;
   }
 
   /** Loads TensorRT while the caller does something else. A failure shows in the first real request. */
@@ -59,7 +121,7 @@ export class TensorRTWorker {
 
   /** Loads the library only, which needs no GPU. Throws `no-tensorrt`. */
   info(signal?: AbortSignal): Promise<LibraryInfo> {
-    return this.enqueue(signal, async () => this.library!);
+    return this.host.turn(signal, async () => this.library!);
   }
 
   /** Also creates the builder, without which nothing can be parsed. Throws `no-tensorrt`. */
@@ -90,68 +152,33 @@ export class TensorRTWorker {
       if (message !== null) this.onLog?.({ ...line, message });
       options.onLog?.(line);
     };
-    return this.enqueue(options.signal, async (process) => {
-      const outcome = await process.send(name, params, { ...(options as RequestOptions), onLog });
+    return this.host.turn(options.signal, async (process) => {
+      const outcome = await send<Value<Name>>(process, name, params, {
+        ...(options as RequestOptions),
+        onLog,
+      });
       // A crash this early is the installation's fault, and no verdict on what was asked.
       if (outcome.crash?.stage === 'builder') throw this.loadFailure(outcome, 'while it created a builder');
       if (outcome.crash?.stage === 'self-test')
         throw this.loadFailure(outcome, `on a trivial model, ${MIXED_RELEASES}`);
-      return outcome as Outcome<Value<Name>>;
+      return outcome;
     });
   }
 
   /** Kills the process. Requests that have not finished are rejected as cancelled. */
   dispose(): void {
-    this.lifetime.abort();
-    this.process?.kill(this.lifetime.signal.reason);
+    this.host[Symbol.dispose]();
   }
 
   [Symbol.dispose](): void {
     this.dispose();
   }
 
-  private enqueue<T>(
-    cancel: AbortSignal | undefined,
-    work: (process: WorkerProcess) => Promise<T>,
-  ): Promise<T> {
-    const signal = cancel ? AbortSignal.any([cancel, this.lifetime.signal]) : this.lifetime.signal;
-    const turn = this.queue.then(async () => {
-      signal.throwIfAborted();
-      const kill = () => this.process?.kill(signal.reason);
-      signal.addEventListener('abort', kill);
-      try {
-        return await work(await this.running(signal));
-      } finally {
-        signal.removeEventListener('abort', kill);
-        this.process?.keepParentAlive(false);
-      }
-    });
-    this.queue = turn.catch(() => {});
-    return unlessAborted(turn, signal);
-  }
-
-  private async running(signal: AbortSignal): Promise<WorkerProcess> {
-    if (this.process?.alive) {
-      this.process.keepParentAlive(true);
-      await this.process.idle;
-      if (this.process.alive) return this.process;
-    }
-    const installation = requireInstallation(this.toolchain);
-    await ensureAddon(installation, signal);
-    signal.throwIfAborted();
-    const process = (this.process = new WorkerProcess(installation.folder));
-    process.keepParentAlive(true);
-    try {
-      const outcome = await process.send('open', this.toolchain, { onLog: this.onLog, hangMs: LOAD_HANG_MS });
-      if (outcome.crash) throw this.loadFailure(outcome, 'while it was being loaded');
-      this.library = outcome.value as LibraryInfo;
-      await process.idle;
-      signal.throwIfAborted();
-      return process;
-    } catch (error) {
-      process.kill(error);
-      throw error;
-    }
+  private async open(process: WorkerProcess): Promise<void> {
+    const options = { onLog: this.onLog, hangMs: LOAD_HANG_MS };
+    const outcome = await send<LibraryInfo>(process, 'open', this.toolchain, options);
+    if (outcome.crash) throw this.loadFailure(outcome, 'while it was being loaded');
+    this.library = outcome.value;
   }
 
   private loadFailure({ crash, log }: Outcome<unknown>, when: string): AppError {

@@ -1,5 +1,5 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { linearLayer, slowToBuild, unbuildable } from '../../../e2e/testing/build-models.ts';
 import { PageClient } from '../../../e2e/testing/page-client.ts';
@@ -7,7 +7,6 @@ import { scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { configDir } from '../../base/paths.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
-import { parserInput } from '../../runtime/tensorrt/engine/parser-input.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { profileFields } from '../../tasks/export/profile-fields.ts';
@@ -110,14 +109,6 @@ it('remembers settings per model, and reads a file that lacks or adds some', asy
   store({ fp16: 'yes' });
   expect((await page.call('build.prepare', { revision })).remembered).toBeNull();
   expect(warn.mock.calls).toEqual([[expect.stringContaining('damaged')]]);
-});
-
-it('passes large weights from memory through a file, and removes it', async () => {
-  const input = await parserInput(linearLayer(), '/nowhere/model.onnx', undefined, 1000);
-  expect(input.model.length).toBeLessThan(1000);
-  expect(statSync(`${input.modelPath}.data`).size).toBe(64 * 64 * 4);
-  input[Symbol.dispose]();
-  expect(existsSync(dirname(input.modelPath))).toBe(false);
 });
 
 it('gives the dimensions called ? one size, since TensorRT does', async () => {

@@ -121,7 +121,7 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       if (last?.outcome.status !== 'built')
         throw new AppError('no-engine', 'No engine has been exported yet.');
       const { subject, toolchain, outcome } = last;
-      const { model, file } = subject;
+      const { model } = subject;
       const given = await readInputFiles(
         model,
         files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
@@ -131,7 +131,6 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       const job = {
         engine: outcome.engine,
         model,
-        modelPath: file.path,
         inputs: { given, shapes: [], seed },
       };
       return await runEngine(worker, job, watching);

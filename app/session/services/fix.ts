@@ -44,12 +44,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
     const signal = AbortSignal.any([callSignal, document.signal]);
     const files = (params.inputs ?? []).map(([name, path]) => ({ name, path: resolveTypedPath(path) }));
     using runtime = new OnnxRuntime();
-    const prover = new Prover(
-      runtime,
-      document.file.path,
-      { given: await readInputFiles(document.model, files) },
-      signal,
-    );
+    const prover = new Prover(runtime, { given: await readInputFiles(document.model, files) }, signal);
     const shapes = shapesOf(workspace);
     const known = { model: document.model, types: shapes.of(document).types };
     return await work({

@@ -143,7 +143,6 @@ class Check {
       worker,
       buildWorker,
       library,
-      modelPath,
       unreadable,
       settings,
       willBuild: !!options.build,

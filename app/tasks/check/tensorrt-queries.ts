@@ -2,7 +2,7 @@
 import { AppError } from '../../base/errors.ts';
 import type { NodeId } from '../../model/onnx/model-index.ts';
 import type { Model, TensorStorage } from '../../model/onnx/model.ts';
-import { encodeForParser } from '../../model/onnx/write-model.ts';
+import { stageModel } from '../../runtime/runner/stage-model.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { LibraryInfo } from '../../runtime/tensorrt/library/library.ts';
 import type { Outcome } from '../../runtime/tensorrt/library/outcome.ts';
@@ -17,7 +17,6 @@ export interface QueryOptions {
   /** Builds take long, so a window gives them a worker of their own. */
   readonly buildWorker: TensorRTWorker;
   readonly library: LibraryInfo;
-  readonly modelPath: string;
   /** Weights that cannot be read, for which the parser gets stand-ins. */
   readonly unreadable: ReadonlySet<TensorStorage>;
   readonly settings: BuildSettings;
@@ -67,15 +66,16 @@ export class TensorRTQueries {
     const { worker, signal, reword, willBuild } = this.options;
     if (isProbe) this.probes++;
     else this.parses++;
+    using staged = await this.stage(model);
     const request = {
-      ...this.request(model),
+      ...staged.request,
       layerKeys: tensorsOf.map(nodeKey),
       skipShapeTensors: !willBuild,
     };
-    return trusted(() => worker.parse(request, { signal, reword, onStage, onNode }), isProbe);
+    return await trusted(() => worker.parse(request, { signal, reword, onStage, onNode }), isProbe);
   }
 
-  build(
+  async build(
     model: Model,
     profiles: BuildSettings['profiles'],
     onEvent: (event: BuildProgressEvent) => void,
@@ -85,8 +85,12 @@ export class TensorRTQueries {
     this.builds++;
     // The builder is silent for long stretches, the longer the larger the model. Timing kernels on a GPU takes more.
     const hangMs = (library.product === 'tensorrt-rtx' ? 300_000 : 900_000) + 100 * model.graph.nodes.length;
-    const request = { ...this.request(model), settings: { ...settings, profiles } };
-    return trusted(() => buildWorker.request('build', request, { signal, reword, onEvent, hangMs }), isProbe);
+    using staged = await this.stage(model);
+    const request = { ...staged.request, settings: { ...settings, profiles } };
+    return await trusted(
+      () => buildWorker.request('build', request, { signal, reword, onEvent, hangMs }),
+      isProbe,
+    );
   }
 
   /** Those of `ops` that the parser has an importer of its own for. */
@@ -97,16 +101,17 @@ export class TensorRTQueries {
     return new Set(ops.filter((_, at) => value?.[at]));
   }
 
-  private request(given: Model): ParseRequest {
-    const { modelPath, unreadable, library, settings } = this.options;
+  private async stage(given: Model) {
+    const { signal, unreadable, library, settings } = this.options;
     const { model, weights } = withStandInWeights(given, unreadable, library.capabilities.suppliedWeights);
-    return {
-      model: encodeForParser(model, modelPath),
-      modelPath,
+    const staged = await stageModel(model, signal);
+    const request: ParseRequest = {
+      ...staged.source,
       weights,
       // Stubs can leave no node at all, and on such a graph TensorRT 10's supportsModel crashes as it lists subgraphs.
       method: model.graph.nodes.length ? undefined : 'parse',
       stronglyTyped: settings.stronglyTyped,
     };
+    return { ...staged, request };
   }
 }

@@ -36,7 +36,7 @@ it('gives two halves that compute what the whole does', async () => {
   ]);
   expect(front.graph.nodes.length + back.graph.nodes.length).toBe(whole.graph.nodes.length);
 
-  const run = async (model, feed) => (await runtime.run(model, 'model.onnx', [feed]))[0].outputs;
+  const run = async (model, feed) => (await runtime.run(model, [feed]))[0].outputs;
   const feed = seededInputs(whole);
   const [joined] = await run(back, await run(front, feed));
   expect(readNumbers(joined)).toEqual(readNumbers((await run(whole, feed))[0]));
@@ -99,8 +99,7 @@ it('gives a piece that builds when it ends behind a table of UINT8', async () =>
   const { model } = cutter(whole).nodes(0, 1);
   expect(ports(outlineOf(model).outputs)).toEqual(['transpose1_out0 uint8[4, 3]']);
   expect((await check(model)).verdict).toBe('builds');
-  const run = async (piece) =>
-    readNumbers((await runtime.run(piece, 'model.onnx', [seededInputs(whole)]))[0].outputs[0]);
+  const run = async (piece) => readNumbers((await runtime.run(piece, [seededInputs(whole)]))[0].outputs[0]);
   expect(await run(model)).toEqual(await run(sketch(table)));
 });
 

@@ -11,6 +11,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import { modelFiles, refuseToReplace, weightFiles } from '../../model/onnx/protect-model.ts';
 import type { GivenProfile, ProfileInput } from '../../runtime/profiles/profile.ts';
 import type { ProfileProblem } from '../../runtime/profiles/validate-profile.ts';
+import { stageModel } from '../../runtime/runner/stage-model.ts';
 import type { BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
 import {
   BuildProgress,
@@ -28,7 +29,6 @@ import {
   describeTargets,
 } from '../../runtime/tensorrt/engine/engine-targets.ts';
 import { fitProfiles, profileInputs } from '../../runtime/tensorrt/engine/network-inputs.ts';
-import { parserInput } from '../../runtime/tensorrt/engine/parser-input.ts';
 import { isModelName, type BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import { describeCrash, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
@@ -112,14 +112,13 @@ export async function exportEngine(
   const model = await modelToBuild(worker, job.model, converts, signal);
   const given = { ...options, fp16: options.fp16 && !converts };
   const timingCache = await readTimingCache(options.timingCacheFile);
-  using input = await parserInput(model, file.path, signal);
+  using staged = await stageModel(model, signal);
   const progress = new BuildProgress();
   announce(watcher, 'Parsing the model');
   const outcome = await worker.request(
     'buildPlan',
     {
-      model: input.model,
-      modelPath: input.modelPath,
+      ...staged.source,
       options: given,
       profiles: job.profiles,
       timingCache,
@@ -166,10 +165,10 @@ export async function exportEngine(
 /** Before a conversion, which takes long and leaves the inputs as they are. */
 async function profileMisfit(
   worker: TensorRTWorker,
-  { file, model, options, profiles }: ExportJob,
+  { model, options, profiles }: ExportJob,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
-  const { inputs } = await parseAsIs(worker, model, file.path, signal, options.stronglyTyped);
+  const { inputs } = await parseAsIs(worker, model, signal, options.stronglyTyped);
   if (!inputs) return null;
   const { problems } = fitProfiles(inputs, profiles);
   return problems.length ? { status: 'bad-profile', inputs, problems } : null;

@@ -1,12 +1,9 @@
-import { once } from 'node:events';
-import { Worker } from 'node:worker_threads';
 import { AppError } from '../../base/errors.ts';
-import { distPath } from '../../base/paths.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { allTensors } from '../../model/onnx/walk.ts';
 import { loadPlugins, modelForPlugins } from '../../runtime/tensorrt/load-plugins.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
-import type { Fp16Reply } from '../quantize/fp16.worker.ts';
+import { convertToFp16 } from '../quantize/convert-to-fp16.ts';
 
 /** The model as TensorRT is to get it: in FP16 if asked, and calling the loaded plugins. `findWeightFaults` comes first. */
 export async function modelToBuild(
@@ -21,12 +18,8 @@ export async function modelToBuild(
 }
 
 async function inFp16(model: Model, signal?: AbortSignal): Promise<Model> {
-  const thread = new Worker(distPath('fp16.worker.js'), { workerData: model, execArgv: [] });
-  const [reply] = (await once(thread, 'message', { signal }).finally(() => thread.terminate())) as [
-    Fp16Reply,
-  ];
-  if ('failure' in reply) throw new AppError(reply.failure.code, reply.failure.message);
-  if (reply.model || holdsFp16(model)) return reply.model ?? model;
+  const converted = await convertToFp16(model, signal);
+  if (converted.halfNodes > 0 || holdsFp16(model)) return converted.model;
   throw new AppError(
     'bad-option',
     'No node of this model can be converted to FP16, so the engine would not be in FP16. Leave FP16 out.',

@@ -1,6 +1,6 @@
 import type { Model } from '../../model/onnx/model.ts';
+import { stageModel } from '../../runtime/runner/stage-model.ts';
 import { profileInputs } from '../../runtime/tensorrt/engine/network-inputs.ts';
-import { parserInput } from '../../runtime/tensorrt/engine/parser-input.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { modelToBuild } from './model-to-build.ts';
 
@@ -8,16 +8,12 @@ import { modelToBuild } from './model-to-build.ts';
 export async function parseAsIs(
   worker: TensorRTWorker,
   model: Model,
-  modelPath: string,
   signal?: AbortSignal,
   stronglyTyped = worker.toolchain.stronglyTyped,
 ) {
   const served = await modelToBuild(worker, model, false, signal);
-  using input = await parserInput(served, modelPath, signal);
-  const outcome = await worker.parse(
-    { model: input.model, modelPath: input.modelPath, method: 'parse', stronglyTyped },
-    { signal },
-  );
+  using staged = await stageModel(served, signal);
+  const outcome = await worker.parse({ ...staged.source, method: 'parse', stronglyTyped }, { signal });
   return {
     outcome,
     /** Null when the parser refuses the model. */

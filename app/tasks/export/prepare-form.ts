@@ -20,7 +20,7 @@ export async function prepareForm(
   const { product, version } = await worker.ready(signal);
   const faults = findWeightFaults(model).map(({ explanation, advice }) => `${explanation} ${advice}`);
   if (faults.length) return { status: 'failed', stage: 'file', messages: faults };
-  const { outcome, inputs, rewrittenForPlugins } = await parseAsIs(worker, model, file.path, signal);
+  const { outcome, inputs, rewrittenForPlugins } = await parseAsIs(worker, model, signal);
   if (!inputs) return { status: 'failed', stage: 'parse', messages: errorsOf(outcome) };
 
   const { gpus } = await listGpus(worker, signal);

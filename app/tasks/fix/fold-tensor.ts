@@ -8,7 +8,7 @@ import type { Model, Node, Tensor } from '../../model/onnx/model.ts';
 import { operatorKey } from '../../model/onnx/operator-key.ts';
 import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import type { RunResult } from '../../runtime/onnx-runtime/onnx-runtime.ts';
+import type { RunResult } from '../../runtime/runner/runner.ts';
 
 /** A constant larger than this is better computed than stored. */
 const MOST_ELEMENTS = 2 ** 20;

@@ -1,11 +1,12 @@
 /** Decides which FP32 nodes can compute in FP16. */
+import { setImmediate } from 'node:timers/promises';
 import { constantOf } from '../../model/onnx/constants.ts';
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { ModelIndex, NodeEntry, NodeId, TensorId } from '../../model/onnx/model-index.ts';
 import type { Tensor } from '../../model/onnx/model.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
 import { operatorKey } from '../../model/onnx/operator-key.ts';
-import { readNumbers } from '../../model/onnx/tensor-data.ts';
+import { numberPieces } from '../../model/onnx/tensor-data.ts';
 import type { InferredType } from '../../model/shapes/types/inferred-type.ts';
 
 const operators = (names: string) => new Set(names.split(/\s+/));
@@ -34,23 +35,32 @@ export function isData({ node }: NodeEntry, position: number): boolean {
 }
 
 /** Infinities are the same in both types. Small weights among larger ones lose nothing that matters. */
-function fitsHalf(elements: ArrayLike<number>): boolean {
-  let largest = 0;
-  for (let at = 0; at < elements.length; at++) {
-    const magnitude = Math.abs(elements[at]!);
-    if (magnitude > largest && magnitude < Infinity) largest = magnitude;
-  }
-  return largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF);
-}
-
-/** Quantised weights that are kept as floats. Sums of products of such integers soon pass FP16's largest number. */
-function holdsLevels({ dims }: Tensor, elements: Float64Array): boolean {
+function fitsHalf(largest: number): boolean {
   return (
-    dims.length > 1 && elements.every(Number.isInteger) && elements.some((level) => Math.abs(level) >= 32)
+    !Number.isFinite(largest) || largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF)
   );
 }
 
-export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[]): Set<NodeId> {
+/** Reads them in pieces, between which the process can answer its window or a cancel. */
+async function needsSingle(weights: Tensor, signal?: AbortSignal): Promise<boolean> {
+  let [largest, areWhole] = [0, true];
+  for (const elements of numberPieces(weights)) {
+    for (let at = 0; at < elements.length; at++) {
+      const magnitude = Math.abs(elements[at]!);
+      if (magnitude > largest && magnitude < Infinity) largest = magnitude;
+    }
+    areWhole &&= elements.every(Number.isInteger);
+    await setImmediate(null, { signal });
+  }
+  // Quantised weights that are kept as floats. Sums of products of such integers soon pass FP16's largest number.
+  return !fitsHalf(largest) || (weights.dims.length > 1 && areWhole && largest >= 32);
+}
+
+export async function chooseHalfNodes(
+  index: ModelIndex,
+  types: readonly InferredType[],
+  signal?: AbortSignal,
+): Promise<Set<NodeId>> {
   const half = new Set<NodeId>();
   const isSingle = (id: TensorId) => types[id]?.dtype === 'float32';
   /** Tensors that must not pass through FP16. */
@@ -59,9 +69,8 @@ export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[
   for (const { id } of index.tensors) {
     const weights = isSingle(id) ? constantOf(index, id) : null;
     if (!weights) continue;
-    const elements = readNumbers(weights);
     stored.add(id);
-    if (!fitsHalf(elements) || holdsLevels(weights, elements)) wide.add(id);
+    if (await needsSingle(weights, signal)) wide.add(id);
   }
   for (const id of index.scopes.flatMap((scope) =>
     scope.kind === 'function' ? [] : sortNodes(index, scope.id).order,
@@ -93,7 +102,7 @@ export function chooseHalfNodes(index: ModelIndex, types: readonly InferredType[
     const source = types[entry.inputs[0]!];
     const isCount =
       name === 'Cast' && !!source?.dtype && !isFloat(source.dtype) && /32|64/.test(source.dtype);
-    const isHugeFill = name === 'ConstantOfShape' && !fitsHalf([types[entry.outputs[0]!]?.fill ?? 0]);
+    const isHugeFill = name === 'ConstantOfShape' && !fitsHalf(Math.abs(types[entry.outputs[0]!]?.fill ?? 0));
     // Dividing or scaling by a wide value is how a normalisation comes back into range. Adding a mask is not.
     const staysWide =
       hasWideConstant ||

@@ -4,11 +4,11 @@ import { rebuildGraphs } from '../../model/edit/rebuild.ts';
 import { removeDead } from '../../model/edit/remove-dead.ts';
 import { constantOf } from '../../model/onnx/constants.ts';
 import { dataTypeCode } from '../../model/onnx/data-type.ts';
-import { makeNode, makeTensor } from '../../model/onnx/make.ts';
+import { makeNode } from '../../model/onnx/make.ts';
 import { indexModel, NO_TENSOR, type NodeEntry, type TensorEntry } from '../../model/onnx/model-index.ts';
 import type { Model, Node, Tensor } from '../../model/onnx/model.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
-import { readNumbers } from '../../model/onnx/tensor-data.ts';
+import { convertedTensor } from '../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 import { inlined } from '../fix/fixes/inline-functions.ts';
 import { chooseHalfNodes, isData } from './choose-precision.ts';
@@ -22,14 +22,10 @@ export interface Fp16Conversion {
  * The model with its FP32 layers and weights in FP16. Inputs and outputs stay FP32, and so do the operators that
  * `chooseHalfNodes` holds back. Nodes and the tensors between them keep their names; functions are inlined.
  */
-export function convertToFp16(model: Model): Model {
-  return planFp16(model).model;
-}
-
-export function planFp16(original: Model): Fp16Conversion {
+export async function convertToFp16(original: Model, signal?: AbortSignal): Promise<Fp16Conversion> {
   const index = indexModel(inlined(original));
   const { types } = inferShapes(index);
-  const half = chooseHalfNodes(index, types);
+  const half = await chooseHalfNodes(index, types, signal);
   if (half.size === 0) return { model: original, halfNodes: 0 };
   const names = new FreshNames(index);
   const isSingle = (id: number) => types[id]?.dtype === 'float32';
@@ -52,7 +48,7 @@ export function planFp16(original: Model): Fp16Conversion {
       if (counterparts.has(tensor)) return counterparts.get(tensor)!;
       const name = names.take(`${tensor.name}_${becomesHalf(tensor) ? 'fp32' : 'fp16'}`);
       const stored = constantOf(index, tensor.id);
-      if (stored) weights.push(makeTensor(name, 'float16', stored.dims, readNumbers(stored)));
+      if (stored) weights.push(convertedTensor(stored, name, 'float16'));
       else cast(tensor.name, name, becomesHalf(tensor) ? 'float32' : 'float16');
       counterparts.set(tensor, name);
       return name;

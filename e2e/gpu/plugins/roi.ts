@@ -1,7 +1,8 @@
 import assert from 'node:assert/strict';
 import { it } from 'node:test';
-import { makeTensor, rawTensor } from '../../../app/model/onnx/make.ts';
-import { readNumbers, readTensorBytes } from '../../../app/model/onnx/tensor-data.ts';
+import { makeTensor } from '../../../app/model/onnx/make.ts';
+import { readNumbers } from '../../../app/model/onnx/tensor-data.ts';
+import { EngineRunner } from '../../../app/runtime/tensorrt/engine-runner.ts';
 import { CASES, detector, MAP, referenceTensors, REGIONS } from './roi-cases.ts';
 import { check, folder, options, program, saved, shared, succeeds, trtscope, workerWith } from './setting.ts';
 
@@ -15,25 +16,18 @@ async function runAndCompare(worker, path, dtype, count) {
     makeTensor('features', dtype, MAP, reference('features')),
     makeTensor('rois', dtype, [count, 5], reference('rois').subarray(0, count * 5)),
   ];
-  const inputs = feed.map(({ name, dims }) => ({ name, dtype, dims }));
-  const request = {
-    path,
-    device: 0,
-    trusted: false,
-    profile: 0,
-    inputs,
-    inputBytes: feed.map(readTensorBytes),
-  };
-  const { value, crash } = await worker.request('runEngine', request);
-  assert.equal(crash, null);
+  using runner = new EngineRunner(worker, { path, device: 0, trusted: false });
+  const { outputs, refusal } = await runner.run(feed);
+  assert.equal(refusal, undefined);
   const shapes = CASES.map(({ name, settings }) => [name, [count, MAP[1], ...settings.size]]);
   assert.deepEqual(
-    value.outputs.map(({ name, dims }) => [name, dims]),
+    outputs.map(({ name, dims }) => [name, dims]),
     shapes,
   );
-  return value.outputs.map(({ name, dims, dtype: type }, at) => {
+  return outputs.map((output) => {
+    const { name } = output;
     const expected = reference(name);
-    const actual = readNumbers(rawTensor(name, type, dims, value.outputBytes[at]));
+    const actual = readNumbers(output);
     let worst = 0;
     for (let i = 0; i < actual.length; i++) worst = Math.max(worst, Math.abs(actual[i] - expected[i]));
     return { name, worst };

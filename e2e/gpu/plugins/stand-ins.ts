@@ -7,8 +7,8 @@ import { formatDeclarations } from '../../../app/model/declarations/declarations
 import { customOutputsOf } from '../../../app/model/declarations/declared-shapes.ts';
 import { makeModel, makeNode, tensorInfo } from '../../../app/model/onnx/make.ts';
 import { indexModel } from '../../../app/model/onnx/model-index.ts';
-import { encodeForParser } from '../../../app/model/onnx/write-model.ts';
 import { inferShapes } from '../../../app/model/shapes/infer.ts';
+import { stageModel } from '../../../app/runtime/runner/stage-model.ts';
 import { standInNode } from '../../../app/runtime/tensorrt/plugins/stand-in.ts';
 import { folder, saved, trtscope, workerWith } from './setting.ts';
 
@@ -100,11 +100,9 @@ export function standInTests() {
           types[id].shape.map((size) => (typeof size === 'number' ? size : -1)),
         ]),
       );
-      const modelPath = join(folder, 'stand-in.onnx');
-      const bytes = encodeForParser(withStandIn(model, declaration), modelPath);
+      using staged = await stageModel(withStandIn(model, declaration));
       const { value, crash } = await worker.parse({
-        model: bytes,
-        modelPath,
+        ...staged.source,
         layerKeys: ['custom', 'after'],
       });
       const theirs = value?.layerOutputs.map((tensors) => tensors.map(({ dtype, shape }) => [dtype, shape]));

@@ -82,7 +82,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   const { engine } = outcome;
   engine.warnings.forEach(warn);
   if (!flags.json) printLines(formatEngine(engine));
-  const job = { engine, model, modelPath: file.path, inputs: { given, shapes: runShapes, seed } };
+  const job = { engine, model, inputs: { given, shapes: runShapes, seed } };
   const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
   clearProgress();
   const unused = run.status === 'ran' && describeUnusedPrecision(engine, run.layers);

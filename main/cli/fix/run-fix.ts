@@ -99,7 +99,7 @@ async function repair(
   using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   using runtime = new OnnxRuntime();
   const shapes = new Map(runShapes.map(({ name, dims }) => [name, dims]));
-  const prover = new Prover(runtime, file.path, { given, shapes }, signal);
+  const prover = new Prover(runtime, { given, shapes }, signal);
   const options = {
     check: (model: Model, depth: CheckDepth) =>
       checkModel(model, { modelPath: file.path, toolchain, worker, ...depth, profiles, signal }),

@@ -1,7 +1,10 @@
 /** Fits the profiles that the user gave to the inputs that the parser made. */
+import { AppError } from '../../../base/errors.ts';
 import { needsRange, type GivenProfile, type Profile, type ProfileInput } from '../../profiles/profile.ts';
+import { formatDims } from '../../profiles/shape-flags.ts';
 import { validateProfile, type ProfileProblem } from '../../profiles/validate-profile.ts';
 import type { NetworkPort } from '../library/parse.ts';
+import type { EngineFacts, EngineTensor } from './engine.ts';
 
 export function profileInputs(ports: readonly NetworkPort[]): ProfileInput[] {
   return ports.map(({ name, dtype, shape, dimensionNames, isShapeTensor }) => ({
@@ -36,4 +39,28 @@ export function fitProfiles(inputs: readonly ProfileInput[], given: readonly Giv
     ),
   );
   return { profiles: inputs.some(needsRange) ? checked.map(({ profile }) => profile) : [], problems };
+}
+
+/** The first profile that admits every size that was asked for. A shape tensor asks with its values. */
+export function chooseProfile(
+  { profileCount }: EngineFacts,
+  inputs: readonly { name: string; port: EngineTensor; asked: readonly number[] | undefined }[],
+): number {
+  const misfitIn = (profile: number) =>
+    inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
+  for (let profile = 0; profile < profileCount; profile++) if (!misfitIn(profile)) return profile;
+  const { name, port, asked } = misfitIn(0)!;
+  const ranges = port.ranges.map(({ min, max }) => `${formatDims(min ?? [])} to ${formatDims(max ?? [])}`);
+  throw new AppError(
+    'bad-input',
+    `${name} is ${formatDims(asked!)}, and the engine takes ${ranges.join(' or ')}.`,
+  );
+}
+
+function admits(port: EngineTensor, profile: number, numbers: readonly number[]): boolean {
+  const { min, max } = port.ranges[profile] ?? {};
+  if (!min || !max) return true;
+  return (
+    numbers.length === min.length && numbers.every((size, axis) => size >= min[axis]! && size <= max[axis]!)
+  );
 }

@@ -1,5 +1,6 @@
 import { AppError } from '../../../base/errors.ts';
-import { byteSize, type DataType } from '../../../model/onnx/data-type.ts';
+import { byteSize } from '../../../model/onnx/data-type.ts';
+import type { PackedTensors } from '../../runner/packed-tensors.ts';
 import type { EngineFacts, GpuList, LayerTime } from '../engine/engine.ts';
 import type { WorkerContext } from './context.ts';
 import { createBuilder } from './create-builder.ts';
@@ -11,23 +12,15 @@ export interface LoadRequest {
   readonly device: number;
   /** A version-compatible engine holds a runtime of its own, which loading it executes. */
   readonly trusted: boolean;
+  /** Keeps the engine loaded for later requests with this key, until `releaseEngine`. */
+  readonly keepAs?: string;
 }
 
-export interface TensorHeader {
-  readonly name: string;
-  readonly dtype: DataType;
-  readonly dims: readonly number[];
-}
-
-export interface RunRequest extends LoadRequest {
+export interface RunRequest extends LoadRequest, PackedTensors {
   readonly profile: number;
-  readonly inputs: readonly TensorHeader[];
-  readonly inputBytes: readonly Uint8Array[];
 }
 
-export interface RunMeasurements {
-  readonly outputs: readonly TensorHeader[];
-  readonly outputBytes: readonly Uint8Array[];
+export interface EngineTimes {
   /** The GPU's time for each run after the warm-up, without copies to and from the host. */
   readonly milliseconds: readonly number[];
   /** One list per profiled run. */
@@ -38,6 +31,8 @@ export interface RunMeasurements {
 const WARM_UP = { least: 1, most: 1000, milliseconds: 200 };
 const TIMED = { least: 10, most: 1000, milliseconds: 1000 };
 const PROFILED = { least: 3, most: 21, milliseconds: 500 };
+
+const keptEngines = new Map<string | undefined, NativeEngine>();
 
 export function listGpus(_: Record<string, never>, context: WorkerContext): GpuList {
   try {
@@ -61,48 +56,66 @@ export function describeEngine(request: LoadRequest, context: WorkerContext): En
   return load(request, context).describe();
 }
 
-export function runEngine(request: RunRequest, context: WorkerContext): RunMeasurements {
+export function runEngine(request: RunRequest, context: WorkerContext): PackedTensors {
+  return afterOneRun(request, context, (execution, wanted) => {
+    const tensors = wanted.map(({ name, dtype }) => ({ name, dtype, dims: shapeOf(execution, name) }));
+    const bytes = tensors.map(({ dtype, dims }) => new Uint8Array(byteSize(dtype, dims)));
+    tensors.forEach(({ name }, at) => execution.readOutput(name, bytes[at]!));
+    return { tensors, bytes };
+  });
+}
+
+export function timeEngine(request: RunRequest, context: WorkerContext): EngineTimes {
+  return afterOneRun(request, context, (execution) => {
+    repeat(WARM_UP, () => execution.run());
+    const milliseconds = repeat(TIMED, () => execution.run());
+    const layerTimes = repeat(PROFILED, () => execution.timeLayers());
+    return { milliseconds, layerTimes, layersJson: execution.getLayersJson() };
+  });
+}
+
+export function releaseEngine({ keepAs }: LoadRequest): void {
+  keptEngines.get(keepAs)?.dispose();
+  keptEngines.delete(keepAs);
+}
+
+function afterOneRun<T>(
+  request: RunRequest,
+  context: WorkerContext,
+  read: (execution: NativeExecution, outputs: EngineFacts['tensors']) => T,
+): T {
   const engine = load(request, context);
   context.stage('run');
   try {
     const execution = new (addonOf(context).Execution)(engine, request.profile);
     context.defer(() => execution.dispose());
-    request.inputs.forEach(({ name, dims }, index) =>
-      execution.setInput(name, dims, request.inputBytes[index]!),
-    );
-    const wanted = engine.describe().tensors.filter((tensor) => !tensor.isInput);
-    for (const { name, dtype } of wanted) {
+    request.tensors.forEach(({ name, dims }, at) => execution.setInput(name, dims, request.bytes[at]!));
+    const outputs = engine.describe().tensors.filter((tensor) => !tensor.isInput);
+    for (const { name, dtype } of outputs) {
       const dims = shapeOf(execution, name);
       execution.reserveOutput(name, dims.includes(-1) ? null : byteSize(dtype, dims));
     }
     execution.run();
-    const outputs = wanted.map(({ name, dtype }) => ({ name, dtype, dims: shapeOf(execution, name) }));
-    const outputBytes = outputs.map(({ name, dtype, dims }) => {
-      const bytes = new Uint8Array(byteSize(dtype, dims));
-      execution.readOutput(name, bytes);
-      return bytes;
-    });
-    repeat(WARM_UP, () => execution.run());
-    const milliseconds = repeat(TIMED, () => execution.run());
-    const layerTimes = repeat(PROFILED, () => execution.timeLayers());
-    return { outputs, outputBytes, milliseconds, layerTimes, layersJson: execution.getLayersJson() };
+    return read(execution, outputs);
   } catch (error) {
     throw new AppError('run-failed', (error as Error).message.trim());
   }
 }
 
-function load({ path, device, trusted }: LoadRequest, context: WorkerContext): NativeEngine {
+function load({ path, device, trusted, keepAs }: LoadRequest, context: WorkerContext): NativeEngine {
   const addon = addonOf(context);
   context.stage('load');
   try {
     addon.selectGpu(device);
+    if (keptEngines.has(keepAs)) return keptEngines.get(keepAs)!;
     // An engine's plugins must be registered before it is loaded.
     if (context.library.capabilities.userPlugins) {
       createBuilder(context);
       prepareCustomOps(context);
     }
     const engine = new addon.Engine(path, trusted);
-    context.defer(() => engine.dispose());
+    if (keepAs) keptEngines.set(keepAs, engine);
+    else context.defer(() => engine.dispose());
     return engine;
   } catch (error) {
     throw new AppError('engine-unloadable', (error as Error).message.trim());

@@ -1,6 +1,14 @@
 /** What builds and engines do inside the worker process. */
 import { build, buildPlan, savePlan } from './build-requests.ts';
-import { describeEngine, diagnosePlan, listGpus, runEngine, selectGpu } from './engine-requests.ts';
+import {
+  describeEngine,
+  diagnosePlan,
+  listGpus,
+  releaseEngine,
+  runEngine,
+  selectGpu,
+  timeEngine,
+} from './engine-requests.ts';
 
 export type { BuildProgressEvent } from '../engine/build-progress.ts';
 export type { BuildAttempt } from './build-requests.ts';
@@ -14,4 +22,6 @@ export const buildRequests = {
   diagnosePlan,
   describeEngine,
   runEngine,
+  timeEngine,
+  releaseEngine,
 };

@@ -1,8 +1,8 @@
 import { AppError } from '../../../base/errors.ts';
+import { REPLY_FD } from '../../../base/process/messages.ts';
 import { familyOf, releaseName, whyUnusable } from '../installations/installation.ts';
 import { capabilitiesOf, type LibraryInfo } from '../library/library.ts';
 import { SEVERITIES } from '../library/log.ts';
-import { REPLY_FD } from '../library/messages.ts';
 import { requireInstallation, type Toolchain } from '../library/toolchain.ts';
 import { loadAddon, type Addon } from './addon.ts';
 

@@ -7,7 +7,7 @@ import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { FIXES } from '../catalogue.ts';
 import { Planner } from '../plan-fix.ts';
 
-const { check, expectFixed, newProver, run, runtime, modelPath } = fixBench();
+const { check, expectFixed, newProver, run, runtime } = fixBench();
 
 const tokens = (s, width = 8) => s.input(['batch', 'length', width]);
 const ms = (op) => `com.microsoft.${op}`;
@@ -162,9 +162,7 @@ describe('expand-functions', () => {
       makeTensor('input0', 'float32', [2], [1, -1]),
       makeTensor('input1', 'float32', [2], [3, 5]),
     ];
-    const [{ outputs }] = await runtime.run({ ...fixed, opsets: [{ domain: '', version: 21 }] }, modelPath, [
-      feed,
-    ]);
+    const [{ outputs }] = await runtime.run({ ...fixed, opsets: [{ domain: '', version: 21 }] }, [feed]);
     expect([...readNumbers(outputs[0])]).toEqual([
       expect.closeTo(3 / (1 + Math.exp(-2)), 5),
       expect.closeTo(-5 / (1 + Math.exp(2)), 5),

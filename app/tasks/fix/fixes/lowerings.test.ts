@@ -7,7 +7,7 @@ import { makeTensor } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { seededInputs } from '../../../runtime/data/seeded-inputs.ts';
 
-const { expectFixed, newProver, run, runtime, modelPath } = fixBench();
+const { expectFixed, newProver, run, runtime } = fixBench();
 
 test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a half', async () => {
   const model = sketch(
@@ -30,7 +30,7 @@ test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a
   expect(attempts[0].step.proof.maxDifference).toBe(0);
   // The next fix is proved on seeded numbers, which are no longer known to be regions.
   const feed = seededInputs(fixed, { shapes: new Map([['input1', [200, 5]]]) });
-  expect((await runtime.run(fixed, modelPath, [feed]))[0]).toHaveProperty('outputs');
+  expect((await runtime.run(fixed, [feed]))[0]).toHaveProperty('outputs');
 });
 
 test('lower-max-roi-pool keeps its bins where dividing by a constant is multiplying by its reciprocal', async () => {
@@ -127,7 +127,7 @@ test('lower-deform-conv in three dimensions, which ONNX Runtime lacks, gives the
       return sum + weights[tap] * mask[tap * places + place] * interpolate(x, volume, point);
     }, 0),
   );
-  const [{ outputs }] = await runtime.run(fixed, modelPath, [feed]);
+  const [{ outputs }] = await runtime.run(fixed, [feed]);
   expect([...readNumbers(outputs[0])]).toEqual(expected.map((value) => expect.closeTo(value, 4)));
 });
 

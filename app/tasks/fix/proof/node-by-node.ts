@@ -9,7 +9,7 @@ import { tensorInfo } from '../../../model/onnx/make.ts';
 import { indexModel } from '../../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { judge, roundingTolerance } from '../../../runtime/measure/judge.ts';
-import type { RunResult } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
+import type { RunResult } from '../../../runtime/runner/runner.ts';
 
 type Run = (
   model: Model,

@@ -12,8 +12,9 @@ import {
   type Tolerance,
 } from '../../../runtime/measure/judge.ts';
 import { aroundCustomOperators } from '../../../runtime/onnx-runtime/around-custom-operators.ts';
-import type { OnnxRuntime, RunResult } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
+import type { OnnxRuntime } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
 import { repeatable, withHalfRounding } from '../../../runtime/onnx-runtime/repeatable-model.ts';
+import type { RunResult } from '../../../runtime/runner/runner.ts';
 import type { FixLabel } from '../definition/fix-info.ts';
 import { agreesNodeByNode } from './node-by-node.ts';
 import type { Proof, Trial } from './proof.ts';
@@ -48,9 +49,8 @@ export class Prover {
 
   constructor(
     private readonly runtime: OnnxRuntime,
-    private readonly modelPath: string,
     private readonly supplied: SuppliedInputs = {},
-    private readonly signal?: AbortSignal,
+    readonly signal?: AbortSignal,
   ) {}
 
   async runOnce(model: Model): Promise<RunResult> {
@@ -131,7 +131,7 @@ export class Prover {
   }
 
   private run(model: Model, feeds: readonly (readonly Tensor[])[], extraOutputs: string[] = []) {
-    return this.runtime.run(repeatable(model), this.modelPath, feeds, { signal: this.signal, extraOutputs });
+    return this.runtime.run(repeatable(model), feeds, { signal: this.signal, extraOutputs });
   }
 
   /** Up to two sets of inputs that the old model runs on, and why any other was refused. */

@@ -1,7 +1,7 @@
 import { AppError } from '../../../base/errors.ts';
 import { wholeModelChange } from '../../../model/edit/change.ts';
 import type { Model } from '../../../model/onnx/model.ts';
-import { planFp16 } from '../../quantize/convert-to-fp16.ts';
+import { convertToFp16 } from '../../quantize/convert-to-fp16.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
 import type { Prover } from '../proof/prover.ts';
 import { tryChange, type Attempt } from '../try-change.ts';
@@ -18,7 +18,7 @@ const INFO: FixInfo = {
 const MIN_COSINE = 0.999;
 
 export async function tryFp16(prover: Prover, before: Model, requireProof = false): Promise<Attempt> {
-  const { model, halfNodes } = planFp16(before);
+  const { model, halfNodes } = await convertToFp16(before, prover.signal);
   if (halfNodes === 0)
     throw new AppError('nothing-to-convert', 'The model has no FP32 layer that could compute in FP16.');
   const { step } = await tryChange(

@@ -1,9 +1,9 @@
 /**
- * What the main process and a worker say to each other: a line of JSON, then the raw bytes that it announces.
- * TensorRT writes to stdout, so the two directions have descriptors of their own.
+ * What a process and its worker say to each other: a line of JSON, then the raw bytes that it announces.
+ * It is not V8's serialisation, whose format Electron and a stock Node do not share.
+ * Native libraries write to stdout, so the two directions have descriptors of their own.
  */
-import type { Failure } from '../../../base/errors.ts';
-import type { NodeInProgress } from './parse.ts';
+import type { Failure } from '../errors.ts';
 
 export const REQUEST_FD = 3;
 export const REPLY_FD = 4;
@@ -13,15 +13,12 @@ export interface Request {
   readonly body: unknown;
 }
 
-/** `log`, `node` and some events are written by the addon itself (native/src/channel.cpp), from any thread. */
 export type Reply =
-  | { readonly type: 'log'; readonly severity: number; readonly message: string }
-  | { readonly type: 'node'; readonly node: NodeInProgress }
   | { readonly type: 'stage'; readonly stage: string | null }
   | { readonly type: 'event'; readonly body: unknown }
   | { readonly type: 'result'; readonly body: unknown }
   | { readonly type: 'failure'; readonly failure: Failure }
-  /** The last request's network has been freed, which the caller need not wait for. */
+  /** What the last request used has been freed, which the caller need not wait for. */
   | { readonly type: 'idle' };
 
 /** A field of the body that travels raw: its name, and the length of its bytes or of each item of its list. */
