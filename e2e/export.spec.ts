@@ -137,10 +137,11 @@ test('shows a run on the graph', async ({ app, page }) => {
   const value = { ...recorded.run, layers };
   await page.routeWebSocket(/api/, (socket) => {
     const server = socket.connectToServer();
-    socket.onMessage((text) => {
-      const { id, name } = JSON.parse(text);
-      if (name === 'build.run') socket.send(JSON.stringify({ type: 'result', id, value }));
-      else server.send(text);
+    server.onMessage((text) => {
+      const message = JSON.parse(text);
+      const job = message.payload?.job;
+      if (job?.name === 'build.run' && job.status === 'done') job.result = value;
+      socket.send(JSON.stringify(message));
     });
   });
   await app.open(classifier());

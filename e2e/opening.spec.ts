@@ -72,22 +72,6 @@ test('a file that changes on disk is reloaded in place, with the blockers that w
   app,
   page,
 }) => {
-  // The second graph is held back until its verdict is in: a small model's check can be that quick.
-  await page.routeWebSocket(/\/api/, (route) => {
-    const server = route.connectToServer();
-    let held = null;
-    let isChecked = false;
-    route.onMessage((text) => {
-      if (!isChecked && /"view.graph".*"revision":2/.test(text)) held = text;
-      else server.send(text);
-    });
-    server.onMessage((text) => {
-      route.send(text);
-      if (isChecked || !/"check.updated".*"revision":2.*"progress":null/.test(text)) return;
-      isChecked = true;
-      if (held) server.send(held);
-    });
-  });
   const path = await app.open(blockedModel(['kept', 'old']));
   await page.keyboard.press('n');
   await page.keyboard.press('n');

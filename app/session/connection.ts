@@ -1,6 +1,7 @@
 import { AppError, toFailure } from '../base/errors.ts';
-import type { CallContext, Calls, ClientMessage, Handlers, HostMessage } from './api/api.ts';
+import type { CallContext, CallName, Calls, ClientMessage, Handlers, HostMessage } from './api/api.ts';
 import type { Host } from './api/host.ts';
+import { Jobs } from './document/jobs.ts';
 import { Workspace } from './document/workspace.ts';
 import { checkService } from './services/check.ts';
 import { extractService } from './services/cut.ts';
@@ -28,7 +29,11 @@ export class Connection {
   ) {
     const { workspace } = this;
     prepare?.(workspace);
+    const jobs = new Jobs(workspace);
     this.handlers = {
+      'job.start': (job) => void jobs.run(job, (context) => this.handle(job.name, job.params, context)),
+      'job.cancel': ({ id }) => jobs.cancel(id),
+      'job.forget': ({ id }) => jobs.forget(id),
       ...sessionService(workspace, host),
       ...viewService(workspace),
       ...tensorrtService(workspace),
@@ -53,24 +58,31 @@ export class Connection {
   /** Stops all work of this page, and its workers. */
   close(): void {
     for (const call of this.running.values()) call.abort();
-    this.workspace.dispose();
+    this.workspace.end();
   }
 
   private async answer({ id, name, params }: ClientMessage & { type: 'call' }): Promise<void> {
     const call = new AbortController();
     this.running.set(id, call);
     try {
-      if (!Object.hasOwn(this.handlers, name))
-        throw new AppError('unknown-call', `There is no call "${name}".`);
-      const value = await (this.handlers[name] as AnyHandler)(params ?? {}, { signal: call.signal });
-      this.post({ type: 'result', id, value: value ?? null });
+      const value = await this.handle(name, params, { signal: call.signal, progress() {} });
+      this.post({ type: 'result', id, value });
     } catch (error) {
-      const failure = toFailure(error);
-      // A fault of ours: the page gets the sentence, and the terminal the stack for a bug report.
-      if (failure.code === 'internal') console.error(error);
-      this.post({ type: 'failure', id, failure });
+      this.post({ type: 'failure', id, failure: toFailure(error) });
     } finally {
       this.running.delete(id);
+    }
+  }
+
+  private async handle(name: CallName, params: unknown, context: CallContext): Promise<unknown> {
+    if (!Object.hasOwn(this.handlers, name))
+      throw new AppError('unknown-call', `There is no call "${name}".`);
+    try {
+      return (await (this.handlers[name] as AnyHandler)(params ?? {}, context)) ?? null;
+    } catch (error) {
+      // A fault of ours: the page gets the sentence, and the terminal the stack for a bug report.
+      if (toFailure(error).code === 'internal') console.error(error);
+      throw error;
     }
   }
 

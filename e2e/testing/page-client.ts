@@ -2,6 +2,7 @@ import { onTestFinished, vi } from 'vitest';
 import { AppError } from '../../app/base/errors.ts';
 import type { CallName, CallParams, CallResult, Events, HostMessage } from '../../app/session/api/api.ts';
 import type { Host } from '../../app/session/api/host.ts';
+import type { JobName } from '../../app/session/api/jobs.ts';
 import { Connection } from '../../app/session/connection.ts';
 
 /** Stands where the page does: every message goes through JSON text to a real `Connection`. */
@@ -31,6 +32,18 @@ export class PageClient {
       });
       this.connection.receive(JSON.stringify({ type: 'call', id, name, params }));
     });
+  }
+
+  /** As `call`, but as a job. */
+  async run<Name extends JobName>(name: Name, params: CallParams<Name>): Promise<CallResult<Name>> {
+    await this.call('job.start', { name, params, title: name });
+    const { job } = await this.next(
+      'job.changed',
+      ({ job }) => job.name === name && job.status !== 'running',
+    );
+    if (job.status !== 'done')
+      throw new AppError(job.failure?.code ?? job.status, job.failure?.message ?? job.status);
+    return job.result as CallResult<Name>;
   }
 
   /** Waits for the first such event not yet taken, and takes it. */

@@ -11,7 +11,7 @@ type Slot<Props = unknown> = readonly ComponentType<Props & { readonly model: Mo
 
 /** All that a feature adds to the screen. `screen.tsx` lists the features, in the order that their parts appear. */
 export interface Feature {
-  /** Called once: the place to subscribe to events and stores. A model may be open already, so use `onModel` and `onSession`. */
+  /** Called once: the place to subscribe to events and stores. */
   start?(): void;
   /** A dialog is a command that calls `showDialog`. */
   readonly commands?: readonly Command[];
@@ -48,7 +48,7 @@ export interface Panel {
   readonly title: string;
   readonly icon: LucideIcon;
   readonly shortcut?: string;
-  /** Drawn in a column that scrolls, and only while the panel shows: keep lasting state in a store. */
+  /** Drawn in a column that scrolls, and only while the panel shows: keep lasting state in a `documentPart`. */
   readonly component: ComponentType<{ readonly model: ModelView }>;
   /** A hook for the number on its tab. Zero shows none. */
   readonly useCount?: () => number;

@@ -1,6 +1,6 @@
 /** What the rest of the screen may ask of the graph. Ids are those of the model on screen. */
-import { create } from 'zustand';
 import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
+import { revisionPart } from '../stores/document.ts';
 
 /** Some nodes to stand out, such as search hits or a trace. Everything else fades. */
 export interface Highlight {
@@ -37,8 +37,7 @@ interface GraphMarks {
   readonly request: ViewRequest | null;
 }
 
-/** The graph empties it whenever the model's revision changes, since ids then mean other nodes. */
-export const useGraphMarks = create<GraphMarks>(() => ({ highlight: null, overlay: null, request: null }));
+export const useGraphMarks = revisionPart<GraphMarks>({ highlight: null, overlay: null, request: null });
 
 export function fitNodes(nodes: readonly NodeId[]): void {
   useGraphMarks.setState({ request: { kind: 'nodes', nodes } });

@@ -12,14 +12,15 @@ export interface Answer<Value> {
 const AWAITED = { value: null, failure: null };
 
 /**
- * Makes a call, and again whenever `params` differ in content; null makes none. An answer to earlier
- * parameters is never returned.
+ * Makes a call, and again whenever `params` or `circumstances` differ in content; null makes none. An answer to
+ * earlier parameters is never returned.
  */
 export function useCall<Name extends CallName>(
   name: Name,
   params: CallParams<Name> | null,
+  circumstances?: unknown,
 ): Answer<CallResult<Name>> {
-  const question = JSON.stringify([name, params]);
+  const question = JSON.stringify([name, params, circumstances]);
   const [last, setLast] = useState<{ question: string; answer: Answer<CallResult<Name>> } | null>(null);
 
   useEffect(() => {

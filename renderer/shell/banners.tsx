@@ -4,6 +4,7 @@ import { Button } from '../components/button.tsx';
 import { Banner } from '../components/callout.tsx';
 import { useConnection } from '../host/client.ts';
 import { useDocument } from '../stores/document.ts';
+import { cancelJob, isRunning, useJobs } from '../stores/jobs.ts';
 
 /** Without a model, the whole page says it. */
 export function ConnectionBanner() {
@@ -18,6 +19,23 @@ export function ConnectionBanner() {
       </Banner>
     )
   );
+}
+
+/** Files that are still being written for documents that have been closed. */
+export function OrphanBanners() {
+  const orphans = useJobs(({ jobs }) => jobs).filter((job) => job.isOrphan && isRunning(job));
+  return orphans.map((job) => (
+    <Banner
+      key={job.id}
+      actions={
+        <Button size="small" onClick={() => cancelJob(job)}>
+          Cancel
+        </Button>
+      }
+    >
+      <strong>{job.title}.</strong> This goes on in the background, for a model that is no longer open.
+    </Banner>
+  ));
 }
 
 export function DiskChangeBanner() {

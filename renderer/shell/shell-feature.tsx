@@ -8,7 +8,7 @@ import { hasModel, useDocument } from '../stores/document.ts';
 import { getPreference, setPreference, setTheme, usePreferences } from '../stores/preferences.ts';
 import { select, travel, useSelection } from '../stores/selection.ts';
 import { About } from './about.tsx';
-import { ConnectionBanner, DiskChangeBanner } from './banners.tsx';
+import { ConnectionBanner, DiskChangeBanner, OrphanBanners } from './banners.tsx';
 import { focusNextRegion, focusPanel, togglePlace } from './focus.ts';
 import { followMenus } from './host-menus.ts';
 import { SHOWS_INSPECTOR } from './panes.ts';
@@ -175,7 +175,7 @@ export function shellFeature(features: readonly Feature[]): Feature {
       });
     },
     commands: [...fileCommands, ...panelCommands, ...viewCommands, ...goCommands, ...helpCommands],
-    banners: [ConnectionBanner, DiskChangeBanner],
+    banners: [ConnectionBanner, DiskChangeBanner, OrphanBanners],
     statusItems: [CheckProgress, ModelSize],
   };
 }

@@ -1,8 +1,9 @@
 import { call, on, useConnection } from '../host/client.ts';
-import { followCheck } from '../stores/check.ts';
+import { followCheck, useCheck } from '../stores/check.ts';
 import { useDialogs } from '../stores/dialogs.ts';
 import { followDocument, useDocument } from '../stores/document.ts';
-import { clearLog, followLog } from '../stores/log.ts';
+import { followJobs, useJobs } from '../stores/jobs.ts';
+import { followLog } from '../stores/log.ts';
 import { usePreferences } from '../stores/preferences.ts';
 import { followSelection } from '../stores/selection.ts';
 import { useSession } from '../stores/session.ts';
@@ -19,14 +20,12 @@ export function followHost(): void {
   followShapes();
   followSelection();
   followLog();
+  followJobs();
   on('session.notice', ({ level, message }) => toast(level, message));
   on('document.changed', (state) => {
-    if (state.status === 'opening') clearLog();
-    else if (state.status === 'open') sessionStorage.setItem(RESUME_KEY, state.document.path);
-    else sessionStorage.removeItem(RESUME_KEY);
-    const { model } = useDocument.getState();
-    const shown = state.status === 'open' ? state.document : model?.document;
-    document.title = shown ? `${shown.name} – trtscope` : 'trtscope';
+    if (state.status === 'open') sessionStorage.setItem(RESUME_KEY, state.document.path);
+    else if (state.status !== 'opening') sessionStorage.removeItem(RESUME_KEY);
+    document.title = state.status === 'open' ? `${state.document.name} – trtscope` : 'trtscope';
   });
   useConnection.subscribe(({ status }, previous) => {
     if (status === 'connected') startSession().catch(showError);
@@ -37,7 +36,8 @@ export function followHost(): void {
 /** The graph stays to be looked at. The verdict goes, since the file may now change unseen. */
 function endSession(): void {
   useDialogs.setState({ dialogs: [] });
-  useDocument.setState({ state: { status: 'empty' }, diskChange: null });
+  useCheck.setState({ result: null, progress: null });
+  useJobs.setState({ jobs: [] });
 }
 
 async function startSession(): Promise<void> {
@@ -47,8 +47,6 @@ async function startSession(): Promise<void> {
       'The working copy was lost with the connection. The model was opened again from its file.',
     );
   }
-  // A new connection numbers its revisions from the start, so nothing of the old one may be kept.
-  useDocument.setState({ model: null });
   const info = await call('session.start', { resume: sessionStorage.getItem(RESUME_KEY) ?? undefined });
   usePreferences.setState(info.preferences);
   useSession.setState({ info });

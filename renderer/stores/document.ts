@@ -1,27 +1,67 @@
+/**
+ * The open document. All that the screen knows of it is in one store, as parts that the features declare.
+ * Another document gets new parts, and so does another revision, so nothing has to be reset.
+ */
 import { create } from 'zustand';
-import { toFailure } from '../../app/base/errors.ts';
 import type { DocumentState, SessionEvents } from '../../app/session/api/session.ts';
-import { call, isSuperseded, on } from '../host/client.ts';
+import { on } from '../host/client.ts';
 import { makeModelView, type ModelView } from './model-view.ts';
+
+/** The state of each part that has been changed, by its initial state. */
+type Parts = ReadonlyMap<object, object>;
+
+const useParts = create<Record<'document' | 'revision', Parts>>(() => ({
+  document: new Map(),
+  revision: new Map(),
+}));
+
+/** Used as a zustand store is. */
+interface Part<State> {
+  <Selected = State>(select?: (state: State) => Selected): Selected;
+  getState(): State;
+  setState(change: Partial<State> | ((state: State) => Partial<State>)): void;
+  subscribe(listener: (state: State, previous: State) => void): () => void;
+}
+
+function part<State extends object>(owner: 'document' | 'revision', initial: State): Part<State> {
+  const getState = () => (useParts.getState()[owner].get(initial) ?? initial) as State;
+  const usePart = <Selected>(select?: (state: State) => Selected) =>
+    useParts(() => (select ? select(getState()) : getState())) as Selected;
+  const setState: Part<State>['setState'] = (change) => {
+    const next = { ...getState(), ...(typeof change === 'function' ? change(getState()) : change) };
+    useParts.setState((parts) => ({ [owner]: new Map(parts[owner]).set(initial, next) }));
+  };
+  const subscribe: Part<State>['subscribe'] = (listener) => {
+    let seen = getState();
+    return useParts.subscribe(() => {
+      const previous = seen;
+      seen = getState();
+      if (seen !== previous) listener(seen, previous);
+    });
+  };
+  return Object.assign(usePart, { getState, setState, subscribe });
+}
+
+/** State that lasts through edits and reloads, such as a filter. */
+export const documentPart = <State extends object>(initial: State) => part('document', initial);
+
+/** State that holds for one revision, as anything with a node id in it does. */
+export const revisionPart = <State extends object>(initial: State) => part('revision', initial);
 
 interface DocumentStore {
   readonly state: DocumentState;
-  /** Null until the graph arrives. During a reload or an edit it is still the previous revision's. */
   readonly model: ModelView | null;
   readonly diskChange: SessionEvents['document.diskChanged']['change'] | null;
 }
 
-export const useDocument = create<DocumentStore>(() => ({
-  state: { status: 'empty' },
-  model: null,
-  diskChange: null,
-}));
+const NO_DOCUMENT: DocumentStore = { state: { status: 'empty' }, model: null, diskChange: null };
 
-/** Calls `listener` with the open revision, if any, and each new one. `signal` is aborted when that one goes. */
-export function onModel(listener: (model: ModelView | null, signal: AbortSignal) => void): () => void {
+export const useDocument = documentPart(NO_DOCUMENT);
+
+/** Calls `listener` with each new revision. `signal` is aborted when that one goes. */
+export function onModel(listener: (model: ModelView | null, signal: AbortSignal) => void): void {
   let lifetime = new AbortController();
-  if (hasModel()) listener(useDocument.getState().model, lifetime.signal);
-  return useDocument.subscribe(({ model }, previous) => {
+  useDocument.subscribe(({ model }, previous) => {
     if (model === previous.model) return;
     lifetime.abort();
     lifetime = new AbortController();
@@ -34,31 +74,17 @@ export function hasModel(): boolean {
 }
 
 export function followDocument(): void {
-  on('document.changed', (state) => void show(state));
+  on('document.changed', show);
   on('document.diskChanged', ({ change }) => useDocument.setState({ diskChange: change }));
 }
 
-async function show(state: DocumentState): Promise<void> {
-  const { model, diskChange } = useDocument.getState();
-  const path = state.status === 'open' ? state.document.path : state.status === 'opening' ? state.path : null;
-  const isEdit = state.status === 'open' && state.document.cause === 'edit';
-  useDocument.setState({
-    state,
-    model: model?.document.path === path ? model : null,
-    diskChange: isEdit ? diskChange : null,
-  });
-  if (state.status !== 'open') return;
-
-  const isCurrent = () => useDocument.getState().state === state;
-  try {
-    const graph = await call('view.graph', { revision: state.document.revision });
-    if (isCurrent()) useDocument.setState({ model: makeModelView(state.document, graph) });
-  } catch (error) {
-    if (!isCurrent() || isSuperseded(error)) return;
-    const failure = toFailure(error);
-    useDocument.setState({
-      state: { status: 'failed', path: state.document.path, failure, fault: null },
-      model: null,
-    });
-  }
+function show(state: DocumentState): void {
+  const before = useDocument.getState();
+  const model = state.status === 'open' ? makeModelView(state.document, state.graph) : null;
+  const isSame = model !== null && model.document.id === before.model?.document.id;
+  const diskChange = isSame && model.document.cause === 'edit' ? before.diskChange : null;
+  useParts.setState(({ document }) => ({
+    document: new Map(isSame ? document : []).set(NO_DOCUMENT, { state, model, diskChange }),
+    revision: new Map(),
+  }));
 }

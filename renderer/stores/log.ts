@@ -1,5 +1,5 @@
-import { create } from 'zustand';
 import { on } from '../host/client.ts';
+import { revisionPart } from './document.ts';
 
 export interface LogLine {
   /** Who wrote it: `parse`, `build`. */
@@ -11,9 +11,8 @@ export interface LogLine {
 /** A verbose parse writes about ten lines a node. The oldest go first. */
 const MOST_LINES = 200_000;
 
-export const useLog = create<{ lines: readonly LogLine[] }>(() => ({ lines: [] }));
+export const useLog = revisionPart<{ lines: readonly LogLine[] }>({ lines: [] });
 
-/** Adds to the log drawer, which is emptied when another model is opened. */
 function appendLog(added: readonly LogLine[]): void {
   const split = added.flatMap((line) =>
     line.text

@@ -1,7 +1,6 @@
-import { create } from 'zustand';
 import type { NodeId, TensorId } from '../../app/model/onnx/model-index.ts';
 import { carrySelection } from './carry-selection.ts';
-import { useDocument } from './document.ts';
+import { revisionPart, useDocument } from './document.ts';
 import type { Selection } from './selection-kinds.ts';
 
 export type { Selection };
@@ -16,12 +15,12 @@ interface SelectionStore {
 
 const HISTORY_LENGTH = 100;
 
-export const useSelection = create<SelectionStore>(() => ({
+export const useSelection = revisionPart<SelectionStore>({
   selection: null,
   reveal: 0,
   back: [],
   forward: [],
-}));
+});
 
 function isSame(a: Selection | null, b: Selection | null): boolean {
   if (!a || !b) return a === b;
@@ -55,14 +54,12 @@ export function travel(direction: 'back' | 'forward'): void {
   });
 }
 
+/** A new revision starts with nothing selected, so the selection is looked for in it by name. */
 export function followSelection(): void {
+  let last: Selection | null = null;
   useDocument.subscribe(({ model }, { model: previous }) => {
-    if (model === previous) return;
-    const { selection } = useSelection.getState();
-    useSelection.setState({
-      selection: selection && model && previous && carrySelection(selection, previous, model),
-      back: [],
-      forward: [],
-    });
+    if (last && model && model !== previous && model.document.id === previous?.document.id)
+      useSelection.setState({ selection: carrySelection(last, previous, model) });
   });
+  useSelection.subscribe(({ selection }) => (last = selection));
 }

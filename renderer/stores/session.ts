@@ -8,8 +8,7 @@ interface SessionStore {
 
 export const useSession = create<SessionStore>(() => ({ info: null }));
 
-/** Calls `listener` for the session that has begun, if one has, and for each later one. */
+/** Calls `listener` whenever the page has connected. */
 export function onSession(listener: () => void): void {
   useSession.subscribe(listener);
-  if (useSession.getState().info) listener();
 }

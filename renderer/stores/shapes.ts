@@ -1,4 +1,3 @@
-import { create } from 'zustand';
 import type { TensorId } from '../../app/model/onnx/model-index.ts';
 import { formatShape as formatInferredShape } from '../../app/model/shapes/expr/format.ts';
 import type { DimensionValues, ShapeTable } from '../../app/model/shapes/types/contract.ts';
@@ -6,17 +5,13 @@ import { formatType, type InferredType } from '../../app/model/shapes/types/infe
 import type { ModelGraph } from '../../app/session/api/view.ts';
 import { call, on } from '../host/client.ts';
 import { formatShape } from '../text/format.ts';
-import { onModel, useDocument } from './document.ts';
+import { documentPart, onModel, revisionPart, useDocument } from './document.ts';
 import { showError } from './toasts.ts';
 
-interface ShapesStore {
-  /** Always about `useDocument`'s `model`, or null. The values in `pinned` are already put in. */
-  readonly table: ShapeTable | null;
-  /** Kept over a reload or an edit. */
-  readonly pinned: DimensionValues;
-}
+/** The values of `usePinned` are already put in. */
+export const useShapes = revisionPart<{ table: ShapeTable | null }>({ table: null });
 
-export const useShapes = create<ShapesStore>(() => ({ table: null, pinned: [] }));
+export const usePinned = documentPart<{ pinned: DimensionValues }>({ pinned: [] });
 
 let lastRequest = new AbortController();
 
@@ -25,22 +20,18 @@ function loadShapes(): void {
   lastRequest = new AbortController();
   const { model } = useDocument.getState();
   if (!model) return;
-  const params = { revision: model.revision, pinned: useShapes.getState().pinned };
+  const params = { revision: model.revision, pinned: usePinned.getState().pinned };
   call('shapes.table', params, lastRequest.signal).then((table) => useShapes.setState({ table }), showError);
 }
 
 /** Every shape on the screen is then shown at these sizes. */
 export function pinDimensions(pinned: DimensionValues): void {
-  useShapes.setState({ pinned });
+  usePinned.setState({ pinned });
   loadShapes();
 }
 
 export function followShapes(): void {
-  onModel((model) => {
-    const isSameFile = model !== null && model.document.cause !== 'open';
-    useShapes.setState(({ pinned }) => ({ table: null, pinned: isSameFile ? pinned : [] }));
-    loadShapes();
-  });
+  onModel(loadShapes);
   on('shapes.changed', loadShapes);
 }
 

@@ -3,11 +3,13 @@
  * beside this one; Electron's IPC and the WebSocket only carry the messages below, as JSON text.
  */
 import type { Failure } from '../../base/errors.ts';
+import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
 import type { CheckCalls, CheckEvents } from './check.ts';
 import type { ExtractCalls } from './cut.ts';
 import type { DoctorCalls } from './doctor.ts';
-import type { BuildCalls, BuildEvents } from './export.ts';
+import type { BuildCalls } from './export.ts';
 import type { FixCalls, FixEvents } from './fix.ts';
+import type { JobCalls, JobEvents } from './jobs.ts';
 import type { CustomOpsCalls, CustomOpsEvents } from './plugins.ts';
 import type { SessionCalls, SessionEvents } from './session.ts';
 import type { ShapeCalls, ShapeEvents } from './shapes.ts';
@@ -15,6 +17,7 @@ import type { TensorRTCalls, TensorRTEvents } from './tensorrt.ts';
 import type { ViewCalls } from './view.ts';
 
 export type Calls = SessionCalls &
+  JobCalls &
   ViewCalls &
   ShapeCalls &
   TensorRTCalls &
@@ -29,7 +32,7 @@ export type Events = SessionEvents &
   ShapeEvents &
   TensorRTEvents &
   CheckEvents &
-  BuildEvents &
+  JobEvents &
   CustomOpsEvents &
   FixEvents;
 
@@ -38,8 +41,10 @@ export type CallParams<Name extends CallName> = Parameters<Calls[Name]>[0];
 export type CallResult<Name extends CallName> = ReturnType<Calls[Name]>;
 
 export interface CallContext {
-  /** Aborted when the screen cancels the call or goes away. */
+  /** Aborted when the screen cancels the call, or when the job's owner goes. */
   readonly signal: AbortSignal;
+  /** Shown when the call is run as a job. It may be called as often as is convenient. */
+  readonly progress: (step: string | Progress) => void;
 }
 
 /** What a subject's service returns: one function per call. */

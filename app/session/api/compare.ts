@@ -4,7 +4,3 @@ export interface CompareCalls {
   /** `installations` are ids, in the order of the upgrade. The window's flags and declarations hold for all. */
   'compare.run'(params: { revision: number; installations: readonly string[]; build: boolean }): Comparison;
 }
-
-export interface CompareEvents {
-  'compare.progress': { readonly text: string };
-}

@@ -1,5 +1,4 @@
 import type { InputFile } from '../../runtime/data/input-file.ts';
-import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
 import type {
   BuiltEngine,
   Subject,
@@ -13,15 +12,13 @@ import type { RunReport, EngineReport } from '../../tasks/run/contract.ts';
 export interface BuildCalls {
   /** Parses the model, since only TensorRT can tell which inputs are shape tensors. */
   'build.prepare'(params: Subject): ExportForm | ExportFailure;
-  /** Goes on through edits and reloads, on the model as it was. Cancel the call to stop it. */
-  'build.export'(params: Subject & Remembered): { status: 'built'; engine: BuiltEngine } | ExportFailure;
+  /** Goes on through edits and reloads, on the model as it was. `form` is kept with the job, for the screen. */
+  'build.export'(
+    params: Subject & Remembered & { form: ExportForm },
+  ): { status: 'built'; engine: BuiltEngine } | ExportFailure;
   /** Checks the model of the last export, which failed. That may take several more builds. */
   'build.explain'(params: Record<string, never>): FailureCause[];
   /** Runs the engine of the last export. */
   'build.run'(params: { files: readonly InputFile[]; seed: number }): RunReport;
   'build.inspect'(params: { path: string; allowHostCode: boolean }): EngineReport;
-}
-
-export interface BuildEvents {
-  'build.progress': Progress;
 }

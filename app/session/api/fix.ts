@@ -22,7 +22,7 @@ export interface FixCalls {
   'fix.lostWeights'(params: { revision: number }): string[];
   'fix.relinkWeights'(params: { revision: number; location: string; path: string }): FixStep;
   /** Goes back to the model as it was after `keep` steps. */
-  'fix.undo'(params: { revision: number; keep: number }): null;
+  'fix.undo'(params: { revision: number; keep: number }): void;
   /** Never replaces the open model or its weights. */
   'fix.save'(params: { revision: number; path: string }): {
     path: string;
@@ -32,7 +32,5 @@ export interface FixCalls {
 }
 
 export interface FixEvents {
-  /** What a running call is doing, as a short sentence. */
-  'fix.progress': { readonly text: string };
   'fix.historyChanged': FixHistory;
 }

@@ -1,8 +1,11 @@
 import type { Failure } from '../../base/errors.ts';
 import type { FileFault } from '../../model/onnx/file-fault.ts';
+import type { ModelGraph } from './view.ts';
 
 /** The model on screen. Node and tensor ids hold for one `revision`; each open, reload or edit makes a new one. */
 export interface DocumentInfo {
+  /** Stays the same through edits and reloads. */
+  readonly id: string;
   readonly revision: number;
   readonly path: string;
   readonly name: string;
@@ -16,7 +19,7 @@ export interface DocumentInfo {
 export type DocumentState =
   | { readonly status: 'empty' }
   | { readonly status: 'opening'; readonly path: string }
-  | { readonly status: 'open'; readonly document: DocumentInfo }
+  | { readonly status: 'open'; readonly document: DocumentInfo; readonly graph: ModelGraph }
   /** `fault` is set when the file could be read but holds no model. */
   | {
       readonly status: 'failed';
@@ -92,10 +95,10 @@ export interface SessionCalls {
   'session.setMenus'(params: { menus: readonly MenuSpec[] }): boolean;
   /** The outcome, failure included, arrives as `document.changed`. */
   'document.open'(params: { path: string }): null;
-  'document.reload'(params: Record<string, never>): null;
-  'document.close'(params: Record<string, never>): null;
+  'document.reload'(params: Record<string, never>): void;
+  'document.close'(params: Record<string, never>): void;
   /** Lets external weights be read from a folder outside the model's own, and reloads. */
-  'document.allowFolder'(params: { folder: string }): null;
+  'document.allowFolder'(params: { folder: string }): void;
   /** Without a path: the open model's folder, or else the working directory. */
   'files.list'(params: { path?: string }): FolderListing;
   'files.choose'(params: FileRequest): string | null;
@@ -111,7 +114,7 @@ export interface SessionCalls {
 
 export interface SessionEvents {
   'document.changed': DocumentState;
-  'document.diskChanged': { readonly revision: number; readonly change: 'modified' | 'deleted' };
+  'document.diskChanged': { readonly change: 'modified' | 'deleted' };
   'session.command': { readonly command: string };
   'session.notice': { readonly level: 'info' | 'warning' | 'error'; readonly message: string };
 }

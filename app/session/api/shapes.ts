@@ -10,5 +10,5 @@ export interface ShapeCalls {
 
 export interface ShapeEvents {
   /** The same model now has other shapes, as when a custom operator is declared. */
-  'shapes.changed': { readonly revision: number };
+  'shapes.changed': Record<string, never>;
 }

@@ -1,7 +1,7 @@
 import type { Installation } from '../../runtime/tensorrt/installations/installation.ts';
 import type { LogLine, Verbosity } from '../../runtime/tensorrt/library/log.ts';
 import type { ParserFlags } from '../../runtime/tensorrt/library/parser-flags.ts';
-import type { CompareCalls, CompareEvents } from './compare.ts';
+import type { CompareCalls } from './compare.ts';
 
 /** What the window's verdicts come from. */
 export interface ToolchainView {
@@ -31,9 +31,8 @@ export interface TensorRTCalls extends CompareCalls {
   'tensorrt.install'(params: { version: string }): Installation;
 }
 
-export interface TensorRTEvents extends CompareEvents {
+export interface TensorRTEvents {
   'tensorrt.changed': ToolchainView;
-  'tensorrt.installProgress': { readonly text: string };
-  /** From every worker of the window, a few times a second. */
+  /** From the workers that were started for the revision on screen, a few times a second. */
   'tensorrt.log': { readonly lines: readonly LogLine[] };
 }

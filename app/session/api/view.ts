@@ -114,9 +114,6 @@ export interface ModelSummary {
 }
 
 export interface ViewCalls {
-  'view.graph'(params: { revision: number }): ModelGraph;
-  /** The graph is on screen, so the check may have the processor. */
-  'view.drawn'(params: { revision: number }): null;
   'view.summary'(params: { revision: number }): ModelSummary;
   'view.node'(params: { revision: number; node: NodeId }): NodeDetails;
   /** For a tensor that is `constant`. Reads it from disk. */

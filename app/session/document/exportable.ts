@@ -4,7 +4,7 @@ import { cacheDir } from '../../base/paths.ts';
 import { isInside } from '../../model/onnx/external-data.ts';
 import type { Subject } from '../../tasks/export/contract.ts';
 import type { Exportable } from '../../tasks/export/exportable.ts';
-import { modelOfPiece } from './workspace-pieces.ts';
+import { cutRevision } from './pieces.ts';
 import type { Workspace } from './workspace.ts';
 
 export async function exportableOf(
@@ -14,7 +14,7 @@ export async function exportableOf(
 ): Promise<Exportable> {
   const document = workspace.require(revision);
   const { file } = document;
-  const model = cut ? await modelOfPiece(workspace, document, cut.piece, signal) : document.model;
+  const { model } = cut ? await cutRevision(document, cut.piece, signal) : document;
   const isFile = model === file.model;
   const { dir, name } = parse(file.path);
   const stem = name + (cut?.suffix ?? (isFile ? '' : '.fixed'));

@@ -1,21 +1,21 @@
 import { EventEmitter } from 'node:events';
 import { AppError, toFailure } from '../../base/errors.ts';
+import { per } from '../../base/per-owner.ts';
 import {
   defaultInstallation,
   findInstallations,
   installationAt,
 } from '../../runtime/tensorrt/installations/find-installations.ts';
 import type { Installation } from '../../runtime/tensorrt/installations/installation.ts';
-import type { LogLine } from '../../runtime/tensorrt/library/log.ts';
 import { flagsFor } from '../../runtime/tensorrt/library/parser-flags.ts';
 import { storedChoices } from '../../runtime/tensorrt/library/stored-choices.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { customOpsOf } from './workspace-custom-ops.ts';
-import { perWorkspace, type Workspace } from './workspace.ts';
+import type { Workspace } from './workspace.ts';
 
 /** The toolchain that one window works with. Every verdict goes stale on `change`. */
-class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] }> {
+class ToolchainState extends EventEmitter<{ change: [Toolchain] }> {
   readonly choices;
   private current: Toolchain | null = null;
   private shared: TensorRTWorker | null = null;
@@ -59,12 +59,13 @@ class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] 
 
   /** For short requests such as parses. A change of toolchain cancels what it is doing and replaces it. */
   worker(): TensorRTWorker {
-    return (this.shared ??= this.createWorker());
+    return (this.shared ??= new TensorRTWorker(this.get(), (line) => this.workspace.current?.log(line)));
   }
 
   /** For long work that must not hold up the rest, such as a build. The caller disposes of it. */
   createWorker(toolchain = this.get()): TensorRTWorker {
-    return new TensorRTWorker(toolchain, (line) => this.emit('log', line));
+    const { current } = this.workspace;
+    return new TensorRTWorker(toolchain, (line) => current?.log(line));
   }
 
   /** TRTSCOPE_TENSORRT may name a folder that holds none. The window is then a viewer, until another is picked. */
@@ -103,4 +104,4 @@ class ToolchainState extends EventEmitter<{ change: [Toolchain]; log: [LogLine] 
   }
 }
 
-export const toolchainOf = perWorkspace((workspace) => new ToolchainState(workspace));
+export const toolchainOf = per((workspace: Workspace) => new ToolchainState(workspace));

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import { per } from '../../base/per-owner.ts';
 import {
   declareSameOperator,
   type Declaration,
@@ -7,7 +8,7 @@ import {
 import { SHIPPED_DECLARATIONS } from '../../model/declarations/shipped-declarations.ts';
 import { storedDeclarations } from '../../model/declarations/stored-declarations.ts';
 import type { CustomOps } from '../../runtime/tensorrt/plugins/custom-ops.ts';
-import { perWorkspace, type Workspace } from './workspace.ts';
+import type { Workspace } from './workspace.ts';
 
 function without(declarations: readonly Declaration[], operators: readonly Operator[]): Declaration[] {
   return declarations.filter(
@@ -89,4 +90,4 @@ class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
   }
 }
 
-export const customOpsOf = perWorkspace((workspace) => new WorkspaceCustomOps(workspace));
+export const customOpsOf = per((workspace: Workspace) => new WorkspaceCustomOps(workspace));

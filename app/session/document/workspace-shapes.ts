@@ -1,11 +1,13 @@
+import { per } from '../../base/per-owner.ts';
 import { inferShapes, type CustomOutputs, type Shapes } from '../../model/shapes/infer.ts';
 import type { GivenSizes } from '../../model/shapes/symbol-table.ts';
-import { perWorkspace, type OpenDocument, type Workspace } from './workspace.ts';
+import type { Revision } from './revision.ts';
+import type { Workspace } from './workspace.ts';
 
 /** The shapes of a window's model, with its user's declarations of custom operators applied. */
 class WorkspaceShapes {
   private hook: CustomOutputs | undefined;
-  private remembered = new WeakMap<OpenDocument, Shapes>();
+  private remembered = new WeakMap<Revision, Shapes>();
 
   constructor(private readonly workspace: Workspace) {}
 
@@ -13,21 +15,20 @@ class WorkspaceShapes {
     return this.hook;
   }
 
-  of(document: OpenDocument): Shapes {
+  of(document: Revision): Shapes {
     if (!this.remembered.has(document)) this.remembered.set(document, this.at(document, {}));
     return this.remembered.get(document)!;
   }
 
-  at({ index }: OpenDocument, given: GivenSizes): Shapes {
+  at({ index }: Revision, given: GivenSizes): Shapes {
     return inferShapes(index, { ...given, customOutputs: this.hook });
   }
 
   setCustomOutputs(hook: CustomOutputs | undefined): void {
     this.hook = hook;
     this.remembered = new WeakMap();
-    const { document } = this.workspace;
-    if (document) this.workspace.send('shapes.changed', { revision: document.revision });
+    this.workspace.current?.send('shapes.changed', {});
   }
 }
 
-export const shapesOf = perWorkspace((workspace) => new WorkspaceShapes(workspace));
+export const shapesOf = per((workspace: Workspace) => new WorkspaceShapes(workspace));

@@ -19,7 +19,7 @@ async function opened(given, page = new PageClient()) {
 }
 
 test('an opened model is checked by itself, from pending to a verdict that is worded for a window', async () => {
-  const { page, revision, settled } = await opened(blocked);
+  const { page, settled } = await opened(blocked);
   expect((await page.next('check.updated')).result).toMatchObject({
     counts: { unchecked: 2 },
     uncheckedReasons: [{ kind: 'pending' }],
@@ -31,7 +31,6 @@ test('an opened model is checked by itself, from pending to a verdict that is wo
     tensorrt: { product: 'tensorrt-rtx' },
   });
   expect(result.blockers.map(({ advice }) => advice).join()).not.toContain('trtscope');
-  expect(await page.call('check.current', { revision })).toEqual(result);
 });
 
 test('a build is a verdict of its own, and cancelling one keeps that of the parser', async () => {

@@ -1,19 +1,15 @@
 import type { Handlers } from '../api/api.ts';
 import type { CheckCalls } from '../api/check.ts';
-import { checkOf } from '../document/workspace-check.ts';
+import { checkOf } from '../document/revision-check.ts';
+import { toolchainOf } from '../document/toolchain-state.ts';
 import type { Workspace } from '../document/workspace.ts';
 
 export function checkService(workspace: Workspace): Handlers<CheckCalls> {
-  const check = checkOf(workspace);
-  const act = (revision: number, action: () => void) => {
-    workspace.require(revision);
-    action();
-    return null;
-  };
+  workspace.events.on('revision', (revision) => checkOf(revision).start());
+  toolchainOf(workspace).on('change', () => workspace.current && checkOf(workspace.current).start());
   return {
-    'check.current': ({ revision }) => workspace.require(revision) && check.result,
-    'check.again': ({ revision }) => act(revision, () => check.start()),
-    'check.tryBuild': ({ revision, profile }) => act(revision, () => check.start({ profile })),
-    'check.cancel': ({ revision }) => act(revision, () => check.cancel()),
+    'check.again': ({ revision }) => checkOf(workspace.require(revision)).start(),
+    'check.tryBuild': ({ revision, profile }) => checkOf(workspace.require(revision)).start({ profile }),
+    'check.cancel': ({ revision }) => checkOf(workspace.require(revision)).cancel(),
   };
 }

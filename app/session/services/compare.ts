@@ -5,7 +5,7 @@ import type { Workspace } from '../document/workspace.ts';
 
 export function compareService(workspace: Workspace): Handlers<CompareCalls> {
   return {
-    async 'compare.run'({ revision, installations: ids, build }, { signal }) {
+    async 'compare.run'({ revision, installations: ids, build }, { signal, progress }) {
       const document = workspace.require(revision);
       const state = toolchainOf(workspace);
       const installations = ids.map((id) => state.installation(id));
@@ -15,9 +15,9 @@ export function compareService(workspace: Workspace): Handlers<CompareCalls> {
         installations,
         toolchain: state.get(),
         build,
-        signal: AbortSignal.any([signal, document.signal]),
-        onProgress: (text) => workspace.send('compare.progress', { text }),
-        onLog: (line) => state.emit('log', line),
+        signal,
+        onProgress: progress,
+        onLog: (line) => document.log(line),
       });
     },
   };

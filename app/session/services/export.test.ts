@@ -10,7 +10,7 @@ import { writeModel } from '../../model/onnx/write-model.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { profileFields } from '../../tasks/export/profile-fields.ts';
-import { checkOf } from '../document/workspace-check.ts';
+import { checkOf } from '../document/revision-check.ts';
 
 async function open(model) {
   const folder = scratchFolder();
@@ -28,7 +28,11 @@ it('exports the working copy, and not the file', async () => {
   expect(await build({})).toMatchObject({ status: 'failed', stage: 'build' });
   expect(await page.call('build.explain', {})).toMatchObject([{ nodes: [{ id: 1, label: 'best' }] }]);
 
-  const edited = { revision: page.connection.workspace.edit(revision, linearLayer()).revision };
+  const edited = {
+    revision: page.connection.workspace
+      .require(revision)
+      .append([{ step: { kept: true }, model: linearLayer() }]).revision,
+  };
   expect(await page.call('build.prepare', edited)).toMatchObject({
     onDisk: false,
     enginePath: join(folder, 'model.fixed.engine'),
@@ -45,7 +49,7 @@ it('checks, and starts the form, strongly typed when the window is set to that',
     return page.call('tensorrt.setOptions', { stronglyTyped: false });
   });
   await page.call('tensorrt.setOptions', { stronglyTyped: true });
-  await checkOf(page.connection.workspace).settled();
+  await checkOf(page.connection.workspace.current).settled();
   expect(await page.call('build.prepare', { revision })).toMatchObject({ stronglyTyped: true });
   expect(parse.mock.calls.map(([{ stronglyTyped }]) => stronglyTyped)).toEqual([true, true]);
 });
@@ -80,9 +84,9 @@ it('halves the weights for FP16, and refuses it where nothing can be converted',
 });
 
 it('saves no engine from a model that changed during its build', async () => {
-  const { page, path, folder, build } = await open(slowToBuild(150));
-  const building = build({});
-  await page.next('build.progress', ({ fraction }) => fraction !== null);
+  const { page, path, folder, revision, enginePath } = await open(slowToBuild(150));
+  const building = page.run('build.export', { revision, enginePath, settings: DEFAULT_SETTINGS });
+  await page.next('job.progress', ({ progress }) => progress.fraction !== null);
   await writeModel(linearLayer(), path);
   await expect(building).rejects.toThrow('has changed on disk');
   expect(readdirSync(folder)).toEqual(['model.onnx']);

@@ -2,26 +2,24 @@ import { AppError } from '../../base/errors.ts';
 import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { readInputFiles } from '../../runtime/data/run-inputs.ts';
-import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import type { CheckResult } from '../../tasks/check/result/contract.ts';
 import type { BuiltEngine } from '../../tasks/export/contract.ts';
 import { explainFailure, failureCauses } from '../../tasks/export/explain-failure.ts';
-import { exportEngine, type ExportOutcome, type Watcher } from '../../tasks/export/export-engine.ts';
+import { exportEngine, type ExportOutcome } from '../../tasks/export/export-engine.ts';
 import type { Exportable } from '../../tasks/export/exportable.ts';
 import { prepareForm } from '../../tasks/export/prepare-form.ts';
 import { inspectEngine } from '../../tasks/run/inspect-engine.ts';
 import { runEngine } from '../../tasks/run/run-engine.ts';
 import type { Handlers } from '../api/api.ts';
 import type { BuildCalls } from '../api/export.ts';
+import type { Document } from '../document/document.ts';
 import { exportableOf } from '../document/exportable.ts';
+import { checkOf } from '../document/revision-check.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
-import { checkOf } from '../document/workspace-check.ts';
 import type { Workspace } from '../document/workspace.ts';
-
-const PROGRESS_INTERVAL_MS = 100;
 
 function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): CheckResult {
   if (latest.verdict !== 'parses') return latest;
@@ -42,34 +40,20 @@ function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): Che
 
 export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   const toolchains = toolchainOf(workspace);
-  let last: { subject: Exportable; toolchain: Toolchain; outcome: ExportOutcome } | null = null;
+  const exports = new WeakMap<
+    Document,
+    { subject: Exportable; toolchain: Toolchain; outcome: ExportOutcome }
+  >();
+  const lastExport = () => workspace.document && exports.get(workspace.document);
 
   // Loaded late, since zod would delay the first drawing of the graph.
   const memory = async () =>
     new (await import('../../tasks/export/remembered-settings.ts')).RememberedSettings(workspace.warn);
 
-  /** TensorRT reports thousands of steps. The latest is always sent, since a long silence may follow it. */
-  function watcher(signal: AbortSignal): Watcher & Disposable {
-    let latest: Progress;
-    let timer: NodeJS.Timeout | undefined;
-    const flush = () => {
-      timer = undefined;
-      if (!signal.aborted) workspace.send('build.progress', latest);
-    };
-    return {
-      signal,
-      onProgress(progress) {
-        latest = progress;
-        timer ??= setTimeout(flush, PROGRESS_INTERVAL_MS);
-      },
-      [Symbol.dispose]: () => clearTimeout(timer),
-    };
-  }
-
   /** The verdict on screen learns of an export only when that was of the very model on screen. */
   function tellCheck(model: Model, toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
-    const { document } = workspace;
-    if (document?.model === model) checkOf(workspace).adopt(document.revision, toolchain, change);
+    const { current } = workspace;
+    if (current?.model === model) checkOf(current).adopt(toolchain, change);
   }
 
   return {
@@ -81,7 +65,8 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       return prepareForm(toolchains.worker(), { ...subject, enginePath }, kept?.settings ?? null, signal);
     },
 
-    'build.export': async (asked, { signal }) => {
+    'build.export': async (asked, { signal, progress: onProgress }) => {
+      const { document } = workspace.require(asked.revision);
       const subject = await exportableOf(workspace, asked, signal);
       if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
       const { settingsSchema } = await import('../../tasks/export/remembered-settings.ts');
@@ -92,9 +77,12 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
         await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
       }
       using worker = toolchains.createWorker();
-      using watching = watcher(signal);
-      const outcome = await exportEngine(worker, { ...subject, enginePath, options, profiles }, watching);
-      last = { subject, toolchain: worker.toolchain, outcome };
+      const outcome = await exportEngine(
+        worker,
+        { ...subject, enginePath, options, profiles },
+        { signal, onProgress },
+      );
+      exports.set(document, { subject, toolchain: worker.toolchain, outcome });
       if (outcome.status === 'bad-profile') {
         throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
       }
@@ -105,19 +93,20 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       return outcome;
     },
 
-    'build.explain': async (_, { signal }) => {
+    'build.explain': async (_, { signal, progress: onProgress }) => {
+      const last = lastExport();
       if (last?.outcome.status !== 'failed')
         throw new AppError('no-failure', 'The last export did not fail.');
       const { subject, toolchain, outcome } = last;
       using worker = toolchains.createWorker(toolchain);
-      using watching = watcher(signal);
       await chooseGpu(worker, outcome.settings, signal);
-      const result = await explainFailure(worker, outcome, subject.file.path, watching);
+      const result = await explainFailure(worker, outcome, subject.file.path, { signal, onProgress });
       tellCheck(outcome.model, toolchain, () => result);
       return failureCauses(result, outcome.model, subject.model);
     },
 
-    'build.run': async ({ files, seed }, { signal }) => {
+    'build.run': async ({ files, seed }, { signal, progress: onProgress }) => {
+      const last = lastExport();
       if (last?.outcome.status !== 'built')
         throw new AppError('no-engine', 'No engine has been exported yet.');
       const { subject, toolchain, outcome } = last;
@@ -127,13 +116,12 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
         files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
       );
       using worker = toolchains.createWorker(toolchain);
-      using watching = watcher(signal);
       const job = {
         engine: outcome.engine,
         model,
         inputs: { given, shapes: [], seed },
       };
-      return await runEngine(worker, job, watching);
+      return await runEngine(worker, job, { signal, onProgress });
     },
 
     'build.inspect': async ({ path, allowHostCode }, { signal }) => {

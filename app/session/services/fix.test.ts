@@ -35,7 +35,7 @@ test('the host itself asks for consent, guards the model, and keeps the history'
   expect(await page.call('fix.apply', { ...request, consent: ['approximate'] })).toMatchObject({
     kept: true,
   });
-  const edited = (await page.next('fix.historyChanged')).revision;
+  const edited = (await page.next('fix.historyChanged', ({ steps }) => steps.length > 0)).revision;
   await expect(page.call('fix.apply', { ...request, consent: ['approximate'] })).rejects.toMatchObject({
     code: 'stale-revision',
   });
@@ -44,7 +44,7 @@ test('the host itself asks for consent, guards the model, and keeps the history'
   });
 
   await page.call('fix.undo', { revision: edited, keep: 0 });
-  expect((await page.next('fix.historyChanged')).steps).toEqual([]);
+  expect((await page.next('fix.historyChanged', (history) => history.revision > edited)).steps).toEqual([]);
   await page.next('document.changed', ({ document }) => document?.revision > edited && !document.edited);
 });
 

@@ -17,24 +17,21 @@ import { tryFp16 } from '../../tasks/fix/tools/to-fp16.ts';
 import { tryChange, type Attempt } from '../../tasks/fix/try-change.ts';
 import type { Handlers } from '../api/api.ts';
 import type { FixCalls } from '../api/fix.ts';
-import { History } from '../document/history.ts';
+import { checkOf } from '../document/revision-check.ts';
+import type { Revision } from '../document/revision.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
-import { checkOf } from '../document/workspace-check.ts';
 import { shapesOf } from '../document/workspace-shapes.ts';
-import type { OpenDocument, Workspace } from '../document/workspace.ts';
+import type { Workspace } from '../document/workspace.ts';
 
 /** What one call works with. It ends with the call, so that ONNX Runtime holds no memory in between. */
 interface Job {
-  readonly document: OpenDocument;
+  readonly document: Revision;
   readonly signal: AbortSignal;
   readonly prover: Prover;
   readonly planner: Planner;
 }
 
 export function fixService(workspace: Workspace): Handlers<FixCalls> {
-  const history = new History(workspace);
-  const progress = (text: string) => workspace.send('fix.progress', { text });
-
   async function run<T>(
     params: { revision: number; inputs?: InputFiles },
     callSignal: AbortSignal,
@@ -56,7 +53,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
   }
 
   async function targets({ document, signal }: Job) {
-    return targetsOf(document.index, (await checkOf(workspace).settled(signal)).blockers);
+    return targetsOf(document.index, (await checkOf(document).settled(signal)).blockers);
   }
 
   async function plan(job: Job, params: { fix: string; blockers: readonly number[] }) {
@@ -74,9 +71,9 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
     throw new AppError('fix-does-not-apply', `The fix cannot be applied, because ${reason}.`);
   }
 
-  function keep({ document, signal }: Job, attempt: Attempt) {
+  function keep({ document, signal }: Pick<Job, 'document' | 'signal'>, attempt: Attempt) {
     signal.throwIfAborted();
-    history.append(document.revision, [attempt]);
+    if (attempt.step.kept) checkOf(document.append([attempt])).buildOnceParsed();
     return attempt.step;
   }
 
@@ -88,7 +85,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
         const { fix, change, blockers } = await plan(job, params);
         return { ...describe(fix), blockers, preview: change.preview };
       }),
-    'fix.apply': (params, { signal }) =>
+    'fix.apply': (params, { signal, progress }) =>
       run(params, signal, async (job) => {
         const { fix, change } = await plan(job, params);
         if (fix.label !== 'exact' && !params.consent.includes(fix.label)) {
@@ -111,47 +108,41 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
           planner,
           prover,
           consent: params.consent,
-          onProgress: progress,
+          onProgress: context.progress,
         });
         signal.throwIfAborted();
-        history.append(document.revision, attempts);
+        const next = checkOf(document.append(attempts));
         // The builder has just been asked about this very model, which can take minutes.
-        const revision = workspace.document?.revision ?? -1;
-        const isParsed = await checkOf(workspace)
-          .settled(context.signal)
-          .then(
-            () => true,
-            () => false,
+        if (verdict.build.builds) {
+          await next.settled(context.signal).then(
+            () => next.adopt(toolchain, () => verdict),
+            () => {},
           );
-        if (isParsed && verdict.build.builds) checkOf(workspace).adopt(revision, toolchain, () => verdict);
+        }
         return attempts.map(({ step }) => step);
       }),
-    'fix.convertToFp16': (params, { signal }) =>
+    'fix.convertToFp16': (params, { signal, progress }) =>
       run(params, signal, async (job) => {
         progress('Converting, and proving it in ONNX Runtime');
         return keep(job, await tryFp16(job.prover, job.document.model));
       }),
     'fix.pinShapes': (params, { signal }) =>
-      run(params, signal, async (job) =>
+      run({ revision: params.revision }, signal, async (job) =>
         keep(job, await tryPinning(job.prover, job.document.model, params.shapes)),
       ),
     'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),
-    'fix.relinkWeights'({ revision, location, path }) {
-      const attempt = relinkWeights(workspace.require(revision).model, location, resolveTypedPath(path));
-      history.append(revision, [attempt]);
-      return attempt.step;
+    'fix.relinkWeights'({ revision, location, path }, { signal }) {
+      const document = workspace.require(revision);
+      return keep({ document, signal }, relinkWeights(document.model, location, resolveTypedPath(path)));
     },
-    'fix.undo'({ revision, keep: count }) {
-      history.undo(revision, count);
-      return null;
-    },
+    'fix.undo': ({ revision, keep: count }) => workspace.require(revision).undo(count),
     async 'fix.save'({ revision, path }, { signal }) {
-      const { file, model } = workspace.require(revision);
+      const { document, file, model } = workspace.require(revision);
       const written = await writeModel(model, resolveTypedPath(path), {
         protect: modelFiles(file),
         signal,
       });
-      history.markSaved(model, written.path);
+      document.markSaved(model, written.path);
       return written;
     },
   };

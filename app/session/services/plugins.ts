@@ -84,7 +84,7 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
     'customOps.readFile': ({ path }) => readDeclarations(resolveTypedPath(path)),
     async 'customOps.saveFile'({ path }) {
       const target = resolveTypedPath(path);
-      if (workspace.document) await refuseToReplaceModel(target, workspace.document.file);
+      if (workspace.current) await refuseToReplaceModel(target, workspace.current.file);
       await writeWhole(target, formatDeclarations(customOps.users));
       return null;
     },
@@ -106,7 +106,7 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
     'customOps.generate'({ declaration, parent }) {
       const project = {
         declaration: validated([declaration])[0]!,
-        index: workspace.document?.index ?? null,
+        index: workspace.current?.index ?? null,
         installation: toolchain.get().installation,
       };
       return generatePlugin(project, join(resolveTypedPath(parent), pluginProjectName(declaration.op)));

@@ -14,8 +14,8 @@ test('the model from the command line opens at the start, and becomes a recent f
   const path = fileOf(classifier());
   const page = new PageClient({ model: path });
   await page.call('session.start', {});
-  const { document } = await page.next('document.changed', ({ status }) => status === 'open');
-  expect((await page.call('view.graph', document)).nodes[0].op).toBe('Conv');
+  const { graph } = await page.next('document.changed', ({ status }) => status === 'open');
+  expect(graph.nodes[0].op).toBe('Conv');
   await expect.poll(() => page.call('session.recent', {})).toEqual([{ path, exists: true }]);
 });
 
@@ -23,7 +23,7 @@ test('a question about the model before is refused, not answered from the new on
   const page = new PageClient();
   const revision = await page.open(fileOf(classifier()));
   await page.open(fileOf(detector()));
-  await expect(page.call('view.graph', { revision })).rejects.toMatchObject({ code: 'stale-revision' });
+  await expect(page.call('view.summary', { revision })).rejects.toMatchObject({ code: 'stale-revision' });
 });
 
 test('of two opens at once the later wins', async () => {
@@ -41,10 +41,10 @@ test('a change on disk is told, and so is a deletion', async () => {
   const path = fileOf(classifier());
   const revision = await page.open(path);
   appendFileSync(path, Uint8Array.of(0x28, 1));
-  expect(await page.next('document.diskChanged')).toEqual({ revision, change: 'modified' });
+  expect(await page.next('document.diskChanged')).toEqual({ change: 'modified' });
   await expect(page.call('view.weights', { revision, tensor: 0 })).rejects.toThrow('has changed on disk');
   rmSync(path);
-  expect(await page.next('document.diskChanged')).toEqual({ revision, change: 'deleted' });
+  expect(await page.next('document.diskChanged')).toEqual({ change: 'deleted' });
 });
 
 test('a file that holds no model fails with its fault', async () => {

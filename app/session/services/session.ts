@@ -9,7 +9,6 @@ import { refuseToReplaceModel } from '../../model/onnx/protect-model.ts';
 import type { Handlers } from '../api/api.ts';
 import type { Host } from '../api/host.ts';
 import type { SessionCalls } from '../api/session.ts';
-import { DocumentLoader } from '../document/document-loader.ts';
 import type { Workspace } from '../document/workspace.ts';
 import { listFolder } from '../files/folder-listing.ts';
 import { openSettings, type Settings } from '../files/settings.ts';
@@ -26,11 +25,10 @@ const withoutRecent = (settings: Settings, path: string) =>
 
 export function sessionService(workspace: Workspace, host: Host): Handlers<SessionCalls> {
   const settings = openSettings(workspace.warn);
-  const loader = new DocumentLoader(workspace);
 
   async function open(typed: string): Promise<null> {
     const path = resolveTypedPath(typed);
-    if (!(await loader.open(path)) || isUpload(path)) return null;
+    if (!(await workspace.open(path)) || isUpload(path)) return null;
     await settings
       .update((now) => ({
         ...now,
@@ -77,20 +75,17 @@ export function sessionService(workspace: Workspace, host: Host): Handlers<Sessi
 
     'document.open': ({ path }) => open(path),
 
-    'document.reload': () => loader.reload().then(() => null),
+    'document.reload': async () => void (await workspace.document?.load()),
 
-    'document.close': () => {
-      loader.close();
-      return null;
-    },
+    'document.close': () => workspace.close(),
 
-    'document.allowFolder': ({ folder }) => {
+    'document.allowFolder': async ({ folder }) => {
       allowWeightsFolder(folder);
-      return loader.reload().then(() => null);
+      await workspace.document?.load();
     },
 
     'files.list': ({ path }) => {
-      const model = workspace.document?.file.path;
+      const model = workspace.current?.file.path;
       return listFolder(
         path ? resolveTypedPath(path) : model && !isUpload(model) ? dirname(model) : process.cwd(),
       );
@@ -105,7 +100,7 @@ export function sessionService(workspace: Workspace, host: Host): Handlers<Sessi
 
     'files.write': async ({ path, data, encoding }) => {
       const target = resolveTypedPath(path);
-      if (workspace.document) await refuseToReplaceModel(target, workspace.document.file);
+      if (workspace.current) await refuseToReplaceModel(target, workspace.current.file);
       await writeWhole(target, Buffer.from(data, encoding));
       return null;
     },

@@ -8,8 +8,7 @@ import type { Workspace } from '../document/workspace.ts';
 export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
   const shapes = shapesOf(workspace);
   return {
-    async 'shapes.table'({ revision, pinned }) {
-      await workspace.require(revision).firstDraw.done;
+    'shapes.table'({ revision, pinned }) {
       const document = workspace.require(revision);
       const atPinned = pinned?.length ? shapes.at(document, { dimensions: new Map(pinned) }) : undefined;
       return shapeTable(revision, document.index, shapes.of(document), atPinned);

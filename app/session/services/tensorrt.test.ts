@@ -62,8 +62,8 @@ test('a release that the app installs is put to use', async () => {
   onTestFinished(() => vi.unstubAllEnvs());
   const page = new PageClient();
   expect(await page.call('tensorrt.releases', {})).toEqual(['1.6.1.120']);
-  await page.call('tensorrt.install', { version: '1.6' });
-  await page.next('tensorrt.installProgress', ({ text }) => text === 'Unpacking');
+  await page.run('tensorrt.install', { version: '1.6' });
+  await page.next('job.progress', ({ progress }) => /Unpacking|Preparing|Download|Fetch/.test(progress.text));
   expect((await page.call('tensorrt.current', {})).installation).toMatchObject({
     version: '1.6.1.120',
     source: 'managed',

@@ -3,7 +3,7 @@ import { AppError, isAbort, toFailure } from '../../base/errors.ts';
 import { ensureAddon } from '../../runtime/tensorrt/installations/addon-file.ts';
 import { installationAt } from '../../runtime/tensorrt/installations/find-installations.ts';
 import { whyUnusable, type Installation } from '../../runtime/tensorrt/installations/installation.ts';
-import { VERBOSITIES, type LogLine } from '../../runtime/tensorrt/library/log.ts';
+import { VERBOSITIES } from '../../runtime/tensorrt/library/log.ts';
 import { readParserFlags } from '../../runtime/tensorrt/library/stored-choices.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import type { Handlers } from '../api/api.ts';
@@ -12,8 +12,6 @@ import { toolchainOf } from '../document/toolchain-state.ts';
 import type { Workspace } from '../document/workspace.ts';
 import { compareService } from './compare.ts';
 
-const LOG_BATCH_MS = 100;
-
 const viewOf = ({ installation, parserFlags, stronglyTyped, verbosity }: Toolchain): ToolchainView => ({
   installation,
   parserFlags,
@@ -21,18 +19,9 @@ const viewOf = ({ installation, parserFlags, stronglyTyped, verbosity }: Toolcha
   verbosity,
 });
 
-function forwardLog(workspace: Workspace): void {
-  const waiting: LogLine[] = [];
-  toolchainOf(workspace).on('log', (line) => {
-    if (waiting.push(line) > 1) return;
-    setTimeout(() => workspace.send('tensorrt.log', { lines: waiting.splice(0) }), LOG_BATCH_MS).unref();
-  });
-}
-
 export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
   const state = toolchainOf(workspace);
   state.on('change', (toolchain) => workspace.send('tensorrt.changed', viewOf(toolchain)));
-  forwardLog(workspace);
 
   async function choose(installation: Installation): Promise<null> {
     const fault = whyUnusable(installation);
@@ -48,7 +37,6 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
     'tensorrt.current': () => viewOf(state.get()),
 
     async 'tensorrt.probe'() {
-      await workspace.document?.firstDraw.done;
       try {
         // With no signal, since a cancel would kill the worker that the check shares.
         await state.worker().ready();
@@ -87,9 +75,8 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
       return availableRtxVersions(signal);
     },
 
-    async 'tensorrt.install'({ version }, { signal }) {
+    async 'tensorrt.install'({ version }, { signal, progress: onProgress }) {
       const { installRtx } = await import('../../runtime/tensorrt/installations/install-rtx.ts');
-      const onProgress = (text: string) => workspace.send('tensorrt.installProgress', { text });
       const installation = await installRtx(version, { signal, onProgress });
       onProgress('Preparing the addon');
       await ensureAddon(installation, signal);

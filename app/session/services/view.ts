@@ -3,23 +3,12 @@ import { constantOf } from '../../model/onnx/constants.ts';
 import type { Handlers } from '../api/api.ts';
 import type { ViewCalls } from '../api/view.ts';
 import type { Workspace } from '../document/workspace.ts';
-import { modelGraph, modelSummary } from '../view/model-graph.ts';
+import { modelSummary } from '../view/model-graph.ts';
 import { nodeDetails } from '../view/node-details.ts';
 import { weightsView } from '../view/weights.ts';
 
 export function viewService(workspace: Workspace): Handlers<ViewCalls> {
   return {
-    'view.graph': ({ revision }) => {
-      const { index, firstDraw } = workspace.require(revision);
-      firstDraw.begin();
-      return modelGraph(index, revision);
-    },
-
-    'view.drawn': ({ revision }) => {
-      if (workspace.document?.revision === revision) workspace.document.firstDraw.finish();
-      return null;
-    },
-
     'view.summary': ({ revision }) => modelSummary(workspace.require(revision).index),
 
     'view.node': ({ revision, node }) => {

@@ -5,12 +5,12 @@ import type { Declaration } from '../../../app/model/declarations/declaration.ts
 import { SHIPPED_DECLARATIONS } from '../../../app/model/declarations/shipped-declarations.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
+import { FailureNote } from '../../components/failure-note.tsx';
 import { Disclosure, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { Badge } from '../../components/status.tsx';
 import { showDialog } from '../../stores/dialogs.ts';
 import { forgetDeclaration, generateProject, importDeclarations, saveDeclarations } from './actions.ts';
 import styles from './custom-ops.module.css';
-import { FailureNote } from './failure-note.tsx';
 import { OutputText } from './output-fields.tsx';
 import { operatorKey, ORIGIN_LABELS, useCustomOps, type Origin } from './store.ts';
 

@@ -2,10 +2,14 @@ import type { Feature } from '../feature.ts';
 import { showDeclarations } from './declarations-dialog.tsx';
 import { showLibraries } from './libraries-dialog.tsx';
 import { DeclareAction, LoadAction, OperatorSection, RoiSection } from './operator-section.tsx';
+import { announceRoiPlugins } from './roi-offer.tsx';
 import { followCustomOps } from './store.ts';
 
 export const customOpsFeature: Feature = {
-  start: followCustomOps,
+  start() {
+    followCustomOps();
+    announceRoiPlugins();
+  },
   nodeActions: [DeclareAction, LoadAction],
   nodeRemedies: [RoiSection, OperatorSection],
   commands: [

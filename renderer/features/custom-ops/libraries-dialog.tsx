@@ -1,20 +1,21 @@
 import { FolderOpen, X } from 'lucide-react';
-import { useEffect, useState } from 'react';
-import { toFailure } from '../../../app/base/errors.ts';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
-import type { PluginCreator, PluginLibrary, Plugins } from '../../../app/runtime/tensorrt/plugins/plugins.ts';
+import type { PluginCreator, PluginLibrary } from '../../../app/runtime/tensorrt/plugins/plugins.ts';
 import { Button, IconButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
+import { FailureNote } from '../../components/failure-note.tsx';
+import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Row, Spacer, Stack, Table } from '../../components/layout.tsx';
 import { Badge } from '../../components/status.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
-import { call, isSuperseded } from '../../host/client.ts';
+import { call } from '../../host/client.ts';
+import { useCall } from '../../host/use-call.ts';
 import { showDialog } from '../../stores/dialogs.ts';
+import { isRunning, startJob, useJob } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import styles from './custom-ops.module.css';
-import { FailureNote } from './failure-note.tsx';
 import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
 import { useCustomOps, usePluginHost } from './store.ts';
 
@@ -26,37 +27,22 @@ function LibrariesDialog({ onClose }: { readonly onClose: () => void }) {
   const paths = useCustomOps((state) => state.libraries);
   const { installation, takesPlugins } = usePluginHost();
   const hasRoiPlugins = useHasRoiPlugins();
-  const [plugins, setPlugins] = useState<Plugins | null>(null);
-  const [failure, setFailure] = useState<string | null>(null);
-  const [loading, setLoading] = useState(false);
-  const report = (error: unknown) => void (isSuperseded(error) || setFailure(toFailure(error).message));
-
-  useEffect(() => {
-    if (!installation) return undefined;
-    const lifetime = new AbortController();
-    call('customOps.plugins', {}, lifetime.signal).then(setPlugins, report);
-    return () => lifetime.abort();
-  }, [installation, paths]);
+  const { value: plugins, failure } = useCall('customOps.plugins', installation && {}, [
+    installation?.id,
+    paths,
+  ]);
+  const job = useJob('customOps.addLibrary');
 
   async function load() {
     const path = await chooseFile({ mode: 'open', title: 'Load a plugin library', extensions: [] });
-    if (path === null) return;
-    setFailure(null);
-    setLoading(true);
-    await call('customOps.addLibrary', { path }).catch(report);
-    setLoading(false);
-  }
-
-  function remove(path: string) {
-    setFailure(null);
-    call('customOps.removeLibrary', { path }).catch(showError);
+    if (path !== null) await startJob('customOps.addLibrary', { path }, `Loading ${baseName(path)}`);
   }
 
   const footer = (
     <>
       <Button
         icon={FolderOpen}
-        busy={loading}
+        busy={isRunning(job)}
         disabled={!takesPlugins}
         onClick={() => load().catch(showError)}
       >
@@ -84,7 +70,8 @@ function LibrariesDialog({ onClose }: { readonly onClose: () => void }) {
             with any.
           </Callout>
         )}
-        <FailureNote message={failure} />
+        <FailureNote message={failure?.message ?? null} />
+        <JobView job={job} />
         {takesPlugins && paths.length === 0 && (
           <p className="muted">
             None is loaded. Both kinds work: those that register themselves, and those that export
@@ -96,7 +83,7 @@ function LibrariesDialog({ onClose }: { readonly onClose: () => void }) {
             key={path}
             path={path}
             loaded={plugins?.libraries.find((library) => library.path === path)}
-            onRemove={() => remove(path)}
+            onRemove={() => call('customOps.removeLibrary', { path }).catch(showError)}
           />
         ))}
         {takesPlugins && !hasRoiPlugins && <RoiOffer title="RoIAlign and RoIPool come with trtscope" />}

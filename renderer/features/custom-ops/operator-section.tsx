@@ -16,14 +16,7 @@ import { draftOf, firstDraft } from './draft.ts';
 import { showLibraries } from './libraries-dialog.tsx';
 import { OutputText, Preview } from './output-fields.tsx';
 import { RoiOffer, useHasRoiPlugins } from './roi-offer.tsx';
-import {
-  operatorKey,
-  ORIGIN_LABELS,
-  setDraft,
-  useCustomOps,
-  useDeclaration,
-  usePluginHost,
-} from './store.ts';
+import { useDrafts, operatorKey, ORIGIN_LABELS, setDraft, useDeclaration, usePluginHost } from './store.ts';
 
 interface NodeProps {
   readonly model: ModelView;
@@ -97,7 +90,7 @@ export function LoadAction({ node }: NodeProps) {
 export function OperatorSection({ model, node }: NodeProps) {
   const declarable = useDeclarable({ model, node });
   const key = operatorKey(model.graph.nodes[node]!);
-  const draft = useCustomOps((state) => state.drafts.get(key));
+  const draft = useDrafts((state) => state.drafts.get(key));
   const { installation, takesPlugins } = usePluginHost();
   if (!declarable) return null;
   const { view, found, isUsers, facts } = declarable;

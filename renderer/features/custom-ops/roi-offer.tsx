@@ -1,37 +1,24 @@
 import { Hammer } from 'lucide-react';
-import { create } from 'zustand';
-import { toFailure } from '../../../app/base/errors.ts';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
-import { CodeBlock } from '../../components/code.tsx';
+import { JobView } from '../../components/job-view.tsx';
 import { Stack } from '../../components/layout.tsx';
-import { call, isSuperseded } from '../../host/client.ts';
 import { useCall } from '../../host/use-call.ts';
+import { isRunning, onJobEnd, startJob, useJob } from '../../stores/jobs.ts';
 import { showError, toast } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import { useCustomOps, usePluginHost } from './store.ts';
 
-/** Compiling takes a while, and goes on when the offer leaves the screen. */
-const useCompilation = create<{ compiling: AbortController | null; failure: string | null }>(() => ({
-  compiling: null,
-  failure: null,
-}));
-
-async function compile(): Promise<void> {
-  const compiling = new AbortController();
-  useCompilation.setState({ compiling, failure: null });
-  try {
-    const library = await call('customOps.addRoiPlugins', {}, compiling.signal);
+export function announceRoiPlugins(): void {
+  onJobEnd('customOps.addRoiPlugins', ({ result: library }) => {
+    if (!library) return;
     const copy = () => void navigator.clipboard.writeText(library).catch(showError);
     toast('success', `Loaded ${baseName(library)}. An engine built with it needs it to run.`, {
       label: 'Copy its path',
       run: copy,
     });
-  } catch (error) {
-    if (!isSuperseded(error)) useCompilation.setState({ failure: toFailure(error).message });
-  }
-  useCompilation.setState({ compiling: null });
+  });
 }
 
 export function useHasRoiPlugins(): boolean {
@@ -42,7 +29,7 @@ export function useHasRoiPlugins(): boolean {
 export function RoiOffer({ title }: { readonly title: string }) {
   const { installation, takesPlugins } = usePluginHost();
   const nvcc = useCall('customOps.nvcc', takesPlugins ? {} : null);
-  const { compiling, failure } = useCompilation();
+  const job = useJob('customOps.addRoiPlugins');
 
   if (!takesPlugins) {
     return (
@@ -52,29 +39,20 @@ export function RoiOffer({ title }: { readonly title: string }) {
     );
   }
   const found = nvcc.value?.path;
-  const actions = found && (
-    <>
-      <Button size="small" icon={Hammer} busy={compiling !== null} onClick={compile}>
-        {compiling ? 'Compiling' : 'Compile and load'}
-      </Button>
-      {compiling && (
-        <Button size="small" variant="ghost" onClick={() => compiling.abort()}>
-          Cancel
-        </Button>
-      )}
-    </>
+  const compile = () => startJob('customOps.addRoiPlugins', {}, 'Compiling the plugins');
+  const actions = found && !isRunning(job) && (
+    <Button size="small" icon={Hammer} onClick={compile}>
+      Compile and load
+    </Button>
   );
   return (
     <Stack>
-      <Callout tone={failure ? 'error' : 'info'} title={title} actions={actions}>
-        {failure?.split('\n')[0] ??
-          (nvcc.value && !found
-            ? 'Compiling them needs nvcc, which was not found. Install the CUDA Toolkit, and put it on PATH or set CUDA_HOME.'
-            : 'CUDA kernels for FP32 and FP16, compiled here with nvcc. Your model file is not changed.')}
+      <Callout tone="info" title={title} actions={actions}>
+        {nvcc.value && !found
+          ? 'Compiling them needs nvcc, which was not found. Install the CUDA Toolkit, and put it on PATH or set CUDA_HOME.'
+          : 'CUDA kernels for FP32 and FP16, compiled here with nvcc. Your model file is not changed.'}
       </Callout>
-      {failure?.includes('\n') && (
-        <CodeBlock label="the compiler's output">{failure.slice(failure.indexOf('\n') + 1)}</CodeBlock>
-      )}
+      <JobView job={job} />
     </Stack>
   );
 }

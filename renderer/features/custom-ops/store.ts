@@ -9,22 +9,18 @@ import type { Installation } from '../../../app/runtime/tensorrt/installations/i
 import type { NodeView } from '../../../app/session/api/view.ts';
 import type { CustomOpsState } from '../../../app/tasks/plugins/contract.ts';
 import { call, on } from '../../host/client.ts';
+import { documentPart } from '../../stores/document.ts';
 import { onSession } from '../../stores/session.ts';
 import { showError } from '../../stores/toasts.ts';
 import { useTensorRT } from '../tensorrt/store.ts';
 import type { DraftOutput } from './draft.ts';
 
-interface CustomOpsStore extends CustomOpsState {
-  /** Forms being filled in, by `operatorKey`. They outlast the selection, so that one can look at other nodes. */
-  readonly drafts: ReadonlyMap<string, readonly DraftOutput[]>;
-}
+export const useCustomOps = create<CustomOpsState>(() => ({ own: [], launched: [], libraries: [] }));
 
-export const useCustomOps = create<CustomOpsStore>(() => ({
-  own: [],
-  launched: [],
-  libraries: [],
+/** Forms being filled in, by `operatorKey`. They outlast the selection, so that one can look at other nodes. */
+export const useDrafts = documentPart<{ drafts: ReadonlyMap<string, readonly DraftOutput[]> }>({
   drafts: new Map(),
-}));
+});
 
 export function followCustomOps(): void {
   on('customOps.changed', (state) => useCustomOps.setState(state));
@@ -44,10 +40,10 @@ export function operatorKey({ op, domain }: Operator): string {
 }
 
 export function setDraft(key: string, outputs: readonly DraftOutput[] | null): void {
-  const drafts = new Map(useCustomOps.getState().drafts);
+  const drafts = new Map(useDrafts.getState().drafts);
   if (outputs) drafts.set(key, outputs);
   else drafts.delete(key);
-  useCustomOps.setState({ drafts });
+  useDrafts.setState({ drafts });
 }
 
 export type Origin = 'launched' | 'own' | 'shipped';

@@ -16,7 +16,7 @@ import styles from './export.module.css';
 import { slowestFirst, totalTime } from './layer-marks.ts';
 import { hideLayerOverlay, showLayerOverlay, useLayers, useLayerView } from './layer-overlay.ts';
 import { reopenResult } from './open-export.tsx';
-import { useExport } from './store.ts';
+import { useBuilt } from './store.ts';
 
 const ROW_HEIGHT = 26;
 const VIEWS = [
@@ -41,7 +41,8 @@ function ResultButton() {
 
 export function EnginePanel({ model }: { readonly model: ModelView }) {
   const layers = useLayers();
-  const run = useExport(({ built }) => (built?.subject.revision === model.revision ? built.run : null));
+  const built = useBuilt();
+  const run = built?.revision === model.revision ? built.run : null;
   if (layers) return <LayerList key={layers.length} model={model} layers={layers} />;
   return (
     <EmptyState

@@ -6,12 +6,13 @@ import { EmptyState } from '../../components/empty-state.tsx';
 import { useCall } from '../../host/use-call.ts';
 import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
+import { isRunning, useJob } from '../../stores/jobs.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { BuildingView } from './building-view.tsx';
 import { FailureView, OwnWords } from './failure-view.tsx';
 import { FormView } from './form-view.tsx';
 import { ResultView } from './result-view.tsx';
-import { useExport } from './store.ts';
+import { useBuilt, useExport } from './store.ts';
 
 interface Props {
   readonly subject: Subject;
@@ -19,8 +20,9 @@ interface Props {
 }
 
 export function ExportDialog({ subject: asked, onClose }: Props) {
-  const job = useExport((state) => state.job);
-  const built = useExport((state) => state.built);
+  const job = useJob('build.export');
+  const outcome = useExport(({ showsOutcome }) => (showsOutcome ? job : null));
+  const built = useBuilt();
   const revision = useDocument(({ model }) => model?.revision);
   // The form follows a reload of the model. A piece belongs to the revision that it was cut from.
   const subject = asked.cut && asked.revision === revision ? asked : { revision: revision ?? 0 };
@@ -29,10 +31,12 @@ export function ExportDialog({ subject: asked, onClose }: Props) {
     ({ result }) => !subject.cut && result?.verdict === 'unchecked' && !result.progress,
   );
 
-  if (job?.stage === 'building') return <BuildingView job={job} onClose={onClose} />;
-  if (job?.stage === 'failed') return <FailureView job={job} onClose={onClose} />;
-  if (job && built) return <ResultView built={built} onClose={onClose} />;
-  if (form?.status === 'ready') return <FormView subject={subject} form={form} onClose={onClose} />;
+  if (job && isRunning(job)) return <BuildingView job={job} onClose={onClose} />;
+  if (outcome?.result?.status === 'failed')
+    return <FailureView subject={outcome.params} failure={outcome.result} onClose={onClose} />;
+  if (outcome && built) return <ResultView built={built} onClose={onClose} />;
+  if (form?.status === 'ready')
+    return <FormView subject={subject} form={form} refused={outcome} onClose={onClose} />;
 
   const showProblems = () => {
     onClose();

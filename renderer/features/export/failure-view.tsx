@@ -1,13 +1,14 @@
-import type { FailureCause } from '../../../app/tasks/export/contract.ts';
+import type { ExportFailure, FailureCause, Subject } from '../../../app/tasks/export/contract.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Dialog } from '../../components/dialog.tsx';
+import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Row, Stack } from '../../components/layout.tsx';
-import { Spinner } from '../../components/progress.tsx';
 import { useDocument } from '../../stores/document.ts';
+import { useJob } from '../../stores/jobs.ts';
 import { selectNode } from '../../stores/selection.ts';
-import { backToForm, useExport, type Job } from './store.ts';
+import { backToForm } from './store.ts';
 
 const MOST_MESSAGES = 40;
 const MOST_NODES = 5;
@@ -29,12 +30,13 @@ export function OwnWords({
 }
 
 interface Props {
-  readonly job: Extract<Job, { stage: 'failed' }>;
+  readonly subject: Subject;
+  readonly failure: ExportFailure;
   readonly onClose: () => void;
 }
 
-export function FailureView({ job: { subject, failure, causes }, onClose }: Props) {
-  const progress = useExport((state) => state.progress);
+export function FailureView({ subject, failure, onClose }: Props) {
+  const search = useJob('build.explain');
   const isOnScreen = useDocument(({ model }) => model?.revision === subject.revision && !subject.cut);
   const show = (node: number) => {
     onClose();
@@ -56,13 +58,8 @@ export function FailureView({ job: { subject, failure, causes }, onClose }: Prop
       footer={footer}
       onClose={onClose}
     >
-      {causes === null && (
-        <Row role="status">
-          <Spinner />
-          <span className="truncate">Looking for the cause{progress && `: ${progress.text}`}</span>
-        </Row>
-      )}
-      {causes?.map((cause, index) => (
+      <JobView job={search} />
+      {search?.result?.map((cause, index) => (
         <CauseCallout key={index} cause={cause} onNode={isOnScreen ? show : null} />
       ))}
       <OwnWords messages={failure.messages} open />

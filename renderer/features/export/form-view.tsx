@@ -5,9 +5,11 @@ import type { ExportForm, Subject } from '../../../app/tasks/export/contract.ts'
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { confirm, Dialog } from '../../components/dialog.tsx';
+import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Spacer } from '../../components/layout.tsx';
 import { call } from '../../host/client.ts';
 import { showDialog } from '../../stores/dialogs.ts';
+import type { Job } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import { CommandLines } from './command-lines.tsx';
@@ -22,6 +24,8 @@ import { TargetFields } from './target-fields.tsx';
 interface Props {
   readonly subject: Subject;
   readonly form: ExportForm;
+  /** The last export, if it did not start or was not saved. */
+  readonly refused: Job | null;
   readonly onClose: () => void;
 }
 
@@ -30,11 +34,10 @@ function startingDraft(form: ExportForm): Draft {
   return typed?.modelPath === form.command.modelPath ? carryDraft(form, typed.draft) : firstDraft(form);
 }
 
-export function FormView({ subject, form, onClose }: Props) {
+export function FormView({ subject, form, refused, onClose }: Props) {
   const [draft, setDraft] = useState(() => startingDraft(form));
   const [submits, setSubmits] = useState(0);
   const [pastes, setPastes] = useState(0);
-  const refusal = useExport((state) => state.refusal);
   /** The file picker has asked about replacing this one already. */
   const picked = useRef<string | null>(null);
   const reading = useMemo(() => readDraft(form, draft), [form, draft]);
@@ -44,7 +47,7 @@ export function FormView({ subject, form, onClose }: Props) {
   const change = (changes: Partial<Draft>) => {
     const next = { ...draft, ...changes };
     setDraft(next);
-    useExport.setState({ typed: { modelPath: form.command.modelPath, draft: next }, refusal: null });
+    useExport.setState({ typed: { modelPath: form.command.modelPath, draft: next }, showsOutcome: false });
   };
 
   const submit = async () => {
@@ -55,7 +58,7 @@ export function FormView({ subject, form, onClose }: Props) {
       if (!(await confirm({ title: `Replace ${baseName(enginePath)}?`, message, action: 'Replace' }))) return;
     }
     change({ notes: [] });
-    await startExport({ subject, form }, enginePath, settings);
+    await startExport({ ...subject, form, enginePath, settings });
   };
 
   const fill = (line: string) => {
@@ -86,11 +89,7 @@ export function FormView({ subject, form, onClose }: Props) {
       onSubmit={() => void submit().catch(showError)}
       onClose={onClose}
     >
-      {refusal && (
-        <div role="alert">
-          <Callout tone="error">{refusal}</Callout>
-        </div>
-      )}
+      <JobView job={refused} />
       {draft.notes.length > 0 && (
         <Callout tone="warning">
           {draft.notes.map((note, index) => (

@@ -5,20 +5,22 @@ import { Banner } from '../../components/callout.tsx';
 import { Spinner } from '../../components/progress.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { hasModel, useDocument } from '../../stores/document.ts';
+import { getJob, isRunning, onJobEnd, startJob, useJob, useJobs } from '../../stores/jobs.ts';
 import { toast } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import type { Feature } from '../feature.ts';
 import { showEngineFile } from './engine-file-dialog.tsx';
 import { EnginePanel, EngineSection } from './engine-panel.tsx';
 import { hideLayerOverlay } from './layer-overlay.ts';
-import { isExportOpen, openExport } from './open-export.tsx';
-import { followProgress, useExport } from './store.ts';
+import { isExportOpen, openExport, reopenResult } from './open-export.tsx';
+import { runBuilt, useExport } from './store.ts';
 
 function ExportButton() {
   const hasOne = useDocument(({ model }) => model !== null);
-  const isBuilding = useExport(({ job }) => job?.stage === 'building');
-  const percent = useExport(({ progress }) => Math.floor((progress?.fraction ?? 0) * 100));
-  if (!isBuilding && !hasOne) return null;
+  const job = useJob('build.export');
+  const isBuilding = isRunning(job);
+  const percent = useJobs(({ progress }) => Math.floor((progress[job?.id ?? 0]?.fraction ?? 0) * 100));
+  if (!hasOne) return null;
   return (
     <Button variant="primary" icon={isBuilding ? undefined : Package} onClick={() => openExport()}>
       {isBuilding && <Spinner />}
@@ -49,27 +51,30 @@ function EngineBanner() {
   );
 }
 
-function announceEndings(): void {
-  useExport.subscribe(({ job, built, refusal }, before) => {
-    if (built?.run !== before.built?.run) hideLayerOverlay();
-    if (before.job?.stage !== 'building' || job?.stage === 'building' || isExportOpen()) return;
-    const show = { label: 'Show', run: () => openExport() };
-    if (built) toast('success', `Exported ${baseName(built.engine.path)}.`, show);
-    else if (job) toast('error', `The build of ${job.form.title} failed.`, show);
-    else if (refusal) toast('error', refusal);
+function followExports(): void {
+  onJobEnd('build.export', ({ status, params, result, isOrphan }) => {
+    if (!isOrphan) {
+      useExport.setState({ showsOutcome: status !== 'cancelled' });
+      if (result)
+        void (result.status === 'built'
+          ? runBuilt([])
+          : startJob('build.explain', {}, 'Looking for the cause'));
+    }
+    if (!result || (isExportOpen() && !isOrphan)) return;
+    const show = isOrphan ? undefined : { label: 'Show', run: reopenResult };
+    if (result.status === 'built') toast('success', `Exported ${baseName(result.engine.path)}.`, show);
+    else toast('error', `The build of ${params.form.title} failed.`, show);
   });
+  useJobs.subscribe(() => getJob('build.run')?.result || hideLayerOverlay());
 }
 
 export const exportFeature: Feature = {
   start() {
-    followProgress();
-    announceEndings();
-    const inspect = (state: DocumentState) => {
+    followExports();
+    useDocument.subscribe(({ state }, before) => {
       const path = openedEngine(state);
-      if (path !== null) showEngineFile(path);
-    };
-    inspect(useDocument.getState().state);
-    useDocument.subscribe(({ state }, before) => state !== before.state && inspect(state));
+      if (path !== null && state !== before.state) showEngineFile(path);
+    });
   },
   commands: [
     {

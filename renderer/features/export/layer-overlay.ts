@@ -1,25 +1,21 @@
-import { create } from 'zustand';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { setOverlay, useGraphMarks, type Overlay } from '../../graph/graph-api.ts';
-import { useDocument } from '../../stores/document.ts';
+import { revisionPart, useDocument } from '../../stores/document.ts';
 import { layerOverlay, type LayerView } from './layer-marks.ts';
-import { useExport, type Built } from './store.ts';
+import { getBuilt, useBuilt, type Built } from './store.ts';
 
-const useShown = create<{ view: LayerView; overlay: Overlay | null }>(() => ({
-  view: 'time',
-  overlay: null,
-}));
+const useShown = revisionPart<{ view: LayerView; overlay: Overlay | null }>({ view: 'time', overlay: null });
 
 /** Node ids hold for one revision, and those of a piece are not the graph's. */
 function layersOnScreen(built: Built | null, revision: number | undefined): readonly EngineLayer[] | null {
-  if (built?.run?.status !== 'ran' || built.subject.cut) return null;
-  return built.subject.revision === revision ? built.run.layers : null;
+  if (built?.run?.status !== 'ran' || built.cut) return null;
+  return built.revision === revision ? built.run.layers : null;
 }
 
 /** The layers of the last engine that ran, while its model is the one on screen. */
 export function useLayers(): readonly EngineLayer[] | null {
   return layersOnScreen(
-    useExport((state) => state.built),
+    useBuilt(),
     useDocument(({ model }) => model?.revision),
   );
 }
@@ -31,7 +27,7 @@ export function useLayerView(): LayerView | null {
 }
 
 export function showLayerOverlay(view: LayerView): void {
-  const layers = layersOnScreen(useExport.getState().built, useDocument.getState().model?.revision);
+  const layers = layersOnScreen(getBuilt(), useDocument.getState().model?.revision);
   if (!layers) return;
   const overlay = layerOverlay(layers, view);
   useShown.setState({ view, overlay });
@@ -39,5 +35,6 @@ export function showLayerOverlay(view: LayerView): void {
 }
 
 export function hideLayerOverlay(): void {
-  if (useGraphMarks.getState().overlay === useShown.getState().overlay) setOverlay(null);
+  const { overlay } = useGraphMarks.getState();
+  if (overlay && overlay === useShown.getState().overlay) setOverlay(null);
 }

@@ -1,20 +1,24 @@
+import { isValidElement } from 'react';
 import type { Cut } from '../../../app/tasks/export/contract.ts';
-import { showDialog } from '../../stores/dialogs.ts';
+import { showDialog, useDialogs } from '../../stores/dialogs.ts';
 import { useDocument } from '../../stores/document.ts';
+import { getJob, isRunning } from '../../stores/jobs.ts';
 import { ExportDialog } from './export-dialog.tsx';
 import { backToForm, useExport } from './store.ts';
 
-let isOpen = false;
-
 export function isExportOpen(): boolean {
-  return isOpen;
+  return useDialogs
+    .getState()
+    .dialogs.some(({ content }) => isValidElement(content) && content.type === ExportDialog);
 }
 
 export function reopenResult(): void {
-  const { built, job } = useExport.getState();
-  if (built && !job)
-    useExport.setState({ job: { subject: built.subject, form: built.form, stage: 'built' } });
+  useExport.setState({ showsOutcome: true });
   openExport();
+}
+
+function putAway(): void {
+  if (!isRunning(getJob('build.export'))) backToForm();
 }
 
 /**
@@ -22,15 +26,13 @@ export function reopenResult(): void {
  * A build that is under way is always shown instead of a new form.
  */
 export function openExport(cut?: Cut): void {
-  if (isOpen) return;
-  if (cut && useExport.getState().job?.stage !== 'building') backToForm();
+  if (isExportOpen()) return;
+  if (cut) putAway();
   const revision = useDocument.getState().model?.revision ?? 0;
-  isOpen = true;
   showDialog((close) => {
     const onClose = () => {
-      isOpen = false;
       close();
-      if (useExport.getState().job?.stage !== 'building') backToForm();
+      putAway();
     };
     return <ExportDialog subject={{ revision, cut }} onClose={onClose} />;
   });

@@ -7,27 +7,18 @@ import {
 } from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
+import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
-import { Spinner } from '../../components/progress.tsx';
+import { isRunning, useJob } from '../../stores/jobs.ts';
 import { formatShape } from '../../text/format.ts';
 import { PathField } from './path-field.tsx';
-import { runBuilt, stopRun, useExport, type Built } from './store.ts';
+import { runBuilt, type Built } from './store.ts';
 
 export function RunSummary({ built }: { readonly built: Built }) {
   const { run } = built;
-  const progress = useExport((state) => state.progress);
+  const job = useJob('build.run');
   if (run?.status === 'not-run') return <Callout>{run.reason}</Callout>;
-  if (!run) {
-    return (
-      <Row role="status">
-        <Spinner />
-        {progress?.text ?? 'Looking for a GPU'}
-        <Button size="small" variant="ghost" onClick={stopRun}>
-          Stop
-        </Button>
-      </Row>
-    );
-  }
+  if (!run) return <JobView job={isRunning(job) ? job : null} />;
   const unused = run.status === 'ran' && describeUnusedPrecision(built.engine, run.layers);
   return (
     <>

@@ -6,6 +6,7 @@ import { Dialog } from '../../components/dialog.tsx';
 import { ProgressBar } from '../../components/progress.tsx';
 import { call } from '../../host/client.ts';
 import { showDialog } from '../../stores/dialogs.ts';
+import { getJob, isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { replaceExtension } from '../../text/paths.ts';
@@ -14,7 +15,7 @@ import { openExport } from '../export/open-export.tsx';
 import { startExport, useExport } from '../export/store.ts';
 
 export function buildPiece({ revision }: ModelView, cut: Cut): void {
-  if (useExport.getState().job?.stage === 'building') openExport();
+  if (isRunning(getJob('build.export'))) openExport();
   else showDialog((close) => <Preparing revision={revision} cut={cut} onClose={close} />);
 }
 
@@ -36,7 +37,7 @@ async function start(revision: number, cut: Cut, signal: AbortSignal): Promise<v
   const { settings } = readDraft(form, draft);
   // The form then shows what was built, for whoever wants to change it.
   useExport.setState({ typed: { modelPath: form.command.modelPath, draft } });
-  if (settings) void startExport({ subject, form }, enginePath, settings);
+  if (settings) await startExport({ ...subject, form, enginePath, settings });
 }
 
 interface PreparingProps {

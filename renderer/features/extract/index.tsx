@@ -9,6 +9,7 @@ import { buildPiece } from './build-piece.tsx';
 import { showCutDialog } from './cut-dialog.tsx';
 import { pieceOfSelection, supportedPiece } from './pieces.ts';
 import { copyMarkdown, saveReport } from './reports.ts';
+import { announceSavedModels } from './save-model-file.ts';
 
 /** A command that is enabled while `subject` finds something in the open model, and is then run on that. */
 function commandOn<Subject>(
@@ -38,6 +39,7 @@ function finishedCheck() {
 }
 
 export const extractFeature: Feature = {
+  start: announceSavedModels,
   commands: [
     {
       id: 'extract.selection',

@@ -6,17 +6,19 @@ import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Checkbox } from '../../components/fields.tsx';
+import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Stack } from '../../components/layout.tsx';
 import { ProgressBar } from '../../components/progress.tsx';
-import { call } from '../../host/client.ts';
 import { useCall } from '../../host/use-call.ts';
 import { showDialog } from '../../stores/dialogs.ts';
+import { isRunning, startJob } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
+import { showError } from '../../stores/toasts.ts';
 import { formatBytes, formatCount } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
-import { useAction, useCloseOnChange } from './dialog-hooks.ts';
+import { useCloseOnChange } from './close-on-change.ts';
 import styles from './extract.module.css';
-import { announceSaved, chooseModelPath } from './save-model-file.ts';
+import { chooseModelPath } from './save-model-file.ts';
 
 const MOST_OPS = 8;
 
@@ -42,19 +44,16 @@ function ReproDialog({ model, blocker, onClose }: ReproDialogProps) {
   const question = { revision: model.revision, blocker, keepWeights };
   const { value: repro, failure } = useCall('extract.findRepro', question);
   useCloseOnChange(model, onClose);
-  const save = useAction(async (signal) => {
-    const chosen = await chooseModelPath(model, 'Save the small model', '.repro');
-    if (chosen === null) return;
-    const { path, textPath } = await call('extract.saveRepro', { ...question, path: chosen }, signal);
-    announceSaved(`Saved ${baseName(path)}, and the text as ${baseName(textPath)}.`, path);
-    onClose();
-  });
+  const { job, close } = useDialogJob('extract.saveRepro', onClose);
+  const save = async () => {
+    const path = await chooseModelPath(model, 'Save the small model', '.repro');
+    if (path !== null) await startJob('extract.saveRepro', { ...question, path }, `Saving ${baseName(path)}`);
+  };
   const needsWeights = failure?.code === 'needs-weights';
-  const error = failure?.message ?? save.error;
   const footer = (
     <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" icon={Save} disabled={!repro} busy={save.busy}>
+      <Button onClick={close}>Cancel</Button>
+      <Button type="submit" variant="primary" icon={Save} disabled={!repro} busy={isRunning(job)}>
         Save model and text…
       </Button>
     </>
@@ -65,8 +64,8 @@ function ReproDialog({ model, blocker, onClose }: ReproDialogProps) {
       description="The smallest model found that draws the same error, with the versions and the command. Nothing is sent anywhere."
       width={680}
       footer={footer}
-      onSubmit={save.run}
-      onClose={onClose}
+      onSubmit={() => void save().catch(showError)}
+      onClose={close}
     >
       {!repro && !failure && (
         <Stack>
@@ -74,7 +73,8 @@ function ReproDialog({ model, blocker, onClose }: ReproDialogProps) {
           <ProgressBar label="Looking for the smallest model" value={null} />
         </Stack>
       )}
-      {error && <Callout tone={needsWeights ? 'warning' : 'error'}>{error}</Callout>}
+      <JobView job={job} hasCancel={false} />
+      {failure && <Callout tone={needsWeights ? 'warning' : 'error'}>{failure.message}</Callout>}
       {repro && <Found repro={repro} />}
       {(keepWeights || needsWeights || repro?.weights === 'replaced') && (
         <Checkbox

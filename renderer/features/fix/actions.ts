@@ -1,14 +1,15 @@
-import type { FixStep, InputShape, Offer } from '../../../app/tasks/fix/contract.ts';
+import type { CallParams } from '../../../app/session/api/api.ts';
+import type { InputShape, Offer } from '../../../app/tasks/fix/contract.ts';
 import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';
-import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
+import { onJobEnd, startJob } from '../../stores/jobs.ts';
 import { showPanel } from '../../stores/panels.ts';
-import { showError, toast } from '../../stores/toasts.ts';
+import { toast } from '../../stores/toasts.ts';
 import { formatBytes } from '../../text/format.ts';
 import { baseName, replaceExtension } from '../../text/paths.ts';
-import { appliedSteps, useFixes } from './store.ts';
+import { appliedSteps, CHANGES, useFixes, useOffers } from './store.ts';
 
 export const PANEL = 'fixes';
 
@@ -16,43 +17,29 @@ function revision(): number {
   return useDocument.getState().model?.revision ?? -1;
 }
 
-/** Shows the work in the panel, with Cancel. Only one thing runs at a time. */
-async function running<T>(title: string, work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-  const lifetime = new AbortController();
-  useFixes.setState({ running: { title, text: '', cancel: () => lifetime.abort() }, review: null });
-  showPanel('side', PANEL);
-  try {
-    return await work(lifetime.signal);
-  } finally {
-    useFixes.setState({ running: null });
-  }
-}
-
-async function change(
+function change<Name extends (typeof CHANGES)[number]>(
+  name: Name,
+  params: Omit<CallParams<Name>, 'revision'>,
   title: string,
-  work: (signal: AbortSignal) => Promise<FixStep | FixStep[]>,
-): Promise<FixStep[]> {
-  const before = revision();
-  useFixes.setState({ rejected: [] });
-  const steps = [await running(title, work)].flat();
-  useFixes.setState({ rejected: steps.filter(({ kept }) => !kept) });
-  if (steps.some(({ kept }) => kept)) buildOnceParsed(before);
-  return steps;
+): Promise<void> {
+  useOffers.setState({ review: null, rejected: [] });
+  showPanel('side', PANEL);
+  const { inputs } = useFixes.getState();
+  return startJob(name, { revision: revision(), inputs, ...params } as CallParams<Name>, title);
 }
 
-/** A fix has not worked until the builder agrees, so it is asked as soon as the parser has. */
-function buildOnceParsed(after: number): void {
-  const look = () => {
-    const { model } = useDocument.getState();
-    const { result } = useCheck.getState();
-    if (model?.revision === after || (model && result?.progress !== null)) return;
-    stop();
-    if (model?.document.cause === 'edit' && result?.verdict === 'parses') {
-      call('check.tryBuild', { revision: model.revision }).catch(showError);
-    }
-  };
-  const stop = useCheck.subscribe(look);
-  look();
+export function announceResults(): void {
+  onJobEnd([...CHANGES], ({ result }) => {
+    if (!result) return;
+    const steps = [result].flat();
+    useOffers.setState({ rejected: steps.filter(({ kept }) => !kept) });
+    if (steps.length === 0) toast('info', 'No fix applies to this model.');
+  });
+  onJobEnd('fix.save', ({ result: saved }) => {
+    if (!saved) return;
+    const weights = saved.weightsPath ? `, with its weights in ${baseName(saved.weightsPath)}` : '';
+    toast('success', `Saved ${baseName(saved.path)}${weights} (${formatBytes(saved.bytes)}).`);
+  });
 }
 
 /** `blockers` narrows the offer to one blocker or one cause. */
@@ -62,52 +49,27 @@ export async function reviewOffer(offer: Offer, blockers = offer.blockers): Prom
   const review = isWhole
     ? offer
     : await call('fix.preview', { revision: revision(), fix: offer.id, blockers });
-  useFixes.setState({ review });
+  useOffers.setState({ review });
 }
 
-export async function applyOffer(
-  { id, title, blockers }: Offer,
-  consent: readonly FixLabel[] = [],
-): Promise<void> {
-  const { inputs } = useFixes.getState();
-  await change(title, (signal) =>
-    call('fix.apply', { revision: revision(), fix: id, blockers, consent, inputs }, signal),
-  );
-}
+export const applyOffer = ({ id, title, blockers }: Offer, consent: readonly FixLabel[] = []) =>
+  change('fix.apply', { fix: id, blockers, consent }, title);
 
-export async function fixAll(consent: readonly FixLabel[]): Promise<void> {
-  const { inputs } = useFixes.getState();
-  const steps = await change('Fix all', (signal) =>
-    call('fix.all', { revision: revision(), consent, inputs }, signal),
-  );
-  if (steps.length === 0) toast('info', 'No fix applies to this model.');
-}
+export const fixAll = (consent: readonly FixLabel[]) => change('fix.all', { consent }, 'Fix all');
 
-export async function convertToFp16(): Promise<void> {
-  const { inputs } = useFixes.getState();
-  await change('Convert to FP16', (signal) =>
-    call('fix.convertToFp16', { revision: revision(), inputs }, signal),
-  );
-}
+export const convertToFp16 = () => change('fix.convertToFp16', {}, 'Convert to FP16');
 
-export async function pinShapes(shapes: readonly InputShape[]): Promise<void> {
-  await change('Pin the input shapes', (signal) =>
-    call('fix.pinShapes', { revision: revision(), shapes }, signal),
-  );
-}
+export const pinShapes = (shapes: readonly InputShape[]) =>
+  change('fix.pinShapes', { shapes }, 'Pin the input shapes');
 
 export async function relinkWeights(location: string): Promise<void> {
   const path = await chooseFile({ mode: 'open', title: `Find ${location}`, extensions: [] });
-  if (path === null) return;
-  await change('Relink the weights', (signal) =>
-    call('fix.relinkWeights', { revision: revision(), location, path }, signal),
-  );
+  if (path !== null) await change('fix.relinkWeights', { location, path }, 'Relink the weights');
 }
 
 /** Goes back to the model as it was after `keep` steps. */
-export async function undo(keep = appliedSteps().length - 1): Promise<void> {
-  useFixes.setState({ rejected: [] });
-  await call('fix.undo', { revision: revision(), keep });
+export function undo(keep = appliedSteps().length - 1): Promise<void> {
+  return call('fix.undo', { revision: revision(), keep });
 }
 
 export async function saveAs(): Promise<void> {
@@ -120,9 +82,6 @@ export async function saveAs(): Promise<void> {
     defaultPath,
   });
   if (path === null) return;
-  const saved = await running('Saving the model', (signal) =>
-    call('fix.save', { revision: revision(), path }, signal),
-  );
-  const weights = saved.weightsPath ? `, with its weights in ${baseName(saved.weightsPath)}` : '';
-  toast('success', `Saved ${baseName(saved.path)}${weights} (${formatBytes(saved.bytes)}).`);
+  showPanel('side', PANEL);
+  await startJob('fix.save', { revision: revision(), path }, `Saving ${baseName(path)}`);
 }

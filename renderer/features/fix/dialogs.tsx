@@ -1,17 +1,16 @@
 import { X } from 'lucide-react';
 import { useState } from 'react';
-import { toFailure } from '../../../app/base/errors.ts';
 import { dimName, isSize } from '../../../app/model/shapes/types/inferred-type.ts';
 import { parseWholeNumber } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { TensorView } from '../../../app/session/api/view.ts';
 import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { Button, IconButton } from '../../components/button.tsx';
-import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Checkbox, Field, TextInput } from '../../components/fields.tsx';
+import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
-import { isSuperseded } from '../../host/client.ts';
+import { isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatShape } from '../../text/format.ts';
@@ -101,8 +100,7 @@ export function PinShapesDialog({ model, onClose }: DialogProps) {
     ),
   ];
   const [texts, setTexts] = useState(new Map<string, string>());
-  const [failure, setFailure] = useState('');
-  const running = useFixes((state) => state.running);
+  const { job, close } = useDialogJob('fix.pinShapes', onClose);
   const sizeOf = (key: string) => parseWholeNumber(texts.get(key) ?? '');
   const shapes = inputs.map((input) => ({
     name: input.name,
@@ -110,24 +108,18 @@ export function PinShapesDialog({ model, onClose }: DialogProps) {
   }));
   const isComplete = keys.every((key) => sizeOf(key) !== null);
   const submit = () => {
-    if (!isComplete || running) return;
+    if (!isComplete || isRunning(job)) return;
     const pinned = shapes.map(({ name, dims }) => ({ name, dims: dims.map(Number) }));
-    pinShapes(pinned).then(onClose, (error: unknown) =>
-      setFailure(isSuperseded(error) ? '' : toFailure(error).message),
-    );
-  };
-  const cancel = () => {
-    running?.cancel();
-    onClose();
+    void pinShapes(pinned);
   };
   return (
     <Dialog
       title="Pin input shapes"
       description="The model will take these sizes only, and needs no profile."
       width={480}
-      footer={<Buttons action="Pin shapes" busy={!!running} disabled={!isComplete} onClose={cancel} />}
+      footer={<Buttons action="Pin shapes" busy={isRunning(job)} disabled={!isComplete} onClose={close} />}
       onSubmit={submit}
-      onClose={cancel}
+      onClose={close}
     >
       <Stack gap={12}>
         <div className={styles.fields}>
@@ -154,7 +146,7 @@ export function PinShapesDialog({ model, onClose }: DialogProps) {
             </span>,
           ])}
         />
-        {failure && <Callout tone="error">{failure}</Callout>}
+        <JobView job={job} hasCancel={false} />
       </Stack>
     </Dialog>
   );

@@ -2,9 +2,11 @@ import { Save, WandSparkles } from 'lucide-react';
 import type { Obstruction } from '../../../app/tasks/fix/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
-import { Row, Section, Spacer, Stack } from '../../components/layout.tsx';
-import { ProgressBar, Spinner } from '../../components/progress.tsx';
+import { JobView } from '../../components/job-view.tsx';
+import { Row, Section } from '../../components/layout.tsx';
+import { Spinner } from '../../components/progress.tsx';
 import { useCheck } from '../../stores/check.ts';
+import { useJobs } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatCount } from '../../text/format.ts';
@@ -14,12 +16,12 @@ import { openInputs } from './dialogs.tsx';
 import styles from './fix.module.css';
 import { OfferCard } from './offer-card.tsx';
 import { StepCard } from './step-card.tsx';
-import { useFixes } from './store.ts';
+import { panelJob, useFixes, useIsBusy, useOffers } from './store.ts';
 
 export function FixesPanel({ model }: { readonly model: ModelView }) {
   return (
     <>
-      <Progress />
+      <JobView job={useJobs(panelJob)} className={styles.progress} />
       <Rejected />
       <Available model={model} />
       <Applied />
@@ -28,28 +30,8 @@ export function FixesPanel({ model }: { readonly model: ModelView }) {
   );
 }
 
-function Progress() {
-  const running = useFixes((state) => state.running);
-  if (!running) return null;
-  return (
-    <Stack gap={6} className={styles.progress}>
-      <Row>
-        <strong>{running.title}</strong>
-        <Spacer />
-        <Button size="small" onClick={running.cancel}>
-          Cancel
-        </Button>
-      </Row>
-      <ProgressBar label={running.title} value={null} />
-      <p role="status" className={styles.small}>
-        {running.text || 'Working'}…
-      </p>
-    </Stack>
-  );
-}
-
 function Rejected() {
-  const rejected = useFixes((state) => state.rejected);
+  const rejected = useOffers((state) => state.rejected);
   if (rejected.length === 0) return null;
   return (
     <Section title="Not kept">
@@ -63,8 +45,8 @@ function Rejected() {
 }
 
 function Available({ model }: { readonly model: ModelView }) {
-  const found = useFixes((state) => state.offers);
-  const isBusy = useFixes(({ running }) => running !== null);
+  const found = useOffers((state) => state.offers);
+  const isBusy = useIsBusy();
   const result = useCheck((state) => state.result);
   const offered = new Set(found?.offers.flatMap(({ blockers }) => blockers));
   const left = (result?.blockers.length ?? 0) - offered.size;
@@ -122,7 +104,7 @@ function distinct(obstructions: readonly Obstruction[]): string[] {
 
 function Applied() {
   const history = useFixes((state) => state.history);
-  const disabled = useFixes(({ running }) => running !== null);
+  const disabled = useIsBusy();
   if (!history?.steps.length) return null;
   const { steps, savedTo } = history;
   const save = (
@@ -152,8 +134,8 @@ function Applied() {
 }
 
 function Tools({ model }: { readonly model: ModelView }) {
-  const isBusy = useFixes(({ running }) => running !== null);
-  const hasLostWeights = useFixes(({ lostWeights }) => lostWeights.length > 0);
+  const isBusy = useIsBusy();
+  const hasLostWeights = useOffers(({ lostWeights }) => lostWeights.length > 0);
   const supplied = useFixes(({ inputs }) => inputs.length);
   const tool = (command: string, title: string) => (
     <Button size="small" disabled={isBusy} onClick={() => runCommand(command)}>

@@ -3,17 +3,18 @@ import type { ComponentType } from 'react';
 import { confirm } from '../../components/dialog.tsx';
 import { showDialog } from '../../stores/dialogs.ts';
 import { hasModel, useDocument } from '../../stores/document.ts';
+import { isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
-import { convertToFp16, PANEL, relinkWeights, saveAs, undo } from './actions.ts';
+import { announceResults, convertToFp16, PANEL, relinkWeights, saveAs, undo } from './actions.ts';
 import { FixAllDialog, openInputs, PinShapesDialog, ProofInputsDialog } from './dialogs.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
 import { PreviewSection } from './preview.tsx';
-import { appliedSteps, followFixes, useFixes } from './store.ts';
+import { appliedSteps, followFixes, panelJob, useFixes, useOffers } from './store.ts';
 
-const isIdle = () => hasModel() && !useFixes.getState().running;
+const isIdle = () => hasModel() && !isRunning(panelJob());
 
 function opening(Content: ComponentType<{ model: ModelView; onClose: () => void }>) {
   return () => {
@@ -40,7 +41,10 @@ function unsavedFixes(): string | null {
 }
 
 export const fixFeature: Feature = {
-  start: followFixes,
+  start() {
+    followFixes();
+    announceResults();
+  },
   panels: [
     {
       id: PANEL,
@@ -48,7 +52,7 @@ export const fixFeature: Feature = {
       title: 'Fixes',
       icon: WandSparkles,
       component: FixesPanel,
-      useCount: () => useFixes(({ offers }) => offers?.offers.length ?? 0),
+      useCount: () => useOffers(({ offers }) => offers?.offers.length ?? 0),
     },
   ],
   nodeRemedies: [PreviewSection],
@@ -106,8 +110,8 @@ export const fixFeature: Feature = {
       menu: 'Model',
       group: 21,
       keywords: 'external data missing moved',
-      enabled: () => isIdle() && useFixes.getState().lostWeights.length > 0,
-      run: () => relinkWeights(useFixes.getState().lostWeights[0]!),
+      enabled: () => isIdle() && useOffers.getState().lostWeights.length > 0,
+      run: () => relinkWeights(useOffers.getState().lostWeights[0]!),
     },
     {
       id: 'fix.proofInputs',

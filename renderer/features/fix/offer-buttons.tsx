@@ -5,7 +5,7 @@ import { Button } from '../../components/button.tsx';
 import { useCheck } from '../../stores/check.ts';
 import { showError } from '../../stores/toasts.ts';
 import { applyOffer, relinkWeights, reviewOffer } from './actions.ts';
-import { useFixes } from './store.ts';
+import { useIsBusy, useOffers } from './store.ts';
 
 export function BlockerButtons({ blocker }: { readonly blocker: Blocker }) {
   const position = useCheck(({ result }) => result?.blockers.indexOf(blocker) ?? -1);
@@ -23,9 +23,9 @@ interface OfferButtonsProps {
 }
 
 function OfferButtons({ blockers, rule, verb }: OfferButtonsProps) {
-  const offers = useFixes((state) => state.offers?.offers);
-  const lost = useFixes(({ lostWeights }) => lostWeights[0]);
-  const isBusy = useFixes(({ running }) => running !== null);
+  const offers = useOffers((state) => state.offers?.offers);
+  const lost = useOffers(({ lostWeights }) => lostWeights[0]);
+  const isBusy = useIsBusy();
   const shared = { size: 'small', disabled: isBusy } as const;
   if (lost !== undefined && rule.startsWith('weights-')) {
     return (

@@ -12,9 +12,9 @@ import { applyOffer, reviewOffer } from './actions.ts';
 import styles from './fix.module.css';
 import { LabelBadge } from './label-badge.tsx';
 import { Changes, previewMarks } from './preview.tsx';
-import { useFixes } from './store.ts';
+import { useIsBusy, useOffers } from './store.ts';
 
-const closeReview = () => useFixes.setState({ review: null });
+const closeReview = () => useOffers.setState({ review: null });
 
 interface OfferProps {
   readonly model: ModelView;
@@ -22,8 +22,8 @@ interface OfferProps {
 }
 
 export function OfferCard({ model, offer }: OfferProps) {
-  const review = useFixes((state) => (state.review?.id === offer.id ? state.review : null));
-  const isBusy = useFixes(({ running }) => running !== null);
+  const review = useOffers((state) => (state.review?.id === offer.id ? state.review : null));
+  const isBusy = useIsBusy();
   const shown = review ?? offer;
   return (
     <li aria-label={offer.title} data-reviewing={review ? '' : undefined} className={styles.card}>

@@ -7,7 +7,7 @@ import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount, formatNumber } from '../../text/format.ts';
 import styles from './fix.module.css';
-import { useFixes } from './store.ts';
+import { useOffers } from './store.ts';
 
 const REPLACED = 'var(--accent)';
 const REMOVED: OverlayMark = { color: 'var(--unchecked)', badge: 'removed' };
@@ -70,7 +70,7 @@ export function Changes({ model, preview }: { readonly model: ModelView; readonl
 }
 
 export function PreviewSection({ node }: { readonly node: NodeId }) {
-  const preview = useFixes(({ review }) => review?.preview);
+  const preview = useOffers(({ review }) => review?.preview);
   const ops = preview?.removed.includes(node)
     ? []
     : preview?.becomes.find((change) => change.node === node)?.ops;

@@ -1,51 +1,51 @@
-import { create } from 'zustand';
 import type { FixHistory, FixStep, InputFiles, Offer, Offers } from '../../../app/tasks/fix/contract.ts';
 import { call, on } from '../../host/client.ts';
 import { onCheck } from '../../stores/check.ts';
-import { onModel, useDocument } from '../../stores/document.ts';
+import { documentPart, revisionPart, useDocument } from '../../stores/document.ts';
+import { getJob, isRunning, useJobs } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 
-export interface Running {
-  readonly title: string;
-  readonly text: string;
-  cancel(): void;
-}
+export const useFixes = documentPart<{ history: FixHistory | null; inputs: InputFiles }>({
+  history: null,
+  inputs: [],
+});
 
-interface FixStore {
+interface OfferStore {
   /** For the check on screen. Null while it runs, and while the fixes are being tried on its blockers. */
   readonly offers: Offers | null;
   /** The offer that the graph is showing. It may cover fewer blockers than its entry in `offers`. */
   readonly review: Offer | null;
-  readonly running: Running | null;
-  readonly history: FixHistory | null;
   /** What the last action tried and did not keep. */
   readonly rejected: readonly FixStep[];
   /** The weights files that cannot be read, as the model names them. */
   readonly lostWeights: readonly string[];
-  readonly inputs: InputFiles;
 }
 
-const NO_OFFERS: Offers = { offers: [], obstructions: [] };
-const PER_FILE = { history: null, rejected: [], inputs: [] };
-
-export const useFixes = create<FixStore>(() => ({
+export const useOffers = revisionPart<OfferStore>({
   offers: null,
   review: null,
-  running: null,
+  rejected: [],
   lostWeights: [],
-  ...PER_FILE,
-}));
+});
+
+const NO_OFFERS: Offers = { offers: [], obstructions: [] };
+
+/** The jobs that change the working copy. */
+export const CHANGES = [
+  'fix.apply',
+  'fix.all',
+  'fix.convertToFp16',
+  'fix.pinShapes',
+  'fix.relinkWeights',
+] as const;
+
+/** The panel runs one job at a time. */
+export const panelJob = () => getJob(...CHANGES, 'fix.save');
+
+export const useIsBusy = () => useJobs(() => isRunning(panelJob()));
 
 export function followFixes(): void {
   on('fix.historyChanged', (history) => useFixes.setState({ history }));
-  on('fix.progress', ({ text }) =>
-    useFixes.setState(({ running }) => ({ running: running && { ...running, text } })),
-  );
-  onModel((model) => {
-    // Its node ids are those of the model before.
-    useFixes.setState({ review: null });
-    if (model?.document.cause !== 'edit') useFixes.setState(PER_FILE);
-  });
 
   let asking = new AbortController();
   onCheck((result) => {
@@ -53,7 +53,7 @@ export function followFixes(): void {
     asking = new AbortController();
     const revision = useDocument.getState().model?.revision;
     const isOver = result?.progress === null;
-    useFixes.setState({
+    useOffers.setState({
       offers: isOver && !result.blockers.length ? NO_OFFERS : null,
       review: null,
       lostWeights: [],
@@ -64,9 +64,9 @@ export function followFixes(): void {
       call('fix.offers', { revision }, signal),
       call('fix.lostWeights', { revision }, signal),
     ]).then(
-      ([offers, lostWeights]) => useFixes.setState({ offers, lostWeights }),
+      ([offers, lostWeights]) => useOffers.setState({ offers, lostWeights }),
       (error: unknown) => {
-        if (!signal.aborted) useFixes.setState({ offers: NO_OFFERS });
+        if (!signal.aborted) useOffers.setState({ offers: NO_OFFERS });
         showError(error);
       },
     );

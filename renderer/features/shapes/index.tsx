@@ -1,9 +1,8 @@
 import { Ruler, X } from 'lucide-react';
 import { IconButton, LinkButton } from '../../components/button.tsx';
 import { Row } from '../../components/layout.tsx';
-import { onModel } from '../../stores/document.ts';
 import { showPanel } from '../../stores/panels.ts';
-import { useShapes } from '../../stores/shapes.ts';
+import { usePinned } from '../../stores/shapes.ts';
 import type { Feature } from '../feature.ts';
 import { NodeSizes, TensorSize } from './inspector-sections.tsx';
 import styles from './shapes.module.css';
@@ -12,7 +11,7 @@ import { clearSizes } from './typed-sizes.ts';
 
 /** With the panel closed, nothing else would say why the shapes are all numbers. */
 function PinnedSizes() {
-  const pinned = useShapes((state) => state.pinned);
+  const pinned = usePinned((state) => state.pinned);
   if (pinned.length === 0) return null;
   return (
     <Row gap={2}>
@@ -25,11 +24,6 @@ function PinnedSizes() {
 }
 
 export const shapesFeature: Feature = {
-  start() {
-    onModel((model) => {
-      if (!model || model.document.cause === 'open') clearSizes();
-    });
-  },
   panels: [{ id: 'sizes', place: 'side', title: 'Sizes', icon: Ruler, component: SizesPanel }],
   statusItems: [PinnedSizes],
   nodeSections: [NodeSizes],

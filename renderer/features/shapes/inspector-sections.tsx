@@ -5,7 +5,7 @@ import { Properties, Section } from '../../components/layout.tsx';
 import { useCall } from '../../host/use-call.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showPanel } from '../../stores/panels.ts';
-import { inferredType, useShapes } from '../../stores/shapes.ts';
+import { inferredType, usePinned, useShapes } from '../../stores/shapes.ts';
 import { byteText } from './byte-text.ts';
 import { ConflictList } from './conflict-list.tsx';
 import { sizesWithin } from './shape.tsx';
@@ -25,7 +25,7 @@ const mono = (text: string | null) => text && <span className="mono">{text}</spa
 
 export function TensorSize({ model, tensor }: { readonly model: ModelView; readonly tensor: TensorId }) {
   const type = useShapes(({ table }) => inferredType(table, tensor));
-  const isPinned = useShapes(({ pinned }) => pinned.length > 0);
+  const isPinned = usePinned(({ pinned }) => pinned.length > 0);
   const formula = useCall('shapes.formula', isPinned ? { revision: model.revision, tensor } : null).value;
   if (!type?.shape || model.graph.tensors[tensor]!.constant) return null;
   const sizes = sizesIn([type]);

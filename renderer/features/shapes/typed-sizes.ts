@@ -1,7 +1,7 @@
 /** What the user has typed for each open dimension. The values that can be read are pinned. */
-import { create } from 'zustand';
 import type { OpenDimension } from '../../../app/model/shapes/types/contract.ts';
-import { pinDimensions, useShapes } from '../../stores/shapes.ts';
+import { documentPart } from '../../stores/document.ts';
+import { pinDimensions, usePinned } from '../../stores/shapes.ts';
 
 /** TensorRT's limit on one dimension. */
 const LARGEST = 2 ** 31 - 1;
@@ -10,7 +10,7 @@ const TYPING_PAUSE_MS = 150;
 
 type Typed = ReadonlyMap<string, { readonly text: string; readonly kind: OpenDimension['kind'] }>;
 
-export const useTypedSizes = create<{ typed: Typed }>(() => ({ typed: new Map() }));
+export const useTypedSizes = documentPart<{ typed: Typed }>({ typed: new Map() });
 
 export function readSize(text: string, kind: OpenDimension['kind']): { value?: number; error?: string } {
   const digits = text.trim();
@@ -22,8 +22,6 @@ export function readSize(text: string, kind: OpenDimension['kind']): { value?: n
   return Math.abs(value) > LARGEST ? { error: `At most ${LARGEST}.` } : { value };
 }
 
-let pause: ReturnType<typeof setTimeout> | undefined;
-
 export function typeSize({ name, kind }: OpenDimension, text: string): void {
   const typed = new Map(useTypedSizes.getState().typed).set(name, { text, kind });
   useTypedSizes.setState({ typed });
@@ -31,12 +29,10 @@ export function typeSize({ name, kind }: OpenDimension, text: string): void {
     const { value } = readSize(entry.text, entry.kind);
     return value === undefined ? [] : [[symbol, value] as const];
   });
-  clearTimeout(pause);
-  pause = setTimeout(() => pinDimensions(values), TYPING_PAUSE_MS);
+  setTimeout(() => useTypedSizes.getState().typed === typed && pinDimensions(values), TYPING_PAUSE_MS);
 }
 
 export function clearSizes(): void {
-  clearTimeout(pause);
   useTypedSizes.setState({ typed: new Map() });
-  if (useShapes.getState().pinned.length > 0) pinDimensions([]);
+  if (usePinned.getState().pinned.length > 0) pinDimensions([]);
 }

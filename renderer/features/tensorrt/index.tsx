@@ -7,7 +7,7 @@ import { ComparePanel } from './compare/compare-panel.tsx';
 import { NodeAnswers } from './compare/node-answers.tsx';
 import { followCompare } from './compare/store.ts';
 import { DoctorDialog, type DoctorTab } from './doctor/doctor-dialog.tsx';
-import { InstallDialog } from './install-dialog.tsx';
+import { announceInstallations, InstallDialog } from './install-dialog.tsx';
 import { MissingBanner } from './missing-banner.tsx';
 import { InstallationPicker } from './picker.tsx';
 import { SettingsDialog } from './settings-dialog.tsx';
@@ -29,6 +29,7 @@ export const tensorrtFeature: Feature = {
   start() {
     followTensorRT();
     followCompare();
+    announceInstallations();
   },
   headerStart: [InstallationPicker],
   banners: [MissingBanner],

@@ -1,5 +1,4 @@
-import { useEffect, useRef, useState } from 'react';
-import { toFailure } from '../../../app/base/errors.ts';
+import { useState } from 'react';
 import { isRelease, releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import {
   DEFAULT_RTX_VERSION,
@@ -7,26 +6,29 @@ import {
   RTX_LICENCE_URL,
 } from '../../../app/runtime/tensorrt/installations/rtx-package.ts';
 import { Button } from '../../components/button.tsx';
-import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Field, Select } from '../../components/fields.tsx';
+import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Stack } from '../../components/layout.tsx';
-import { ProgressBar } from '../../components/progress.tsx';
-import { call, isSuperseded, on } from '../../host/client.ts';
 import { useCall } from '../../host/use-call.ts';
+import { isRunning, onJobEnd, startJob } from '../../stores/jobs.ts';
 import { toast } from '../../stores/toasts.ts';
 import styles from './tensorrt.module.css';
+
+export function announceInstallations(): void {
+  onJobEnd(
+    'tensorrt.install',
+    ({ result }) => result && toast('success', `${releaseName(result)} is now in use.`),
+  );
+}
 
 /** Closing it cancels a download. */
 export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
   const offered = useCall('tensorrt.releases', {}).value;
   const present = useCall('tensorrt.list', {}).value?.filter(({ source }) => source === 'managed');
   const [picked, setPicked] = useState<string | null>(null);
-  const [progress, setProgress] = useState<string | null>(null);
-  const [failure, setFailure] = useState<string | null>(null);
-  const download = useRef<AbortController>(null);
-  useEffect(() => on('tensorrt.installProgress', ({ text }) => setProgress(text)), []);
-  useEffect(() => () => download.current?.abort(), []);
+  const { job, close } = useDialogJob('tensorrt.install', onClose);
+  const isBusy = isRunning(job);
 
   const releases = offered?.length ? offered : [DEFAULT_RTX_VERSION];
   const isPresent = (release: string) => present?.some((each) => isRelease(each, release)) ?? false;
@@ -40,24 +42,10 @@ export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
     label: isPresent(value) ? `${value} (installed)` : value,
   }));
 
-  async function install() {
-    download.current = new AbortController();
-    setFailure(null);
-    setProgress('Starting');
-    try {
-      const installation = await call('tensorrt.install', { version }, download.current.signal);
-      toast('success', `${releaseName(installation)} is now in use.`);
-      onClose();
-    } catch (error) {
-      if (!isSuperseded(error)) setFailure(toFailure(error).message);
-      setProgress(null);
-    }
-  }
-
   const footer = (
     <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button variant="primary" type="submit" busy={progress !== null}>
+      <Button onClick={close}>Cancel</Button>
+      <Button variant="primary" type="submit" busy={isBusy}>
         {isPresent(version) ? 'Use' : 'Install'}
       </Button>
     </>
@@ -68,15 +56,15 @@ export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
       description="It parses models and builds engines with no GPU and no CUDA."
       width={480}
       footer={footer}
-      onSubmit={() => progress === null && void install()}
-      onClose={onClose}
+      onSubmit={() => isBusy || void startJob('tensorrt.install', { version }, 'Installing')}
+      onClose={close}
     >
       <Stack gap={12}>
         <Field
           label="Release"
           hint="About 100 MB, fetched with pip into trtscope’s cache folder. No Python environment is changed."
         >
-          <Select value={version} options={options} disabled={progress !== null} onChange={setPicked} />
+          <Select value={version} options={options} disabled={isBusy} onChange={setPicked} />
         </Field>
         <p className="muted">
           {RTX_LICENCE_NOTICE}.{' '}
@@ -84,17 +72,7 @@ export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
             Read the licence
           </a>
         </p>
-        {progress !== null && (
-          <Stack gap={4} role="status">
-            <ProgressBar label="Installing" value={null} />
-            <span className="muted">{progress}…</span>
-          </Stack>
-        )}
-        {failure && (
-          <div role="alert">
-            <Callout tone="error">{failure}</Callout>
-          </div>
-        )}
+        <JobView job={job} hasCancel={false} />
       </Stack>
     </Dialog>
   );

@@ -7,12 +7,11 @@ import { scopeKey } from '../../stores/carry-selection.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { usePreferences } from '../../stores/preferences.ts';
-import { useGraphMarks } from '../graph-api.ts';
 import type { SceneOptions } from '../scene/boxes.ts';
 import { buildScene, layoutInputOf, type Drawing } from '../scene/scene.ts';
 import { camera, type Viewport } from './camera.ts';
 import { samePlace, startOf } from './keep-place.ts';
-import { EMPTY_STAGE, isSameOptions, useStage, wantedOptions } from './stage.ts';
+import { isSameOptions, useStage, wantedOptions } from './stage.ts';
 
 interface Job {
   readonly graph: ModelGraph;
@@ -49,10 +48,7 @@ export function followModel(): void {
 function adopt(model: ModelView | null, previous: ModelView | null): void {
   job = null;
   visited.clear();
-  useGraphMarks.setState({ highlight: null, overlay: null, request: null });
-  if (!model || !previous || model.document.cause === 'open') {
-    return useStage.setState(EMPTY_STAGE);
-  }
+  if (!model || model.document.id !== previous?.document.id) return;
   const key = scopeKey(previous.graph, useStage.getState().scope);
   const scope = Math.max(
     MAIN_SCOPE,

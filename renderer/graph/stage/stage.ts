@@ -1,7 +1,6 @@
 /** What the graph shows, and what it has been asked to show. */
-import { create } from 'zustand';
 import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/model/onnx/model-index.ts';
-import { useDocument } from '../../stores/document.ts';
+import { documentPart, useDocument } from '../../stores/document.ts';
 import { getPreference } from '../../stores/preferences.ts';
 import type { Picture } from '../paint/picture.ts';
 import type { SceneOptions } from '../scene/boxes.ts';
@@ -23,7 +22,7 @@ interface Stage {
   readonly failure: string | null;
 }
 
-export const EMPTY_STAGE: Stage = {
+export const useStage = documentPart<Stage>({
   scope: MAIN_SCOPE,
   folded: new Set(),
   callers: new Map(),
@@ -32,9 +31,7 @@ export const EMPTY_STAGE: Stage = {
   picture: null,
   isBusy: false,
   failure: null,
-};
-
-export const useStage = create<Stage>(() => EMPTY_STAGE);
+});
 
 export function wantedOptions(): SceneOptions {
   const { scope, folded } = useStage.getState();

@@ -1,8 +1,6 @@
 /** The canvas, and over it React Flow with the cards that are near. React Flow also reads the gestures. */
 import { ReactFlow, type ReactFlowInstance } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
-import { call } from '../../host/client.ts';
-import { showError } from '../../stores/toasts.ts';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
 import { useStage } from '../stage/stage.ts';
@@ -95,7 +93,7 @@ export function Layers() {
     };
   }, [flow]);
 
-  useDrawnNotice(flow ? page.picture : null);
+  useDrawnMark(flow ? page.picture : null);
   const selected = page.picture?.selected?.boxes;
   const active = selected?.length === 1 && page.nodes.some(({ id }) => Number(id) === selected[0]);
   return (
@@ -132,17 +130,12 @@ export function Layers() {
   );
 }
 
-/** Tells the host that a revision is on screen, which starts its check. */
-function useDrawnNotice(picture: Picture | null): void {
+/** Marks in the browser's timeline when a revision is on screen. */
+function useDrawnMark(picture: Picture | null): void {
   const graph = picture?.scene.graph;
   useLayoutEffect(() => {
     if (!graph) return;
     // A task queued from a frame runs after its paint.
-    new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)))
-      .then(() => {
-        performance.mark('graph-drawn');
-        return call('view.drawn', { revision: graph.revision });
-      })
-      .catch(showError);
+    requestAnimationFrame(() => setTimeout(() => performance.mark('graph-drawn')));
   }, [graph]);
 }

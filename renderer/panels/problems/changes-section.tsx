@@ -1,11 +1,10 @@
 import { X } from 'lucide-react';
-import { create } from 'zustand';
 import { groupBy } from '../../../app/base/group-by.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Section, Stack } from '../../components/layout.tsx';
 import { ToneIcon, type Tone } from '../../components/status.tsx';
 import { onCheck } from '../../stores/check.ts';
-import { useDocument } from '../../stores/document.ts';
+import { documentPart, revisionPart, useDocument } from '../../stores/document.ts';
 import { usePanels, showPanel } from '../../stores/panels.ts';
 import { select } from '../../stores/selection.ts';
 import { toast } from '../../stores/toasts.ts';
@@ -20,26 +19,23 @@ import {
 
 const MOST_LISTED = 100;
 
-const useChanges = create<{ changes: BlockerChanges | null }>(() => ({ changes: null }));
+const useChanges = revisionPart<{ changes: BlockerChanges | null }>({ changes: null });
+const useAnswers = documentPart<Record<'previous' | 'latest', Checked | null>>({
+  previous: null,
+  latest: null,
+});
 
 /** Compares each full answer with the last one for the previous revision of the same file. */
 export function followBlockerChanges(): void {
-  let previous: Checked | null = null;
-  let latest: Checked | null = null;
-  useDocument.subscribe(({ model }, before) => {
-    // A verdict that came before its graph is published first, and has then been compared already.
-    if (model === before.model || (model && model.graph === latest?.graph)) return;
-    if (!model || model.document.cause === 'open') previous = latest = null;
-    useChanges.setState({ changes: null });
-  });
   onCheck((result) => {
     const { model } = useDocument.getState();
     if (!model || !result?.tensorrt || result.progress) return;
     if (result.uncheckedReasons.some(({ kind }) => kind === 'cancelled')) return;
     const { graph, document } = model;
-    const isNewRevision = latest?.graph !== graph;
-    if (isNewRevision) previous = document.cause === 'open' ? null : latest;
-    latest = { graph, result };
+    const answers = useAnswers.getState();
+    const isNewRevision = answers.latest?.graph !== graph;
+    const [previous, latest] = [isNewRevision ? answers.latest : answers.previous, { graph, result }];
+    useAnswers.setState({ previous, latest });
     const changes = previous && compareBlockers(previous, latest);
     useChanges.setState({ changes });
     if (changes && isNewRevision && document.cause === 'reload' && usePanels.getState().side !== 'problems') {

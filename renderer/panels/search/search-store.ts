@@ -1,8 +1,8 @@
-import { create } from 'zustand';
 import { focusPanel } from '../../shell/focus.ts';
+import { documentPart } from '../../stores/document.ts';
 import type { Query } from './query.ts';
 
-export const useSearch = create<Query>(() => ({ text: '', isRegex: false }));
+export const useSearch = documentPart<Query>({ text: '', isRegex: false });
 
 export function searchFor(text: string): void {
   useSearch.setState({ text, isRegex: false });

@@ -1,7 +1,6 @@
-import { create } from 'zustand';
 import { saveFile } from '../../files/choose-file.tsx';
 import { useCheck } from '../../stores/check.ts';
-import { useDocument } from '../../stores/document.ts';
+import { documentPart, useDocument } from '../../stores/document.ts';
 import { useShapes } from '../../stores/shapes.ts';
 import { replaceExtension } from '../../text/paths.ts';
 import {
@@ -15,11 +14,11 @@ import {
   type Sort,
 } from './tensor-rows.ts';
 
-export const useTableView = create<{ set: RowSet; filter: string; sort: Sort | null }>(() => ({
+export const useTableView = documentPart<{ set: RowSet; filter: string; sort: Sort | null }>({
   set: 'layers',
   filter: '',
   sort: null,
-}));
+});
 
 /** Saves the rows as the table has them: filtered and sorted. */
 export async function exportTensors(format: 'csv' | 'json'): Promise<void> {

@@ -4,8 +4,9 @@ import { sideName } from '../../../../app/tasks/compare/changes.ts';
 import { Button, IconButton } from '../../../components/button.tsx';
 import { Checkbox, Select } from '../../../components/fields.tsx';
 import { Row, Spacer, Stack } from '../../../components/layout.tsx';
+import { isRunning, useJob } from '../../../stores/jobs.ts';
 import styles from '../tensorrt.module.css';
-import { clearComparison, compare, useCompare } from './store.ts';
+import { compare, useCompare } from './store.ts';
 
 interface ChooseSidesProps {
   readonly revision: number;
@@ -20,7 +21,8 @@ function suggestion(ids: readonly string[], currentId: string | undefined): read
 }
 
 export function ChooseSides({ revision, installations, currentId }: ChooseSidesProps) {
-  const { chosen, build, progress } = useCompare();
+  const { chosen, build } = useCompare();
+  const isBusy = isRunning(useJob('compare.run'));
   const all = installations.map(({ id }) => id);
   const ids = chosen?.every((id) => all.includes(id)) ? chosen : suggestion(all, currentId);
   const unused = all.find((id) => !ids.includes(id));
@@ -65,11 +67,9 @@ export function ChooseSides({ revision, installations, currentId }: ChooseSidesP
         {unused && (
           <IconButton icon={Plus} label="Add an installation" onClick={() => choose([...ids, unused])} />
         )}
-        {progress ? (
-          <Button onClick={clearComparison}>Cancel</Button>
-        ) : (
-          <Button onClick={() => compare(revision, ids)}>Compare</Button>
-        )}
+        <Button disabled={isBusy} onClick={() => compare(revision, ids)}>
+          Compare
+        </Button>
       </Row>
     </Stack>
   );

@@ -7,19 +7,21 @@ import { runCommand } from '../../../commands/registry.ts';
 import { Button, LinkButton } from '../../../components/button.tsx';
 import { Callout } from '../../../components/callout.tsx';
 import { EmptyState } from '../../../components/empty-state.tsx';
+import { JobView } from '../../../components/job-view.tsx';
 import { Row, Spacer, Stack } from '../../../components/layout.tsx';
 import { StatusIcon } from '../../../components/status.tsx';
 import { VirtualList } from '../../../components/virtual-list.tsx';
 import { setOverlay, useGraphMarks } from '../../../graph/graph-api.ts';
 import { Name, NODE_ROW_HEIGHT } from '../../../panels/node-list.tsx';
 import panels from '../../../panels/panels.module.css';
+import { isRunning, useJob } from '../../../stores/jobs.ts';
 import { nodeName, type ModelView } from '../../../stores/model-view.ts';
 import { selectNode, useSelection } from '../../../stores/selection.ts';
 import { formatNumber } from '../../../text/format.ts';
 import { refreshList, useTensorRT } from '../store.ts';
 import styles from '../tensorrt.module.css';
 import { ChooseSides } from './choose-sides.tsx';
-import { CHANGE_COLOURS, useCompare } from './store.ts';
+import { CHANGE_COLOURS, overlayOf } from './store.ts';
 
 const VERDICTS = {
   parses: ['supported', 'Parses'],
@@ -51,14 +53,9 @@ function SideVerdict({ side, name }: { readonly side: Side; readonly name: strin
   );
 }
 
-function Results({
-  model,
-  comparison: { sides, differences },
-}: {
-  readonly model: ModelView;
-  readonly comparison: Comparison;
-}) {
-  const overlay = useCompare((store) => store.overlay);
+function Results({ model, comparison }: { readonly model: ModelView; readonly comparison: Comparison }) {
+  const { sides, differences } = comparison;
+  const overlay = overlayOf(comparison);
   const isOnGraph = useGraphMarks((marks) => marks.overlay === overlay);
   const selected = useSelection(({ selection }) => (selection?.kind === 'node' ? selection.id : -1));
   const nodes = differences.filter(({ node }) => node !== null);
@@ -113,7 +110,7 @@ function Results({
 
 export function ComparePanel({ model }: { readonly model: ModelView }) {
   const { list, toolchain } = useTensorRT();
-  const { progress, comparison, failure } = useCompare();
+  const job = useJob('compare.run');
   useEffect(() => void refreshList(), []);
   if (!list) return <EmptyState title="Looking for installations…" />;
   const installations = list.filter((each) => !whyUnusable(each)).sort(inReleaseOrder);
@@ -137,11 +134,10 @@ export function ComparePanel({ model }: { readonly model: ModelView }) {
           installations={installations}
           currentId={toolchain?.installation?.id}
         />
-        {failure && <Callout tone="error">{failure}</Callout>}
+        <JobView job={job} />
       </Stack>
-      {comparison && <Results model={model} comparison={comparison} />}
-      {progress && <EmptyState title="Comparing…">{progress}</EmptyState>}
-      {!comparison && !progress && (
+      {job?.result && <Results model={model} comparison={job.result} />}
+      {!job?.result && !isRunning(job) && (
         <EmptyState icon={GitCompareArrows} title="What would an upgrade change?">
           Each installation checks this model, and the nodes on which they differ are listed and marked on the
           graph.

@@ -3,11 +3,11 @@ import { CHANGE_LABELS, sideName } from '../../../../app/tasks/compare/changes.t
 import { CodeBlock } from '../../../components/code.tsx';
 import { Row, Section, Spacer, Stack } from '../../../components/layout.tsx';
 import { StatusBadge } from '../../../components/status.tsx';
-import { useCompare } from './store.ts';
+import { useJob } from '../../../stores/jobs.ts';
 
 /** In the inspector: what each installation said of a node on which the comparison has something to tell. */
 export function NodeAnswers({ node }: { readonly node: NodeId }) {
-  const comparison = useCompare((store) => store.comparison);
+  const comparison = useJob('compare.run')?.result;
   const difference = comparison?.differences.find((each) => each.node === node);
   if (!comparison || !difference) return null;
   const { sides } = comparison;

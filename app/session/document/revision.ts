@@ -1,0 +1,52 @@
+import { AppError } from '../../base/errors.ts';
+import type { ModelFile } from '../../model/onnx/model-file.ts';
+import { indexModel, type ModelIndex } from '../../model/onnx/model-index.ts';
+import type { Model } from '../../model/onnx/model.ts';
+import type { LogLine } from '../../runtime/tensorrt/library/log.ts';
+import type { Attempt } from '../../tasks/fix/try-change.ts';
+import type { Document } from './document.ts';
+import { Owner } from './owner.ts';
+
+const LOG_BATCH_MS = 100;
+
+/** The document at one point of its history. Node ids, shapes, the verdict and the log hold for one revision. */
+export class Revision extends Owner {
+  /** The working copy: `file.model` until something is edited. */
+  readonly model: Model;
+  readonly index: ModelIndex;
+  private readonly unsentLog: LogLine[] = [];
+
+  constructor(
+    readonly document: Document,
+    readonly revision: number,
+    /** As read from disk. */
+    readonly file: ModelFile,
+    /** From the file to the working copy. Models share what a step leaves alone, so all are kept. */
+    readonly steps: readonly Attempt[],
+  ) {
+    super(document.send);
+    this.model = steps.at(-1)?.model ?? file.model;
+    this.index = indexModel(this.model);
+  }
+
+  /** Makes the last of those that were kept the working copy. Returns the revision that is then on screen. */
+  append(attempts: readonly Attempt[]): Revision {
+    const kept = attempts.filter(({ step }) => step.kept);
+    return kept.length ? this.moveTo([...this.steps, ...kept]) : this;
+  }
+
+  undo(keep: number): void {
+    if (!this.steps[keep]) throw new AppError('nothing-to-undo', 'There is no such step to undo.');
+    this.moveTo(this.steps.slice(0, keep));
+  }
+
+  log(line: LogLine): void {
+    if (this.unsentLog.push(line) > 1) return;
+    setTimeout(() => this.send('tensorrt.log', { lines: this.unsentLog.splice(0) }), LOG_BATCH_MS).unref();
+  }
+
+  private moveTo(steps: readonly Attempt[]): Revision {
+    this.signal.throwIfAborted();
+    return this.document.show(this.file, steps, 'edit');
+  }
+}
