@@ -11,6 +11,8 @@ export interface BenchOptions {
   /** The folder that holds the models. */
   readonly models: string;
   readonly netron: string;
+  /** A built checkout of release 0.1.0. */
+  readonly release?: string;
   readonly python: string;
   readonly runs: number;
 }

@@ -31,6 +31,7 @@ const command = new Command('npm run bench --')
   .addArgument(new Argument('[rows...]', 'the rows to measure; all by default').choices(Object.keys(PARTS)))
   .requiredOption('--models <folder>', 'the folder that holds the models', (folder) => resolve(folder))
   .option('--netron <program>', 'from "pip install netron"', 'netron')
+  .option('--release <folder>', 'a built checkout of release 0.1.0', (folder) => resolve(folder))
   .option('--python <program>', 'a Python that has tensorrt_rtx', 'python3')
   .option('--runs <count>', 'the median of this many runs is reported', parseRuns, 3)
   .parse();

@@ -5,8 +5,6 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { findChromium } from '../../e2e/support/chromium.js';
 
 export const LOOPBACK = '127.0.0.1';
-const DRAWN = 'bench: drawn';
-const LONGEST_OPEN_MS = 240_000;
 const IDLE = { sampleMs: 500, cpuSeconds: 0.02, mostSamples: 40 };
 const MEMORY_SAMPLE_MS = 400;
 
@@ -39,25 +37,6 @@ export async function withPage<Result>(
   } finally {
     await browser.close();
   }
-}
-
-/**
- * Milliseconds from starting a viewer's process until `watch`, which runs in the page, logs its argument.
- * The console carries the news because Netron's page allows no evaluation.
- */
-export async function timeUntilDrawn(
-  page: Page,
-  watch: (message: string) => void,
-  startViewer: () => Promise<string>,
-): Promise<number> {
-  await page.addInitScript(watch, DRAWN);
-  const start = performance.now();
-  const drawn = page.waitForEvent('console', {
-    predicate: (line) => line.text() === DRAWN,
-    timeout: LONGEST_OPEN_MS,
-  });
-  await Promise.all([drawn, startViewer().then((url) => page.goto(url, { waitUntil: 'commit' }))]);
-  return performance.now() - start;
 }
 
 function proportionalMegabytes(pid: number): number {

@@ -2,7 +2,11 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { createServer, type AddressInfo } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { LOOPBACK, timeUntilDrawn, withPage } from './browser.ts';
+import { LOOPBACK, withPage } from './browser.ts';
+import { timeUntilClickAnswered } from './first-click.ts';
+
+/** Netron's body has the class `default` once it shows a graph. */
+const NETRON = { titles: 'body.default .graph-node .node-item-type > text', details: '#sidebar-content' };
 
 async function unusedPort(): Promise<number> {
   const holder = createServer();
@@ -12,16 +16,6 @@ async function unusedPort(): Promise<number> {
   return port;
 }
 
-/** Netron's body has the class `default` once it shows a graph, and a node has a transform once it is placed. */
-function watchNetron(message: string): void {
-  const look = () => {
-    const isShown = document.querySelector('body.default .graph-node[transform]') !== null;
-    requestAnimationFrame(isShown ? () => setTimeout(() => console.log(message)) : look);
-  };
-  look();
-}
-
-/** Milliseconds from starting Netron until it shows the model. */
 export function openInNetron(program: string, model: string): Promise<number> {
   return withPage(async (page) => {
     const port = await unusedPort();
@@ -30,7 +24,7 @@ export function openInNetron(program: string, model: string): Promise<number> {
     await page.context().addCookies([{ name: 'consent', value: '1', url }]);
     const running = new AbortController();
     try {
-      return await timeUntilDrawn(page, watchNetron, async () => {
+      return await timeUntilClickAnswered(page, NETRON, async () => {
         const options = { stdio: 'ignore', signal: running.signal } as const;
         const server = spawn(program, [model, '--host', LOOPBACK, '--port', String(port)], options);
         let failure: Error | null = null;

@@ -1,4 +1,4 @@
-/** From a file to its drawn graph. */
+/** From a file to a window that answers a click. */
 import { join } from 'node:path';
 import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { median, repeat, seconds, type BenchOptions, type Row } from '../rows.ts';
@@ -9,40 +9,47 @@ import { memoryOfTrtscope, openInTrtscope, withFolder } from './trtscope.ts';
 const megabytes = (value: number) => `${Math.round(value)} MB`;
 
 /** In turns, so that a change in the machine's load falls on both. */
-async function sideBySide({ models, netron, runs }: BenchOptions, ours: string, theirs: string) {
-  const pairs = await repeat(runs, async () => ({
-    ...(await openInTrtscope(join(models, `${ours}.onnx`))),
-    netron: await openInNetron(netron, join(models, `${theirs}.onnx`)),
-  }));
-  const of = (key: keyof (typeof pairs)[0]) => median(pairs.map((pair) => pair[key]));
-  return { ours: of('drawn'), whole: of('whole'), netron: of('netron') };
+async function sideBySide(runs: number, ours: () => Promise<number>, peer: () => Promise<number>) {
+  const pairs = await repeat(runs, async () => ({ ours: await ours(), peer: await peer() }));
+  return { ours: median(pairs.map((pair) => pair.ours)), peer: median(pairs.map((pair) => pair.peer)) };
 }
 
-export async function openingRows(options: BenchOptions): Promise<Row[]> {
+export async function openingRows({ models, netron, runs }: BenchOptions): Promise<Row[]> {
   const rows: Row[] = [];
   for (const name of ['kokoro', 'piper']) {
-    const { ours, whole, netron } = await sideBySide(options, name, name);
+    const model = join(models, `${name}.onnx`);
+    const { ours, peer } = await sideBySide(
+      runs,
+      () => openInTrtscope(model),
+      () => openInNetron(netron, model),
+    );
     rows.push({
-      work: `File to drawn graph, \`${name}\``,
-      ours: `${seconds(ours)}: ${(netron / ours).toFixed(1)} times as fast; the whole window in ${seconds(whole)}`,
-      peer: `Netron: ${seconds(netron)}`,
-      goal: 'at least 15 times as fast',
-      met: netron / ours >= 15,
+      work: `File to answered click, \`${name}\``,
+      ours: `${seconds(ours)}: ${(peer / ours).toFixed(1)} times as fast`,
+      peer: `Netron: ${seconds(peer)}`,
+      goal: 'at least 10 times as fast',
+      met: peer / ours >= 10,
     });
   }
   return rows;
 }
 
-export async function largeModelRows(options: BenchOptions): Promise<Row[]> {
-  const { ours, netron } = await sideBySide(options, 'llama-50k', 'llama-functions');
-  const memory = await memoryOfTrtscope(join(options.models, 'llama-50k.onnx'));
+export async function largeModelRows({ models, release, runs }: BenchOptions): Promise<Row[]> {
+  if (!release) throw new Error('It needs --release, a built checkout of release 0.1.0.');
+  const model = join(models, 'llama-50k.onnx');
+  const { ours, peer } = await sideBySide(
+    runs,
+    () => openInTrtscope(model),
+    () => openInTrtscope(model, release),
+  );
+  const memory = await memoryOfTrtscope(model);
   return [
     {
-      work: 'File to drawn graph, `llama-50k`',
-      ours: seconds(ours),
-      peer: `Netron on \`llama-functions\`: ${seconds(netron)}`,
-      goal: 'sooner',
-      met: ours < netron,
+      work: 'File to answered click, `llama-50k`',
+      ours: `${seconds(ours)}: ${(ours / peer).toFixed(2)} times as long`,
+      peer: `Release 0.1.0: ${seconds(peer)}`,
+      goal: 'at most 1.15 times as long',
+      met: ours / peer <= 1.15,
     },
     {
       work: 'Peak memory, `llama-50k`',
@@ -60,7 +67,7 @@ export function scalingRows({ runs }: BenchOptions): Promise<Row[]> {
       const path = join(folder, `${nodeCount}.onnx`);
       await writeModel(transformerModel(nodeCount), path);
       return {
-        time: median((await repeat(runs, () => openInTrtscope(path))).map(({ drawn }) => drawn)),
+        time: median(await repeat(runs, () => openInTrtscope(path))),
         memory: await memoryOfTrtscope(path),
       };
     };

@@ -3,9 +3,14 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startServer, type Server } from '../../e2e/support/server.ts';
-import { peakMemory, timeUntilDrawn, withPage } from './browser.ts';
+import { peakMemory, withPage } from './browser.ts';
+import { timeUntilClickAnswered } from './first-click.ts';
 
 const LONGEST_CHECK_MS = 300_000;
+const TRTSCOPE = {
+  titles: '.react-flow__node[aria-current=false]:not([aria-label^=Input]) > div > div:first-child',
+  details: '[aria-label=Inspector]',
+};
 
 export async function withFolder<Result>(work: (folder: string) => Promise<Result>): Promise<Result> {
   const folder = mkdtempSync(join(tmpdir(), 'trtscope-bench-'));
@@ -16,15 +21,9 @@ export async function withFolder<Result>(work: (folder: string) => Promise<Resul
   }
 }
 
-function watchMark(message: string): void {
-  new PerformanceObserver((marks) => {
-    if (marks.getEntriesByName('graph-drawn').length > 0) console.log(message);
-  }).observe({ type: 'mark' });
-}
-
 interface Session {
   readonly page: Page;
-  /** Starts `trtscope serve`, and returns the milliseconds until the graph is drawn. */
+  /** Starts `trtscope serve`, and returns the milliseconds until it answers a click. */
   open(): Promise<number>;
   /** Waits for TensorRT's verdict. */
   checked(): Promise<void>;
@@ -35,13 +34,14 @@ interface Session {
 export function withTrtscope<Result>(
   model: string,
   work: (session: Session) => Promise<Result>,
+  checkout?: string,
 ): Promise<Result> {
   return withFolder((folder) =>
     withPage(async (page, browser) => {
       const servers: Server[] = [];
       const pids: number[] = [];
       const start = async () => {
-        const server = await startServer({ cwd: folder, configDir: folder, args: [model] });
+        const server = await startServer({ cwd: folder, configDir: folder, args: [model], checkout });
         servers.push(server);
         pids.push(server.pid);
         return server.url;
@@ -50,7 +50,7 @@ export function withTrtscope<Result>(
       try {
         return await work({
           page,
-          open: () => timeUntilDrawn(page, watchMark, start),
+          open: () => timeUntilClickAnswered(page, TRTSCOPE, start),
           checked: () => verdict.waitFor({ timeout: LONGEST_CHECK_MS }),
           peakMemory: (measured) => peakMemory(browser, pids, measured),
         });
@@ -61,14 +61,8 @@ export function withTrtscope<Result>(
   );
 }
 
-/** Milliseconds until the graph is drawn, and until the panels stand around it and it answers the mouse. */
-export function openInTrtscope(model: string): Promise<{ drawn: number; whole: number }> {
-  return withTrtscope(model, async ({ open, page }) => {
-    const drawn = await open();
-    const since = performance.now();
-    await page.waitForFunction(() => document.querySelector('.react-flow__node'));
-    return { drawn, whole: drawn + performance.now() - since };
-  });
+export function openInTrtscope(model: string, checkout?: string): Promise<number> {
+  return withTrtscope(model, (session) => session.open(), checkout);
 }
 
 /** From the start until the verdict is on screen, in MB. */

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { fileURLToPath } from 'node:url';
 
-const BIN = fileURLToPath(new URL('../../bin/trtscope.js', import.meta.url));
+const THIS_CHECKOUT = fileURLToPath(new URL('../..', import.meta.url));
 
 export interface Server {
   /** With its token. */
@@ -17,15 +18,22 @@ export interface ServerOptions {
   readonly configDir: string;
   readonly args?: readonly string[];
   readonly env?: Readonly<Record<string, string>>;
+  /** Another built checkout to run. */
+  readonly checkout?: string;
 }
 
 /** Runs the real `trtscope serve`, from what `npm run build` left in dist/. */
-export async function startServer({ cwd, configDir, args = [], env }: ServerOptions): Promise<Server> {
-  const child = spawn(process.execPath, [BIN, 'serve', '--port', '0', ...args], {
-    cwd,
-    env: { ...process.env, TRTSCOPE_CONFIG_DIR: configDir, ...env },
-    stdio: ['ignore', 'pipe', 'pipe'],
-  });
+export async function startServer(options: ServerOptions): Promise<Server> {
+  const { cwd, configDir, args = [], env, checkout = THIS_CHECKOUT } = options;
+  const child = spawn(
+    process.execPath,
+    [join(checkout, 'bin', 'trtscope.js'), 'serve', '--port', '0', ...args],
+    {
+      cwd,
+      env: { ...process.env, TRTSCOPE_CONFIG_DIR: configDir, ...env },
+      stdio: ['ignore', 'pipe', 'pipe'],
+    },
+  );
   let stderr = '';
   child.stderr.on('data', (chunk) => (stderr += chunk));
   const exited = once(child, 'exit');
