@@ -39,6 +39,24 @@ test('menus, panels and splitters work from the keyboard, and sizes and the them
   await expect(page.locator('html')).toHaveAttribute('data-theme', 'dark');
 });
 
+test('a menu gives the focus back, unless its command takes it', async ({ app, page }) => {
+  await app.open(goodModel());
+  const picker = page.getByRole('button', { name: 'Export a picture' });
+  await picker.click();
+  await page.keyboard.press('Escape');
+  await expect(picker).toBeFocused();
+
+  await app.graphNode('Conv').click({ button: 'right' });
+  await app.graphNode('Relu').click({ button: 'right', position: { x: 12, y: 2 } });
+  await expect(page.getByRole('menu', { name: 'Node' })).toBeVisible();
+  await page.keyboard.press('Escape');
+  await expect(page.getByRole('application')).toBeFocused();
+
+  await page.getByRole('menuitem', { name: 'Go', exact: true }).click();
+  await page.getByRole('menuitem', { name: 'Search', exact: true }).click();
+  await expect(page.getByLabel('Search the model')).toBeFocused();
+});
+
 test('no two commands share a shortcut', async ({ app, page }) => {
   await app.start();
   await page.getByRole('region', { name: 'Samples' }).waitFor();

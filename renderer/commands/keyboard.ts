@@ -14,7 +14,9 @@ export function listenForShortcuts(): void {
     if (event.defaultPrevented || event.isComposing || useDialogs.getState().dialogs.length > 0) return;
     const typing =
       event.target instanceof Element &&
-      event.target.matches('input:not([type=checkbox], [type=radio]), textarea, select, [role=menu] *');
+      event.target.matches(
+        'input:not([type=checkbox], [type=radio]), textarea, select, [role^=menu]:not([aria-haspopup])',
+      );
     const command = allCommands().find(
       (candidate) =>
         candidate.shortcut !== undefined &&

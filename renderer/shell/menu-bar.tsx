@@ -1,4 +1,4 @@
-import { useState, type KeyboardEvent } from 'react';
+import * as Menubar from '@radix-ui/react-menubar';
 import { MENUS } from '../commands/command.ts';
 import { currentMenus } from '../commands/menus.ts';
 import { runCommand } from '../commands/registry.ts';
@@ -7,52 +7,25 @@ import styles from './header.module.css';
 
 /** For a host that has no menu bar of its own. */
 export function MenuBar() {
-  const [open, setOpen] = useState<{ index: number; anchor: HTMLElement } | null>(null);
-  const menu = open && currentMenus()[open.index]!;
-
-  const onKeyDown = (event: KeyboardEvent<HTMLElement>) => {
-    const titles = [...event.currentTarget.querySelectorAll<HTMLElement>('[aria-haspopup]')];
-    const current = open?.index ?? titles.findIndex((title) => title === event.target);
-    const steps: Readonly<Record<string, number>> = { ArrowLeft: -1, ArrowRight: 1, ArrowDown: 0 };
-    const step = steps[event.key];
-    if (step === undefined || event.defaultPrevented || event.altKey) return;
-    event.preventDefault();
-    const index = (current + step + titles.length) % titles.length;
-    if (open || step === 0) setOpen({ index, anchor: titles[index]! });
-    else titles[index]!.focus();
-  };
-
   return (
-    <div className={styles.menuBar} onKeyDown={onKeyDown}>
-      <div role="menubar" aria-label="Menus">
-        {MENUS.map((label, index) => (
-          <button
-            key={label}
-            type="button"
-            role="menuitem"
-            aria-haspopup="menu"
-            aria-expanded={open?.index === index}
-            tabIndex={index === 0 ? 0 : -1}
-            onClick={(event) =>
-              setOpen(open?.index === index ? null : { index, anchor: event.currentTarget })
-            }
-            onPointerEnter={(event) => open && setOpen({ index, anchor: event.currentTarget })}
-          >
-            {label}
-          </button>
-        ))}
-      </div>
-      {menu && (
-        <Menu
-          key={menu.label}
-          label={menu.label}
-          anchor={open.anchor}
-          items={menu.items.map(
-            (item) => item && { ...item, disabled: !item.enabled, run: () => runCommand(item.command) },
-          )}
-          onClose={() => setOpen((now) => (now?.index === open.index ? null : now))}
-        />
-      )}
-    </div>
+    <Menubar.Root loop aria-label="Menus" className={styles.menuBar}>
+      {MENUS.map((label, index) => (
+        <Menubar.Menu key={label}>
+          <Menubar.Trigger>{label}</Menubar.Trigger>
+          <Menubar.Portal>
+            <CommandMenu index={index} />
+          </Menubar.Portal>
+        </Menubar.Menu>
+      ))}
+    </Menubar.Root>
   );
+}
+
+/** It is made each time that it opens, so its items are enabled as they are at that moment. */
+function CommandMenu({ index }: { readonly index: number }) {
+  const { label, items } = currentMenus()[index]!;
+  const runnable = items.map(
+    (item) => item && { ...item, disabled: !item.enabled, run: () => runCommand(item.command) },
+  );
+  return <Menu parts={Menubar} label={label} items={runnable} />;
 }

@@ -1,4 +1,4 @@
-import { useState } from 'react';
+import { Portal, Root, Trigger } from '@radix-ui/react-dropdown-menu';
 import { Menu, type MenuItem } from '../../components/menu.tsx';
 import type { Scene } from '../scene/scene.ts';
 import { foldGroup, groupsAround, unfoldGroup } from '../stage/folding.ts';
@@ -38,11 +38,12 @@ interface BoxMenuProps extends MenuRequest {
 }
 
 export function BoxMenu({ scene, x, y, box, onClose }: BoxMenuProps) {
-  const [anchor, setAnchor] = useState<HTMLElement | null>(null);
   return (
-    <>
-      <span ref={setAnchor} className={styles.anchor} style={{ left: x, top: y }} />
-      {anchor && <Menu label="Node" items={itemsFor(scene, box)} anchor={anchor} onClose={onClose} />}
-    </>
+    <Root open modal={false} onOpenChange={onClose}>
+      <Trigger tabIndex={-1} aria-hidden className={styles.anchor} style={{ left: x, top: y }} />
+      <Portal>
+        <Menu label="Node" items={itemsFor(scene, box)} />
+      </Portal>
+    </Root>
   );
 }
