@@ -17,7 +17,7 @@ function watch({ titles, details }: Viewer): void {
   let clicked: { text: string; frames: number } | null = null;
   let asked: string | null = null;
   const noteClick = () => ([clicked, asked] = [{ text: asked!, frames: 0 }, null]);
-  addEventListener('mouseup', noteClick, { capture: true });
+  addEventListener('pointerup', noteClick, { capture: true });
 
   const askForClick = () => {
     for (const title of document.querySelectorAll(titles)) {
