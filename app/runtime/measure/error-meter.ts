@@ -1,0 +1,56 @@
+import { errorOf, squaresOf } from './error.ts';
+import type { Stretch } from './padding.ts';
+
+export interface MeasuredError {
+  /** Over the whole data set. */
+  readonly error: number;
+  /** Null before the first batch. */
+  readonly worst: { readonly sample: number; readonly error: number } | null;
+}
+
+/** All of a tensor, by sample. One whose first axis does not count samples goes to the batch's first. */
+export function wholeStretches(dims: readonly number[], elements: number, samples: number): Stretch[] {
+  const parts = dims.length && dims[0]! % samples === 0 ? samples : 1;
+  const size = elements / parts;
+  return Array.from({ length: parts }, (_, sample) => [sample, sample * size, (sample + 1) * size]);
+}
+
+/** The error of one tensor over a data set, a batch at a time, in memory that does not grow. */
+export class ErrorMeter {
+  private readonly total = { difference: 0, reference: 0 };
+  private worst: MeasuredError['worst'] = null;
+
+  get result(): MeasuredError {
+    return { error: errorOf(this.total), worst: this.worst };
+  }
+
+  /** `stretches` come in the order of their samples, which count from `firstSample` of the data set. */
+  add(
+    expected: ArrayLike<number>,
+    actual: ArrayLike<number>,
+    stretches: readonly Stretch[],
+    firstSample: number,
+  ): void {
+    let [difference, reference] = [0, 0];
+    stretches.forEach(([sample, start, end], at) => {
+      const squares = squaresOf(expected, actual, start, end);
+      difference += squares.difference;
+      reference += squares.reference;
+      if (stretches[at + 1]?.[0] === sample) return;
+      this.addSample(firstSample + sample, difference, reference);
+      difference = reference = 0;
+    });
+  }
+
+  /** For a batch whose two results have different shapes. */
+  addIncomparable(firstSample: number): void {
+    this.addSample(firstSample, Infinity, 0);
+  }
+
+  private addSample(sample: number, difference: number, reference: number): void {
+    this.total.difference += difference;
+    this.total.reference += reference;
+    const error = errorOf({ difference, reference });
+    if (!this.worst || error > this.worst.error) this.worst = { sample, error };
+  }
+}
