@@ -34,6 +34,8 @@ export interface InferOptions extends GivenSizes {
   readonly customOutputs?: CustomOutputs;
   /** Takes nothing from the file's outputs and `value_info`, which otherwise fill the gaps. */
   readonly ignoreDeclared?: boolean;
+  /** Ends the inference at the first conflict that it accepts, for a search that tries many sizes. */
+  readonly stopAt?: (conflict: ShapeConflict) => boolean;
 }
 
 export interface Shapes {
@@ -43,6 +45,8 @@ export interface Shapes {
   /** Every size symbol that was made. `node` is -1 for the size of an element of an input sequence. */
   readonly sizes: readonly SizeSymbol[];
   readonly dimensions: readonly OpenDimension[];
+  /** The conflict that `stopAt` accepted, and how many nodes were visited up to it. */
+  readonly stop: { readonly conflict: ShapeConflict; readonly visits: number } | null;
 }
 
 const plainResults = new WeakMap<ModelIndex, Shapes>();
@@ -82,7 +86,8 @@ class InferenceRun implements Inference {
   private readonly cache = new ResultCache();
   /** Counts sizes and conflicts. They belong to one node, so a result that came with any is not reused. */
   private sideEffects = 0;
-  private visitsLeft: number;
+  private visits = 0;
+  private stop: Shapes['stop'] = null;
   private frame: Frame;
 
   constructor(
@@ -92,7 +97,6 @@ class InferenceRun implements Inference {
     this.current = index.tensors.map(() => UNKNOWN);
     this.results = index.tensors.map(() => undefined);
     this.symbols = new SymbolTable(index, options);
-    this.visitsLeft = SPARE_VISITS + 10 * index.nodes.length;
     const { opsets } = index.model;
     this.frame = {
       opsets,
@@ -112,6 +116,7 @@ class InferenceRun implements Inference {
       conflicts: [...this.conflicts.values()],
       sizes: this.symbols.sizes,
       dimensions: this.symbols.dimensions,
+      stop: this.stop,
     };
   }
 
@@ -125,7 +130,9 @@ class InferenceRun implements Inference {
     const key = `${id} ${kind}`;
     if (this.frame.mode === 'trial' || this.conflicts.has(key)) return;
     const sizes = at.filter((size) => typeof size === 'number');
-    this.conflicts.set(key, { node: id, kind, message, sizes, conditional: this.frame.mode === 'maybe' });
+    const conflict = { node: id, kind, message, sizes, conditional: this.frame.mode === 'maybe' };
+    if (this.options.stopAt?.(conflict)) this.stop ??= { conflict, visits: this.visits };
+    if (kind !== 'disputed') this.conflicts.set(key, conflict);
   }
 
   noteDimensions(dims: readonly Expr[]): void {
@@ -155,7 +162,8 @@ class InferenceRun implements Inference {
     change: Partial<Frame>,
   ) {
     const outer = this.frame;
-    if (this.visitsLeft < 0 || outer.scopes.length > MAX_NESTING || outer.scopes.includes(scopeId)) return [];
+    const isSpent = this.visits > SPARE_VISITS + 10 * this.index.nodes.length;
+    if (isSpent || outer.scopes.length > MAX_NESTING || outer.scopes.includes(scopeId)) return [];
     const scope = this.index.scopes[scopeId]!;
     this.frame = { ...outer, ...change, scopes: [...outer.scopes, scopeId] };
     scope.inputs.forEach((id, at) => {
@@ -183,11 +191,14 @@ class InferenceRun implements Inference {
       }
     }
     if (!this.orders.has(scopeId)) this.orders.set(scopeId, sortNodes(this.index, scopeId).order);
-    for (const id of this.orders.get(scopeId)!) this.inferNode(this.index.nodes[id]!);
+    for (const id of this.orders.get(scopeId)!) {
+      if (this.stop) return;
+      this.inferNode(this.index.nodes[id]!);
+    }
   }
 
   private inferNode(entry: NodeEntry): void {
-    this.visitsLeft--;
+    this.visits++;
     const { frame } = this;
     let outputs: readonly InferredType[];
     try {

@@ -40,6 +40,6 @@ function elementKey(element: Element): string {
   return isRatio(element) ? `${keyOf(element.numerator)}/${keyOf(element.denominator)}` : keyOf(element);
 }
 
-export function contentKey({ dtype, shape, values, fill }: InferredType): string {
-  return `${dtype} [${shape?.map(keyOf).join()}] [${values?.map(elementKey).join()}] ${fill}`;
+export function contentKey({ dtype, shape, values, fill, span }: InferredType): string {
+  return `${dtype} [${shape?.map(keyOf).join()}] [${values?.map(elementKey).join()}] ${fill} ${span?.join()}`;
 }

@@ -15,16 +15,17 @@ import {
   type GivenProfile,
   type ProfileInput,
 } from '../../runtime/profiles/profile.ts';
+import { SizeSearch, type OpenSize, type SizeRange } from '../../runtime/profiles/size-search.ts';
 import { validateProfile } from '../../runtime/profiles/validate-profile.ts';
 import { engineInputName, profileInputs } from '../../runtime/tensorrt/engine/network-inputs.ts';
 import type { NetworkPort } from '../../runtime/tensorrt/library/parse.ts';
 import type { TrialInput } from './result/contract.ts';
 import type { Facts } from './rules/facts.ts';
-import { candidateSizes, type OpenSize, type Sizes } from './trial-sizes.ts';
+import { candidateSizes } from './trial-sizes.ts';
 import { likelyValues, PLAIN_VALUES } from './trial-values.ts';
 
 export interface Choice {
-  readonly sizes: Sizes;
+  readonly sizes: SizeRange;
   /** The value of every element of a shape tensor. Null takes what suits its reader. */
   readonly fill: number | null;
 }
@@ -89,8 +90,14 @@ export class TrialProfiles {
     };
     const guessed = this.ports.some((port) => port.isShapeTensor && !this.given.has(this.tensorOf(port)));
     let isFirst = true;
-    const inferAt = (values: ReadonlyMap<string, number>) => facts.inferAt(shared(values));
-    for (const found of candidateSizes({ free, given, nodes, inferAt })) {
+    const built = new Set(nodes);
+    const search = new SizeSearch(facts.index, (values) =>
+      facts.inferAt(
+        shared(values),
+        ({ node, kind, conditional }) => kind === 'shape' && !conditional && built.has(node),
+      ),
+    );
+    for (const found of candidateSizes({ free, given, search, index: facts.index })) {
       const sizes = mapBounds((bound) => shared(found[bound]));
       yield { sizes, fill: null };
       if (guessed && isFirst) for (const fill of PLAIN_VALUES) yield { sizes, fill };

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { branch, checker, f32, ints, loop, model, ones, op, output } from '../../../e2e/testing/check-kit.ts';
 import { makeFunction, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import { indexModel } from '../../model/onnx/model-index.ts';
+import { inferShapes } from '../../model/shapes/infer.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 
 const check = checker();
@@ -213,6 +215,17 @@ describe('trial sizes are found for open dimensions that', () => {
       inputs: [f32('x', 1, 1, 'samples')],
       initializers: [ones('w', 2, 1, 400)],
     }),
+    'index a table of 7 positions': model(
+      [op('n', 'Size', 'x'), op('count', 'Range', 'zero, n, one'), op('y', 'Gather', 'table, count')],
+      {
+        inputs: [f32('x', 1, 'seq')],
+        initializers: [
+          ones('table', 7),
+          makeTensor('zero', 'int64', [], [0]),
+          makeTensor('one', 'int64', [], [1]),
+        ],
+      },
+    ),
     'must be at most 6': model(
       [
         op('n', 'Shape', 'x', { start: 1 }),
@@ -232,6 +245,20 @@ describe('trial sizes are found for open dimensions that', () => {
       expect(source).toBe('trial');
       expect(new Set([min, opt, max].map(String)).size).toBe(3);
     }
+    const index = indexModel(given);
+    const shapesAt = (bound) => new Map(built.profile.map((range) => [range.name, range[bound]]));
+    for (const bound of ['min', 'opt', 'max'])
+      expect(inferShapes(index, { inputShapes: shapesAt(bound) }).conflicts).toEqual([]);
+  });
+
+  test('weights fix, such as the channels of a convolution', async () => {
+    const inputs = [f32('x', 'batch', 'channels', 'height', 'width')];
+    expect(
+      await build(model([op('y', 'Conv', 'x, w')], { inputs, initializers: [ones('w', 4, 3, 3, 3)] })),
+    ).toMatchObject({
+      verdict: 'builds',
+      build: { builds: 1, profile: [{ min: [1, 3, 64, 64], opt: [2, 3, 128, 128], max: [4, 3, 256, 256] }] },
+    });
   });
 });
 

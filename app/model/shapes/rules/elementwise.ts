@@ -11,9 +11,9 @@ import {
   type Arithmetic,
   type Known,
 } from '../types/element-math.ts';
-import type { Element, InferredType } from '../types/inferred-type.ts';
+import { constantValues, UNKNOWN, type Element, type InferredType } from '../types/inferred-type.ts';
 import { each, wholeOrNull, type OperatorCall, type Rule, type Rules } from '../types/operator-call.ts';
-import { elementOf, hasValues, withValues } from '../types/small-values.ts';
+import { elementOf, hasValues, withSpanOf, withValues } from '../types/small-values.ts';
 import { broadcastInputs } from './broadcast.ts';
 
 const KEEP_TYPE_AND_SHAPE = `Acos Acosh Asin Asinh Atan Atanh BitwiseNot Celu Cos Cosh CumProd CumSum Elu Erf Exp Expm1
@@ -61,8 +61,19 @@ function combining(
 function arithmetic(name: Arithmetic): Rule {
   return (op) => {
     const dtype = op.commonType(op.rest());
-    return combining(op, dtype, (a, b) => compute(name, a, b, dtype!, op.inference));
+    const type = combining(op, dtype, (a, b) => compute(name, a, b, dtype!, op.inference));
+    return name === 'Add' || name === 'Sub' ? withSpanOf(shifted(op, name), type) : type;
   };
+}
+
+/** The span of positions that start at an offset, as they do after a cache or after reserved rows. */
+function shifted(op: OperatorCall, name: 'Add' | 'Sub'): InferredType {
+  const counting = name === 'Add' && op.input(1).span ? 1 : 0;
+  const { span } = op.input(counting);
+  const offsets = span && op.inputs.length === 2 ? constantValues(op.input(1 - counting)) : null;
+  if (!span || offsets?.length !== 1) return UNKNOWN;
+  const offset = name === 'Add' ? offsets[0]! : -offsets[0]!;
+  return { ...UNKNOWN, span: [span[0] + offset, span[1] + offset] };
 }
 
 function comparison(name: 'equal' | 'less', { swap = false, negate = false } = {}): Rule {
@@ -84,9 +95,9 @@ function logical(combine: (a: Expr, b: Expr) => Expr): Rule {
 }
 
 function castTo(op: OperatorCall, dtype: DataType | null): InferredType {
-  return dtype === op.dtype()
-    ? op.input(0)
-    : unary(op, dtype, (element, to) => cast(element, to, op.inference));
+  if (dtype === op.dtype()) return op.input(0);
+  const type = unary(op, dtype, (element, to) => cast(element, to, op.inference));
+  return dtype === 'int32' || dtype === 'int64' ? withSpanOf(op.input(0), type) : type;
 }
 
 /** Opset 1 spells the type out, as ONNX's enumeration does. */

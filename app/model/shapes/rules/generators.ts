@@ -2,7 +2,7 @@
 import { tensorAttribute } from '../../onnx/attributes.ts';
 import { isFloat } from '../../onnx/data-type.ts';
 import { ceilDiv, max } from '../expr/algebra.ts';
-import { product, sub, type Expr } from '../expr/expr.ts';
+import { add, mul, product, sub, type Expr } from '../expr/expr.ts';
 import { typeOfWeights } from '../types/declared-types.ts';
 import { compute, round, type Known } from '../types/element-math.ts';
 import { constantValues, UNKNOWN, type InferredType } from '../types/inferred-type.ts';
@@ -58,7 +58,11 @@ function range(op: OperatorCall): InferredType {
     : ceilDiv(sub(limit as Expr, start as Expr), delta as Expr);
   if (length === null) return { dtype, shape: [op.dataSize()] };
   const type = { dtype, shape: [op.inference.isNonNegative(length) ? length : max(length, 0)] };
-  return withValues(type, ([at]) => {
+  const last = isFloat(dtype) ? null : add(start as Expr, mul(sub(length, 1), delta as Expr));
+  const counts =
+    typeof start === 'number' && typeof last === 'number' && typeof length === 'number' && length > 0;
+  const span = counts ? ([Math.min(start, last), Math.max(start, last)] as const) : undefined;
+  return withValues(span ? { ...type, span } : type, ([at]) => {
     const offset =
       isFloat(dtype) && !Number.isInteger(delta) ? null : compute('Mul', at!, delta, dtype, op.inference);
     return offset === null ? null : compute('Add', start, offset, dtype, op.inference);

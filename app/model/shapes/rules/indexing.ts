@@ -13,12 +13,13 @@ function gather(op: OperatorCall): InferredType {
     const size = dims[axis];
     // With an empty result nothing is read, and runtimes differ on whether the indices are checked.
     if (typeof size === 'number' && product(dims.toSpliced(axis, 1)) !== 0) {
-      const outside = constantValues(indices)?.find((index) => index < -size || index >= size);
-      if (outside !== undefined)
-        op.conflict(`reads index ${outside} in dimension ${axis} of ${formatShape(dims)}`, [
-          outside,
-          ...dims,
-        ]);
+      const outside = (indices.span ?? constantValues(indices))?.find(
+        (index) => index < -size || index >= size,
+      );
+      if (outside !== undefined) {
+        const needed = outside < 0 ? -outside : outside + 1;
+        op.conflict(`reads index ${outside} in dimension ${axis} of ${formatShape(dims)}`, [needed, size]);
+      }
     }
     return dims.toSpliced(axis, 1, ...op.dims(1));
   });

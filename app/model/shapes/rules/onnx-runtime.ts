@@ -69,7 +69,10 @@ function groupQueryAttention(op: OperatorCall): InferredType[] {
 }
 
 function embedLayerNormalization(op: OperatorCall): InferredType[] {
-  const output: InferredType = { dtype: op.dtype(2), shape: [op.dim(0, 0), op.dim(0, 1), op.dim(2, 1)] };
+  const [length, rows] = [op.dim(0, 1), op.input(3).shape?.[0]];
+  if (!op.has(8) && typeof length === 'number' && typeof rows === 'number' && length > rows)
+    op.conflict(`gets ${length} tokens, but its table of positions has ${rows} rows`, [length, rows]);
+  const output: InferredType = { dtype: op.dtype(2), shape: [op.dim(0, 0), length, op.dim(2, 1)] };
   return [output, { dtype: 'int32', shape: [op.dim(0, 0)] }, output];
 }
 

@@ -7,6 +7,9 @@ export function recurrent(op: OperatorCall): InferredType[] {
   const dtype = op.dtype();
   const directions = op.text('direction') === 'bidirectional' ? 2 : 1;
   const hidden = op.int('hidden_size', 0) || op.dim(2, -1);
+  op.matchWeights("the input's features and the weights' features", [0, 2], [1, 2]);
+  const batchAxis = op.int('layout', 0) ? 0 : 1;
+  op.matchWeights("the input's batch and the initial state's batch", [0, batchAxis], [5, batchAxis]);
   const [first, second] = [op.dim(0, 0), op.dim(0, 1)];
   const [states, last]: [Expr[], Expr[]] = op.int('layout', 0)
     ? [

@@ -5,15 +5,14 @@ import { formatExpr, formatShape } from '../expr/format.ts';
 import { differ } from '../expr/order.ts';
 import { allNumbers, formatElement, type Element, type InferredType } from '../types/inferred-type.ts';
 import { wholeOrNull, type OperatorCall, type Rule, type Rules } from '../types/operator-call.ts';
-import { movedFrom, reshapedFrom } from '../types/small-values.ts';
+import { movedFrom, reshapedFrom, withSpanOf } from '../types/small-values.ts';
 import { broadcast } from './broadcast.ts';
 
 function keepingOrder(shape: (op: OperatorCall) => readonly Expr[] | null): Rule {
-  return (op) =>
-    reshapedFrom(
-      op.input(0),
-      op.tensor(op.dtype(), () => shape(op)),
-    );
+  return (op) => {
+    const type = op.tensor(op.dtype(), () => shape(op));
+    return reshapedFrom(op.input(0), withSpanOf(op.input(0), type));
+  };
 }
 
 function reshape(op: OperatorCall): readonly Expr[] {
@@ -129,7 +128,9 @@ function transpose(op: OperatorCall): InferredType {
     if (input.shape) op.dims(0, order.length, order.length);
     return order.map((axis) => op.dim(0, axis));
   });
-  return movedFrom(input, type, (position) => order.map((_, axis) => position[order.indexOf(axis)]!));
+  return movedFrom(input, withSpanOf(input, type), (position) =>
+    order.map((_, axis) => position[order.indexOf(axis)]!),
+  );
 }
 
 function expand(op: OperatorCall): InferredType {
@@ -142,7 +143,7 @@ function expand(op: OperatorCall): InferredType {
     });
     return broadcast(op, dims, sizes);
   });
-  return movedFrom(op.input(0), type, (position) => position);
+  return movedFrom(op.input(0), withSpanOf(op.input(0), type), (position) => position);
 }
 
 function tile(op: OperatorCall): InferredType {
@@ -154,7 +155,7 @@ function tile(op: OperatorCall): InferredType {
       .dims(0, repeats.length, repeats.length)
       .map((dim, axis) => mul(dim, op.sizeFrom(repeats[axis]!)));
   });
-  return movedFrom(input, type, (position) =>
+  return movedFrom(input, withSpanOf(input, type), (position) =>
     allNumbers(input.shape) ? position.map((at, axis) => at % (input.shape![axis] as number)) : null,
   );
 }

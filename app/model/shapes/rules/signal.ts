@@ -30,6 +30,9 @@ function dft(op: OperatorCall): readonly Expr[] {
 function stft(op: OperatorCall): InferredType {
   const frame = op.has(2) ? op.dim(2, 0) : op.sizeFrom(op.scalar(3));
   const step = op.scalar(1);
+  const length = op.input(0).shape?.[1];
+  if (typeof length === 'number' && typeof frame === 'number' && length < frame)
+    op.conflict(`has a frame of ${frame}, longer than its signal of ${length}`, [frame, length]);
   const frames = step ? add(floorDiv(sub(op.dim(0, 1), frame), step), 1) : op.dataSize(op.dim(0, 1));
   return {
     dtype: op.dtype(),

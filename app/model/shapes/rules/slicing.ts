@@ -169,6 +169,14 @@ function pad(op: OperatorCall): InferredType {
         wholeOrNull(pads?.[at] ?? null),
         wholeOrNull(pads?.[at + axes.length] ?? null),
       ];
+      const [size, widest] = [dims[axis], max(before ?? 0, after ?? 0)];
+      if (
+        op.text('mode') === 'reflect' &&
+        typeof size === 'number' &&
+        typeof widest === 'number' &&
+        widest >= Math.max(size, 1)
+      )
+        op.conflict(`reflects ${widest} elements of only ${size}`, [widest + 1, size], 'disputed');
       shape[axis] = before === null || after === null ? op.dataSize() : sum([dims[axis]!, before, after]);
     });
     return shape;

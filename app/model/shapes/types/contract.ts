@@ -5,8 +5,11 @@ import type { InferredType } from './inferred-type.ts';
 /** Something that cannot hold, whatever runs the model. */
 export interface ShapeConflict {
   readonly node: NodeId;
-  /** `declared`: only the file's note on a tensor is wrong, which runtimes mostly ignore. */
-  readonly kind: 'shape' | 'type' | 'declared';
+  /**
+   * `declared`: only the file's note on a tensor is wrong, which runtimes mostly ignore.
+   * `disputed`: ONNX allows it, but ONNX Runtime and PyTorch refuse it. Only `stopAt` is told of these.
+   */
+  readonly kind: 'shape' | 'type' | 'declared' | 'disputed';
   /** A full sentence, with the offending sizes. */
   readonly message: string;
   /** The sizes that the message is about, as far as they are numbers. */

@@ -23,6 +23,8 @@ export interface InferredType {
   readonly values?: readonly Element[];
   /** The one value of all its elements, whatever the shape. */
   readonly fill?: number;
+  /** The least and the greatest of integers that count, as a Range's do. Both occur, however large the tensor. */
+  readonly span?: readonly [number, number];
   readonly container?: Container;
 }
 

@@ -18,7 +18,7 @@ export function joinTypes(a: InferredType, b: InferredType, joinDims: JoinDims):
     (shape === a.shape && joinLists(a.values, b.values, (x, y) => (sameElement(x, y) ? x : null))) ||
     undefined;
   const fill = a.fill === b.fill ? a.fill : undefined;
-  if (dtype === a.dtype && shape === a.shape && values === a.values && fill === a.fill) return a;
+  if (dtype === a.dtype && shape === a.shape && values === a.values && fill === a.fill && !a.span) return a;
   return { dtype, shape, values, fill };
 }
 

@@ -19,6 +19,8 @@ import {
 export type Rule = (op: OperatorCall) => InferredType | readonly InferredType[];
 export type Rules = Readonly<Record<string, Rule>>;
 
+type Axis = readonly [input: number, axis: number];
+
 /** `trial` leaves no trace; `maybe` is a body that need not run. */
 export type BodyMode = 'certain' | 'maybe' | 'trial';
 
@@ -167,6 +169,12 @@ export class OperatorCall {
     return clearer(a, b);
   }
 
+  /** A dimension that must equal one of the weights'. Nothing is said where either rank is unknown. */
+  matchWeights(what: string, [input, axis]: Axis, [weights, weightsAxis]: Axis): void {
+    const [own, wanted] = [this.input(input).shape?.at(axis), this.input(weights).shape?.at(weightsAxis)];
+    if (own !== undefined && wanted !== undefined) this.unify(own, wanted, what);
+  }
+
   /** The element type that these inputs must share. */
   commonType(inputs: readonly InferredType[]): DataType | null {
     const common = inputs.find(({ dtype }) => dtype)?.dtype ?? null;
@@ -192,7 +200,8 @@ export class OperatorCall {
   /** An input's shape, without its values. */
   like(position = 0, dtype = this.dtype(position)): InferredType {
     const input = this.input(position);
-    const plain = input.dtype === dtype && !input.values && input.fill === undefined && !input.container;
+    const plain =
+      input.dtype === dtype && !input.values && input.fill === undefined && !input.span && !input.container;
     return plain ? input : { dtype, shape: input.shape };
   }
 

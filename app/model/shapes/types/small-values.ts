@@ -53,6 +53,11 @@ export function movedFrom(
   });
 }
 
+/** For an operator that gives every element of `source` again, unless its result is empty. */
+export function withSpanOf({ span }: InferredType, type: InferredType): InferredType {
+  return span && fixedShape(type)?.includes(0) === false ? { ...type, span } : type;
+}
+
 /** For an operator that keeps the elements in their order. */
 export function reshapedFrom({ values, fill }: InferredType, type: InferredType): InferredType {
   if (!values && fill === undefined) return type;

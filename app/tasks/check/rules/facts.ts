@@ -15,7 +15,12 @@ import type { Tensor, TensorStorage } from '../../../model/onnx/model.ts';
 import { sortNodes, type NodeOrder } from '../../../model/onnx/node-order.ts';
 import { drawsRandomNumbers } from '../../../model/onnx/random-operators.ts';
 import { sizesOf } from '../../../model/shapes/expr/expr.ts';
-import { inferShapes, type CustomOutputs, type Shapes } from '../../../model/shapes/infer.ts';
+import {
+  inferShapes,
+  type CustomOutputs,
+  type InferOptions,
+  type Shapes,
+} from '../../../model/shapes/infer.ts';
 import {
   constantValues,
   fixedShape,
@@ -83,8 +88,8 @@ export class Facts {
   }
 
   /** With a number for each open dimension. */
-  inferAt(dimensions: ReadonlyMap<string, number>): Shapes {
-    return inferShapes(this.index, { customOutputs: this.customOutputs, dimensions });
+  inferAt(dimensions: ReadonlyMap<string, number>, stopAt: InferOptions['stopAt']): Shapes {
+    return inferShapes(this.index, { customOutputs: this.customOutputs, dimensions, stopAt });
   }
 
   inferred(tensor: TensorId): InferredType {
