@@ -1,12 +1,16 @@
 /** A failure that the user can act on. Its message is a full sentence that names the cause. */
 export class AppError extends Error {
+  /** The lines that the message is meant to have. A line break within one came with a name, and is not ours. */
+  readonly lines: readonly string[];
+
   constructor(
     /** Stable and kebab-case, such as `path-unreadable`. */
     readonly code: string,
-    message: string,
+    message: string | readonly string[],
     options?: ErrorOptions,
   ) {
-    super(message, options);
+    super([message].flat().join('\n'), options);
+    this.lines = [message].flat();
     this.name = 'AppError';
   }
 }

@@ -1,5 +1,5 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
-import { parse, printParseErrorCode, type ParseError } from 'jsonc-parser';
+import { parse, printParseErrorCode, stripComments, type ParseError } from 'jsonc-parser';
 import { AppError } from './errors.ts';
 
 /** JSON as people write it, with comments and trailing commas. Throws an `AppError` with the given code. */
@@ -20,4 +20,9 @@ export function parseJson(bytes: Uint8Array, source: string, code: string): unkn
   const lines = text.slice(0, errors[0].offset).split(/\r\n?|\n/);
   const place = `line ${lines.length}, column ${lines.at(-1)!.length + 1}`;
   throw new AppError(code, `${source} is not JSON: ${reason} at ${place}.`);
+}
+
+export function hasComments(bytes: Uint8Array): boolean {
+  const text = legacyHookDecode(bytes);
+  return stripComments(text) !== text;
 }

@@ -1,5 +1,5 @@
 import { Command, CommanderError } from 'commander';
-import { toFailure } from '../../app/base/errors.ts';
+import { AppError, toFailure } from '../../app/base/errors.ts';
 import { ModelFileError } from '../../app/model/onnx/file-fault.ts';
 import { version } from '../../package.json';
 import { addAllowFolderOption } from './allow-folder-option.ts';
@@ -14,8 +14,15 @@ import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
 import { addServeCommand, addWindowCommand } from './commands/serve.ts';
 import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
+import { guardStreams } from './guard-streams.ts';
 import { expandHomePaths } from './home-paths.ts';
-import { clearProgress, paint, printable } from './terminal.ts';
+import { protectInputs } from './protect-inputs.ts';
+import { printError } from './terminal.ts';
+
+/** Where the window would ask a question. */
+const ADVICE: Partial<Record<string, string>> = {
+  'would-replace-companion': 'Choose another name, or delete what you no longer need.',
+};
 
 const program = new Command('trtscope')
   .description('See what NVIDIA TensorRT accepts and refuses in an ONNX model, fix it, and export an engine.')
@@ -56,10 +63,12 @@ program.hook('preSubcommand', (_program, command) => {
   }
 });
 
-// `trtscope check … | head` closes the pipe early, which is no error.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  if (error.code !== 'EPIPE') throw error;
+// In the window, the user is asked before a file is replaced.
+program.hook('preAction', (_program, command) => {
+  if (command !== program && command.name() !== 'serve') protectInputs(command);
 });
+
+guardStreams();
 
 // In place, since the window is started with these too.
 process.argv = expandHomePaths(program, process.argv);
@@ -72,9 +81,9 @@ program.parseAsync().catch((error: unknown) => {
     // Weights that are missed while a model is written are a path that cannot be read.
     const holdsNoModel = error instanceof ModelFileError && !code.startsWith('weights-');
     const stack = code === 'internal' && error instanceof Error ? error.stack : undefined;
-    const text = holdsNoModel ? `${message} ${error.fault.advice}` : (stack ?? message);
-    clearProgress();
-    process.stderr.write(`${paint('red', 'error:', process.stderr)} ${printable(text)}\n`);
+    const lines = error instanceof AppError ? error.lines : (stack?.split('\n') ?? [message]);
+    const advice = holdsNoModel ? error.fault.advice : ADVICE[code];
+    printError(advice ? [`${message} ${advice}`] : lines);
     process.exitCode = holdsNoModel ? ExitCode.blocked : exitCodeOfFailure(code);
   }
 });

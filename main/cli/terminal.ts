@@ -1,5 +1,6 @@
 /** Colour, progress and interruption for the commands. Results go to stdout, everything else to stderr. */
 import { styleText } from 'node:util';
+import { ExitCode } from './exit-code.ts';
 
 type Style = Parameters<typeof styleText>[0];
 
@@ -7,10 +8,10 @@ export function paint(style: Style, text: string, stream: NodeJS.WriteStream = p
   return stream.isTTY && stream.hasColors() ? styleText(style, text) : text;
 }
 
-/** Names come from the model, and an escape sequence in one must not reach the terminal. */
+/** Names come from the model. Neither an escape sequence nor a line break in one may reach the terminal. */
 export function printable(text: string): string {
-  return text.replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, (character) => {
-    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return text.replace(/(?!\t)[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (character) => {
+    return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   });
 }
 
@@ -46,9 +47,20 @@ export function warn(message: string): void {
   process.stderr.write(`${paint('yellow', 'warning:', process.stderr)} ${printable(message)}\n`);
 }
 
-/** Aborted by Ctrl+C or a termination request, so that workers are killed and drafts removed. */
+export function printError(lines: readonly string[]): void {
+  clearProgress();
+  process.stderr.write(`${paint('red', 'error:', process.stderr)} ${lines.map(printable).join('\n')}\n`);
+}
+
+/**
+ * Aborted by Ctrl+C, a termination request or a closed terminal, so that workers are killed and drafts removed.
+ * A second signal does not wait for that, but still lets the handlers of `exit` remove the drafts.
+ */
 export function interruption(): AbortSignal {
   const controller = new AbortController();
-  for (const signal of ['SIGINT', 'SIGTERM'] as const) process.once(signal, () => controller.abort());
+  for (const name of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const)
+    process.on(name, () =>
+      controller.signal.aborted ? process.exit(ExitCode.interrupted) : controller.abort(),
+    );
   return controller.signal;
 }

@@ -86,6 +86,6 @@ export function logPrinter(command: Command): ((line: LogLine) => void) | undefi
   return ({ severity, message }) => {
     const letter = severity === 'internal-error' ? 'F' : severity[0]!.toUpperCase();
     clearProgress();
-    process.stderr.write(`${paint('dim', `[${letter}]`, process.stderr)} ${printable(message)}\n`);
+    process.stderr.write(`${paint('dim', `[${letter}]`, process.stderr)} ${printable(message.trimEnd())}\n`);
   };
 }

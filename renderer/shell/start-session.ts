@@ -1,3 +1,4 @@
+import { askAboutCompanions } from '../files/ask-about-companions.ts';
 import { call, on, useConnection } from '../host/client.ts';
 import { followCheck, useCheck } from '../stores/check.ts';
 import { useDialogs } from '../stores/dialogs.ts';
@@ -21,6 +22,7 @@ export function followHost(): void {
   followSelection();
   followLog();
   followJobs();
+  askAboutCompanions();
   on('session.notice', ({ level, message }) => toast(level, message));
   on('document.changed', (state) => {
     if (state.status === 'open') sessionStorage.setItem(RESUME_KEY, state.document.path);

@@ -1,10 +1,21 @@
-import { chmodSync, lstatSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from 'node:fs';
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+} from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { describe, expect, test, vi } from 'vitest';
+import { runToEnd } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
+import { withLock } from './file-lock.ts';
 import { StoredJson } from './stored-json.ts';
-import { replaceWhole, writeWhole } from './write-whole.ts';
+import { replaceWhole, writeTogether, writeWhole } from './write-whole.ts';
 
 describe('writing whole', () => {
   test('a full disk is named, and the earlier file survives', async () => {
@@ -25,6 +36,36 @@ describe('writing whole', () => {
     await writeWhole(`${path}-link`, 'later');
     expect(lstatSync(`${path}-link`).isSymbolicLink()).toBe(true);
     expect([readFileSync(path, 'utf8'), statSync(path).mode & 0o777]).toEqual(['later', 0o600]);
+  });
+
+  test('files that belong together all stay as they were when the last cannot be put in place', async () => {
+    const first = scratchFile('model', 'earlier');
+    const second = scratchFile('weights', 'earlier', dirname(first));
+    const loseDraft = async () => {
+      const drafts = readdirSync(dirname(first)).filter((name) => /^\.model.*part$/.test(name));
+      for (const name of drafts) rmSync(join(dirname(first), name));
+    };
+    await expect(
+      writeTogether(
+        [
+          [first, 'later'],
+          [second, 'later'],
+        ],
+        loseDraft,
+      ),
+    ).rejects.toThrow('Cannot write');
+    expect([first, second].map((path) => readFileSync(path, 'utf8'))).toEqual(['earlier', 'earlier']);
+    expect(readdirSync(dirname(first))).toEqual(['model', 'weights']);
+  });
+
+  test('the lock of a process that was killed is taken over', async () => {
+    const folder = scratchFolder();
+    mkdirSync(join(folder, '.model.lock'));
+    let now = 0;
+    const clock = vi.spyOn(Date, 'now').mockImplementation(() => (now += 1000));
+    await withLock(join(folder, 'model'), async () => clock.mockRestore());
+    expect(now).toBeGreaterThan(10_000);
+    expect(readdirSync(folder)).toEqual([]);
   });
 
   test('a folder, or a path in none, is refused', async () => {
@@ -48,6 +89,26 @@ describe('stored settings', () => {
     const { path, store } = storeOver('\ufeff{\r\n"schemaVersion": 1, "count": 5, "later": true}\r\n');
     await Promise.all([store.update(increment), store.update(increment)]);
     expect(JSON.parse(readFileSync(path, 'utf8'))).toEqual({ schemaVersion: 1, count: 7, later: true });
+  });
+
+  test('no change is lost between windows or processes', async () => {
+    const { path, store } = storeOver('{}');
+    const script = `
+      import { StoredJson } from '${new URL('stored-json.ts', import.meta.url)}';
+      const format = { file: 'counter.json', schemaVersion: 1, parse: ({ count = 0 }) => ({ count }) };
+      const add = () => new StoredJson(format, console.error).update(({ count }) => ({ count: count + 1 }));
+      await Promise.all(Array.from({ length: 40 }, add));`;
+    const run = () => runToEnd(process.execPath, ['--import=tsx', '--input-type=module', '-e', script]);
+    expect((await Promise.all([run(), run()])).map(({ stderr }) => stderr)).toEqual(['', '']);
+    expect(store.read()).toEqual({ count: 80 });
+    expect(readdirSync(dirname(path))).toEqual(['counter.json']);
+  });
+
+  test('comments do not damage a file, and are kept aside when it is written', async () => {
+    const { path, store, warnings } = storeOver('{ "count": 4, } // mine');
+    expect(await store.update(increment)).toEqual({ count: 5 });
+    expect(warnings).toEqual([expect.stringContaining('without its comments')]);
+    expect(readFileSync(`${path}.commented`, 'utf8')).toContain('// mine');
   });
 
   test('a damaged file is reported once and kept aside', async () => {

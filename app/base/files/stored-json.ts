@@ -1,10 +1,10 @@
-import { copyFileSync, readFileSync } from 'node:fs';
-import { mkdir } from 'node:fs/promises';
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { AppError } from '../errors.ts';
-import { parseJson } from '../json.ts';
+import { hasComments, parseJson } from '../json.ts';
 import { configDir } from '../paths.ts';
 import { describeFileError } from './file-error.ts';
+import { withLock } from './file-lock.ts';
 import { writeWhole } from './write-whole.ts';
 
 export interface StoredFormat<T> {
@@ -20,7 +20,6 @@ export interface StoredFormat<T> {
  * may have written it. Fields that this release does not know are kept.
  */
 export class StoredJson<T extends object> {
-  private pending: Promise<unknown> = Promise.resolve();
   private reported = false;
 
   constructor(
@@ -33,26 +32,34 @@ export class StoredJson<T extends object> {
     return this.load().value;
   }
 
-  /** Changes run one after another, each on what the last one wrote. */
-  update(change: (current: T) => T): Promise<T> {
-    const next = this.pending.then(async () => {
-      const { stored, value, refusal } = this.load();
-      if (refusal) throw refusal;
-      const updated = change(value);
-      const unknown = Object.entries(stored).filter(([key]) => !(key in value));
-      const content = {
-        schemaVersion: this.format.schemaVersion,
-        ...Object.fromEntries(unknown),
-        ...updated,
-      };
-      await mkdir(configDir(), { recursive: true }).catch((error: unknown) => {
-        throw describeFileError(error, 'write', this.path);
+  /** Changes run one after another, each on what the last one wrote, whichever window or process made it. */
+  async update(change: (current: T) => T): Promise<T> {
+    try {
+      mkdirSync(configDir(), { recursive: true });
+      return await withLock(this.path, async () => {
+        const { stored, value, refusal } = this.load();
+        if (refusal) throw refusal;
+        const updated = change(value);
+        const unknown = Object.entries(stored).filter(([key]) => !(key in value));
+        const content = {
+          schemaVersion: this.format.schemaVersion,
+          ...Object.fromEntries(unknown),
+          ...updated,
+        };
+        if (Object.keys(stored).length > 0) this.keepComments();
+        await writeWhole(this.path, `${JSON.stringify(content, null, 2)}\n`);
+        return updated;
       });
-      await writeWhole(this.path, `${JSON.stringify(content, null, 2)}\n`);
-      return updated;
-    });
-    this.pending = next.catch(() => {});
-    return next;
+    } catch (error) {
+      throw describeFileError(error, 'write', this.path);
+    }
+  }
+
+  private keepComments(): void {
+    if (!hasComments(readFileSync(this.path))) return;
+    const copy = `${this.path}.commented`;
+    copyFileSync(this.path, copy);
+    this.warn(`${this.path} is saved without its comments. They are kept in ${copy}.`);
   }
 
   private get path(): string {

@@ -25,8 +25,8 @@ function die(): void {
 }
 
 export function listen(onRequest: (request: Request) => void, onParentGone = die): void {
-  // Ctrl+C reaches the whole process group. Dying of it here would be reported as a crash.
-  process.on('SIGINT', () => {});
+  // Ctrl+C and a closed terminal reach the whole process group. Dying of them here would be reported as a crash.
+  for (const name of ['SIGINT', 'SIGHUP']) process.on(name, () => {});
   const decoder = new MessageDecoder(onRequest);
   new Socket({ fd: REQUEST_FD, writable: false })
     .on('data', (chunk) => decoder.push(chunk))

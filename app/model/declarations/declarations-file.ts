@@ -118,7 +118,7 @@ export function validateDeclarations(content: unknown, source: string): Declarat
     ...faults.slice(0, MAX_FAULTS_SHOWN),
     ...more,
   ];
-  throw new AppError('declarations-invalid', lines.join('\n'));
+  throw new AppError('declarations-invalid', lines);
 }
 
 export async function readDeclarations(path: string): Promise<Declaration[]> {

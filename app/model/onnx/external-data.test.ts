@@ -70,3 +70,19 @@ test("links into a Hugging Face repository's own blobs are followed, and no othe
   expect([...readNumbers(weightsAt(folder, 'own'))]).toEqual([...FOUR]);
   expect(rulesOf(weightsAt(folder, 'foreign'))).toEqual(['weights-outside-folder']);
 });
+
+test("the blobs that all of Hugging Face's repositories share are reached by a link, and never by name", () => {
+  const hub = scratchFolder();
+  scratchFile('blobs/ab/ab12', FOUR, hub);
+  scratchFile('token', FOUR, hub);
+  const folder = join(hub, 'models--org--a/snapshots/0c4b');
+  mkdirSync(folder, { recursive: true });
+  mkdirSync(join(hub, 'models--org--a/blobs'));
+  symlinkSync('../../blobs/ab/ab12', join(hub, 'models--org--a/blobs/1f3c'));
+  symlinkSync('../../blobs/1f3c', join(folder, 'shared'));
+  symlinkSync('../../../token', join(folder, 'escape'));
+  symlinkSync('../../../blobs', join(folder, 'store'));
+  expect([...readNumbers(weightsAt(folder, 'shared'))]).toEqual([...FOUR]);
+  for (const location of ['../../../blobs/ab/ab12', 'escape', 'store/../../../../token'])
+    expect(rulesOf(weightsAt(folder, location)), location).toEqual(['weights-outside-folder']);
+});

@@ -6,9 +6,10 @@ import { realPath } from '../../base/files/real-path.ts';
 import { bitsPerElement, byteSize } from './data-type.ts';
 import type { FileFault } from './file-fault.ts';
 import type { ExternalStorage, FileRange, Model, Tensor } from './model.ts';
+import { Opening } from './opening.ts';
 import { allTensors } from './walk.ts';
 
-export type Location =
+type Location =
   | { readonly status: 'found'; readonly path: string; readonly size: number }
   | { readonly status: 'missing' | 'backslash' }
   | { readonly status: 'outside'; readonly folder: string };
@@ -25,17 +26,23 @@ export function isInside(folder: string, path: string): boolean {
   return way !== '..' && !way.startsWith(`..${sep}`) && !isAbsolute(way);
 }
 
-function locateWeights({ folder, location }: Pick<ExternalStorage, 'folder' | 'location'>): Location {
+function locateWeights({ folder, location, opening: id }: ExternalStorage): Location {
+  const opening = Opening.withId(id);
+  const asNamed = resolve(folder, location);
+  const held = opening?.find(asNamed);
+  if (held) return { status: 'found', path: asNamed, size: held.size };
   const home = realPath(folder) ?? folder;
   const named = resolve(home, location);
   const path = realPath(named);
-  const permitted = [home, ...huggingFaceBlobs(home), ...allowedFolders];
-  if (!permitted.some((parent) => isInside(parent, path ?? named))) {
-    return { status: 'outside', folder: dirname(path ?? named) };
-  }
+  const isPermitted =
+    [home, ...allowedFolders].some((parent) => isInside(parent, path ?? named)) ||
+    isHuggingFaceBlob(home, named, path ?? named);
+  if (!isPermitted) return { status: 'outside', folder: dirname(path ?? named) };
   if (path === null) return { status: sep === '/' && location.includes('\\') ? 'backslash' : 'missing' };
   const stats = statSync(path);
-  return stats.isFile() ? { status: 'found', path, size: stats.size } : { status: 'missing' };
+  if (!stats.isFile()) return { status: 'missing' };
+  const file = opening?.tryToHold(asNamed, path);
+  return { status: 'found', path: file?.path ?? path, size: file?.size ?? stats.size };
 }
 
 /** Where an external tensor's bytes lie, or what is wrong with them. */
@@ -89,7 +96,7 @@ export function externalRange(
           : 'Its download or copy was cut off, or it belongs to another export. Get it again.',
     };
   }
-  return { path: found.path, offset: storage.offset, length: needed || length };
+  return { path: found.path, offset: storage.offset, length: needed || length, opening: storage.opening };
 }
 
 export interface WeightFault extends FileFault {
@@ -135,14 +142,18 @@ function embeddedFault({ name, dtype, dims, storage }: Tensor): FileFault | null
 export function weightsLocator(): (storage: ExternalStorage) => Location {
   const known = new Map<string, Location>();
   return (storage) => {
-    const key = `${storage.folder}\0${storage.location}`;
+    const key = `${storage.opening}\0${storage.folder}\0${storage.location}`;
     if (!known.has(key)) known.set(key, locateWeights(storage));
     return known.get(key)!;
   };
 }
 
-/** In Hugging Face's cache, `models--NAME/snapshots/REVISION/FILE` is a link into `models--NAME/blobs`. */
-function huggingFaceBlobs(folder: string): string[] {
-  const repository = /^(.*[\\/]models--[^\\/]+)[\\/]snapshots[\\/]/.exec(folder)?.[1];
-  return repository ? [join(repository, 'blobs')] : [];
+/**
+ * In Hugging Face's cache, `models--NAME/snapshots/REVISION/FILE` is a link into `models--NAME/blobs`. That may link
+ * on to `blobs/XX/HASH`, which all repositories share. A model gets there only by its own repository's links.
+ */
+function isHuggingFaceBlob(home: string, named: string, path: string): boolean {
+  const repository = /^(.*[\\/](?:model|dataset|space)s--[^\\/]+)[\\/]snapshots[\\/]/.exec(home)?.[1];
+  if (!repository || !isInside(repository, named)) return false;
+  return [repository, dirname(repository)].some((parent) => isInside(join(parent, 'blobs'), path));
 }

@@ -1,16 +1,16 @@
-import { statSync, type Stats } from 'node:fs';
+import { statSync, type BigIntStats } from 'node:fs';
 import { basename } from 'node:path';
 import { AppError } from '../../base/errors.ts';
 
 /** Differs whenever a file was rewritten or replaced. */
-export function fileStamp({ ino, size, mtimeMs }: Stats): string {
-  return `${ino}:${size}:${mtimeMs}`;
+export function fileStamp({ ino, size, mtimeNs }: BigIntStats): string {
+  return `${ino}:${size}:${mtimeNs}`;
 }
 
 /** Null when the file is gone. */
 export function currentStamp(path: string): string | null {
   try {
-    return fileStamp(statSync(path));
+    return fileStamp(statSync(path, { bigint: true }));
   } catch {
     return null;
   }

@@ -11,7 +11,8 @@ import { withoutMainNodes } from './wire-format.ts';
 export interface Origin {
   readonly path: string;
   readonly folder: string;
-  readonly stamp: string;
+  readonly opening?: string;
+  readonly onExternal?: (storage: onnx.ExternalStorage) => void;
 }
 
 interface WireNotes {
@@ -133,9 +134,9 @@ export function modelFromWire({ structure, payloads }: Skimmed, origin: Origin):
   }
 
   function storage(from: wire.Tensor.$Properties): onnx.TensorStorage {
-    if (from.dataLocation === EXTERNAL) return external(list(from.externalData, entry), origin.folder);
+    if (from.dataLocation === EXTERNAL) return external(list(from.externalData, entry), origin);
     const skipped = typeof from.payload === 'number' && payloads[from.payload];
-    if (skipped) return { kind: 'file', path: origin.path, stamp: origin.stamp, ...skipped };
+    if (skipped) return { kind: 'file', path: origin.path, opening: origin.opening, ...skipped };
     if (from.stringData?.length) return { kind: 'strings', values: from.stringData };
     for (const [field, key] of DATA_KEYS) {
       const bytes = from[key];
@@ -210,17 +211,23 @@ function kindByContent(from: wire.Attribute.$Properties): (typeof ATTRIBUTE_KIND
 }
 
 /** A malformed offset or length becomes NaN, which `findWeightFaults` reports. */
-function external(entries: readonly onnx.Entry[], folder: string): onnx.ExternalStorage {
+function external(
+  entries: readonly onnx.Entry[],
+  { folder, opening, onExternal }: Origin,
+): onnx.ExternalStorage {
   const find = (key: string) => entries.findLast((candidate) => candidate.key === key)?.value;
   const count = (text?: string) =>
     text === undefined ? null : /^\s*\d+\s*$/.test(text) ? Number(text) : NaN;
   const otherEntries = entries.filter(({ key }) => !['location', 'offset', 'length'].includes(key));
-  return {
+  const storage: onnx.ExternalStorage = {
     kind: 'external',
     folder,
+    opening,
     location: find('location') ?? '',
     offset: count(find('offset')) ?? 0,
     length: count(find('length')),
     ...(otherEntries.length ? { otherEntries } : {}),
   };
+  onExternal?.(storage);
+  return storage;
 }

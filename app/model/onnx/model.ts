@@ -132,13 +132,15 @@ export interface FileRange {
   readonly path: string;
   readonly offset: number;
   readonly length: number;
+  /** The id of the `Opening` that holds the file. Without it, whatever is at `path` now is read. */
+  readonly opening?: string;
 }
 
 export type TensorStorage =
   /** `bytes` is the field's content: little-endian elements, or varints for the integer fields. */
   | { readonly kind: 'memory'; readonly field: DataField; readonly bytes: Uint8Array }
-  /** The same, left unread inside the model's file. `stamp` tells whether that file has changed since. */
-  | ({ readonly kind: 'file'; readonly field: DataField; readonly stamp?: string } & FileRange)
+  /** The same, left unread inside the model's file. */
+  | ({ readonly kind: 'file'; readonly field: DataField } & FileRange)
   | ExternalStorage
   | ComputedStorage
   | { readonly kind: 'strings'; readonly values: readonly Uint8Array[] };
@@ -151,6 +153,8 @@ export interface ExternalStorage {
   readonly offset: number;
   /** Null when the file does not say; the tensor's type and shape then do. */
   readonly length: number | null;
+  /** As in `FileRange`. */
+  readonly opening?: string;
   /** Keys other than the three above, such as `checksum`. */
   readonly otherEntries?: readonly Entry[];
 }

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { AppError } from '../../base/errors.ts';
+import { HeldFile } from '../../base/files/held-file.ts';
 import { isSameFile } from '../../base/files/write-whole.ts';
 import type { ModelFile } from './model-file.ts';
 import type { Model, Tensor } from './model.ts';
@@ -17,7 +18,7 @@ export function weightFiles(model: Model): string[] {
 
 export async function refuseToReplace(target: string, originals: readonly string[]): Promise<void> {
   for (const original of originals) {
-    if (!(await isSameFile(target, original))) continue;
+    if (!(await isSameFile(target, original)) && !HeldFile.wasOpenedAs(target, original)) continue;
     throw new AppError(
       'would-overwrite-model',
       `${target} belongs to the original model. Choose another name.`,

@@ -1,8 +1,9 @@
-import { closeSync, constants, fstatSync, openSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { formatNumber } from '../../base/counts.ts';
 import { AppError } from '../../base/errors.ts';
 import { assertOrdinaryFile, describeFileError } from '../../base/files/file-error.ts';
+import { realPath } from '../../base/files/real-path.ts';
+import { weightsLocator } from './external-data.ts';
 import { ModelFileError, type FileFault } from './file-fault.ts';
 import { fileStamp } from './file-stamp.ts';
 import { describeText, HEAD_BYTES, isText, notAModel, recogniseSignature } from './foreign-formats.ts';
@@ -10,6 +11,7 @@ import { modelFromWire, type Origin } from './from-wire.ts';
 import { enforceLimit } from './limits.ts';
 import type { ModelFile } from './model-file.ts';
 import type { Model, Tensor } from './model.ts';
+import { Opening } from './opening.ts';
 import { fileSource, skim } from './skim.ts';
 import { bytesFieldHeader, memorySource, WireError, type ByteSource } from './wire-format.ts';
 
@@ -21,25 +23,18 @@ const GET_IT_AGAIN = 'Download or export it again, and compare its size with the
  */
 export async function readModel(givenPath: string): Promise<ModelFile> {
   const path = resolve(givenPath);
-  let descriptor: number | undefined;
+  const opening = new Opening();
   try {
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer.
-    descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    const stats = fstatSync(descriptor);
+    const file = opening.hold(path, realPath(path) ?? path);
+    const { stats } = file;
     assertOrdinaryFile(stats, 'read', givenPath);
-    const origin = { path, folder: dirname(path), stamp: fileStamp(stats) };
-    const content = await readContent(fileSource(descriptor, stats.size), origin);
-    return {
-      path,
-      name: basename(path),
-      bytes: stats.size,
-      stamp: origin.stamp,
-      ...content,
-    };
+    // Locating a weights file holds it, so that the weights are those of this moment too.
+    const origin = { path, folder: dirname(path), opening: opening.id, onExternal: weightsLocator() };
+    const content = await readContent(fileSource(file), origin);
+    return { path, name: basename(path), bytes: file.size, stamp: fileStamp(stats), opening, ...content };
   } catch (error) {
+    opening.close();
     throw describeFileError(error, 'read', givenPath);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
   }
 }
 
@@ -53,7 +48,7 @@ export function readModelOrFault(path: string): Promise<ModelFile | FileFault> {
 
 /** Decodes a binary model that is in memory, weights included. External data is looked for in `folder`. */
 export function decodeModel(bytes: Uint8Array, folder = '.'): Model {
-  return decodeBinary(memorySource(bytes), { path: '', folder: resolve(folder), stamp: '' }, Infinity);
+  return decodeBinary(memorySource(bytes), { path: '', folder: resolve(folder) }, Infinity);
 }
 
 /** Decodes a bare `TensorProto`, as in ONNX's `.pb` test data. Null when the bytes are something else. */
@@ -80,9 +75,9 @@ async function readContent(source: ByteSource, origin: Origin): Promise<Pick<Mod
   const format = textFormatOf(start);
   if (!format) throw new ModelFileError(describeText(start));
   enforceLimit('textBytes', source.size);
+  const text = new TextDecoder().decode(readBytes(source, 0, source.size));
   const { textToBinary } = await import('./text-model.ts');
-  const bytes = textToBinary(new TextDecoder().decode(readBytes(source, 0, source.size)), format);
-  return { format, model: decodeModel(bytes, origin.folder) };
+  return { format, model: decodeBinary(memorySource(textToBinary(text, format)), origin, Infinity) };
 }
 
 function textFormatOf(start: string): 'text' | 'json' | null {

@@ -1,4 +1,4 @@
-import { readSync } from 'node:fs';
+import type { HeldFile } from '../../base/files/held-file.ts';
 import { enforceLimit } from './limits.ts';
 import type { DataField } from './model.ts';
 import {
@@ -124,18 +124,13 @@ function packList(
   return packed;
 }
 
-export function fileSource(descriptor: number, size: number): ByteSource {
+export function fileSource(file: HeldFile): ByteSource {
+  const { size } = file;
   const window = Buffer.allocUnsafeSlow(WINDOW_BYTES);
   let windowStart = 0;
   let windowEnd = 0;
-  const read = (target: Uint8Array, offset: number, start: number, end: number) => {
-    for (let at = start; at < end;) {
-      const count = readSync(descriptor, target, offset + at - start, end - at, at);
-      // The file has shrunk since its size was taken.
-      if (count === 0) throw new WireError(at, size);
-      at += count;
-    }
-  };
+  const read = (target: Uint8Array, offset: number, start: number, end: number) =>
+    file.read(target.subarray(offset, offset + end - start), start);
   return {
     size,
     copy: read,

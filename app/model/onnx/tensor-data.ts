@@ -1,17 +1,15 @@
 /** Reads a tensor's elements, wherever and however they are stored. Throws an `AppError` when they cannot be had. */
-import { closeSync, openSync, readSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
+import { readFully } from '../../base/files/held-file.ts';
 import { bitsPerElement, byteSize, elementCount, type DataType } from './data-type.ts';
 import { externalRange } from './external-data.ts';
 import { ModelFileError } from './file-fault.ts';
-import { assertUnchanged } from './file-stamp.ts';
 import type { DataField, FileRange, Tensor } from './model.ts';
 import { decodeBigInts, decodeNumbers, encodeNumbers, packCodes } from './number-formats.ts';
+import { heldFileOf } from './opening.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
-
-/** The most that one `readSync` takes is just under 2 GiB. */
-const READ_BYTES = 2 ** 30;
 
 /** A multiple of 8, so that a piece of any type ends on a byte. */
 const PIECE_ELEMENTS = 2 ** 18;
@@ -23,26 +21,22 @@ export function isVarintField(field: DataField): boolean {
 /** Where on disk the payload lies; null when it is in memory or computed. */
 export function payloadRange(tensor: Tensor): FileRange | null {
   const { storage } = tensor;
-  if (storage.kind === 'file') {
-    assertUnchanged(storage.path, storage.stamp);
-    return storage;
-  }
+  if (storage.kind === 'file') return storage;
   if (storage.kind !== 'external') return null;
   const range = externalRange(tensor, storage);
   if ('rule' in range) throw new ModelFileError(range);
   return range;
 }
 
-export function readRange({ path, offset, length }: FileRange): Uint8Array {
+/** `bytes` is filled and returned. */
+export function readRange(range: FileRange, bytes: Uint8Array = new Uint8Array(range.length)): Uint8Array {
+  const { path, offset } = range;
+  const held = heldFileOf(range);
   let descriptor: number | undefined;
   try {
-    descriptor = openSync(path, 'r');
-    const bytes = new Uint8Array(length);
-    for (let done = 0; done < length;) {
-      const count = readSync(descriptor, bytes, done, Math.min(length - done, READ_BYTES), offset + done);
-      if (count === 0) throw new AppError('model-changed', `${path} has become shorter since it was opened.`);
-      done += count;
-    }
+    if (held) held.read(bytes, offset);
+    else if (!readFully((descriptor = openSync(path, 'r')), bytes, offset))
+      throw new AppError('model-changed', `${path} has become shorter since it was opened.`);
     return bytes;
   } catch (error) {
     throw describeFileError(error, 'read', path);

@@ -1,14 +1,14 @@
 import fc from 'fast-check';
-import { linkSync, readdirSync, readFileSync } from 'node:fs';
+import { linkSync, readdirSync, readFileSync, renameSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { inspect } from 'node:util';
 import { expect, test } from 'vitest';
 import { arbitraryModel } from '../../../e2e/testing/arbitrary-model.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { classifier } from '../../session/samples/models.ts';
-import { makeModel } from './make.ts';
+import { makeModel, makeTensor } from './make.ts';
 import { decodeModel, readModel } from './read-model.ts';
-import { readTensorBytes } from './tensor-data.ts';
+import { readNumbers, readTensorBytes } from './tensor-data.ts';
 import { typeDecoder } from './value-type-wire.ts';
 import { allTensors, mapTensors } from './walk.ts';
 import { encodeModel, writeModel } from './write-model.ts';
@@ -27,7 +27,10 @@ test('reading and writing an untouched model loses nothing', async () => {
   const folder = scratchFolder();
   const property = fc.asyncProperty(arbitraryModel, fc.boolean(), async (model, externalWeights) => {
     const { model: read } = await readModel(scratchFile('first.onnx', encodeModel(model), folder));
-    const { path } = await writeModel(read, join(folder, 'second.onnx'), { externalWeights });
+    const { path } = await writeModel(read, join(folder, 'second.onnx'), {
+      externalWeights,
+      mayReplace: () => true,
+    });
     expect(content((await readModel(path)).model)).toEqual(content(model));
   });
   await fc.assert(property, { seed: 1, numRuns: 60 });
@@ -90,4 +93,33 @@ test('a cancelled save leaves the earlier file, and nothing else', async () => {
   await expect(saving).rejects.toThrow(/abort/);
   expect(readFileSync(path, 'utf8')).toBe('earlier');
   expect(readdirSync(dirname(path))).toEqual(['out.onnx']);
+});
+
+test('of several writers of one path, one wins with both its graph and its weights', async () => {
+  const path = join(scratchFolder(), 'out.onnx');
+  const models = [1, 2, 3, 4].map((value) =>
+    makeModel({
+      name: `${value}`,
+      initializers: [makeTensor('w', 'float32', [(5 - value) * 50_000], value)],
+    }),
+  );
+  for (let round = 0; round < 5; round++) {
+    await Promise.all(models.map((model) => writeModel(model, path, { externalWeights: true })));
+    const { graph } = (await readModel(path)).model;
+    expect(readNumbers(graph.initializers[0]).at(-1)).toBe(Number(graph.name));
+  }
+  expect(readdirSync(dirname(path))).toEqual(['out.onnx', 'out.onnx.data']);
+});
+
+test('the weights of a model that was renamed are replaced only with consent', async () => {
+  const path = join(scratchFolder(), 'out.onnx');
+  await writeModel(classifier(), path, { externalWeights: true });
+  renameSync(path, `${path}-good`);
+  const other = makeModel({ initializers: [makeTensor('w', 'float32', [1000], 7)] });
+  await expect(writeModel(other, path, { externalWeights: true })).rejects.toThrow(
+    'would replace out.onnx.data',
+  );
+  expect(content((await readModel(`${path}-good`)).model)).toEqual(content(classifier()));
+  await writeModel(other, path, { externalWeights: true, mayReplace: () => true });
+  expect(content((await readModel(path)).model)).toEqual(content(other));
 });

@@ -1,12 +1,12 @@
-import { open, type FileHandle } from 'node:fs/promises';
+import type { FileHandle } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
-import { AppError } from '../../base/errors.ts';
-import { writeWhole } from '../../base/files/write-whole.ts';
+import { writeTogether, type Content } from '../../base/files/write-whole.ts';
+import { refuseStrangers } from './companion-files.ts';
 import { byteSize } from './data-type.ts';
 import type { ComputedStorage, DataField, FileRange, Model, Tensor } from './model.ts';
 import { refuseToReplace, weightFiles } from './protect-model.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
-import { isVarintField, payloadRange, readPayload, readTensorBytes } from './tensor-data.ts';
+import { isVarintField, payloadRange, readPayload, readRange, readTensorBytes } from './tensor-data.ts';
 import { externalPayload, inlinePayload, modelToWire, type Payload } from './to-wire.ts';
 import { allTensors } from './walk.ts';
 import * as format from './wire-format.ts';
@@ -37,6 +37,10 @@ export interface WriteOptions {
   readonly protect?: readonly string[];
   /** Puts all large weights in `PATH.data`. By default only external ones go there, or all if they pass 2 GiB. */
   readonly externalWeights?: boolean;
+  /** A text to save with the model, as `PATH.md`. */
+  readonly notes?: string;
+  /** Whether an existing `PATH.data` or `PATH.md` may go. The weights of the model that is replaced always may. */
+  readonly mayReplace?: (path: string) => boolean;
   readonly signal?: AbortSignal;
 }
 
@@ -85,13 +89,18 @@ export async function writeModel(
 
   const chunks = splicePayloads(structure, spliced);
   const weightsPath = weights.length ? join(dirname(path), location) : null;
-  const originals = [...(options.protect ?? []), ...weightFiles(model)];
-  for (const target of weightsPath ? [path, weightsPath] : [path]) await refuseToReplace(target, originals);
-  await writeWhole(path, async (file) => {
-    await writeChunks(file, chunks, options.signal);
-    // Last, so that a failure before it leaves both earlier files as they were.
-    if (weightsPath) await writeWhole(weightsPath, (data) => writeChunks(data, weights, options.signal));
-  });
+  const { protect = [], notes, mayReplace, signal } = options;
+  const companions = new Map<string, Content>();
+  if (weightsPath) companions.set(weightsPath, (file) => writeChunks(file, weights, signal));
+  if (notes !== undefined) companions.set(`${path}.md`, notes);
+  const originals = [...protect, ...weightFiles(model)];
+  for (const target of [path, ...companions.keys()]) await refuseToReplace(target, originals);
+  const confirm = () =>
+    refuseStrangers(
+      path,
+      [...companions.keys()].filter((each) => !mayReplace?.(each)),
+    );
+  await writeTogether([[path, (file) => writeChunks(file, chunks, signal)], ...companions], confirm);
   return { path, weightsPath, bytes: format.totalLength(chunks) + weightBytes };
 }
 
@@ -136,21 +145,14 @@ async function writeChunks(
     filled = 0;
   };
   for (const chunk of computed(chunks)) {
-    const source = 'path' in chunk ? await open(chunk.path) : null;
-    try {
-      for (let done = 0; done < chunk.length;) {
-        if (filled === buffer.length) await flush();
-        let count = Math.min(chunk.length - done, buffer.length - filled);
-        if ('path' in chunk)
-          count = (await source!.read(buffer, filled, count, chunk.offset + done)).bytesRead;
-        else buffer.set(chunk.subarray(done, done + count), filled);
-        if (count === 0)
-          throw new AppError('model-changed', 'A weights file has become shorter since it was opened.');
-        done += count;
-        filled += count;
-      }
-    } finally {
-      await source?.close();
+    for (let done = 0; done < chunk.length;) {
+      if (filled === buffer.length) await flush();
+      const length = Math.min(chunk.length - done, buffer.length - filled);
+      const place = buffer.subarray(filled, filled + length);
+      if ('path' in chunk) readRange({ ...chunk, offset: chunk.offset + done, length }, place);
+      else place.set(chunk.subarray(done, done + length));
+      done += length;
+      filled += length;
     }
   }
   await flush();

@@ -1,11 +1,12 @@
 /** The one way in which a model reaches a worker, whatever its size and wherever its weights are. */
 import { dirname, join, parse, relative, sep } from 'node:path';
+import type { HeldFile } from '../../base/files/held-file.ts';
 import { realPath } from '../../base/files/real-path.ts';
 import { cacheDir } from '../../base/paths.ts';
 import { byteSize } from '../../model/onnx/data-type.ts';
 import { externalRange, isInside, weightsLocator } from '../../model/onnx/external-data.ts';
-import { assertUnchanged } from '../../model/onnx/file-stamp.ts';
 import type { FileRange, Model, Tensor } from '../../model/onnx/model.ts';
+import { heldFileOf } from '../../model/onnx/opening.ts';
 import { SMALL_PAYLOAD_BYTES } from '../../model/onnx/skim.ts';
 import { isVarintField, readPayload } from '../../model/onnx/tensor-data.ts';
 import { externalPayload, inlinePayload, modelToWire } from '../../model/onnx/to-wire.ts';
@@ -36,7 +37,7 @@ const NOWHERE = 'unreadable weights '.repeat(14).trim();
  */
 export async function stageModel(model: Model, signal?: AbortSignal): Promise<StagedModel> {
   const tensors = allTensors(model);
-  const { ranges, unreadable } = locateWeights(tensors);
+  const { ranges, unreadable, files } = await locateWeights(tensors);
   // On Windows no relative path leads to another drive.
   const keepOnDrive = (path: string) => {
     for (const [tensor, range] of ranges) if (!range.path.startsWith(parse(path).root)) ranges.delete(tensor);
@@ -63,7 +64,8 @@ export async function stageModel(model: Model, signal?: AbortSignal): Promise<St
       return inlinePayload(payload.field, payload.bytes);
     });
     const source = { model: bytes, modelPath: join(folder, 'model.onnx') };
-    return { source, [Symbol.dispose]: spilled.release };
+    const releases = [spilled.release, ...files.map((file) => file.lend())];
+    return { source, [Symbol.dispose]: () => releases.splice(0).forEach((release) => release()) };
   } catch (error) {
     spilled.release();
     throw error;
@@ -74,28 +76,31 @@ function sizeOf({ dtype, dims, storage }: Tensor): number {
   return storage.kind === 'memory' ? storage.bytes.length : byteSize(dtype, dims);
 }
 
-/** By their real paths, since ONNX Runtime refuses a link that leads out of the model's folder. */
-function locateWeights(tensors: readonly Tensor[]) {
+/**
+ * By their real paths, since ONNX Runtime refuses a link that leads out of the model's folder. A file that is no
+ * longer at its path gives no range: only this process can still read it.
+ */
+async function locateWeights(tensors: readonly Tensor[]) {
   const locate = weightsLocator();
-  const realPaths = new Map<string, string>();
+  const inPlace = new Map<HeldFile, boolean>();
   const ranges = new Map<Tensor, FileRange>();
   const unreadable = new Set<Tensor>();
   for (const tensor of tensors) {
     const { storage } = tensor;
-    if (storage.kind === 'external') {
-      const range = externalRange(tensor, storage, locate(storage));
-      if ('rule' in range) unreadable.add(tensor);
-      else if (range.length > SMALL_PAYLOAD_BYTES) ranges.set(tensor, range);
-    } else if (storage.kind === 'file' && !isVarintField(storage.field)) {
-      const { path, stamp, offset, length } = storage;
-      if (!realPaths.has(path)) {
-        assertUnchanged(path, stamp);
-        realPaths.set(path, realPath(path) ?? path);
-      }
-      ranges.set(tensor, { path: realPaths.get(path)!, offset, length });
+    const range =
+      storage.kind === 'external'
+        ? externalRange(tensor, storage, locate(storage))
+        : storage.kind === 'file' && !isVarintField(storage.field) && storage;
+    if (!range) continue;
+    if ('rule' in range) unreadable.add(tensor);
+    else if (range.length > SMALL_PAYLOAD_BYTES) {
+      const file = heldFileOf(range);
+      if (file && !inPlace.has(file)) inPlace.set(file, await file.isAt(file.realPath));
+      if (file && !inPlace.get(file)) continue;
+      ranges.set(tensor, { path: file?.realPath ?? range.path, offset: range.offset, length: range.length });
     }
   }
-  return { ranges, unreadable };
+  return { ranges, unreadable, files: [...inPlace.keys()].filter((file) => inPlace.get(file)) };
 }
 
 /** Both readers refuse a location that climbs with `..`. */

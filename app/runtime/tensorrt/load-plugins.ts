@@ -21,11 +21,11 @@ export async function loadPlugins(worker: TensorRTWorker, signal?: AbortSignal):
   const culprit = crash.stage.startsWith(LOADING_STAGE)
     ? `The plugin library ${crash.stage.slice(LOADING_STAGE.length)}`
     : "TensorRT's plugin registry";
-  const lastWords = log.slice(-3).map((line) => `\n${line.message}`);
-  throw new AppError(
-    'plugin-crashed',
-    `${culprit} ${describeCrash(crash)} while it was being loaded.${lastWords.join('')}`,
-  );
+  const lastWords = log.slice(-3).map((line) => line.message);
+  throw new AppError('plugin-crashed', [
+    `${culprit} ${describeCrash(crash)} while it was being loaded.`,
+    ...lastWords,
+  ]);
 }
 
 /**

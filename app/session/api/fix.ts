@@ -1,5 +1,6 @@
 import type { Offer, Offers, FixStep, FixHistory, InputFiles, InputShape } from '../../tasks/fix/contract.ts';
 import type { FixLabel } from '../../tasks/fix/definition/fix-info.ts';
+import type { SaveTarget } from './cut.ts';
 
 export interface FixCalls {
   /** For the check's present blockers. */
@@ -24,7 +25,7 @@ export interface FixCalls {
   /** Goes back to the model as it was after `keep` steps. */
   'fix.undo'(params: { revision: number; keep: number }): void;
   /** Never replaces the open model or its weights. */
-  'fix.save'(params: { revision: number; path: string }): {
+  'fix.save'(params: { revision: number } & SaveTarget): {
     path: string;
     weightsPath: string | null;
     bytes: number;

@@ -15,6 +15,8 @@ import type { Workspace } from './workspace.ts';
 
 /** Polled, because change events do not arrive from network and container mounts, where models often lie. */
 const POLL_MS = 500;
+/** Larger weights are not read for their checksums until there is work to lose. */
+const READ_AT_ONCE_BYTES = 2 ** 26;
 
 /** One model file, from the moment it is opened until another takes its place. It lasts through edits and reloads. */
 export class Document extends Owner {
@@ -61,6 +63,8 @@ export class Document extends Owner {
     const { path, name, bytes } = file;
     const document = { id: this.id, revision, path, name, bytes, cause, edited: model !== file.model };
     const graph = modelGraph(index, revision);
+    if (this.current?.file !== file) this.current?.file.opening.close();
+    if (steps.length > 0 || file.opening.bytes <= READ_AT_ONCE_BYTES) void file.opening.remember();
     this.current?.end();
     this.current = next;
     this.send('document.changed', { status: 'open', document, graph });
@@ -86,23 +90,25 @@ export class Document extends Owner {
     this.send('fix.historyChanged', { revision, steps: steps.map(({ step }) => step), savedTo });
   }
 
-  private watch({ path, stamp }: ModelFile): void {
+  private watch({ path, stamp, opening }: ModelFile): void {
     clearInterval(this.poll);
     let reported: string | null = stamp;
     let previous: string | null = stamp;
-    this.poll = setInterval(() => {
+    this.poll = setInterval(async () => {
       const now = currentStamp(path);
       // An exporter takes a while to write: wait until the file has stood still for one round.
       const settled = now === previous;
       previous = now;
       if (!settled || now === reported) return;
       reported = now;
+      if ((await opening.isCurrent()) || this.current?.file.opening !== opening) return;
       this.send('document.diskChanged', { change: now === null ? 'deleted' : 'modified' });
     }, POLL_MS).unref();
   }
 
   private unload(): void {
     clearInterval(this.poll);
+    this.current?.file.opening.close();
     this.current?.end();
     this.current = null;
   }

@@ -23,10 +23,14 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
       return { ...outlineOf(model), warnings };
     },
 
-    async 'extract.save'({ revision, piece, path }, { signal }) {
+    async 'extract.save'({ revision, piece, path, replace }, { signal }) {
       const document = workspace.require(revision);
       const { model } = await cutRevision(document, piece, signal);
-      return writeModel(model, resolveTypedPath(path), { protect: modelFiles(document.file), signal });
+      return writeModel(model, resolveTypedPath(path), {
+        protect: modelFiles(document.file),
+        mayReplace: () => !!replace,
+        signal,
+      });
     },
 
     async 'extract.findRepro'({ revision, blocker: position, keepWeights }, context) {
@@ -49,13 +53,17 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
       return summarizeRepro(repro);
     },
 
-    'extract.saveRepro'({ revision, blocker, keepWeights, path }) {
+    'extract.saveRepro'({ revision, blocker, keepWeights, path, replace }, { signal }) {
       const document = workspace.require(revision);
       const last = found.get(document);
       if (last?.question !== [blocker, keepWeights].join()) {
         throw new AppError('no-repro', 'The small model is gone. Look for it again.');
       }
-      return saveRepro(last.repro, resolveTypedPath(path), modelFiles(document.file));
+      return saveRepro(last.repro, resolveTypedPath(path), {
+        protect: modelFiles(document.file),
+        mayReplace: () => !!replace,
+        signal,
+      });
     },
 
     async 'extract.report'({ revision, format }, { signal }) {

@@ -136,10 +136,11 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       return keep({ document, signal }, relinkWeights(document.model, location, resolveTypedPath(path)));
     },
     'fix.undo': ({ revision, keep: count }) => workspace.require(revision).undo(count),
-    async 'fix.save'({ revision, path }, { signal }) {
+    async 'fix.save'({ revision, path, replace }, { signal }) {
       const { document, file, model } = workspace.require(revision);
       const written = await writeModel(model, resolveTypedPath(path), {
         protect: modelFiles(file),
+        mayReplace: () => !!replace,
         signal,
       });
       document.markSaved(model, written.path);

@@ -1,4 +1,4 @@
-import { appendFileSync, readFileSync, rmSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, test, vi } from 'vitest';
 import { PageClient } from '../../../e2e/testing/page-client.ts';
@@ -40,7 +40,7 @@ test('a change on disk is told, and so is a deletion', async () => {
   const page = new PageClient();
   const path = fileOf(classifier());
   const revision = await page.open(path);
-  appendFileSync(path, Uint8Array.of(0x28, 1));
+  writeFileSync(path, encodeModel(detector()));
   expect(await page.next('document.diskChanged')).toEqual({ change: 'modified' });
   await expect(page.call('view.weights', { revision, tensor: 0 })).rejects.toThrow('has changed on disk');
   rmSync(path);

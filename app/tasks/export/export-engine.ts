@@ -90,7 +90,11 @@ export async function exportEngine(
   const library = await worker.info(signal);
   const features = builderFeatures(library);
   const refused = validateOptions(features, options);
-  if (refused.length) throw new AppError('bad-option', refused.map(({ message }) => message).join('\n'));
+  if (refused.length)
+    throw new AppError(
+      'bad-option',
+      refused.map(({ message }) => message),
+    );
   const faults = findWeightFaults(job.model).map((fault) => fault.explanation);
   if (faults.length) {
     return {

@@ -102,7 +102,7 @@ function profileError({ inputs, problems }: Extract<ExportOutcome, { status: 'ba
       ...flags,
     );
   }
-  return new AppError('bad-profile', lines.join('\n'));
+  return new AppError('bad-profile', lines);
 }
 
 function reportFailure(report: CheckReport, { json }: Flags): void {

@@ -42,7 +42,7 @@ function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }
       faults[0]?.rule === 'host-code'
         ? paint('yellow', 'It was not loaded.')
         : paint('red', 'It does not load here.'),
-      ...faults.map(({ explanation, advice }) => wrap(`${explanation} ${advice}`, 2)),
+      ...faults.map(({ explanation, advice }) => wrap(printable(`${explanation} ${advice}`), 2)),
       ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
     ];
   }

@@ -11,13 +11,8 @@ const SHOWN_REASONS = 5;
 const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
 const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
 
-/** A line break in a name would let a model forge a line of the report. */
-export function oneLine(text: string): string {
-  return printable(text).replaceAll('\n', '\\n');
-}
-
 export function paragraph(text: string, indent: number): string {
-  return wrap(oneLine(text), indent);
+  return wrap(printable(text), indent);
 }
 
 function labelled(label: string, text: string, indent: number): string {
@@ -25,7 +20,7 @@ function labelled(label: string, text: string, indent: number): string {
 }
 
 export function nodeText({ name, op, scope, index }: NodeReference): string {
-  return oneLine(
+  return printable(
     `${name ? `${name} (${op})` : `${op} #${index}`}${scope.length ? ` in ${scope.join(' > ')}` : ''}`,
   );
 }
@@ -53,7 +48,7 @@ function headline(report: CheckReport): string {
     parses: `${paint(['green', 'bold'], 'Parses')}: ${formatCount(total, 'node')}. That does not promise an engine; --build tries one.`,
     builds: `${paint(['green', 'bold'], 'Builds')}: ${formatCount(total, 'node')}, in ${(build.milliseconds / 1000).toFixed(1)} s`,
   }[verdict];
-  return `${paint('bold', oneLine(report.model))}${library}\n${line}`;
+  return `${paint('bold', printable(report.model))}${library}\n${line}`;
 }
 
 function printCauses({ causes, blockers }: Pick<CheckReport, 'causes' | 'blockers'>): string {
@@ -87,13 +82,13 @@ function printCause(cause: Cause, position: number, blockers: readonly ReportedB
   const once = (text: string) => !said.has(text) && said.add(text);
   for (const { node, explanation, upstream, source, tensors } of shown) {
     if (node) lines.push(`   - ${paint('cyan', nodeText(node))}`);
-    else if (blockers.length > 1) lines.push(`   - ${paint('cyan', oneLine(tensors[0] ?? 'the model'))}`);
+    else if (blockers.length > 1) lines.push(`   - ${paint('cyan', printable(tensors[0] ?? 'the model'))}`);
     // One that differs from the last only in its operator adds nothing to the line above.
     if (explanation !== cause.explanation && once(explanation.replaceAll(node?.op ?? '', '')))
       lines.push(paragraph(explanation, 5));
     if (upstream && once(upstream.text)) lines.push(paragraph(upstream.text, 5));
     if (source)
-      lines.push(paint('dim', `     ${oneLine(`${source.file}:${source.line}  ${source.code}`.trim())}`));
+      lines.push(paint('dim', `     ${printable(`${source.file}:${source.line}  ${source.code}`.trim())}`));
   }
   if (shown.length < blockers.length)
     lines.push(paint('dim', `   … and ${blockers.length - shown.length} more; --json lists them all`));
@@ -146,12 +141,12 @@ function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibrari
 function nodeTable(nodes: readonly ReportedNode[]): string {
   const status = (value: NodeStatus) => paint(STATUS_COLOURS[value], value.padEnd(11));
   const rows = nodes.flatMap((node) => [
-    `${status(node.status)}  ${nodeText(node)}${node.reason ? paint('dim', `  ${oneLine(node.reason)}`) : ''}`,
+    `${status(node.status)}  ${nodeText(node)}${node.reason ? paint('dim', `  ${printable(node.reason)}`) : ''}`,
     ...node.outputs.flatMap(({ name, tensorrt, dtype, shape }) => {
       const theirs = tensorrt ? `${tensorrt.dtype}[${tensorrt.shape.join(', ')}]` : '';
       const ours = shape ? `${dtype ?? '?'}[${shape.join(', ')}]` : '';
-      const inferred = ours && ours !== theirs ? paint('dim', `  inferred ${oneLine(ours)}`) : '';
-      return name ? `${' '.repeat(15)}${oneLine(name)}${theirs && `  ${theirs}`}${inferred}` : [];
+      const inferred = ours && ours !== theirs ? paint('dim', `  inferred ${printable(ours)}`) : '';
+      return name ? `${' '.repeat(15)}${printable(name)}${theirs && `  ${theirs}`}${inferred}` : [];
     }),
   ]);
   return [paint('bold', 'Nodes, with the tensors that TensorRT gives them'), ...rows].join('\n');

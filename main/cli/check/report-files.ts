@@ -1,6 +1,10 @@
 /** `check --html` and `--markdown`. Loaded only when one of them is given. */
+import { appendFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { AppError } from '../../../app/base/errors.ts';
+import { describeFileError } from '../../../app/base/files/file-error.ts';
+import { statOf } from '../../../app/base/files/file-identity.ts';
+import { descriptorOf } from '../../../app/base/files/files-in-use.ts';
 import { writeWhole } from '../../../app/base/files/write-whole.ts';
 import { refuseToReplace, weightFiles } from '../../../app/model/onnx/protect-model.ts';
 import { htmlReport, type ShapedModel } from '../../../app/tasks/report/html-report.ts';
@@ -36,6 +40,18 @@ export async function writeReports(
   ] as const) {
     if (target === undefined) continue;
     await refuseToReplace(target, weights);
-    await writeWhole(target, render(checked));
+    await writeReport(target, render(checked));
   }
+}
+
+/** A stream, such as `/dev/stdout` or a pipe, is added to. Replacing the file behind it would wipe a log. */
+async function writeReport(target: string, text: string): Promise<void> {
+  const descriptor = descriptorOf(target);
+  if (descriptor === 1 || descriptor === 2)
+    return void process[descriptor === 1 ? 'stdout' : 'stderr'].write(text);
+  const stats = statOf(target);
+  if (descriptor === null && !stats?.isFIFO() && !stats?.isCharacterDevice()) return writeWhole(target, text);
+  await appendFile(target, text).catch((error: unknown) => {
+    throw describeFileError(error, 'write', target);
+  });
 }

@@ -7,7 +7,7 @@ import type { Verdict } from '../../../app/tasks/check/result/contract.ts';
 import type { ShapedModel } from '../../../app/tasks/report/html-report.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
-import { clearProgress, interruption, paint, printable, showProgress } from '../terminal.ts';
+import { clearProgress, interruption, printError, showProgress } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import type { ReportPaths } from './report-files.ts';
 
@@ -71,11 +71,8 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
     } catch (error) {
       // One path that cannot be read must not cost the answers for the others.
       if (paths.length === 1 || !(error instanceof AppError) || signal.aborted) throw error;
-      clearProgress();
       const subject = error.message.includes(path) ? '' : `${path}: `;
-      process.stderr.write(
-        `${paint('red', 'error:', process.stderr)} ${printable(subject + error.message)}\n`,
-      );
+      printError(error.lines.with(0, subject + error.lines[0]));
       codes.add(ExitCode.usage);
     }
   }

@@ -2,8 +2,8 @@ import { groupBy } from '../../../app/base/group-by.ts';
 import type { NodeReference } from '../../../app/tasks/check/result/contract.ts';
 import { CHANGE_LABELS, CHANGES, sideName, summarise } from '../../../app/tasks/compare/changes.ts';
 import type { Change, Difference, Side } from '../../../app/tasks/compare/contract.ts';
-import { nodeText, oneLine } from '../check/print-report.ts';
-import { paint, wrap } from '../terminal.ts';
+import { nodeText } from '../check/print-report.ts';
+import { paint, printable, wrap } from '../terminal.ts';
 
 /** What `trtscope compare --json` prints. Released: fields may be added, never changed. */
 export interface CompareReport {
@@ -38,10 +38,10 @@ function groupAlike(differences: CompareReport['differences']): Difference<NodeR
 
 export function printComparison({ model, installations, differences, counts }: CompareReport): string {
   const width = Math.max(...installations.map((side) => sideName(side, installations).length));
-  const names = installations.map((side) => oneLine(sideName(side, installations).padEnd(width)));
+  const names = installations.map((side) => printable(sideName(side, installations).padEnd(width)));
 
   const verdicts = installations.map(({ verdict, counts: { unsupported, unchecked }, failure }, at) => {
-    if (failure) return `  ${names[at]}  ${paint('yellow', 'no answer')}\n${wrap(oneLine(failure), 4)}`;
+    if (failure) return `  ${names[at]}  ${paint('yellow', 'no answer')}\n${wrap(printable(failure), 4)}`;
     const parts = [
       paint(COLOURS[verdict], verdict),
       unsupported && `${unsupported} unsupported`,
@@ -59,7 +59,7 @@ export function printComparison({ model, installations, differences, counts }: C
         answer.status === 'supported' && group.length > 1 && group[0]!.change !== 'tensors'
           ? ''
           : answer.summary;
-      return `    ${paint('dim', names[at]!)}  ${paint(COLOURS[answer.status], answer.status)}${summary && `: ${oneLine(summary)}`}`;
+      return `    ${paint('dim', names[at]!)}  ${paint(COLOURS[answer.status], answer.status)}${summary && `: ${printable(summary)}`}`;
     }),
   ];
 
@@ -73,6 +73,6 @@ export function printComparison({ model, installations, differences, counts }: C
     ].join('\n');
   });
 
-  const head = [paint('bold', oneLine(model)), ...verdicts].join('\n');
-  return [head, wrap(oneLine(summarise(installations, differences)), 0), ...sections].join('\n\n');
+  const head = [paint('bold', printable(model)), ...verdicts].join('\n');
+  return [head, wrap(printable(summarise(installations, differences)), 0), ...sections].join('\n\n');
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { existsSync } from 'node:fs';
 import { formatCount } from '../../../app/base/counts.ts';
 import { AppError } from '../../../app/base/errors.ts';
 import { customOutputsOf } from '../../../app/model/declarations/declared-shapes.ts';
@@ -100,7 +101,9 @@ export async function runCut(path: string, command: Command): Promise<void> {
       if (!(error instanceof AppError) || error.code !== 'needs-weights') throw error;
       throw new AppError(error.code, `${error.message} Add --keep-weights if you may share them.`);
     });
-    const written = await saveRepro(found, output, protect);
+    // The text of the small model that is replaced goes with it.
+    const mayReplace = (companion: string) => companion.endsWith('.md') && existsSync(output);
+    const written = await saveRepro(found, output, { protect, mayReplace, signal });
     const details = { rule: blocker.rule, weights: found.weights, text: written.textPath };
     return {
       schemaVersion: 1,

@@ -3,12 +3,10 @@ import { arch, release, type } from 'node:os';
 import { basename } from 'node:path';
 import { version } from '../../../../package.json';
 import { formatCount } from '../../../base/counts.ts';
-import { writeWhole } from '../../../base/files/write-whole.ts';
 import { joinWords, shellOf } from '../../../base/shell-words.ts';
 import { isConstantNode } from '../../../model/onnx/constants.ts';
 import { indexModel } from '../../../model/onnx/model-index.ts';
-import { refuseToReplace } from '../../../model/onnx/protect-model.ts';
-import { writeModel } from '../../../model/onnx/write-model.ts';
+import { writeModel, type WriteOptions } from '../../../model/onnx/write-model.ts';
 import { formatShapeFlags } from '../../../runtime/profiles/shape-flags.ts';
 import { typingArguments } from '../../../runtime/tensorrt/engine/builder-features.ts';
 import { parserFlagArguments } from '../../../runtime/tensorrt/library/parser-flags.ts';
@@ -99,11 +97,11 @@ function reproText(repro: Repro, fileName: string): string {
   )}\n`;
 }
 
-/** Writes the model, and its text beside it as `NAME.onnx.md`. `protect` lists the user's files. */
-export async function saveRepro(repro: Repro, path: string, protect: readonly string[]) {
-  const textPath = `${path}.md`;
-  await refuseToReplace(textPath, protect);
-  const written = await writeModel(repro.model, path, { protect });
-  await writeWhole(textPath, reproText(repro, basename(path)));
+/** Writes the model, and its text beside it as `NAME.onnx.md`. */
+export async function saveRepro(repro: Repro, path: string, options: WriteOptions) {
+  const written = await writeModel(repro.model, path, {
+    ...options,
+    notes: reproText(repro, basename(path)),
+  });
   return { path: written.path, textPath: `${written.path}.md` };
 }

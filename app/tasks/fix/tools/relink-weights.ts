@@ -5,6 +5,7 @@ import { describeFileError } from '../../../base/files/file-error.ts';
 import { wholeModelChange } from '../../../model/edit/change.ts';
 import { findWeightFaults } from '../../../model/onnx/external-data.ts';
 import type { Model } from '../../../model/onnx/model.ts';
+import { Opening } from '../../../model/onnx/opening.ts';
 import { mapTensors } from '../../../model/onnx/walk.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
 import type { Proof } from '../proof/proof.ts';
@@ -37,7 +38,8 @@ export function relinkWeights(before: Model, location: string, path: string): At
     throw new AppError('weights-not-lost', `The model misses no weights file called "${location}".`);
   }
   const file = existing(path);
-  const place = { folder: dirname(file), location: basename(file) };
+  // A new opening, since the model's own may hold an earlier file of the same name.
+  const place = { folder: dirname(file), location: basename(file), opening: new Opening().id };
   const model = mapTensors(before, (tensor) => {
     const { storage } = tensor;
     return storage.kind === 'external' && storage.location === location
