@@ -81,6 +81,9 @@ function smallFloatEncoder({
   };
 }
 
+/** As the bits of an FP32 number. */
+const SINGLE = { infinity: 0x7f800000, smallestNormalHalf: 113 << 23, biasOverHalf: 112 << 23 } as const;
+
 const tables = new Map<DataType, Float64Array>();
 
 /** The value of every code of a type that JavaScript has no array for. */
@@ -151,6 +154,25 @@ export function encodeNumbers(dtype: DataType, values: ArrayLike<number | bigint
     Number.isNaN(value) ? 255 : Math.min(254, Math.max(0, Math.round(Math.log2(value)) + 127));
   const codeOf = format ? smallFloatEncoder(format) : dtype === 'float8e8m0' ? powerCode : Math.trunc;
   return packCodes(bits, values.length, (at) => codeOf(Number(values[at])));
+}
+
+/** `encodeNumbers` for the one conversion that passes billions of weights, done on their bits. */
+export function singlesToHalves(singles: Float32Array): Uint8Array {
+  const codes = new Int32Array(singles.buffer, singles.byteOffset, singles.length);
+  const halves = new Uint16Array(codes.length);
+  for (let at = 0; at < codes.length; at++) {
+    const magnitude = codes[at]! & 0x7fffffff;
+    const sign = (codes[at]! >>> 16) & 0x8000;
+    if (magnitude > SINGLE.infinity) halves[at] = 0x7fff;
+    else if (magnitude < SINGLE.smallestNormalHalf)
+      halves[at] = sign | (Math.abs(singles[at]!) * 2 ** 24 + ROUNDER - ROUNDER);
+    else {
+      // The 13 bits that are dropped carry into the rest past their middle, and at their middle if the rest is odd.
+      const rounded = (magnitude - SINGLE.biasOverHalf + 0xfff + ((magnitude >> 13) & 1)) >> 13;
+      halves[at] = sign | Math.min(rounded, 0x7c00);
+    }
+  }
+  return new Uint8Array(halves.buffer);
 }
 
 /** Lays codes of up to 16 bits end to end, lowest bits first. */

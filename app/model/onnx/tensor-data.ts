@@ -7,12 +7,12 @@ import { bitsPerElement, byteSize, elementCount, type DataType } from './data-ty
 import { externalRange } from './external-data.ts';
 import { ModelFileError } from './file-fault.ts';
 import type { DataField, FileRange, Tensor } from './model.ts';
-import { decodeBigInts, decodeNumbers, encodeNumbers, packCodes } from './number-formats.ts';
+import { decodeBigInts, decodeNumbers, encodeNumbers, packCodes, singlesToHalves } from './number-formats.ts';
 import { heldFileOf } from './opening.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
 
 /** A multiple of 8, so that a piece of any type ends on a byte. */
-const PIECE_ELEMENTS = 2 ** 18;
+const PIECE_ELEMENTS = 2 ** 16;
 
 export function isVarintField(field: DataField): boolean {
   return field === 'int32' || field === 'int64' || field === 'uint64';
@@ -83,20 +83,26 @@ export function* tensorPieces(tensor: Tensor): Iterable<Uint8Array> {
   }
 }
 
-/** `readNumbers` a little at a time. */
-export function* numberPieces(tensor: Tensor): Iterable<Float64Array> {
+/** `readNumbers` a little at a time. FP32 weights are not copied, so do not write to them. */
+export function* numberPieces(tensor: Tensor): Iterable<Float32Array | Float64Array> {
   let left = elementCount(tensor.dims);
   for (const bytes of tensorPieces(tensor)) {
     const count = Math.min(left, Math.floor((bytes.length * 8) / bitsPerElement(tensor.dtype)));
     left -= count;
-    yield decodeNumbers(tensor.dtype, bytes, count);
+    const canView = tensor.dtype === 'float32' && bytes.byteOffset % 4 === 0;
+    yield canView
+      ? new Float32Array(bytes.buffer, bytes.byteOffset, count)
+      : decodeNumbers(tensor.dtype, bytes, count);
   }
 }
 
 /** The same numbers in another type. Large weights are converted only as they are read. */
 export function convertedTensor(source: Tensor, name: string, dtype: DataType): Tensor {
   function* pieces() {
-    for (const numbers of numberPieces(source)) yield encodeNumbers(dtype, numbers);
+    for (const numbers of numberPieces(source)) {
+      const isHalving = dtype === 'float16' && numbers instanceof Float32Array;
+      yield isHalving ? singlesToHalves(numbers) : encodeNumbers(dtype, numbers);
+    }
   }
   const lazy: Tensor = {
     name,

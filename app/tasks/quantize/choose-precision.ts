@@ -37,18 +37,24 @@ export function isData({ node }: NodeEntry, position: number): boolean {
 /** Infinities are the same in both types. Small weights among larger ones lose nothing that matters. */
 function fitsHalf(largest: number): boolean {
   return (
-    !Number.isFinite(largest) || largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF)
+    largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF)
   );
+}
+
+function largestFinite(elements: ArrayLike<number>): number {
+  let largest = 0;
+  for (let at = 0; at < elements.length; at++) {
+    const magnitude = Math.abs(elements[at]!);
+    if (magnitude > largest && magnitude < Infinity) largest = magnitude;
+  }
+  return largest;
 }
 
 /** Reads them in pieces, between which the process can answer its window or a cancel. */
 async function needsSingle(weights: Tensor, signal?: AbortSignal): Promise<boolean> {
   let [largest, areWhole] = [0, true];
   for (const elements of numberPieces(weights)) {
-    for (let at = 0; at < elements.length; at++) {
-      const magnitude = Math.abs(elements[at]!);
-      if (magnitude > largest && magnitude < Infinity) largest = magnitude;
-    }
+    largest = Math.max(largest, largestFinite(elements));
     areWhole &&= elements.every(Number.isInteger);
     await setImmediate(null, { signal });
   }
@@ -102,7 +108,7 @@ export async function chooseHalfNodes(
     const source = types[entry.inputs[0]!];
     const isCount =
       name === 'Cast' && !!source?.dtype && !isFloat(source.dtype) && /32|64/.test(source.dtype);
-    const isHugeFill = name === 'ConstantOfShape' && !fitsHalf(Math.abs(types[entry.outputs[0]!]?.fill ?? 0));
+    const isHugeFill = name === 'ConstantOfShape' && !fitsHalf(largestFinite([types[entry.outputs[0]!]?.fill ?? 0]));
     // Dividing or scaling by a wide value is how a normalisation comes back into range. Adding a mask is not.
     const staysWide =
       hasWideConstant ||
