@@ -2,13 +2,15 @@ import { formatNumber } from '../../base/counts.ts';
 import { ModelFileError } from './file-fault.ts';
 
 const MIB = 2 ** 20;
+const MOST_NODES = 500_000;
 
 /**
- * What the reader takes, checked before anything is decoded, so that a refusal is quick and small in memory.
+ * What the reader takes, checked before it is decoded or inlined, so that a refusal is quick and small in memory.
  * Weights do not count: they stay on disk, and may be of any size. The largest real graphs have some 100,000 nodes.
  */
 export const LIMITS = {
-  nodes: { most: 500_000, unit: 'nodes' },
+  nodes: { most: MOST_NODES, unit: 'nodes' },
+  writtenOut: { most: MOST_NODES, unit: 'nodes or calls when its functions are written out' },
   messages: { most: 2_500_000, unit: 'nodes, attributes, tensors and declarations' },
   values: { most: 16_000_000, unit: 'names and numbers outside its weights' },
   /** TensorRT stops at 24. */

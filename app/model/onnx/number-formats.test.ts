@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { bitsPerElement, KNOWN_DATA_TYPES } from './data-type.ts';
-import { decodeNumbers, encodeNumbers, packCodes } from './number-formats.ts';
+import { decodeNumbers, encodeNumbers, packCodes, singlesToHalves } from './number-formats.ts';
 
 test.each([
   ['float16', [0xff, 0x7b, 0x01, 0x00, 0x00, 0xfc], [65504, 2 ** -24, -Infinity]],
@@ -46,4 +46,11 @@ test('float16 rounds ties to even and overflows to infinity', () => {
     2 ** -23,
     Infinity,
   ]);
+});
+
+test('the quick way to FP16 rounds as the general one does, at and around every tie', () => {
+  const endings = [0, 1, 0xfff, 0x1000, 0x1001, 0x1fff];
+  const codes = Uint32Array.from({ length: 2 ** 19 * endings.length }, (_, at) => (at << 13) | endings[at >> 19]);
+  const singles = new Float32Array(codes.buffer);
+  expect(Buffer.compare(singlesToHalves(singles), encodeNumbers('float16', singles))).toBe(0);
 });

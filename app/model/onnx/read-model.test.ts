@@ -196,6 +196,32 @@ describe('limits', () => {
     );
   });
 
+  const calling = (ops, domain = 'my') => ops.map((op) => makeNode(op, ['x'], ['y'], {}, { domain }));
+  const local = (name, nodes, domain = 'my') => ({
+    ...{ name, domain, nodes, inputs: ['x'], outputs: ['y'] },
+    ...{ opsets: [], attributeNames: [], attributeDefaults: [], valueInfo: [] },
+  });
+  const doubling = (depth, last = calling(['Tanh'], '')) =>
+    Array.from({ length: depth + 1 }, (_, at) => local(`F${at}`, at < depth ? calling([`F${at + 1}`, `F${at + 1}`]) : last));
+  const faultWith = (functions, nodes = calling(['F0'])) => faultOf(encodeModel({ ...makeModel({ nodes }), functions }));
+
+  test('calls count as the nodes that they stand for', async () => {
+    expect(await faultWith(doubling(17))).toHaveProperty('model');
+    expect(await faultWith([local('F0', calling(['F0', 'F0']))])).toHaveProperty('model');
+    const names = Array.from({ length: 11 }, (_, at) => `F${at}`);
+    const inBranch = [makeNode('If', ['c'], ['y'], { then_branch: makeGraph({ nodes: calling(['F0']) }) })];
+    for (const fault of [
+      await faultWith(doubling(19)),
+      await faultWith(doubling(60, [])),
+      await faultWith(doubling(24), inBranch),
+      await faultWith([local('F0', [], 'other'), ...doubling(24)]),
+      await faultWith(doubling(24), calling(['F0'], 'other')),
+      await faultWith(names.map((name) => local(name, calling(names)))),
+    ]) {
+      expect(fault).toMatchObject({ rule: 'model-too-large', explanation: expect.stringContaining('written out') });
+    }
+  });
+
   const repeated = (part, count) => Buffer.alloc(part.length * count, part);
   test.each([
     [/500,000 nodes/, () => repeated(field(1), LIMITS.nodes.most + 1)],

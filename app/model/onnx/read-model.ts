@@ -14,6 +14,7 @@ import type { Model, Tensor } from './model.ts';
 import { Opening } from './opening.ts';
 import { fileSource, skim } from './skim.ts';
 import { bytesFieldHeader, memorySource, WireError, type ByteSource } from './wire-format.ts';
+import { limitWrittenOut } from './written-out.ts';
 
 const GET_IT_AGAIN = 'Download or export it again, and compare its size with the original.';
 
@@ -100,7 +101,10 @@ function decodeBinary(source: ByteSource, origin: Origin, keepUpTo?: number): Mo
     if (error instanceof AppError || (error as NodeJS.ErrnoException).syscall) throw error;
     throw new ModelFileError(describeDamage(source, error));
   }
-  if (model) return model;
+  if (model) {
+    limitWrittenOut(model);
+    return model;
+  }
   throw new ModelFileError(
     startsLikeAModel(source)
       ? truncated('The file is incomplete: it ends after the header, before the graph.')
