@@ -12,6 +12,7 @@ import { detector, quantisedEncoder } from '../app/session/samples/models.ts';
 import { findChromium } from '../e2e/support/chromium.js';
 import { workersOf } from '../e2e/support/processes.ts';
 import { startServer } from '../e2e/support/server.ts';
+import { fixRows, type MemoryRow } from './fix-memory.ts';
 
 const WIDTH = 2048;
 const LAYER_BYTES = WIDTH * WIDTH * 4;
@@ -85,7 +86,7 @@ async function inApp<T>(
   }
 }
 
-const rows: [work: string, result: string, goal: string, met: boolean][] = [];
+const rows: MemoryRow[] = [];
 const peaks = (pid: number) => [pid, ...workersOf(pid)].map((each) => megabytes(each, 'VmHWM'));
 
 try {
@@ -145,12 +146,13 @@ try {
       to <= Math.max(from * 1.1, from + 5),
     ]);
   }
+  rows.push(...(await fixRows(folder)));
 } finally {
   await browser.close();
   rmSync(folder, { recursive: true, force: true });
 }
 
-console.log('| Work | Memory | Goal | Met |\n|---|---|---|---|');
+console.log('| Work | Result | Goal | Met |\n|---|---|---|---|');
 for (const [work, result, goal, met] of rows)
   console.log(`| ${work} | ${result} | ${goal} | ${met ? 'yes' : 'NO'} |`);
 process.exitCode = rows.every((row) => row[3]) ? 0 : 1;

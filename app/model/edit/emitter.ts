@@ -1,11 +1,14 @@
 import { elementCount } from '../onnx/data-type.ts';
 import { makeNode, makeTensor } from '../onnx/make.ts';
-import type { Node, Tensor } from '../onnx/model.ts';
+import type { Node, Tensor, TensorStorage } from '../onnx/model.ts';
+import { tensorPieces } from '../onnx/tensor-data.ts';
 import type { FreshNames } from './fresh-names.ts';
 import { op, vector, type Call, type Source, type Value } from './value.ts';
 
 /** Constants up to this many elements are shared by content. */
 const SHARED_ELEMENTS = 8;
+/** Larger ones are computed anew when they are written, so that only one of them is in memory at a time. */
+const HELD_ELEMENTS = 2 ** 20;
 
 /** The opset from which an operator takes its axes as an input and not as an attribute. */
 function axesInputSince(name: string): number {
@@ -98,13 +101,17 @@ export class Emitter {
   /** The elements are computed when they are first wanted, so that a preview reads no weights. */
   private addConstant(name: string, value: Value): string {
     const [{ dtype }, dims] = [value, value.fixedDims!];
-    let made: Tensor | undefined;
+    const make = () => makeTensor(name, dtype, dims, value.read!());
+    let storage: TensorStorage | undefined =
+      elementCount(dims) > HELD_ELEMENTS
+        ? { kind: 'computed', sources: [], pieces: () => tensorPieces(make()) }
+        : undefined;
     this.initializers.push({
       name,
       dtype,
       dims,
       get storage() {
-        return (made ??= makeTensor(name, dtype, dims, value.read!())).storage;
+        return (storage ??= make().storage);
       },
     });
     this.constants.set(constantKey(value), name);

@@ -162,8 +162,9 @@ export interface ExternalStorage {
 /** Elements that are worked out from other weights whenever they are read, so that no copy of a model is held. */
 export interface ComputedStorage {
   readonly kind: 'computed';
+  /** Those of the other weights that are known. No output may replace their files. */
   readonly sources: readonly Tensor[];
-  /** As `raw_data` would hold them, in order. Each piece should take a few milliseconds. */
+  /** As `raw_data` would hold them, in order. A cancel is noticed between two pieces. */
   readonly pieces: () => Iterable<Uint8Array>;
 }
 

@@ -50,7 +50,10 @@ test('float16 rounds ties to even and overflows to infinity', () => {
 
 test('the quick way to FP16 rounds as the general one does, at and around every tie', () => {
   const endings = [0, 1, 0xfff, 0x1000, 0x1001, 0x1fff];
-  const codes = Uint32Array.from({ length: 2 ** 19 * endings.length }, (_, at) => (at << 13) | endings[at >> 19]);
+  const codes = Uint32Array.from(
+    { length: 2 ** 19 * endings.length },
+    (_, at) => (at << 13) | endings[at >> 19],
+  );
   const singles = new Float32Array(codes.buffer);
   expect(Buffer.compare(singlesToHalves(singles), encodeNumbers('float16', singles))).toBe(0);
 });

@@ -198,12 +198,22 @@ describe('limits', () => {
 
   const calling = (ops, domain = 'my') => ops.map((op) => makeNode(op, ['x'], ['y'], {}, { domain }));
   const local = (name, nodes, domain = 'my') => ({
-    ...{ name, domain, nodes, inputs: ['x'], outputs: ['y'] },
-    ...{ opsets: [], attributeNames: [], attributeDefaults: [], valueInfo: [] },
+    name,
+    domain,
+    nodes,
+    inputs: ['x'],
+    outputs: ['y'],
+    opsets: [],
+    attributeNames: [],
+    attributeDefaults: [],
+    valueInfo: [],
   });
   const doubling = (depth, last = calling(['Tanh'], '')) =>
-    Array.from({ length: depth + 1 }, (_, at) => local(`F${at}`, at < depth ? calling([`F${at + 1}`, `F${at + 1}`]) : last));
-  const faultWith = (functions, nodes = calling(['F0'])) => faultOf(encodeModel({ ...makeModel({ nodes }), functions }));
+    Array.from({ length: depth + 1 }, (_, at) =>
+      local(`F${at}`, at < depth ? calling([`F${at + 1}`, `F${at + 1}`]) : last),
+    );
+  const faultWith = (functions, nodes = calling(['F0'])) =>
+    faultOf(encodeModel({ ...makeModel({ nodes }), functions }));
 
   test('calls count as the nodes that they stand for', async () => {
     expect(await faultWith(doubling(17))).toHaveProperty('model');
@@ -218,7 +228,10 @@ describe('limits', () => {
       await faultWith(doubling(24), calling(['F0'], 'other')),
       await faultWith(names.map((name) => local(name, calling(names)))),
     ]) {
-      expect(fault).toMatchObject({ rule: 'model-too-large', explanation: expect.stringContaining('written out') });
+      expect(fault).toMatchObject({
+        rule: 'model-too-large',
+        explanation: expect.stringContaining('written out'),
+      });
     }
   });
 

@@ -102,3 +102,14 @@ test('a worker in mid-run ends when its parent has gone', async () => {
   worker.stdin.end();
   expect(await once(worker, 'exit')).toEqual([null, 'SIGKILL']);
 });
+
+test('large FP16 weights, which are held back until their layer runs, give its results', async () => {
+  const model = makeModel({
+    nodes: [makeNode('MatMul', ['x', 'w'], ['y']), makeNode('Gemm', ['y', 'w'], ['z'], { transB: 1 })],
+    inputs: [tensorInfo('x', 'float16', [1, 1024])],
+    outputs: [tensorInfo('z', 'float16', [1, 1024])],
+    initializers: [makeTensor('w', 'float16', [1024, 1024], 2 ** -10)],
+  });
+  const [result] = await runtime.run(model, [[makeTensor('x', 'float16', [1, 1024], 3)]]);
+  expect(values(result)).toEqual([Array(1024).fill(3)]);
+});

@@ -7,6 +7,7 @@ import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { packTensors, unpackTensors, type PackedTensors } from '../runner/packed-tensors.ts';
 import { withOutputs, type Refusal, type Runner, type RunResult } from '../runner/runner.ts';
 import { stageModel } from '../runner/stage-model.ts';
+import { withLateWeights } from './late-weights.ts';
 
 export interface RunOptions {
   readonly signal?: AbortSignal;
@@ -26,7 +27,7 @@ export class OnnxRuntime implements Disposable {
   private readonly host = new WorkerHost(() => ({
     name: 'onnx-runtime',
     // Node reads extra certificates at start-up, for 100 ms, and this worker opens no connection.
-    env: { ALLOW_RELEASED_ONNX_OPSET_ONLY: '0', NODE_EXTRA_CA_CERTS: undefined },
+    env: { ALLOW_RELEASED_ONNX_OPSET_ONLY: '0', ORT_DISABLE_TELEMETRY: '1', NODE_EXTRA_CA_CERTS: undefined },
     notStarted: (reason) => new AppError('no-worker', `ONNX Runtime's process did not start: ${reason}.`),
   }));
 
@@ -82,7 +83,7 @@ class SessionRunner implements Runner {
 
   private async load(process: WorkerProcess, signal?: AbortSignal): Promise<void> {
     const irVersion = Math.min(this.model.irVersion, NEWEST_IR_VERSION);
-    const staged = await stageModel({ ...this.model, irVersion }, signal);
+    const staged = await stageModel({ ...withLateWeights(this.model), irVersion }, signal);
     this.held.push(staged);
     const answer = await this.ask<object>(process, 'load', staged.source);
     if (!('refusal' in answer)) return void (this.loadedIn = process);

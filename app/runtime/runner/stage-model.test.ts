@@ -59,7 +59,7 @@ test('large weights that are in no file go through one, once, beside those that 
     join(scratchFolder(), 'model.onnx'),
   );
   const [stored] = (await readModel(path)).model.graph.initializers;
-  const large = new Float32Array(2 ** 24 + 3).fill(7, -1);
+  const large = new Float32Array(2 ** 22 + 3).fill(7, -1);
   const model = readingEnds([
     stored,
     rawTensor('edited', 'float32', [large.length], new Uint8Array(large.buffer)),

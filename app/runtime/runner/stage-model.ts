@@ -26,7 +26,7 @@ export interface StagedModel extends Disposable {
 }
 
 /** Weights in a message are copied three times on their way to the reader, and protobuf stops at 2 GiB. */
-const MOST_SENT_BYTES = 2 ** 26;
+const MOST_SENT_BYTES = 2 ** 24;
 
 /** No file system takes so long a name, so the reader never touches a short or forbidden file. */
 const NOWHERE = 'unreadable weights '.repeat(14).trim();

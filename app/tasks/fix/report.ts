@@ -2,6 +2,7 @@
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { WrittenModel } from '../../model/onnx/write-model.ts';
 import { checkReport, type CheckReport } from '../check/report.ts';
+import { FIXES } from './catalogue.ts';
 import type { FixStep, Obstruction } from './contract.ts';
 import type { FixInfo } from './definition/fix-info.ts';
 import type { FixAllResult } from './fix-all.ts';
@@ -36,4 +37,9 @@ export function fixReport(
     })),
     obstructions: remaining.obstructions,
   };
+}
+
+/** A change that was asked for by name, and not kept. No fix stands in for it, so the result is not what was wanted. */
+export function lostRequest(steps: readonly FixStep[]): FixStep | undefined {
+  return steps.find(({ id, kept }) => !kept && !FIXES.some((fix) => fix.id === id));
 }

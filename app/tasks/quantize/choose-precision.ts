@@ -36,9 +36,7 @@ export function isData({ node }: NodeEntry, position: number): boolean {
 
 /** Infinities are the same in both types. Small weights among larger ones lose nothing that matters. */
 function fitsHalf(largest: number): boolean {
-  return (
-    largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF)
-  );
+  return largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF);
 }
 
 function largestFinite(elements: ArrayLike<number>): number {
@@ -108,7 +106,8 @@ export async function chooseHalfNodes(
     const source = types[entry.inputs[0]!];
     const isCount =
       name === 'Cast' && !!source?.dtype && !isFloat(source.dtype) && /32|64/.test(source.dtype);
-    const isHugeFill = name === 'ConstantOfShape' && !fitsHalf(largestFinite([types[entry.outputs[0]!]?.fill ?? 0]));
+    const isHugeFill =
+      name === 'ConstantOfShape' && !fitsHalf(largestFinite([types[entry.outputs[0]!]?.fill ?? 0]));
     // Dividing or scaling by a wide value is how a normalisation comes back into range. Adding a mask is not.
     const staysWide =
       hasWideConstant ||

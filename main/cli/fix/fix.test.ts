@@ -1,10 +1,14 @@
-import { existsSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readdirSync, readFileSync, truncateSync, renameSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { makeModel, makeNode, tensorInfo } from '../../../app/model/onnx/make.ts';
 import { readModel } from '../../../app/model/onnx/read-model.ts';
-import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import { encodeModel, writeModel } from '../../../app/model/onnx/write-model.ts';
+import { defaultInstallation } from '../../../app/runtime/tensorrt/installations/find-installations.ts';
 import { quantisedEncoder } from '../../../app/session/samples/models.ts';
-import { runCli } from '../../../e2e/testing/run-cli.ts';
+import { CLI, runCli } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
 
@@ -148,3 +152,78 @@ test('a file that is no model is blocked', async () => {
     { verdict: 'blocked', output: null, blockers: [{ stage: 'file' }] },
   ]);
 });
+
+test.each([
+  ['a model that needs no fix', (s, x) => x],
+  ['a model that was fixed', (s, x) => s.node('com.microsoft.FastGelu', [x])],
+])('a conversion that fails its proof writes nothing, for %s', async (_, last) => {
+  const { cwd, fix } = await prepare(
+    sketch((s) =>
+      last(s, s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),
+    ),
+  );
+  scratchFile('fixed.onnx', 'earlier', cwd);
+  const { code, stdout } = await fix('--fp16');
+  expect([code, stdout]).toEqual([
+    1,
+    expect.stringContaining('"Convert to FP16" was not kept, so nothing was saved.'),
+  ]);
+  expect(readFileSync(join(cwd, 'fixed.onnx'), 'utf8')).toBe('earlier');
+});
+
+test('proves a model that is a link into another folder', async () => {
+  const { cwd } = await prepare(sketch(gelu));
+  const link = join(scratchFolder(), 'link.onnx');
+  symlinkSync(join(cwd, 'model.onnx'), link);
+  const { code, stdout } = await runCli(['fix', link, '--output', join(cwd, 'fixed.onnx'), '--json']);
+  expect([code, JSON.parse(stdout).fixes]).toMatchObject([0, [{ proof: { outcome: 'proved' } }]]);
+});
+
+/** A user who has never run anything. */
+function newUser() {
+  const home = scratchFolder();
+  const own = Object.keys(process.env).filter((name) => /^(XDG_|ORT_|TRTSCOPE_C|CI$)/.test(name));
+  const env = { ...Object.fromEntries(own.map((name) => [name, undefined])), HOME: home, TMPDIR: home };
+  const files = () =>
+    readdirSync(home, { recursive: true, withFileTypes: true }).flatMap((entry) =>
+      entry.isFile() ? join(entry.parentPath, entry.name) : [],
+    );
+  return { env, files, flags: ['--tensorrt', defaultInstallation().folder] };
+}
+
+test('writes its output and nothing else: no telemetry, and no converted weights', async () => {
+  const { cwd } = await prepare(
+    sketch((s) => s.node('MatMul', [s.input([1, 3000]), s.weights([3000, 3000])])),
+  );
+  const { env, files, flags } = newUser();
+  const { code, stderr } = await runCli(['fix', 'model.onnx', '--fp16', '--output', 'half.onnx', ...flags], {
+    cwd,
+    env,
+  });
+  expect([code, stderr, files(), readdirSync(cwd).sort()]).toEqual([0, '', [], ['half.onnx', 'model.onnx']]);
+});
+
+test.each(['SIGINT', 'SIGTERM'])(
+  '%s stops a conversion of more weights than it could ever finish',
+  async (signal) => {
+    const [side, folder] = [2 ** 18, scratchFolder()];
+    const storage = { kind: 'external', folder, location: 'zeros', offset: 0, length: side * side * 4 };
+    truncateSync(scratchFile('zeros', '', folder), storage.length);
+    const model = makeModel({
+      nodes: [makeNode('MatMul', ['x', 'w'], ['y'])],
+      inputs: [tensorInfo('x', 'float32', [1, side])],
+      outputs: [tensorInfo('y', 'float32', [1, side])],
+      initializers: [{ name: 'w', dtype: 'float32', dims: [side, side], storage }],
+    });
+    const path = scratchFile('model.onnx', encodeModel(model), folder);
+    const child = spawn(process.execPath, [CLI, 'fix', path, '--fp16', '--output', `${path}.half`]);
+    onTestFinished(() => void child.kill('SIGKILL'));
+    const bytesRead = () => Number(/rchar: (\d+)/.exec(readFileSync(`/proc/${child.pid}/io`, 'utf8'))[1]);
+    await expect.poll(bytesRead).toBeGreaterThan(2 ** 26);
+    child.kill(signal);
+    expect([await once(child, 'exit'), readdirSync(folder).sort()]).toEqual([
+      [130, null],
+      ['model.onnx', 'zeros'],
+    ]);
+  },
+);

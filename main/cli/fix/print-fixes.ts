@@ -3,7 +3,7 @@ import { formatCount } from '../../../app/base/counts.ts';
 import type { FixStep } from '../../../app/tasks/fix/contract.ts';
 import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { describeStep, LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
-import type { FixReport } from '../../../app/tasks/fix/report.ts';
+import { lostRequest, type FixReport } from '../../../app/tasks/fix/report.ts';
 import { paragraph, printReport } from '../check/print-report.ts';
 import { paint, printable } from '../terminal.ts';
 
@@ -42,9 +42,10 @@ export function printFixReport(report: FixReport): string {
   );
   const weights = output?.weightsPath ? `, with its weights in ${output.weightsPath}` : '';
   const unchanged = fixes.some(({ kept }) => kept) ? '' : ' Nothing needed fixing.';
+  const lost = lostRequest(fixes);
   const saved = output
     ? `Saved ${output.path}${weights}.${unchanged}`
-    : 'No fix was applied, so nothing was saved.';
+    : `${lost ? `"${lost.title}" was not kept` : 'No fix was applied'}, so nothing was saved.`;
   const sections = [
     ...fixes.map(printStep),
     printReport({ ...report, model: output?.path ?? report.model }).trimEnd(),

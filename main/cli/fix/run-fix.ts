@@ -23,10 +23,10 @@ import type { Fix } from '../../../app/tasks/fix/definition/fix.ts';
 import { fixAll, type CheckDepth, type FixAllResult } from '../../../app/tasks/fix/fix-all.ts';
 import { Planner } from '../../../app/tasks/fix/plan-fix.ts';
 import { Prover } from '../../../app/tasks/fix/proof/prover.ts';
-import { fixReport } from '../../../app/tasks/fix/report.ts';
+import { fixReport, lostRequest } from '../../../app/tasks/fix/report.ts';
+import { fixAndConvert } from '../../../app/tasks/fix/tools/fix-and-convert.ts';
 import { tryPinning } from '../../../app/tasks/fix/tools/pin-shapes.ts';
 import { lostWeights, relinkWeights } from '../../../app/tasks/fix/tools/relink-weights.ts';
-import { tryFp16 } from '../../../app/tasks/fix/tools/to-fp16.ts';
 import type { Attempt } from '../../../app/tasks/fix/try-change.ts';
 import { EXIT_CODES } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
@@ -58,9 +58,7 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
     const report = fixReport(modelPath, result, written);
     clearProgress();
     process.stdout.write(flags.json ? `${JSON.stringify(report)}\n` : printFixReport(report));
-    // Another fix may stand in for one that failed, but nothing does for a change that was asked for by name.
-    const lostRequest = report.fixes.some(({ id, kept }) => !kept && !FIXES.some((fix) => fix.id === id));
-    process.exitCode = lostRequest ? ExitCode.blocked : EXIT_CODES[report.verdict];
+    process.exitCode = lostRequest(report.fixes) ? ExitCode.blocked : EXIT_CODES[report.verdict];
   };
 
   const file = await readModelOrFault(modelPath);
@@ -78,7 +76,9 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
     throw describeFileError(error, 'write', output);
   });
   const result = await repair(file, toolchain, command, signal);
-  const isWorthSaving = result.model !== file.model || result.check.verdict === 'builds';
+  const isWorthSaving =
+    !lostRequest(result.attempts.map(({ step }) => step)) &&
+    (result.model !== file.model || result.check.verdict === 'builds');
   showProgress('Saving…');
   finish(result, isWorthSaving ? await writeModel(result.model, output, { protect, signal }) : null);
 }
@@ -115,14 +115,8 @@ async function repair(
   const latest = () => attempts.findLast(({ step }) => step.kept)?.model ?? file.model;
   if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
   if (pins) attempts.push(await tryPinning(prover, latest(), pins, requireProof));
-  let result = await fixAll(latest(), options);
-  attempts.push(...result.attempts);
-  if (flags.fp16) {
-    options.onProgress('Converting to FP16');
-    attempts.push(await tryFp16(prover, latest(), requireProof));
-    if (latest() !== result.model) result = await fixAll(latest(), { ...options, fixes: [] });
-  }
-  return { ...result, attempts };
+  const result = await (flags.fp16 ? fixAndConvert : fixAll)(latest(), options);
+  return { ...result, attempts: [...attempts, ...result.attempts] };
 }
 
 function consentOf({ allowApproximate, allowInterfaceChange }: Flags): FixLabel[] {
