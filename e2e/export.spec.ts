@@ -7,7 +7,7 @@ import { indexModel } from '../app/model/onnx/model-index.ts';
 import { classifier, detector } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
-import { slowToBuild, unbuildable, withShapeTensor } from './testing/build-models.ts';
+import { slowToBuild, unbuildable, withPositions, withShapeTensor } from './testing/build-models.ts';
 
 async function openForm(page: Page) {
   await page.getByRole('button', { name: 'Export engine' }).click();
@@ -127,23 +127,69 @@ test('says that a blocked model has no engine', async ({ app, page }) => {
   await expect(page.getByRole('region', { name: 'Problems', exact: true })).toBeVisible();
 });
 
-test('shows a run on the graph', async ({ app, page }) => {
-  // A machine without a GPU cannot run the engine, so that one answer is replaced by a recorded run.
+/** A machine without a GPU cannot run the engine, so that part of the answer is replaced by a recorded run. */
+async function withRecordedRun(page: Page, change = (result) => result) {
   const layers = readLayers(
     JSON.stringify(recorded.inspector),
     recorded.layerTimes,
     indexModel(classifier()),
   );
-  const value = { ...recorded.run, layers };
   await page.routeWebSocket(/api/, (socket) => {
-    const server = socket.connectToServer();
-    server.onMessage((text) => {
+    socket.connectToServer().onMessage((text) => {
       const message = JSON.parse(text);
       const job = message.payload?.job;
-      if (job?.name === 'build.run' && job.status === 'done') job.result = value;
+      if (job?.name === 'build.export' && job.status === 'done')
+        job.result = change({ ...job.result, run: { ...recorded.run, layers } });
       socket.send(JSON.stringify(message));
     });
   });
+}
+
+test('does not show an engine with wrong results as a success', async ({ app, page }) => {
+  await withRecordedRun(page, ({ engine, run }) => {
+    const [output] = run.outputs;
+    const outputs = [{ ...output, comparison: { ...output.comparison, matches: false, error: 0.99 } }];
+    const path = engine.path.replace('.engine', '.wrong.engine');
+    return { status: 'built', engine: { ...engine, path }, run: { ...run, outputs, tolerance: 0.01 } };
+  });
+  await app.open(classifier());
+  await openForm(page);
+  await submit(page);
+  const result = page.getByRole('dialog', { name: 'The engine’s results are wrong' });
+  await expect(result).toContainText(
+    /Nothing was written to model\.engine.*Does not match.*is 1%.*error 99%.*model\.wrong\.engine/s,
+  );
+  await expect(result.locator('[data-tone=success]')).toHaveCount(0);
+  expect(await accessibilityFaults(page)).toEqual([]);
+});
+
+test('offers the sizes that run, and keeps the known targets of a pasted line', async ({ app, page }) => {
+  await app.open(withPositions());
+  const form = await openForm(page);
+  await expect(form.getByLabel('Max of tokens')).toHaveValue('100');
+  await form.getByRole('button', { name: 'Paste a trtexec line' }).click();
+  await page.getByLabel('Command', { exact: true }).fill('trtexec --computeCapabilities=75,90');
+  await page.getByRole('button', { name: 'Fill the form' }).click();
+  await expect(form).toContainText('not 90');
+  await form.getByLabel('Max of tokens').fill('1024');
+  await submit(page);
+  await expect(form.getByRole('alert')).toContainText(/tokens = 1024.*node embed.*tokens from 1 to 100/);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await form.getByRole('button', { name: 'Go to the node' }).click();
+  await expect(app.inspector).toContainText('embed');
+
+  await openForm(page);
+  await submit(page);
+  await form.getByRole('button', { name: 'Use these sizes' }).click();
+  await expect(form.getByLabel('Max of tokens')).toHaveValue('100');
+  await page.keyboard.press('Enter');
+  await expect(page.getByRole('dialog', { name: 'Engine exported' })).toContainText(
+    /--maxShapes=x:8x100x4.*--computeCapabilities=75(?!,)/s,
+  );
+});
+
+test('shows a run on the graph', async ({ app, page }) => {
+  await withRecordedRun(page);
   await app.open(classifier());
   await openForm(page);
   await submit(page);

@@ -23,6 +23,7 @@ import { makeToolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
 import { linearLayer, npyOf, unbuildable, withShapeTensor } from '../testing/build-models.ts';
 import { runCli } from '../testing/run-cli.ts';
+import { sketch } from '../testing/sketch.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
 const { values, positionals } = parseArgs({
@@ -120,8 +121,10 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
           precision === 'FP16',
         );
         assert.ok(run.layers.some((layer) => layer.nodes.length > 1 && layer.milliseconds > 0));
-        const { maxDifference, cosine } = run.outputs[0].comparison;
-        test.diagnostic(JSON.stringify({ bytes: engine.bytes, maxDifference, cosine, ...run.latency }));
+        const { error, maxDifference, cosine } = run.outputs[0].comparison;
+        test.diagnostic(
+          JSON.stringify({ bytes: engine.bytes, error, maxDifference, cosine, ...run.latency }),
+        );
       });
     }
   }
@@ -175,6 +178,54 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     assert.equal(run.outputs[0].comparison.maxDifference, 0);
   });
 
+  it('exits 4 on a model that overflows in FP16, and keeps the earlier engine', async () => {
+    // Values around 1,000, whose products FP16 cannot hold.
+    const model = sketch((s) => {
+      const wide = s.node('MatMul', [s.input([8, 64]), s.weights([64, 64], 'float32', -300, 300)]);
+      const squares = s.node('MatMul', [wide, s.node('Transpose', [wide])]);
+      return s.node('Div', [squares, s.node('ReduceMax', [squares])]);
+    });
+    const { engine } = await buildAndMatch('overflow', model, ['--noTF32']);
+    const earlier = readFileSync(engine.path);
+    const { code, stdout, stderr } = await build('overflow', model, ['--fp16', '--stronglyTyped']);
+    assert.equal(code, 4, stderr + stdout);
+    const report = JSON.parse(stdout);
+    assert.deepEqual([report.verdict, report.run.outputs[0].comparison.matches], ['wrong', false]);
+    assert.match(basename(report.engine.path), /^overflow\.wrong(-\d+)?\.engine$/);
+    assert.equal((await inspect(report.engine.path)).code, 0);
+    assert.ok(readFileSync(engine.path).equals(earlier));
+  });
+
+  for (const flags of [['--noTF32'], ['--fp16', '--stronglyTyped']]) {
+    it(`raises no alarm over tied scores with ${flags[0]}`, async () => {
+      const model = sketch((s) => {
+        // Half of the rectified scores are exactly 0, and FP16 ties many of the others.
+        const scores = s.node('Relu', [s.node('MatMul', [s.input([512, 64]), s.weights([64, 200])])]);
+        return [
+          s.node('ArgMax', [scores], { axis: 1 }),
+          s.node('ArgMin', [scores], { axis: 1 }),
+          ...s.multiple(2, 'TopK', [scores, s.ints(150)]),
+          s.node('Greater', [scores, s.constant(2)]),
+        ];
+      });
+      await buildAndMatch(`ties${flags[0]}`, model, flags);
+    });
+  }
+
+  it('raises no alarm over random numbers, and compares what does not follow from them', async () => {
+    const model = sketch((s) => {
+      const x = s.node('Tanh', [s.input([8, 64])]);
+      return [x, s.node('Add', [x, s.node('RandomNormalLike', [x])])];
+    });
+    const { code, stdout, stderr } = await build('random', model, []);
+    assert.equal(code, 0, stderr + stdout);
+    const [plain, noisy] = model.graph.outputs.map(({ name }) =>
+      JSON.parse(stdout).run.outputs.find((each) => each.name === name),
+    );
+    assert.deepEqual([plain.comparison.matches, noisy.comparison], [true, null]);
+    assert.match(noisy.note, /random/);
+  });
+
   it('blames only the node when it refuses a model of one node', async () => {
     const model = makeModel({
       nodes: [makeNode('Det', ['x'], ['y'], {}, { name: 'det' })],
@@ -203,6 +254,18 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     writeFileSync(join(folder, 'signs.npy'), npyOf([3, 2], [1, -2, 3, 4, -5, 6]));
     const flags = ['--shapes=x:3x2', `--loadInputs=x:${folder}/signs.npy`];
     assert.deepEqual((await buildAndMatch('found', model, flags)).run.outputs[0].shape, [2, 4]);
+  });
+
+  it('raises no alarm over the order or the ties of NonMaxSuppression', async () => {
+    const model = sketch((s) => {
+      const scores = s.node('Div', [
+        s.node('Floor', [s.weights([1, 3, 60], 'float32', 0, 10)]),
+        s.constant(10),
+      ]);
+      const limits = [s.ints(20), s.constant([0.3]), s.constant([0.25])];
+      return s.node('NonMaxSuppression', [s.input([1, 60, 4]), scores, ...limits]);
+    });
+    await buildAndMatch('suppressed', model, ['--noTF32']);
   });
 
   it('writes a timing cache, reuses it, and leaves any other file alone', async () => {

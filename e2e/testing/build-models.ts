@@ -24,6 +24,26 @@ export function linearLayer(): Model {
   });
 }
 
+/** As a text model, whose table of positions has 100 rows. TensorRT builds it for any length. */
+export function withPositions(): Model {
+  return makeModel({
+    nodes: [
+      makeNode('Shape', ['x'], ['shape']),
+      makeNode('Gather', ['shape', 'one'], ['length']),
+      makeNode('Range', ['zero', 'length', 'one'], ['positions']),
+      makeNode('Gather', ['table', 'positions'], ['embedded'], {}, { name: 'embed' }),
+      makeNode('Add', ['x', 'embedded'], ['y']),
+    ],
+    initializers: [
+      makeTensor('zero', 'int64', [], 0),
+      makeTensor('one', 'int64', [], 1),
+      makeTensor('table', 'float32', [100, 4], 0.5),
+    ],
+    inputs: [tensorInfo('x', 'float32', ['batch', 'tokens', 4])],
+    outputs: [tensorInfo('y', 'float32', ['batch', 'tokens', 4])],
+  });
+}
+
 /** The parser takes a K above 3840, and the builder does not. */
 export function unbuildable(): Model {
   return makeModel({

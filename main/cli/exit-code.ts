@@ -6,11 +6,13 @@ export const ExitCode = {
   usage: 2,
   /** No usable TensorRT, or the verdict `unchecked`. */
   noAnswer: 3,
+  /** The results are wrong: a mismatch, or an error budget that cannot be held. */
+  wrongResults: 4,
   /** The shell's convention for Ctrl+C. */
   interrupted: 130,
 } as const;
 
-const NO_ANSWER = new Set(['internal', 'no-tensorrt']);
+const NO_ANSWER = new Set(['internal', 'no-tensorrt', 'worker-killed', 'engine-lost']);
 
 /** For a command that ends in a thrown error. Commands that reach a verdict set `process.exitCode` themselves. */
 export function exitCodeOfFailure(code: string): number {

@@ -16,6 +16,8 @@ export interface FileFault {
     | 'weights-wrong-size';
   readonly explanation: string;
   readonly advice: string;
+  /** For `not-a-model`: it is a TensorRT engine, which can be inspected instead. */
+  readonly isEngine?: boolean;
   /** For `weights-outside-folder`: the folder that the user would have to allow. */
   readonly folder?: string;
 }

@@ -11,9 +11,10 @@ const FIND_THE_MODEL = 'Open the .onnx file of the model.';
 
 /** Patterns over the file's first bytes, read as Latin-1. */
 /* oxlint-disable no-control-regex */
+const ENGINE = /^[fpv]trt|^.{2}\0\0\{.*\}[fpv]trt/s;
 const SIGNATURES: readonly (readonly [RegExp, what: string, advice: string])[] = [
   [
-    /^[fpv]trt|^.{2}\0\0\{.*\}[fpv]trt/s,
+    ENGINE,
     'a TensorRT engine',
     'An engine cannot be turned back into a model. Open the .onnx file that it was built from.',
   ],
@@ -68,7 +69,7 @@ export function recogniseSignature(head: Buffer): FileFault | null {
   }
   const text = head.toString('latin1');
   const match = SIGNATURES.find(([pattern]) => pattern.test(text));
-  return match ? notAModel(match[1], match[2]) : null;
+  return match ? { ...notAModel(match[1], match[2]), isEngine: match[0] === ENGINE } : null;
 }
 
 /** For text that is no model in the text or JSON format either. */

@@ -28,6 +28,13 @@ describe('seeded inputs', () => {
     expect(image.dims).toEqual([1, 3, 64, 64]);
   });
 
+  test('hold the special tokens of a vocabulary, and pad a batch of one', () => {
+    const graph = { ...model.graph, initializers: [makeTensor('table', 'float32', [30_000, 1])] };
+    const [ids, mask] = seededInputs({ ...model, graph }).map((tensor) => [...readNumbers(tensor)]);
+    expect(ids.filter((id) => id < 3)).toEqual([0, 1, 2]);
+    expect(mask.join('')).toBe('111111111000');
+  });
+
   test('repeat with the seed', () => {
     expect(seededInputs(model, { seed: 2 })).toEqual(seededInputs(model, { seed: 2 }));
     expect(seededInputs(model, { seed: 2 })).not.toEqual(seededInputs(model, { seed: 3 }));

@@ -30,6 +30,10 @@ export interface SeedOptions {
 
 const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
 
+/** A smaller table holds positions, classes or speakers. */
+const MIN_VOCABULARY = 5000;
+const SPECIAL_TOKENS = 3;
+
 type Shapes = ReadonlyMap<string, readonly number[]>;
 
 /** One tensor per input of the model, in its order. Throws for an input that is no tensor or has no rank. */
@@ -156,6 +160,12 @@ function elementMaker(site: InputSite, random: () => number): (at: number) => nu
   }
   if (!isFloat(dtype) && /len(gths?|s)?$/i.test(input.name))
     return () => Math.min(site.sequenceLength, limit?.most ?? Infinity);
+  // A vocabulary starts with its special tokens, such as the end of a text. They draw a model's largest values.
+  if (limit && limit.most > MIN_VOCABULARY && row > 2 * SPECIAL_TOKENS) {
+    return (at) =>
+      limit.least +
+      (at % row > 0 && at % row <= SPECIAL_TOKENS ? (at % row) - 1 : below(limit.most - limit.least + 1));
+  }
   if (limit) return () => limit.least + below(limit.most - limit.least + 1);
   if (isFloat(dtype)) {
     if (

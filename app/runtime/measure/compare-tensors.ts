@@ -28,7 +28,7 @@ export const INCOMPARABLE: Comparison = {
 };
 
 /** The median magnitude of a sample of the non-zero elements. A mean would be swamped by one mask value of -3e38. */
-function typicalMagnitude(values: ArrayLike<number>): number {
+export function typicalMagnitude(values: ArrayLike<number>): number {
   const sample: number[] = [];
   const stride = Math.floor(values.length / 4096) | 1;
   for (let at = 0; at < values.length; at += stride) {

@@ -10,6 +10,7 @@ import { writeModel } from '../../model/onnx/write-model.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { profileFields } from '../../tasks/export/profile-fields.ts';
+import * as running from '../../tasks/run/run-engine.ts';
 import { checkOf } from '../document/revision-check.ts';
 
 async function open(model) {
@@ -52,6 +53,29 @@ it('checks, and starts the form, strongly typed when the window is set to that',
   await checkOf(page.connection.workspace.current).settled();
   expect(await page.call('build.prepare', { revision })).toMatchObject({ stronglyTyped: true });
   expect(parse.mock.calls.map(([{ stronglyTyped }]) => stronglyTyped)).toEqual([true, true]);
+});
+
+it('keeps the earlier engine, and does not say that the model builds, when the results are wrong', async () => {
+  const { page, folder, enginePath, build } = await open(linearLayer());
+  const verdict = async () => (await checkOf(page.connection.workspace.current).settled()).verdict;
+  expect(await verdict()).toBe('parses');
+  writeFileSync(enginePath, 'earlier');
+  // No engine runs without a GPU, so the report of its run is given.
+  const run = vi.spyOn(running, 'runEngine');
+  onTestFinished(() => run.mockRestore());
+  for (const [report, name] of [
+    [
+      { status: 'ran', outputs: [{ comparison: null }, { comparison: { matches: false } }] },
+      'out.wrong.engine',
+    ],
+    [{ status: 'failed' }, 'out.unchecked.engine'],
+  ]) {
+    run.mockResolvedValue(report);
+    expect(await build({})).toMatchObject({ engine: { path: join(folder, name) } });
+    expect([readFileSync(enginePath, 'utf8'), await verdict()]).toEqual(['earlier', 'parses']);
+  }
+  run.mockResolvedValue({ status: 'ran', outputs: [{ comparison: { matches: true } }] });
+  expect([(await build({})).engine.bytes, await verdict()]).toEqual([statSync(enginePath).size, 'builds']);
 });
 
 it('exports a piece of a model that does not build', async () => {

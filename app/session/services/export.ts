@@ -1,5 +1,6 @@
 import { AppError } from '../../base/errors.ts';
 import { resolveTypedPath } from '../../base/files/typed-path.ts';
+import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { readInputFiles } from '../../runtime/data/run-inputs.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
@@ -8,11 +9,14 @@ import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import type { CheckResult } from '../../tasks/check/result/contract.ts';
 import type { BuiltEngine } from '../../tasks/export/contract.ts';
 import { explainFailure, failureCauses } from '../../tasks/export/explain-failure.ts';
-import { exportEngine, type ExportOutcome } from '../../tasks/export/export-engine.ts';
+import type { ExportOutcome } from '../../tasks/export/export-engine.ts';
 import type { Exportable } from '../../tasks/export/exportable.ts';
 import { prepareForm } from '../../tasks/export/prepare-form.ts';
+import { refuseSizes } from '../../tasks/export/runnable-sizes.ts';
+import { exportAndRun } from '../../tasks/run/export-and-run.ts';
 import { inspectEngine } from '../../tasks/run/inspect-engine.ts';
 import { runEngine } from '../../tasks/run/run-engine.ts';
+import { objectionTo } from '../../tasks/run/run-text.ts';
 import type { Handlers } from '../api/api.ts';
 import type { BuildCalls } from '../api/export.ts';
 import type { Document } from '../document/document.ts';
@@ -65,6 +69,11 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       return prepareForm(toolchains.worker(), { ...subject, enginePath }, kept?.settings ?? null, signal);
     },
 
+    'build.checkSizes': async ({ inputs, profiles, ...asked }, { signal }) => {
+      const { model } = await exportableOf(workspace, asked, signal);
+      return refuseSizes(model, inputs, profiles, customOutputsOf(toolchains.get().customOps.declarations));
+    },
+
     'build.export': async (asked, { signal, progress: onProgress }) => {
       const { document } = workspace.require(asked.revision);
       const subject = await exportableOf(workspace, asked, signal);
@@ -77,18 +86,20 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
         await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
       }
       using worker = toolchains.createWorker();
-      const outcome = await exportEngine(
+      const outcome = await exportAndRun(
         worker,
         { ...subject, enginePath, options, profiles },
+        { given: [], shapes: [], seed: 1 },
         { signal, onProgress },
       );
       exports.set(document, { subject, toolchain: worker.toolchain, outcome });
       if (outcome.status === 'bad-profile') {
         throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
       }
+      if (outcome.status === 'bad-sizes') throw new AppError('bad-profile', outcome.refusal.message);
       if (outcome.status === 'failed')
         return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
-      if (!convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
+      if (!objectionTo(outcome.run) && !convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
         tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
       return outcome;
     },

@@ -1,11 +1,10 @@
 /** Puts questions to the real TensorRT, and counts them. */
-import { AppError } from '../../base/errors.ts';
 import type { NodeId } from '../../model/onnx/model-index.ts';
 import type { Model, TensorStorage } from '../../model/onnx/model.ts';
 import { stageModel } from '../../runtime/runner/stage-model.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { LibraryInfo } from '../../runtime/tensorrt/library/library.ts';
-import type { Outcome } from '../../runtime/tensorrt/library/outcome.ts';
+import { assertNotKilled, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
 import type { LayersResult, NodeInProgress, ParseRequest } from '../../runtime/tensorrt/library/parse.ts';
 import type { RequestOptions, TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import type { BuildAttempt, BuildProgressEvent } from '../../runtime/tensorrt/worker/export-requests.ts';
@@ -36,20 +35,13 @@ export interface ParseQuestion {
   readonly onNode?: (node: NodeInProgress) => void;
 }
 
-/** Signals that come from outside the process, and so say nothing of the model. */
-const KILLED = /^SIG(KILL|TERM|INT|HUP)$/;
-
 /** A crash on the whole model counts only if it happens again. A probe is itself such a second look. */
 async function trusted<Value>(ask: () => Promise<Outcome<Value>>, isProbe = false): Promise<Outcome<Value>> {
   let outcome = await ask();
-  if (!isProbe && outcome.crash?.kind === 'crash' && !KILLED.test(outcome.crash.cause)) outcome = await ask();
-  const cause = outcome.crash?.cause ?? '';
-  if (!KILLED.test(cause)) return outcome;
-  const hint = cause === 'SIGKILL' ? ' The system does that when memory runs out.' : '';
-  throw new AppError(
-    'worker-killed',
-    `TensorRT was stopped from outside (${cause}) before it answered.${hint} Check again.`,
-  );
+  assertNotKilled(outcome.crash);
+  if (!isProbe && outcome.crash?.kind === 'crash') outcome = await ask();
+  assertNotKilled(outcome.crash);
+  return outcome;
 }
 
 export class TensorRTQueries {

@@ -12,7 +12,7 @@ import { formatShapeFlags, formatShapeList } from '../../runtime/profiles/shape-
 import { formatBuildFlags } from '../../runtime/tensorrt/engine/build-flags.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import { parserFlagArguments, type ParserFlags } from '../../runtime/tensorrt/library/parser-flags.ts';
-import { profileFields, suggestedText, type ProfileField } from './profile-fields.ts';
+import { profileFields, type ProfileField, type ProfileText } from './profile-fields.ts';
 
 /** What a command needs besides the form's own settings. */
 export interface CommandContext {
@@ -55,10 +55,14 @@ export function trtexecCommand(
   return foldWords([program, `--onnx=${context.modelPath}`, ...flags, '--skipInference'], context.shell);
 }
 
-/** The three flags that a model needs, with customary sizes where a name tells them and `<name>` elsewhere. */
-export function exampleShapeFlags(inputs: readonly ProfileInput[], shell: Shell): string[] {
+/** The three flags that a model needs, with the suggested sizes where there are any and `<name>` elsewhere. */
+export function exampleShapeFlags(
+  inputs: readonly ProfileInput[],
+  suggested: ProfileText,
+  shell: Shell,
+): string[] {
   const fields = profileFields(inputs);
-  const sizeOf = (field: ProfileField, bound: Bound) => suggestedText(field)?.[bound] ?? `<${field.label}>`;
+  const sizeOf = (field: ProfileField, bound: Bound) => suggested[field.key]?.[bound] ?? `<${field.label}>`;
   const dimsOf = (input: ProfileInput, bound: Bound) => {
     if (input.isShapeTensor) return Array.from({ length: rangeLength(input) ?? 1 }, () => '<value>');
     return input.shape.map((dim, axis) => {

@@ -1,11 +1,12 @@
 import type { NodeId } from '../../model/onnx/model-index.ts';
-import type { ProfileInput } from '../../runtime/profiles/profile.ts';
+import type { Profile, ProfileInput } from '../../runtime/profiles/profile.ts';
 import type { Gpu } from '../../runtime/tensorrt/engine/engine.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
 import type { Cause, Stage } from '../check/result/contract.ts';
 import type { Piece } from '../cut/contract.ts';
 import type { CommandContext } from './command-line.ts';
+import type { ProfileText } from './profile-fields.ts';
 
 export interface BuiltEngine {
   readonly path: string;
@@ -53,12 +54,25 @@ export interface ExportForm {
   /** The verdict on screen is of a strongly typed network, so the form starts with that. */
   readonly stronglyTyped: boolean;
   readonly inputs: readonly ProfileInput[];
+  /** Sizes to start from, at which the model runs. Only for dimensions whose names say what they are. */
+  readonly suggested: ProfileText;
   /** Empty too when this TensorRT supports none of them. */
   readonly gpus: readonly Gpu[];
   readonly command: CommandContext;
   readonly enginePath: string;
   /** What this model was last exported with. */
   readonly remembered: BuildSettings | null;
+}
+
+/** A profile that claims sizes at which the model cannot run. */
+export interface SizeRefusal {
+  /** The position of that profile. */
+  readonly profile: number;
+  readonly node: { readonly id: NodeId; readonly label: string };
+  /** Full sentences: the sizes, the node, and why. */
+  readonly message: string;
+  /** The nearest profile that runs, and a phrase for what is different in it. Null when none was found. */
+  readonly offer: { readonly profile: Profile; readonly change: string } | null;
 }
 
 export interface ExportFailure {

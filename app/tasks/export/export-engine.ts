@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
 import { isSameFile, replaceWhole, writeWhole } from '../../base/files/write-whole.ts';
+import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import { assertUnchanged, currentStamp } from '../../model/onnx/file-stamp.ts';
 import type { ModelFile } from '../../model/onnx/model-file.ts';
@@ -31,11 +32,13 @@ import {
 import { fitProfiles, profileInputs } from '../../runtime/tensorrt/engine/network-inputs.ts';
 import { isModelName, type BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
-import { describeCrash, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
+import { assertNotKilled, describeCrash, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
-import type { BuiltEngine, ExportFailure } from './contract.ts';
+import type { BuiltEngine, ExportFailure, SizeRefusal } from './contract.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { parseAsIs } from './parse-as-is.ts';
+import { mayRefuseSizes, refuseSizes } from './runnable-sizes.ts';
+import { saveEngine } from './save-engine.ts';
 
 export interface ExportJob {
   /** The user's file, which is never written to. */
@@ -45,6 +48,8 @@ export interface ExportJob {
   readonly enginePath: string;
   readonly options: BuildOptions;
   readonly profiles: readonly GivenProfile[];
+  /** Looks at the new engine before it replaces anything. One that it objects to gets that word in its name instead. */
+  readonly objectTo?: (draft: BuiltEngine) => Promise<string | null>;
 }
 
 export interface Watcher {
@@ -65,6 +70,7 @@ export type ExportOutcome =
       readonly inputs: readonly ProfileInput[];
       readonly problems: readonly ProfileProblem[];
     }
+  | { readonly status: 'bad-sizes'; readonly refusal: SizeRefusal }
   | FailedExport;
 
 /** Said of every int64 input and output, though nothing is amiss. */
@@ -109,7 +115,7 @@ export async function exportEngine(
   await worker.ready(signal);
 
   const converts = convertsToFp16(features, options);
-  const misfit = converts && (await profileMisfit(worker, job, signal));
+  const misfit = await profileMisfit(worker, job, converts, signal);
   if (misfit) return misfit;
   announce(watcher, converts ? 'Converting the model to FP16' : 'Parsing the model');
   const stamps = weightFiles(job.model).map((source) => [source, currentStamp(source) ?? undefined] as const);
@@ -133,6 +139,7 @@ export async function exportEngine(
   for (const [source, stamp] of stamps) assertUnchanged(source, stamp);
 
   const { value: plan, crash } = outcome;
+  assertNotKilled(crash);
   if (plan?.problems.length) {
     return { status: 'bad-profile', inputs: profileInputs(plan.parse.inputs), problems: plan.problems };
   }
@@ -142,11 +149,9 @@ export async function exportEngine(
     return { status: 'failed', stage, messages: errorsOf(outcome), model, settings: { ...given, profiles } };
   }
 
-  announce(watcher, 'Writing the engine');
-  await savePlan(worker, path, signal);
   const warnings = logged(outcome, ['warning']).filter((line) => !ROUTINE_WARNING.test(line));
   if (plan.timingCache) {
-    // The engine is saved, so a cache that cannot be is no failure.
+    // The engine is built, so a cache that cannot be saved is no failure.
     await writeWhole(options.timingCacheFile!, plan.timingCache).catch((error: Error) =>
       warnings.push(error.message),
     );
@@ -163,19 +168,26 @@ export async function exportEngine(
     embeddedPlugins: options.versionCompatible ? plan.parse.vcPluginLibraries : [],
     warnings,
   };
-  return { status: 'built', engine };
+  announce(watcher, 'Writing the engine');
+  return { status: 'built', engine: await saveEngine(worker, engine, job.objectTo, signal) };
 }
 
-/** Before a conversion, which takes long and leaves the inputs as they are. */
+/** The build checks the profiles too, so the model is parsed for them only before a conversion or a refusal. */
 async function profileMisfit(
   worker: TensorRTWorker,
   { model, options, profiles }: ExportJob,
+  converts: boolean,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
-  const { inputs } = await parseAsIs(worker, model, signal, options.stronglyTyped);
+  const customOutputs = customOutputsOf(worker.toolchain.customOps.declarations);
+  if (!converts && !mayRefuseSizes(model, profiles, customOutputs)) return null;
+  const { inputs, outcome } = await parseAsIs(worker, model, signal, options.stronglyTyped);
+  assertNotKilled(outcome.crash);
   if (!inputs) return null;
-  const { problems } = fitProfiles(inputs, profiles);
-  return problems.length ? { status: 'bad-profile', inputs, problems } : null;
+  const fitted = fitProfiles(inputs, profiles);
+  if (fitted.problems.length) return { status: 'bad-profile', inputs, problems: fitted.problems };
+  const refusal = refuseSizes(model, inputs, fitted.profiles, customOutputs);
+  return refusal && { status: 'bad-sizes', refusal };
 }
 
 /** Before the build, so that minutes of it are not lost to a mistyped folder. */
@@ -206,16 +218,6 @@ async function readTimingCache(path: string | null): Promise<Uint8Array | null> 
   return readFile(path).catch((error: NodeJS.ErrnoException) => {
     if (error.code === 'ENOENT') return new Uint8Array();
     throw describeFileError(error, 'read', path);
-  });
-}
-
-function savePlan(worker: TensorRTWorker, path: string, signal?: AbortSignal): Promise<void> {
-  return replaceWhole(path, async (draft) => {
-    await writeFile(draft, '', { flag: 'wx' });
-    const { crash } = await worker.request('savePlan', { draft, shownPath: path }, { signal });
-    if (crash)
-      throw new AppError('engine-lost', `TensorRT ${describeCrash(crash)} while the engine was written.`);
-    signal?.throwIfAborted();
   });
 }
 

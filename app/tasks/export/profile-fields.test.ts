@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { profileFields, readFields, suggestedText, writeFields } from './profile-fields.ts';
+import { profileFields, readFields, writeFields } from './profile-fields.ts';
 
 const inputs = [
   { name: 'ids', dtype: 'int64', shape: ['batch', null], isShapeTensor: false },
@@ -59,17 +59,4 @@ it('leaves empty what a remembered profile no longer fits', () => {
   expect(writeFields(inputs, [{ name: 'ids', min: [1], opt: [1], max: [1] }])['name:batch']).toEqual(
     text('', '', ''),
   );
-});
-
-it('suggests sizes only where the name says what they are', () => {
-  const shape = ['batch_size', 'sequence_length', 'past_sequence_length', 'batch*2', 's77', null];
-  const fields = profileFields([{ ...inputs[0], name: 'batch', shape }]);
-  expect(fields.map((field) => suggestedText(field) !== null)).toEqual([
-    true,
-    true,
-    false,
-    false,
-    false,
-    false,
-  ]);
 });

@@ -1,6 +1,5 @@
 /** The form's view of a profile: one field per dimension name, however many inputs share it. */
 import { formatCount } from '../../base/counts.ts';
-import { roleOfName, type DimensionRole } from '../../runtime/profiles/dimension-role.ts';
 import {
   BOUNDS,
   isOpen,
@@ -153,17 +152,4 @@ export function writeFields(inputs: readonly ProfileInput[], given: GivenProfile
     return [key, mapBounds(textOf)] as const;
   });
   return Object.fromEntries(entries);
-}
-
-const CUSTOMARY_SIZES: Partial<Record<DimensionRole, FieldText>> = {
-  batch: { min: '1', opt: '1', max: '8' },
-  tokens: { min: '1', opt: '64', max: '128' },
-  side: { min: '224', opt: '640', max: '640' },
-};
-
-/** A starting point for a dimension whose name says what it is. The form marks it as a suggestion. */
-export function suggestedText({ key, label }: ProfileField): FieldText | null {
-  // A name that is an expression depends on other dimensions, and one with a cache on how the model is driven.
-  if (!key.startsWith('name:') || /[-+*/()]|past|total|cache/i.test(label)) return null;
-  return CUSTOMARY_SIZES[roleOfName(label) ?? 'length'] ?? null;
 }

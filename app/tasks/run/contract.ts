@@ -1,5 +1,5 @@
 import type { DataType } from '../../model/onnx/data-type.ts';
-import type { OutputComparison } from '../../runtime/measure/output-comparison.ts';
+import type { JudgedOutput } from '../../runtime/agreement/judged-output.ts';
 import type { EngineFacts, Gpu, EngineLayer } from '../../runtime/tensorrt/engine/engine.ts';
 import type { HardwareLevel } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
@@ -22,8 +22,8 @@ export interface CompletedRun {
     readonly p99Milliseconds: number;
     readonly runs: number;
   };
-  readonly outputs: readonly (RunTensor & { readonly comparison: OutputComparison | null })[];
-  /** The largest `maxRelativeDifference` that counts as a match. */
+  readonly outputs: readonly JudgedOutput[];
+  /** The budget: the largest `error` that counts as a match. */
   readonly tolerance: number;
   /** Why ONNX Runtime gave nothing to compare with. */
   readonly notCompared: string | null;

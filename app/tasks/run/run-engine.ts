@@ -2,9 +2,9 @@
 import { AppError } from '../../base/errors.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
+import { budgetFor } from '../../runtime/agreement/budget.ts';
+import { judgeOutputs } from '../../runtime/agreement/judge-outputs.ts';
 import { chooseInputs, type RunInputs } from '../../runtime/data/run-inputs.ts';
-import { toleranceFor } from '../../runtime/measure/compare-outputs.ts';
-import { judge } from '../../runtime/measure/judge.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { EngineRunner } from '../../runtime/tensorrt/engine-runner.ts';
 import { median, percentile, readLayers } from '../../runtime/tensorrt/engine/engine-layers.ts';
@@ -36,6 +36,8 @@ export async function runEngine(
     return await measure(worker, job, gpu, watcher);
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
+    if (error.code === 'input-unknown')
+      return { status: 'not-run', reason: `The engine was built and not run. ${error.message}` };
     if (error.code !== 'engine-unloadable') return { status: 'failed', reason: error.message };
     const reason = `The engine was built and not run: it does not load on this ${describeGpu(gpu)}. ${error.message}`;
     return { status: 'not-run', reason };
@@ -58,19 +60,12 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
 
   announce(watcher, 'Comparing with ONNX Runtime');
   using runtime = new OnnxRuntime();
-  const reference = (await runtime.run(model, [tensors], { signal }))[0]!;
-  const expected = 'outputs' in reference ? reference.outputs : [];
-  const tolerance = toleranceFor(engine.settings, model);
-  const outputs = result.outputs.map((actual) => {
-    const { name, dtype, dims } = actual;
-    const wanted = expected.find((tensor) => tensor.name === name);
-    return {
-      name,
-      dtype,
-      shape: dims,
-      comparison: wanted ? judge(wanted, actual, { rounding: tolerance }) : null,
-    };
-  });
+  const budget = budgetFor(engine.settings, model);
+  const judgement = await judgeOutputs(
+    runtime,
+    { model, inputs: tensors, outputs: result.outputs, budget },
+    signal,
+  );
   return {
     status: 'ran',
     gpu: gpu.name,
@@ -85,9 +80,8 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
       p99Milliseconds: percentile(run.milliseconds, 0.99),
       runs: run.milliseconds.length,
     },
-    outputs,
-    tolerance,
-    notCompared: 'refusal' in reference ? reference.refusal : null,
+    ...judgement,
+    tolerance: budget,
     layers: readLayers(run.layersJson, run.layerTimes, indexModel(model)),
   };
 }

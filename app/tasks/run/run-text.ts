@@ -1,28 +1,59 @@
 /** Words for an engine and its run, the same on the screen and on the terminal. */
 import { formatBytes } from '../../base/counts.ts';
+import type { JudgedOutput } from '../../runtime/agreement/judged-output.ts';
+import { formatError } from '../../runtime/measure/format-error.ts';
 import type { OutputComparison } from '../../runtime/measure/output-comparison.ts';
 import { describeShape } from '../../runtime/profiles/profile.ts';
 import { formatDims } from '../../runtime/profiles/shape-flags.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import type { EngineLayer, EngineTensor } from '../../runtime/tensorrt/engine/engine.ts';
 import type { BuiltEngine } from '../export/contract.ts';
-import type { EngineContent } from './contract.ts';
+import type { CompletedRun, EngineContent, RunReport } from './contract.ts';
 
 export function formatMilliseconds(milliseconds: number): string {
   const rounded = Number(milliseconds.toPrecision(3));
   return rounded < 0.1 ? `${Number((rounded * 1000).toPrecision(3))} µs` : `${rounded} ms`;
 }
 
-export function describeComparison(shape: readonly number[], comparison: OutputComparison | null): string {
+/** `unchecked`: the run failed. `unknown`: the engine was not run, or not all of its outputs could be compared. */
+export function agreementOf(run: RunReport): 'matches' | 'wrong' | 'unchecked' | 'unknown' {
+  if (run.status !== 'ran') return run.status === 'failed' ? 'unchecked' : 'unknown';
+  if (run.outputs.some(({ comparison }) => comparison && !comparison.matches)) return 'wrong';
+  return run.outputs.every(({ comparison }) => comparison) ? 'matches' : 'unknown';
+}
+
+/** Why an engine must not take the place of an earlier one. */
+export function objectionTo(run: RunReport): 'wrong' | 'unchecked' | null {
+  const agreement = agreementOf(run);
+  return agreement === 'wrong' || agreement === 'unchecked' ? agreement : null;
+}
+
+export function describeOutput({ shape, comparison, worst, note }: JudgedOutput): string {
+  const parts = [describeComparison(shape, comparison)];
+  if (worst?.error) parts[0] += ` (worst sample ${formatError(worst.error)})`;
+  return [...parts, ...(note ? [note] : [])].join(comparison ? ', ' : ': ');
+}
+
+function describeComparison(shape: readonly number[], comparison: OutputComparison | null): string {
   if (!comparison) return 'not compared';
-  const { matches, expectedShape, maxDifference, maxRelativeDifference, cosine } = comparison;
+  const { expectedShape, maxDifference, error } = comparison;
   if (expectedShape.join() !== shape.join())
-    return `ONNX Runtime gives the shape ${describeShape(expectedShape)}`;
-  if (maxDifference === null) return 'only one side holds a NaN or an infinity';
+    return comparison.matches ? 'matches' : `ONNX Runtime gives the shape ${describeShape(expectedShape)}`;
+  if (maxDifference === null) return 'a NaN or an infinity that ONNX Runtime does not give';
   if (maxDifference === 0) return 'equal';
-  const relative =
-    matches || maxRelativeDifference === null ? '' : ` (relative ${maxRelativeDifference.toExponential(1)})`;
-  return `largest difference ${maxDifference.toExponential(1)}${relative}, cosine ${cosine.toFixed(6)}`;
+  return error === null ? 'ONNX Runtime gives only zeros' : `error ${formatError(error)}`;
+}
+
+/** What to try when the results are wrong. */
+export function adviceOnWrong({ settings }: Pick<BuiltEngine, 'settings'>, { inputs }: CompletedRun): string {
+  const step =
+    settings.fp16 || settings.bf16
+      ? 'Some values of this model probably do not fit 16 bits. Build it in FP32.'
+      : settings.tf32
+        ? 'Build it without TF32, to tell rounding from a fault in TensorRT.'
+        : 'Build it with another release of TensorRT.';
+  const isMadeUp = inputs.some(({ source }) => source === 'seeded');
+  return isMadeUp ? `${step} If made-up inputs do not suit the model, run it on your own.` : step;
 }
 
 /** TensorRT 10's precision flags only allow a type, and it may go unused. Null too when the layers' details are unknown. */

@@ -10,7 +10,14 @@ import recorded from '../../../app/runtime/tensorrt/engine/fixtures/classifier-f
 import { DEFAULT_SETTINGS } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import { STAND_IN_OP } from '../../../app/runtime/tensorrt/plugins/stand-in.ts';
 import { trtscopeCommand } from '../../../app/tasks/export/command-line.ts';
-import { linearLayer, slowToBuild, unbuildable, withShapeTensor } from '../../../e2e/testing/build-models.ts';
+import { workersOf } from '../../../e2e/support/processes.ts';
+import {
+  linearLayer,
+  slowToBuild,
+  unbuildable,
+  withPositions,
+  withShapeTensor,
+} from '../../../e2e/testing/build-models.ts';
 import { CLI, runCli, runToEnd } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 
@@ -51,6 +58,44 @@ describe('trtscope build', () => {
     const { code, stdout, stderr } = await build();
     expect([code, stdout]).toEqual([2, '']);
     expect(stderr).toContain("--minShapes='x:<rows>x2,size:<value>x<value>'");
+    expect(snapshot()).toEqual(before);
+  });
+
+  it('refuses sizes that the model cannot run, and builds with those that it offers', async () => {
+    const { build, snapshot, before } = await folderWith(withPositions());
+    expect((await build()).stderr).toContain('--maxShapes=x:8x100x4');
+    const { code, stderr } = await build(
+      '--minShapes=x:1x1x4',
+      '--optShapes=x:2x8x4',
+      '--maxShapes=x:4x101x4',
+    );
+    expect(code).toBe(2);
+    expect(stderr).toMatch(
+      /cannot run at the max, where tokens = 101.* node embed, Gather reads index 100.*tokens from 1 to 100/s,
+    );
+    expect(snapshot()).toEqual(before);
+    const offered = await build(...stderr.match(/--\w+Shapes=\S+/g));
+    expect([offered.code, offered.stdout]).toEqual([
+      0,
+      expect.stringContaining('1x1x4 to 4x100x4, tuned for 2x8x4'),
+    ]);
+  });
+
+  it('gives no verdict when its worker is killed', async () => {
+    const { cwd, snapshot, before } = await folderWith(slowToBuild());
+    const flags = ['--saveEngine=out.engine', '--logLevel=info'];
+    const child = spawn(process.execPath, [CLI, 'build', 'model.onnx', ...flags], { cwd });
+    let [said, isKilled] = ['', false];
+    child.stdout.on('data', (text) => (said += text));
+    child.stderr.on('data', (text) => {
+      said += text;
+      if (isKilled || !/profiler|compil|timing cache/i.test(text)) return;
+      isKilled = true;
+      for (const pid of workersOf(child.pid)) process.kill(pid, 'SIGKILL');
+    });
+    expect(await once(child, 'close')).toEqual([3, null]);
+    expect(said).toContain('stopped from outside (SIGKILL)');
+    expect(said).not.toContain('Blocked');
     expect(snapshot()).toEqual(before);
   });
 

@@ -1,10 +1,17 @@
 import { formatBytes } from '../../../app/base/counts.ts';
 import { nodeLabel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
+import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import type { CompletedRun, RunReport } from '../../../app/tasks/run/contract.ts';
-import { describeComparison, describeRange, formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
+import {
+  agreementOf,
+  describeOutput,
+  describeRange,
+  formatMilliseconds,
+  objectionTo,
+} from '../../../app/tasks/run/run-text.ts';
 import { paint, printable } from '../terminal.ts';
 
 export function printLines(lines: readonly string[]): void {
@@ -18,7 +25,7 @@ export function formatRows(rows: readonly (readonly [string, string])[]): string
   });
 }
 
-export function formatEngine(engine: BuiltEngine): string[] {
+export function formatEngine(engine: BuiltEngine, run: RunReport): string[] {
   const { profiles } = engine.settings;
   const ranges = profiles.flatMap((profile, index) =>
     profile.map(({ name, ...range }) => {
@@ -27,7 +34,7 @@ export function formatEngine(engine: BuiltEngine): string[] {
   );
   const took = `${(engine.buildMilliseconds / 1000).toFixed(1)} s`;
   return [
-    `${paint(['green', 'bold'], 'Built')} ${printable(engine.path)}: ${formatBytes(engine.bytes)} in ${took}`,
+    `${paint(objectionTo(run) ? 'bold' : ['green', 'bold'], 'Built')} ${printable(engine.path)}: ${formatBytes(engine.bytes)} in ${took}`,
     ...formatRows([
       ['Runs on', engine.runsOn],
       ['Loads in', engine.loadsIn],
@@ -50,25 +57,25 @@ export function formatRun(run: RunReport): string[] {
       ...run.inputs.map(({ name, shape, source }) => {
         return [
           'Input',
-          `${name} ${formatDims(shape)}, ${source === 'file' ? 'from its file' : 'seeded'}`,
+          `${name} ${formatDims(shape)}, ${source === 'file' ? 'from its file' : 'made up'}`,
         ] as const;
       }),
-      ...run.outputs.map(({ name, shape, comparison }) => {
-        return ['Output', `${name} ${formatDims(shape)}: ${describeComparison(shape, comparison)}`] as const;
+      ...run.outputs.map((output) => {
+        return ['Output', `${output.name} ${formatDims(output.shape)}: ${describeOutput(output)}`] as const;
       }),
     ]),
     formatAgreement(run),
   ];
 }
 
-function formatAgreement({ outputs, notCompared, tolerance }: CompletedRun): string {
-  if (notCompared !== null) return `Not compared with ONNX Runtime: ${printable(notCompared)}`;
-  return outputs.every(({ comparison }) => comparison?.matches)
-    ? paint('green', 'It matches ONNX Runtime.')
-    : paint(
-        'red',
-        `It does not match ONNX Runtime: the relative tolerance is ${tolerance}, and integers must be equal.`,
-      );
+function formatAgreement(run: CompletedRun): string {
+  if (run.notCompared !== null) return `Not compared with ONNX Runtime: ${printable(run.notCompared)}`;
+  const budget = `the budget of ${formatError(run.tolerance)}`;
+  const agreement = agreementOf(run);
+  if (agreement === 'matches') return paint('green', `It matches ONNX Runtime, within ${budget}.`);
+  return agreement === 'wrong'
+    ? paint('red', `Its results are wrong: they do not match ONNX Runtime within ${budget}.`)
+    : paint('yellow', 'Not every output could be compared with ONNX Runtime.');
 }
 
 const NAMED_NODES = 4;

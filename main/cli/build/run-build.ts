@@ -1,30 +1,33 @@
 import type { Command } from 'commander';
 import { AppError } from '../../../app/base/errors.ts';
 import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
-import { shellOf } from '../../../app/base/shell-words.ts';
+import { joinWords, shellOf } from '../../../app/base/shell-words.ts';
 import { makeModel } from '../../../app/model/onnx/make.ts';
 import { indexModel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
+import type { Model } from '../../../app/model/onnx/model.ts';
 import { refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
 import { readInputFiles } from '../../../app/runtime/data/run-inputs.ts';
+import { formatShapeFlags } from '../../../app/runtime/profiles/shape-flags.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import { faultyFileResult } from '../../../app/tasks/check/check-model.ts';
 import { checkReport, nodeReference, type CheckReport } from '../../../app/tasks/check/report.ts';
 import { exampleShapeFlags } from '../../../app/tasks/export/command-line.ts';
-import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
+import type { BuiltEngine, SizeRefusal } from '../../../app/tasks/export/contract.ts';
 import { explainFailure } from '../../../app/tasks/export/explain-failure.ts';
-import { exportEngine, type ExportOutcome, type Watcher } from '../../../app/tasks/export/export-engine.ts';
+import type { ExportOutcome, Watcher } from '../../../app/tasks/export/export-engine.ts';
+import { suggestSizes } from '../../../app/tasks/export/suggest-sizes.ts';
 import type { RunReport } from '../../../app/tasks/run/contract.ts';
-import { runEngine } from '../../../app/tasks/run/run-engine.ts';
-import { describeUnusedPrecision } from '../../../app/tasks/run/run-text.ts';
+import { exportAndRun } from '../../../app/tasks/run/export-and-run.ts';
+import { adviceOnWrong, describeUnusedPrecision, objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { readBuildOptions } from '../build-options.ts';
 import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readInputOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
-import { clearProgress, interruption, showProgress, warn } from '../terminal.ts';
+import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { formatEngine, formatLayers, formatRun, printLines } from './print-engine.ts';
 
@@ -35,11 +38,6 @@ interface Flags {
   readonly seed?: string;
   readonly dumpProfile?: boolean;
 }
-
-const SKIPPED: RunReport = {
-  status: 'not-run',
-  reason: 'The engine was built and not run, as --skipInference asks.',
-};
 
 export async function runBuild(modelPath: string, command: Command): Promise<void> {
   const flags = command.opts<Flags>();
@@ -71,36 +69,56 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   }
   const { model } = file;
   const given = await readInputFiles(model, inputFiles);
-  const outcome = await exportEngine(worker, { file, model, enginePath, options, profiles }, watcher);
+  const job = { file, model, enginePath, options, profiles };
+  const inputs = flags.skipInference ? null : { given, shapes: runShapes, seed };
+  const outcome = await exportAndRun(worker, job, inputs, watcher);
   clearProgress();
-  if (outcome.status === 'bad-profile') throw profileError(outcome);
+  if (outcome.status === 'bad-profile') throw profileError(model, outcome);
+  if (outcome.status === 'bad-sizes') throw sizeError(outcome.refusal, profiles.length);
   if (outcome.status === 'failed') {
     const result = await explainFailure(worker, outcome, file.path, watcher);
     return reportFailure(checkReport(modelPath, indexModel(outcome.model), result), flags);
   }
 
-  const { engine } = outcome;
+  const { engine, run } = outcome;
+  const objection = objectionTo(run);
+  if (objection) process.exitCode = objection === 'wrong' ? ExitCode.wrongResults : ExitCode.noAnswer;
   engine.warnings.forEach(warn);
-  if (!flags.json) printLines(formatEngine(engine));
-  const job = { engine, model, inputs: { given, shapes: runShapes, seed } };
-  const run = flags.skipInference ? SKIPPED : await runEngine(worker, job, watcher);
-  clearProgress();
   const unused = run.status === 'ran' && describeUnusedPrecision(engine, run.layers);
   if (unused) warn(unused);
   if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, indexModel(model), engine, run))]);
-  printLines(formatRun(run));
+  printLines([...formatEngine(engine, run), ...formatRun(run)]);
+  if (objection)
+    printLines([printable(`Nothing was written to ${enginePath}. The new engine is ${engine.path}.`)]);
+  if (objection && run.status === 'ran') printLines([adviceOnWrong(engine, run)]);
   if (flags.dumpProfile && run.status === 'ran')
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
 }
 
-function profileError({ inputs, problems }: Extract<ExportOutcome, { status: 'bad-profile' }>): AppError {
+function profileError(
+  model: Model,
+  { inputs, problems }: Extract<ExportOutcome, { status: 'bad-profile' }>,
+): AppError {
   const lines = problems.map(({ message }) => message);
   if (problems.some(({ rule }) => rule === 'missing-range')) {
-    const flags = exampleShapeFlags(inputs, shellOf(process.platform)).map((flag) => `  ${flag}`);
+    const flags = exampleShapeFlags(inputs, suggestSizes(model, inputs), shellOf(process.platform)).map(
+      (flag) => `  ${flag}`,
+    );
     lines.push(
       'An engine takes only the sizes that it was built for. Add these flags, with your own sizes:',
       ...flags,
     );
+  }
+  return new AppError('bad-profile', lines);
+}
+
+function sizeError({ profile, message, offer }: SizeRefusal, profiles: number): AppError {
+  const lines = [profiles > 1 ? `Profile ${profile}: ${message}` : message];
+  if (offer) {
+    const flags = formatShapeFlags([offer.profile]).map(
+      (flag) => `  ${joinWords([flag], shellOf(process.platform))}`,
+    );
+    lines.push(`It runs with ${offer.change}:`, ...flags);
   }
   return new AppError('bad-profile', lines);
 }
@@ -124,7 +142,7 @@ function builtReport(path: string, index: ModelIndex, { tensorrt, ...engine }: B
     schemaVersion: 1,
     model: path,
     tensorrt,
-    verdict: 'builds',
+    verdict: objectionTo(run) ?? 'builds',
     blockers: [],
     engine,
     run: run.status === 'ran' ? { ...run, layers: run.layers.map(named) } : run,

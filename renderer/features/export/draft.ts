@@ -15,9 +15,7 @@ import {
 } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import type { ExportForm } from '../../../app/tasks/export/contract.ts';
 import {
-  profileFields,
   readFields,
-  suggestedText,
   writeFields,
   type FieldProblem,
   type ProfileText,
@@ -45,17 +43,13 @@ export interface Reading {
 }
 
 export function firstDraft(form: ExportForm): Draft {
-  const { remembered, inputs, gpus, enginePath } = form;
+  const { remembered, suggested, gpus, enginePath } = form;
   if (remembered) return makeDraft(form, typedAsChecked(form, remembered), remembered.profiles, enginePath);
-  const suggestions = profileFields(inputs).flatMap((field) => {
-    const text = suggestedText(field);
-    return text ? [[field.key, text] as const] : [];
-  });
   const options = { ...DEFAULT_SETTINGS, detailedLayers: gpus.length > 0 };
   return {
     ...makeDraft(form, typedAsChecked(form, options), [], enginePath),
-    profiles: [Object.fromEntries(suggestions)],
-    suggested: suggestions.map(([key]) => key),
+    profiles: [suggested],
+    suggested: Object.keys(suggested),
   };
 }
 

@@ -1,7 +1,7 @@
 import { ClipboardPaste, Package } from 'lucide-react';
 import { useMemo, useRef, useState } from 'react';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
-import type { ExportForm, Subject } from '../../../app/tasks/export/contract.ts';
+import type { ExportForm, SizeRefusal, Subject } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { confirm, Dialog } from '../../components/dialog.tsx';
@@ -18,6 +18,7 @@ import { BuilderFields, MoreFields, PrecisionFields } from './option-fields.tsx'
 import { PasteDialog } from './paste-dialog.tsx';
 import { PathField } from './path-field.tsx';
 import { SizeFields } from './size-fields.tsx';
+import { SizeRefusalCallout } from './size-refusal.tsx';
 import { startExport, useExport } from './store.ts';
 import { TargetFields } from './target-fields.tsx';
 
@@ -38,6 +39,8 @@ export function FormView({ subject, form, refused, onClose }: Props) {
   const [draft, setDraft] = useState(() => startingDraft(form));
   const [submits, setSubmits] = useState(0);
   const [pastes, setPastes] = useState(0);
+  const [checked, setChecked] = useState<{ profiles: Draft['profiles']; refusal: SizeRefusal | null }>();
+  const refusal = checked?.profiles === draft.profiles ? checked.refusal : null;
   /** The file picker has asked about replacing this one already. */
   const picked = useRef<string | null>(null);
   const reading = useMemo(() => readDraft(form, draft), [form, draft]);
@@ -53,6 +56,13 @@ export function FormView({ subject, form, refused, onClose }: Props) {
   const submit = async () => {
     setSubmits(submits + 1);
     if (!settings) return;
+    const found = await call('build.checkSizes', {
+      ...subject,
+      inputs: form.inputs,
+      profiles: settings.profiles,
+    });
+    setChecked({ profiles: draft.profiles, refusal: found });
+    if (found) return;
     if (enginePath !== picked.current && (await call('files.exists', { path: enginePath }))) {
       const message = 'It is replaced only once the new engine is complete.';
       if (!(await confirm({ title: `Replace ${baseName(enginePath)}?`, message, action: 'Replace' }))) return;
@@ -98,6 +108,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
         </Callout>
       )}
       <SizeFields {...fields} submits={submits} />
+      {refusal && <SizeRefusalCallout {...fields} subject={subject} refusal={refusal} onClose={onClose} />}
       <TargetFields {...fields} />
       <BuilderFields {...fields} />
       <PrecisionFields {...fields} />

@@ -1,11 +1,12 @@
 import { Cpu, Package } from 'lucide-react';
 import type { DocumentState } from '../../../app/session/api/session.ts';
+import { objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Banner } from '../../components/callout.tsx';
 import { Spinner } from '../../components/progress.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { hasModel, useDocument } from '../../stores/document.ts';
-import { getJob, isRunning, onJobEnd, startJob, useJob, useJobs } from '../../stores/jobs.ts';
+import { isRunning, onJobEnd, startJob, useJob, useJobs } from '../../stores/jobs.ts';
 import { toast } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import type { Feature } from '../feature.ts';
@@ -13,7 +14,8 @@ import { showEngineFile } from './engine-file-dialog.tsx';
 import { EnginePanel, EngineSection } from './engine-panel.tsx';
 import { hideLayerOverlay } from './layer-overlay.ts';
 import { isExportOpen, openExport, reopenResult } from './open-export.tsx';
-import { runBuilt, useExport } from './store.ts';
+import { OBJECTIONS } from './result-view.tsx';
+import { getBuilt, useExport } from './store.ts';
 
 function ExportButton() {
   const hasOne = useDocument(({ model }) => model !== null);
@@ -31,9 +33,7 @@ function ExportButton() {
 
 /** The path of an engine that was opened in place of a model. */
 function openedEngine(state: DocumentState): string | null {
-  return state.status === 'failed' && state.fault?.explanation.includes('TensorRT engine')
-    ? state.path
-    : null;
+  return state.status === 'failed' && state.fault?.isEngine ? state.path : null;
 }
 
 function EngineBanner() {
@@ -55,17 +55,16 @@ function followExports(): void {
   onJobEnd('build.export', ({ status, params, result, isOrphan }) => {
     if (!isOrphan) {
       useExport.setState({ showsOutcome: status !== 'cancelled' });
-      if (result)
-        void (result.status === 'built'
-          ? runBuilt([])
-          : startJob('build.explain', {}, 'Looking for the cause'));
+      if (result?.status === 'failed') void startJob('build.explain', {}, 'Looking for the cause');
     }
     if (!result || (isExportOpen() && !isOrphan)) return;
     const show = isOrphan ? undefined : { label: 'Show', run: reopenResult };
-    if (result.status === 'built') toast('success', `Exported ${baseName(result.engine.path)}.`, show);
-    else toast('error', `The build of ${params.form.title} failed.`, show);
+    if (result.status === 'failed') return toast('error', `The build of ${params.form.title} failed.`, show);
+    const [objection, name] = [objectionTo(result.run), baseName(result.engine.path)];
+    if (objection) toast('error', `${OBJECTIONS[objection]}. It was saved as ${name}.`, show);
+    else toast('success', `Exported ${name}.`, show);
   });
-  useJobs.subscribe(() => getJob('build.run')?.result || hideLayerOverlay());
+  useJobs.subscribe(() => getBuilt()?.run || hideLayerOverlay());
 }
 
 export const exportFeature: Feature = {

@@ -1,4 +1,5 @@
 import { Flame } from 'lucide-react';
+import { objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock, CopyButton } from '../../components/code.tsx';
@@ -13,8 +14,15 @@ import { ProfileRanges } from './profile-ranges.tsx';
 import { RunSummary } from './run-summary.tsx';
 import { backToForm, type Built } from './store.ts';
 
+export const OBJECTIONS = {
+  wrong: 'The engine’s results are wrong',
+  unchecked: 'The engine did not run',
+};
+
 export function ResultView({ built, onClose }: { readonly built: Built; readonly onClose: () => void }) {
-  const { engine, form } = built;
+  const { engine, form, objection, run } = built;
+  // A later run, on other inputs, may find fault with an engine that is saved already.
+  const fault = objection ?? (run && objectionTo(run) === 'wrong' ? 'wrong' : null);
   const layers = useLayers();
   const showOnGraph = () => {
     onClose();
@@ -33,15 +41,26 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
         </Button>
       )}
       <Button data-autofocus variant="primary" onClick={onClose}>
-        Done
+        {fault ? 'Close' : 'Done'}
       </Button>
     </>
   );
   const { profiles } = engine.settings;
   return (
-    <Dialog title="Engine exported" width={640} footer={footer} onClose={onClose}>
+    <Dialog
+      title={fault ? OBJECTIONS[fault] : 'Engine exported'}
+      description={
+        objection
+          ? `Nothing was written to ${baseName(built.enginePath)}, and any earlier engine is as it was.`
+          : undefined
+      }
+      width={640}
+      footer={footer}
+      onClose={onClose}
+    >
+      {fault && <RunSummary built={built} />}
       <Callout
-        tone="success"
+        tone={fault ? 'neutral' : 'success'}
         title={`${baseName(engine.path)}: ${formatBytes(engine.bytes)}, built in ${formatDuration(engine.buildMilliseconds)}`}
       >
         <Row gap={4}>
@@ -58,13 +77,17 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
           ['Embeds', engine.embeddedPlugins.join(', ')],
         ]}
       />
-      <RunSummary built={built} />
+      {!fault && <RunSummary built={built} />}
       {engine.warnings.length > 0 && (
         <Disclosure title={`${formatCount(engine.warnings.length, 'warning')} from TensorRT`}>
           <CodeBlock label="the warnings">{engine.warnings.join('\n')}</CodeBlock>
         </Disclosure>
       )}
-      <CommandLines form={form} settings={engine.settings} enginePath={engine.path} />
+      <CommandLines
+        form={form}
+        settings={engine.settings}
+        enginePath={objection ? built.enginePath : engine.path}
+      />
     </Dialog>
   );
 }

@@ -1,7 +1,10 @@
 import { useState } from 'react';
+import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import type { CompletedRun } from '../../../app/tasks/run/contract.ts';
 import {
-  describeComparison,
+  adviceOnWrong,
+  agreementOf,
+  describeOutput,
   describeUnusedPrecision,
   formatMilliseconds,
 } from '../../../app/tasks/run/run-text.ts';
@@ -24,7 +27,7 @@ export function RunSummary({ built }: { readonly built: Built }) {
     <>
       {unused && <Callout tone="warning">{unused}</Callout>}
       {run.status === 'ran' ? (
-        <Agreement run={run} />
+        <Agreement run={run} engine={built.engine} />
       ) : (
         <Callout tone="warning" title="The engine was built, but did not run">
           {run.reason}
@@ -35,31 +38,34 @@ export function RunSummary({ built }: { readonly built: Built }) {
   );
 }
 
-function Agreement({ run }: { readonly run: CompletedRun }) {
+const AGREEMENTS = {
+  matches: ['success', 'Matches'],
+  wrong: ['error', 'Does not match'],
+  unknown: ['warning', 'Not fully compared with'],
+  unchecked: ['warning', 'Not compared with'],
+} as const;
+
+function Agreement({ run, engine }: { readonly run: CompletedRun; readonly engine: Built['engine'] }) {
   const { gpu, latency, inputs, outputs, notCompared, tolerance } = run;
-  const matches = outputs.every(({ comparison }) => comparison?.matches);
-  const verdict = notCompared !== null ? 'Not compared with' : matches ? 'Matches' : 'Does not match';
+  const agreement = notCompared === null ? agreementOf(run) : 'unchecked';
+  const [tone, verdict] = AGREEMENTS[agreement];
   const fed = inputs.map(
-    ({ name, shape, source }) => `${source === 'seeded' ? 'seeded' : 'your'} ${name} ${formatShape(shape)}`,
+    ({ name, shape, source }) => `${source === 'seeded' ? 'made-up' : 'your'} ${name} ${formatShape(shape)}`,
   );
+  const sentences = [
+    `${formatMilliseconds(latency.medianMilliseconds)} on ${gpu}.`,
+    `${verdict} ONNX Runtime.`,
+  ];
   return (
-    <Callout
-      tone={notCompared !== null ? 'warning' : matches ? 'success' : 'error'}
-      title={`${formatMilliseconds(latency.medianMilliseconds)} on ${gpu}. ${verdict} ONNX Runtime.`}
-    >
+    <Callout tone={tone} title={(agreement === 'wrong' ? sentences.toReversed() : sentences).join(' ')}>
       <Stack gap={6}>
         <p className="muted">
           The median of {latency.runs} runs; 99% took at most {formatMilliseconds(latency.p99Milliseconds)}.
           {fed.length > 0 && ` On ${fed.join(', ')}.`}
-          {notCompared === null &&
-            !matches &&
-            ` The relative tolerance is ${tolerance}, and integers must be equal.`}
+          {notCompared === null && ` The budget for the error is ${formatError(tolerance)}.`}
         </p>
-        {notCompared ?? (
-          <Properties
-            rows={outputs.map(({ name, shape, comparison }) => [name, describeComparison(shape, comparison)])}
-          />
-        )}
+        {notCompared ?? <Properties rows={outputs.map((output) => [output.name, describeOutput(output)])} />}
+        {agreement === 'wrong' && <p>{adviceOnWrong(engine, run)}</p>}
       </Stack>
     </Callout>
   );

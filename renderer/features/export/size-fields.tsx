@@ -128,7 +128,7 @@ function SizeRow({ field, text, isSuggested, problem, onChange }: SizeRowProps) 
             {field.label}
           </span>
           {isSuggested && (
-            <Badge tone="info" title="Taken from the dimension’s name. The model does not say.">
+            <Badge tone="info" title="Customary for the dimension’s name, within what the model can run.">
               Suggested
             </Badge>
           )}

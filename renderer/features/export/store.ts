@@ -1,8 +1,9 @@
-/** An export is three jobs: the build, and then either a run of its engine or a search for why it failed. */
+/** An export is a job that builds an engine and runs it. Another run may follow, or a search for why it failed. */
 import type { InputFile } from '../../../app/runtime/data/input-file.ts';
 import type { CallParams } from '../../../app/session/api/api.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import type { RunReport } from '../../../app/tasks/run/contract.ts';
+import { objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { documentPart } from '../../stores/document.ts';
 import { cancelJob, forgetJob, getJob, isRunning, startJob, useJob, type Job } from '../../stores/jobs.ts';
 import { baseName } from '../../text/paths.ts';
@@ -15,6 +16,8 @@ export interface Built extends ExportRequest {
   readonly engine: BuiltEngine;
   /** Null while the engine runs. */
   readonly run: RunReport | null;
+  /** Why it was saved under another name than was asked for. */
+  readonly objection: ReturnType<typeof objectionTo>;
   readonly files: readonly InputFile[];
 }
 
@@ -47,8 +50,9 @@ export function runBuilt(files: readonly InputFile[]): Promise<void> {
 function builtOf(build: Job<'build.export'> | null, running: Job<'build.run'> | null): Built | null {
   if (build?.result?.status !== 'built') return null;
   const stopped = { status: 'failed', reason: running?.failure?.message ?? 'The run was stopped.' } as const;
-  const run = !running || isRunning(running) ? null : (running.result ?? stopped);
-  return { ...build.params, engine: build.result.engine, run, files: running?.params.files ?? [] };
+  const { engine, run: first } = build.result;
+  const run = !running ? first : isRunning(running) ? null : (running.result ?? stopped);
+  return { ...build.params, engine, run, objection: objectionTo(first), files: running?.params.files ?? [] };
 }
 
 export const getBuilt = () => builtOf(getJob('build.export'), getJob('build.run'));

@@ -86,12 +86,12 @@ export function validateOptions(features: BuilderFeatures, options: BuildOptions
     const remedy = setting === 'bf16' ? ' Its precision comes from the model: export that in BF16.' : '';
     add(setting, `${features.title} has no ${flagOf(setting)}.${remedy}`);
   }
-  const unknown = options.computeCapabilities.find((each) => !features.computeCapabilities.includes(each));
-  if (has('computeCapabilities') && unknown !== undefined) {
+  const unknown = options.computeCapabilities.filter((each) => !features.computeCapabilities.includes(each));
+  if (has('computeCapabilities') && unknown.length) {
     const known = features.computeCapabilities.join(', ');
     add(
       'computeCapabilities',
-      `${features.title} builds for the compute capabilities ${known}, not ${unknown}.`,
+      `${features.title} builds for the compute capabilities ${known}, not ${unknown.join(' or ')}.`,
     );
   }
   if (has('useGpu') && options.useGpu && options.computeCapabilities.length) {
@@ -109,8 +109,12 @@ export function validateOptions(features: BuilderFeatures, options: BuildOptions
   return problems;
 }
 
-/** Puts back the default of each option that this release lacks or refuses. */
-export function withoutRefused<T extends BuildOptions>(features: BuilderFeatures, options: T): T {
+/** Puts back the default of each option that this release lacks or refuses. An unknown target drops only itself. */
+export function withoutRefused<T extends BuildOptions>(features: BuilderFeatures, asked: T): T {
+  const computeCapabilities = asked.computeCapabilities.filter((each) =>
+    features.computeCapabilities.includes(each),
+  );
+  const options = { ...asked, computeCapabilities };
   const refused = validateOptions(features, options).map(({ setting }) => [
     setting,
     DEFAULT_SETTINGS[setting],

@@ -1,3 +1,4 @@
+import { AppError } from '../../../base/errors.ts';
 import type * as process from '../../../base/process/outcome.ts';
 import type { LogLine } from './log.ts';
 import type { NodeInProgress } from './parse.ts';
@@ -11,3 +12,13 @@ export interface Crash extends process.Crash {
 }
 
 export type Outcome<Value> = process.Outcome<Value, Crash> & { readonly log: readonly LogLine[] };
+
+/** A signal from outside the process says nothing of the model, so it must not pass for a crash on it. */
+export function assertNotKilled(crash: Crash | null): void {
+  if (!crash || !/^SIG(KILL|TERM|INT|HUP)$/.test(crash.cause)) return;
+  const hint = crash.cause === 'SIGKILL' ? ' The system does that when memory runs out.' : '';
+  throw new AppError(
+    'worker-killed',
+    `TensorRT was stopped from outside (${crash.cause}) before it answered.${hint} Try again.`,
+  );
+}
