@@ -1,25 +1,10 @@
-import { formatCount, formatNumber } from '../../base/counts.ts';
-import { dataTypeFromCode } from '../../model/onnx/data-type.ts';
+import { formatNumber } from '../../base/counts.ts';
+import { attributeText } from '../../model/onnx/attribute-text.ts';
 import type { ModelIndex, NodeEntry } from '../../model/onnx/model-index.ts';
-import type { Attribute, Tensor } from '../../model/onnx/model.ts';
 import { sourceFrames } from '../../model/onnx/source-frames.ts';
-import { numberText, smallValueText, typeText } from '../../model/onnx/value-text.ts';
 import type { NodeDetails } from '../api/view.ts';
 
-const MOST_ITEMS = 64;
 const MOST_CHARACTERS = 4000;
-
-/** Integer attributes that hold an element type's code. */
-const DATA_TYPE_ATTRIBUTES = new Set([
-  'to',
-  'dtype',
-  'output_dtype',
-  'output_datatype',
-  'stash_type',
-  'softmax_precision',
-]);
-
-const utf8 = new TextDecoder();
 
 export function nodeDetails(index: ModelIndex, { node, bodies }: NodeEntry): NodeDetails {
   return {
@@ -33,57 +18,6 @@ export function nodeDetails(index: ModelIndex, { node, bodies }: NodeEntry): Nod
     metadata: (node.metadata ?? []).map(({ key, value }) => ({ key, value: cut(value) })),
     source: sourceFrames(node),
   };
-}
-
-function attributeText({ name, type, value }: Attribute): string {
-  const float = (item: number) => numberText(item, 'float32');
-  switch (type) {
-    case 'float':
-      return float(value);
-    case 'int':
-      return DATA_TYPE_ATTRIBUTES.has(name) && value > 0n
-        ? `${dataTypeFromCode(Number(value))} (${value})`
-        : `${value}`;
-    case 'string':
-      return utf8.decode(value);
-    case 'tensor':
-      return tensorText(value);
-    case 'graph':
-      return formatCount(value.nodes.length, 'node');
-    case 'sparseTensor':
-      return `sparse ${value.values.dtype}[${value.dims.join(', ')}]`;
-    case 'type':
-      return typeText(value);
-    case 'floats':
-      return listText(value, float);
-    case 'ints':
-      return listText(value, String);
-    case 'strings':
-      return listText(value, (bytes) => JSON.stringify(utf8.decode(bytes)));
-    case 'tensors':
-      return listText(value, tensorText);
-    case 'types':
-      return listText(value, typeText);
-    case 'graphs':
-    case 'sparseTensors':
-      return `a list of ${value.length}`;
-    case 'reference':
-      return `the caller's "${value}"`;
-    case 'unknown':
-      return 'no value that trtscope can read';
-  }
-}
-
-function tensorText(tensor: Tensor): string {
-  const type = `${tensor.dtype}[${tensor.dims.join(', ')}]`;
-  const value = smallValueText(tensor, MOST_ITEMS);
-  return value === undefined ? type : `${value} (${tensor.dims.length ? type : tensor.dtype})`;
-}
-
-function listText<T>(items: readonly T[], text: (item: T) => string): string {
-  const shown = items.slice(0, MOST_ITEMS).map((item) => text(item));
-  if (items.length > MOST_ITEMS) shown.push(`… ${formatNumber(items.length)} in all`);
-  return `[${shown.join(', ')}]`;
 }
 
 function cut(text: string): string {
