@@ -59,6 +59,9 @@ async function bundleNode() {
     }),
   ]);
   cpSync(join(root, 'main/electron/icon.png'), join(dist, 'icon.png'));
+  const jpegCodec = join(root, 'node_modules/@jsquash/jpeg/codec');
+  cpSync(join(jpegCodec, 'dec/mozjpeg_dec.wasm'), join(dist, 'jpeg-decoder.wasm'));
+  cpSync(join(jpegCodec, 'LICENSE.codec.md'), join(dist, 'jpeg-decoder.LICENSE.md'));
   copyOnnxRuntime(root);
   return inputs.flat();
 }
