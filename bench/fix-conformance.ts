@@ -12,7 +12,7 @@ import { parseArgs } from 'node:util';
 import type { Model, ValueInfo } from '../app/model/onnx/model.ts';
 import { readModel } from '../app/model/onnx/read-model.ts';
 import { writeModel } from '../app/model/onnx/write-model.ts';
-import { readInputFile } from '../app/runtime/data/input-files.ts';
+import { readTensorFile } from '../app/runtime/data/input-files.ts';
 import { judge, roundingTolerance } from '../app/runtime/measure/judge.ts';
 import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
 import { defaultInstallation } from '../app/runtime/tensorrt/installations/find-installations.ts';
@@ -44,7 +44,10 @@ const runtime = new OnnxRuntime();
 async function givesExpected(test: string, model: Model): Promise<boolean | null> {
   const samples = (kind: string, infos: readonly ValueInfo[]) =>
     Promise.all(
-      infos.map(({ name }, at) => readInputFile(join(test, 'test_data_set_0', `${kind}_${at}.pb`), name)),
+      infos.map(async ({ name }, at) => ({
+        ...(await readTensorFile(join(test, 'test_data_set_0', `${kind}_${at}.pb`))),
+        name,
+      })),
     );
   const data = await Promise.all([
     samples('input', model.graph.inputs),

@@ -7,6 +7,7 @@ import { addBuildCommand } from './commands/build.ts';
 import { addCheckCommand } from './commands/check.ts';
 import { addCompareCommand } from './commands/compare.ts';
 import { addCutCommand } from './commands/cut.ts';
+import { addDiffCommand } from './commands/diff.ts';
 import { addDoctorCommand } from './commands/doctor.ts';
 import { addFixCommand } from './commands/fix.ts';
 import { addInspectCommand } from './commands/inspect.ts';
@@ -38,6 +39,7 @@ for (const addCommand of [
   addInspectCommand,
   addFixCommand,
   addCutCommand,
+  addDiffCommand,
   addCompareCommand,
   addPluginCommand,
   addDoctorCommand,

@@ -156,16 +156,13 @@ function attributeKey({ name, type, value }: Attribute): string {
 
 function sampleOf(tensor: Tensor): string {
   const { storage } = tensor;
-  if (storage.kind === 'strings') return '';
   const middleOf = (length: number) => Math.max(0, Math.floor((length - FINGERPRINT_BYTES) / 2));
   if (storage.kind === 'memory')
     return storage.bytes.subarray(middleOf(storage.bytes.length)).subarray(0, FINGERPRINT_BYTES).join();
-  const { path, offset, length } = payloadRange(tensor)!;
-  return readRange({
-    path,
-    offset: offset + middleOf(length),
-    length: Math.min(length, FINGERPRINT_BYTES),
-  }).join();
+  const range = payloadRange(tensor);
+  if (!range) return '';
+  const length = Math.min(range.length, FINGERPRINT_BYTES);
+  return readRange({ ...range, offset: range.offset + middleOf(range.length), length }).join();
 }
 
 /** FNV-1a. */

@@ -45,10 +45,20 @@ export async function folderContents(folder: string): Promise<FolderContents> {
 
   // The kind that most files are of wins, so that labels.npy among images, or a plot among arrays, does no harm.
   const arrays = (['npz', 'npy'] as const).map((kind) =>
-    contents(kind, files.filter((name) => extname(name).toLowerCase() === `.${kind}`), files),
+    contents(
+      kind,
+      files.filter((name) => extname(name).toLowerCase() === `.${kind}`),
+      files,
+    ),
   );
-  const all = arrays.some(({ samples }) => samples.length > 1) ? files : await filesBelow(folder, files, folders);
-  const images = contents('images', all.filter((name) => IMAGE_FILE.test(name)), all);
+  const all = arrays.some(({ samples }) => samples.length > 1)
+    ? files
+    : await filesBelow(folder, files, folders);
+  const images = contents(
+    'images',
+    all.filter((name) => IMAGE_FILE.test(name)),
+    all,
+  );
   const [best] = [...arrays, images].sort((a, b) => b.samples.length - a.samples.length);
   if (best!.samples.length) return best!;
   throw new AppError(
@@ -57,15 +67,23 @@ export async function folderContents(folder: string): Promise<FolderContents> {
   );
 }
 
-async function filesBelow(root: string, files: readonly string[], folders: readonly string[]): Promise<string[]> {
+async function filesBelow(
+  root: string,
+  files: readonly string[],
+  folders: readonly string[],
+): Promise<string[]> {
   const found = [...files];
   const waiting = folders.map((path) => ({ path, depth: 1 }));
   for (const { path, depth } of waiting) {
     const listing = await listFolder(join(root, path));
     for (const name of listing.files) found.push(`${path}/${name}`);
-    if (depth < MOST_DEPTH) for (const name of listing.folders) waiting.push({ path: `${path}/${name}`, depth: depth + 1 });
+    if (depth < MOST_DEPTH)
+      for (const name of listing.folders) waiting.push({ path: `${path}/${name}`, depth: depth + 1 });
     if (found.length + waiting.length > MOST_ENTRIES)
-      throw new AppError('bad-input', `${root} holds more than ${formatNumber(MOST_ENTRIES)} files. Give a folder with fewer.`);
+      throw new AppError(
+        'bad-input',
+        `${root} holds more than ${formatNumber(MOST_ENTRIES)} files. Give a folder with fewer.`,
+      );
   }
   return found;
 }
@@ -73,5 +91,7 @@ async function filesBelow(root: string, files: readonly string[], folders: reado
 function passedOver(names: readonly string[]): string[] {
   if (!names.length) return [];
   const some = names.slice(0, 3).join(', ') + (names.length > 3 ? ', …' : '');
-  return [`${formatCount(names.length, 'other file is', 'other files are')} not used: ${some}.`.replace('….', '…')];
+  return [
+    `${formatCount(names.length, 'other file is', 'other files are')} not used: ${some}.`.replace('….', '…'),
+  ];
 }

@@ -35,7 +35,8 @@ export function layoutsOf(shape: readonly Dim[] | null): ImageSettings['layout']
 /** The inputs that have the rank, the channels and the type of a picture. */
 export function findImageInputs(inputs: readonly ModelInput[]): ModelInput[] {
   const suited = inputs.filter(
-    ({ shape, dtype }) => layoutsOf(shape).length > 0 && (dtype === null || dtype === 'uint8' || isFloat(dtype)),
+    ({ shape, dtype }) =>
+      layoutsOf(shape).length > 0 && (dtype === null || dtype === 'uint8' || isFloat(dtype)),
   );
   // A mask or a sequence of features may have the same rank.
   const inColour = suited.filter(({ shape }) => shape?.at(-3) === 3 || shape?.at(-1) === 3);
@@ -47,7 +48,9 @@ export function imageInputOf(inputs: readonly ModelInput[], choices: ImageChoice
   const candidates = findImageInputs(inputs);
   const [input] = candidates;
   if (!input || candidates.length > 1) {
-    const listed = (input ? candidates : inputs).map(({ name, shape }) => `${name} ${shape ? shapeText(shape) : ''}`.trim());
+    const listed = (input ? candidates : inputs).map(({ name, shape }) =>
+      `${name} ${shape ? shapeText(shape) : ''}`.trim(),
+    );
     refuse(
       `A folder of images needs a model with one image input, and this one has ${input ? 'several' : 'none'}. Its inputs are ${listed.join(', ') || 'none'}. Give their values in a .npz file.`,
     );
@@ -60,23 +63,32 @@ export function imageInputOf(inputs: readonly ModelInput[], choices: ImageChoice
     const dim = input.shape?.at(axis);
     return typeof dim === 'number' ? dim : undefined;
   };
-  const [channelCount = 3, fixedHeight, fixedWidth] = (layout === 'nchw' ? [-3, -2, -1] : [-1, -3, -2]).map(fixed);
+  const [channelCount = 3, fixedHeight, fixedWidth] = (layout === 'nchw' ? [-3, -2, -1] : [-1, -3, -2]).map(
+    fixed,
+  );
   const { height = fixedHeight ?? USUAL_SIDE, width = fixedWidth ?? USUAL_SIDE } = choices;
   if ((fixedHeight ?? height) !== height || (fixedWidth ?? width) !== width)
     refuse(`${takes}, so its images cannot be ${height}x${width}.`);
   const smallest = Math.min(height, width);
-  const { shorterSide = height === USUAL_SIDE && width === USUAL_SIDE ? USUAL_SHORTER_SIDE : smallest } = choices;
-  if (![height, width, shorterSide].every((side) => Number.isInteger(side) && side >= 1 && side <= LONGEST_SIDE))
+  const { shorterSide = height === USUAL_SIDE && width === USUAL_SIDE ? USUAL_SHORTER_SIDE : smallest } =
+    choices;
+  if (
+    ![height, width, shorterSide].every((side) => Number.isInteger(side) && side >= 1 && side <= LONGEST_SIDE)
+  )
     refuse(`A side of an image must be a whole number from 1 to ${LONGEST_SIDE}.`);
   if (fit === 'crop' && shorterSide < smallest)
-    refuse(`An image with a shorter side of ${shorterSide} is too small to be cropped to ${height}x${width}.`);
+    refuse(
+      `An image with a shorter side of ${shorterSide} is too small to be cropped to ${height}x${width}.`,
+    );
 
   const usual = input.dtype === 'uint8' ? '0-255' : channelCount === 3 ? 'imagenet' : '0-1';
   const named = namedNormalisation(choices.normalisation ?? usual, channels);
   const { mean = named.mean, std = named.std } = choices;
   for (const [name, { length }] of Object.entries({ mean, std })) {
     if (length !== 1 && length !== channelCount)
-      refuse(`The ${name} has ${length} numbers. Give one, or one for each of the input's ${channelCount} channels.`);
+      refuse(
+        `The ${name} has ${length} numbers. Give one, or one for each of the input's ${channelCount} channels.`,
+      );
   }
   if (std.includes(0)) refuse('The std divides the values, so it cannot be 0.');
   return {

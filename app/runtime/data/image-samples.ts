@@ -14,7 +14,12 @@ import { openFile, readBytes, unusable } from './stored-bytes.ts';
 const MOST_FILE_BYTES = 2 ** 28;
 
 /** `files` are relative to `folder`. The model's other inputs are made up, once for all samples. */
-export function imageSamples(model: Model, image: ImageInput, folder: string, files: readonly string[]): SampleSource {
+export function imageSamples(
+  model: Model,
+  image: ImageInput,
+  folder: string,
+  files: readonly string[],
+): SampleSource {
   const { input, settings, channelCount } = image;
   const madeUpInputs = modelInputs(model)
     .map(({ name }) => name)
@@ -57,6 +62,15 @@ async function readImage(path: string, { input, channelCount, settings }: ImageI
       values[at(pixel, channel)] = ((data[pixel * 4 + colour]! * range) / 255 - shift) / scale;
   }
   const dims = layout === 'nchw' ? [channelCount, height, width] : [height, width, channelCount];
-  const tensor = rawTensor('', 'float32', input.shape?.length === 3 ? dims : [1, ...dims], new Uint8Array(values.buffer));
-  return fitTensor(tensor, { ...input, shape: input.shape?.length === 4 ? input.shape.with(0, 1) : input.shape }, path);
+  const tensor = rawTensor(
+    '',
+    'float32',
+    input.shape?.length === 3 ? dims : [1, ...dims],
+    new Uint8Array(values.buffer),
+  );
+  return fitTensor(
+    tensor,
+    { ...input, shape: input.shape?.length === 4 ? input.shape.with(0, 1) : input.shape },
+    path,
+  );
 }

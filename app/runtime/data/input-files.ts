@@ -25,7 +25,8 @@ export function readInputFiles(
   return Promise.all(
     files.map(async ({ name, path }, at) => {
       // The parser renames an input that is also an output, and trtexec knows it by that name.
-      const input = inputs.find((each) => each.name === name) ?? inputs.find((each) => `__${each.name}` === name);
+      const input =
+        inputs.find((each) => each.name === name) ?? inputs.find((each) => `__${each.name}` === name);
       if (!input) throw new AppError('bad-input', unknownInputMessage(name, inputs));
       if (files.findIndex((other) => other.name === name) < at)
         throw new AppError('bad-input', `The input ${name} is given twice.`);
@@ -64,18 +65,24 @@ async function parseTensor(path: string, bytes: Buffer): Promise<Tensor | null> 
       if (!(error instanceof AppError)) throw error;
     }
   }
-  if (/\.(npy|pb)$/i.test(path)) throw unusable(path, 'it is neither a .npy array nor an ONNX tensor of numbers (.pb)');
+  if (/\.(npy|pb)$/i.test(path))
+    throw unusable(path, 'it is neither a .npy array nor an ONNX tensor of numbers (.pb)');
   return null;
 }
 
 function parseRaw(path: string, bytes: Buffer, input: ModelInput, given?: readonly number[]): Tensor {
-  if (/\.npz$/i.test(path)) throw misfit(path, input, 'it holds several arrays; give it as the data (--data)');
+  if (/\.npz$/i.test(path))
+    throw misfit(path, input, 'it holds several arrays; give it as the data (--data)');
   if (/\.(jpe?g|png)$/i.test(path)) throw misfit(path, input, 'it is an image; give it as the data (--data)');
   if (/\.(txt|csv|json|pth?)$/i.test(path)) throw misfit(path, input, 'save its numbers with numpy.save()');
   const { dtype } = input;
   const shape = given ?? input.shape;
   if (!dtype || !shape || shape.filter((dim) => typeof dim !== 'number').length > 1)
-    throw misfit(path, input, 'raw bytes do not tell their shape; save them with numpy.save(), or give --shapes');
+    throw misfit(
+      path,
+      input,
+      'raw bytes do not tell their shape; save them with numpy.save(), or give --shapes',
+    );
   const withOpen = (size: number) => shape.map((dim) => (typeof dim === 'number' ? dim : size));
   const unit = byteSize(dtype, withOpen(1));
   const dims = withOpen(Math.max(1, Math.floor(bytes.length / unit)));

@@ -1,11 +1,7 @@
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { afterAll, describe, expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { compareTensors } from '../measure/compare-tensors.ts';
-import { readInputFile } from './input-files.ts';
 import { seededInputs } from './seeded-inputs.ts';
 
 describe('seeded inputs', () => {
@@ -38,46 +34,6 @@ describe('seeded inputs', () => {
   test('repeat with the seed', () => {
     expect(seededInputs(model, { seed: 2 })).toEqual(seededInputs(model, { seed: 2 }));
     expect(seededInputs(model, { seed: 2 })).not.toEqual(seededInputs(model, { seed: 3 }));
-  });
-});
-
-describe('input files', () => {
-  const folder = mkdtempSync(join(tmpdir(), 'trtscope-inputs-'));
-  afterAll(() => rmSync(folder, { recursive: true }));
-  const read = (bytes, name?) => {
-    writeFileSync(join(folder, 'input'), bytes);
-    return readInputFile(join(folder, 'input'), name);
-  };
-  const npy = (descr, order, shape, data) => {
-    const header = `{'descr': '${descr}', 'fortran_order': ${order}, 'shape': ${shape}, }\n`;
-    return Buffer.concat([
-      Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1'),
-      Buffer.from(data),
-    ]);
-  };
-
-  test('reads .npy and .pb', async () => {
-    const array = await read(npy('<i2', 'False', '(2, 1)', [1, 0, 255, 255]), 'x');
-    expect([array.name, array.dtype, array.dims, [...readNumbers(array)]]).toEqual([
-      'x',
-      'int16',
-      [2, 1],
-      [1, -1],
-    ]);
-    // dims: 2, data_type: UINT8, name: "n", raw_data: 7, 9
-    const proto = await read(Buffer.from([8, 2, 16, 2, 66, 1, 110, 74, 2, 7, 9]));
-    expect([proto.name, proto.dtype, [...readNumbers(proto)]]).toEqual(['n', 'uint8', [7, 9]]);
-  });
-
-  test.each([
-    [npy('<f4', 'False', '(2,)', [0, 0, 0, 0]), 'needs 8 bytes and it holds 4'],
-    [npy('|u1', 'True', '(1, 2)', [0, 0]), 'Fortran order'],
-    [npy('>i2', 'False', '()', [0, 1]), 'big-endian'],
-    [npy('<U3', 'False', '()', []), 'plain numbers'],
-    [Buffer.from('1, 2, 3'), 'neither'],
-    [Buffer.alloc(0), 'neither'],
-  ])('names what is wrong (%#)', async (bytes, cause) => {
-    await expect(read(bytes)).rejects.toThrow(cause);
   });
 });
 

@@ -41,9 +41,13 @@ export async function imagesAt(path: string): Promise<{ folder: string; contents
 
 /** Null for a file of arrays. One image counts as a folder of one. */
 async function contentsOf(path: string): Promise<{ folder: string; contents: FolderContents } | null> {
-  if ((await statFile(path)).isDirectory()) return { folder: resolve(path), contents: await folderContents(path) };
+  if ((await statFile(path)).isDirectory())
+    return { folder: resolve(path), contents: await folderContents(path) };
   if (!IMAGE_FILE.test(path)) return null;
-  return { folder: dirname(resolve(path)), contents: { kind: 'images', samples: [basename(path)], notes: [] } };
+  return {
+    folder: dirname(resolve(path)),
+    contents: { kind: 'images', samples: [basename(path)], notes: [] },
+  };
 }
 
 async function openPath(model: Model, path: string, choices: ImageChoices): Promise<SampleSource> {
@@ -51,18 +55,26 @@ async function openPath(model: Model, path: string, choices: ImageChoices): Prom
   const found = await contentsOf(path);
   if (!inputs.length) throw new AppError('bad-input', `The model has no inputs, so it cannot use ${path}.`);
   if (found?.contents.kind !== 'images' && Object.values(choices).some((value) => value !== undefined))
-    throw new AppError('bad-option', `The image settings are for a folder of images, and ${path} holds arrays.`);
+    throw new AppError(
+      'bad-option',
+      `The image settings are for a folder of images, and ${path} holds arrays.`,
+    );
   if (!found) return stackedSamples(await openArrayFile(path, inputs), inputs, path);
 
   const { folder, contents } = found;
-  const withNotes = (source: SampleSource) => ({ ...source, notes: [...(source.notes ?? []), ...contents.notes] });
+  const withNotes = (source: SampleSource) => ({
+    ...source,
+    notes: [...(source.notes ?? []), ...contents.notes],
+  });
   if (contents.kind === 'images')
     return withNotes(imageSamples(model, imageInputOf(inputs, choices), folder, contents.samples));
   const isFileForEachInput =
     contents.kind === 'npy' && (inputs.length > 1 || contents.samples.includes(`${inputs[0]!.name}.npy`));
   if (!isFileForEachInput) return withNotes(separateSamples(contents, inputs, folder));
   const files = await Promise.all(
-    contents.samples.map(async (name) => [name.slice(0, -'.npy'.length), await openFile(join(folder, name))] as const),
+    contents.samples.map(
+      async (name) => [name.slice(0, -'.npy'.length), await openFile(join(folder, name))] as const,
+    ),
   );
   return withNotes(stackedSamples(await matchArrays(new Map(files), inputs, path), inputs, folder));
 }

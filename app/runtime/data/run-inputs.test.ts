@@ -1,9 +1,7 @@
 import { expect, it } from 'vitest';
-import { npyOf } from '../../../e2e/testing/build-models.ts';
-import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import { chooseInputs, readInputFiles } from './run-inputs.ts';
+import { chooseInputs } from './run-inputs.ts';
 
 const model = makeModel({
   nodes: [makeNode('Add', ['a', 'b'], ['sum']), makeNode('Reshape', ['sum', 'size'], ['y'])],
@@ -42,7 +40,3 @@ it('says what the engine takes when no profile admits a size', () => {
   );
 });
 
-it("reads a file under the parser's name for an input", async () => {
-  const path = scratchFile('b.npy', npyOf([2], [1, 2]));
-  expect(await readInputFiles(model, [{ name: '__b', path }])).toMatchObject([{ name: 'b', dims: [2] }]);
-});

@@ -1,15 +1,12 @@
 /** Chooses what an engine is run on: the user's files, and seeded values for the other inputs. */
-import { AppError } from '../../base/errors.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
 import { indexModel, MAIN_SCOPE } from '../../model/onnx/model-index.ts';
 import type { Dim, Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import type { NamedShape } from '../profiles/shape-flags.ts';
-import { findByName, unknownInputMessage } from '../profiles/validate-profile.ts';
+import { findByName } from '../profiles/validate-profile.ts';
 import type { EngineFacts } from '../tensorrt/engine/engine.ts';
 import { chooseProfile, engineInputName } from '../tensorrt/engine/network-inputs.ts';
-import type { InputFile } from './input-file.ts';
-import { readInputFile } from './input-files.ts';
 import { seededInputs } from './seeded-inputs.ts';
 
 export interface RunInputs {
@@ -22,22 +19,6 @@ export interface RunInputs {
 function modelInputs(model: Model) {
   const { scopes, tensors } = indexModel(model);
   return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
-}
-
-export function readInputFiles(model: Model, files: readonly InputFile[]): Promise<Tensor[]> {
-  const inputs = modelInputs(model);
-  return Promise.all(
-    files.map(async ({ name, path }) => {
-      // The form knows an input that is also an output by the parser's name for it.
-      const input =
-        inputs.find((each) => each.name === name) ?? inputs.find((each) => `__${each.name}` === name);
-      if (!input) throw new AppError('bad-input', unknownInputMessage(name, inputs));
-      const tensor = await readInputFile(path, input.name);
-      const wanted = input.declaredType?.kind === 'tensor' ? input.declaredType.dtype : tensor.dtype;
-      if (tensor.dtype === wanted) return tensor;
-      throw new AppError('bad-input', `${path} holds ${tensor.dtype}, and the input ${name} is ${wanted}.`);
-    }),
-  );
 }
 
 /** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */

@@ -42,7 +42,8 @@ async function readTestSet(folder: string, inputs: readonly ModelInput[]): Promi
   const unnamed = stored.filter(({ tensor }) => !inputs.some(({ name }) => name === tensor.name));
   return inputs.map((input, at) => {
     const found =
-      stored.find(({ tensor }) => tensor.name === input.name) ?? unnamed.find(({ name }) => name === `input_${at}.pb`);
+      stored.find(({ tensor }) => tensor.name === input.name) ??
+      unnamed.find(({ name }) => name === `input_${at}.pb`);
     if (!found) throw new AppError('bad-input', `${folder} has no input_N.pb for the input ${input.name}.`);
     return fitTensor(found.tensor, input, join(folder, found.name));
   });

@@ -37,10 +37,11 @@ export function parseShapeList(text: string, flag = 'shapes'): NamedShape[] {
   return shapes;
 }
 
-/** `--loadInputs=image:cat.npy,'in:0':C:\data\mask.npy`. A name with a colon needs its quotes here. */
+/** `--loadInputs=image:cat.npy,'in:0':C:\data\mask.npy`. A name with a colon needs its quotes, unless a number follows the colon. */
 export function parseInputFiles(text: string): { name: string; path: string }[] {
   return text.split(/,(?=[^,]*:)/).map((entry) => {
-    const [, quoted, bare, path] = /^(?:['"](.*)['"]|([^:]*?))\s*:\s*(.+)$/s.exec(entry.trim()) ?? [];
+    const [, quoted, bare, path] =
+      /^(?:['"](.*)['"]|([^:]*?(?::\d+)?))\s*:\s*(.+)$/s.exec(entry.trim()) ?? [];
     const name = quoted ?? bare;
     if (name && path) return { name, path };
     throw new AppError('bad-option', `--loadInputs takes input:file.npy, not "${entry.trim()}".`);

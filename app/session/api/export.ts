@@ -1,4 +1,4 @@
-import type { InputFile } from '../../runtime/data/input-file.ts';
+import type { InputFile } from '../../runtime/data/data-choice.ts';
 import type { Profile, ProfileInput } from '../../runtime/profiles/profile.ts';
 import type {
   BuiltEngine,

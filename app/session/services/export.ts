@@ -2,7 +2,7 @@ import { AppError } from '../../base/errors.ts';
 import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import type { Model } from '../../model/onnx/model.ts';
-import { readInputFiles } from '../../runtime/data/run-inputs.ts';
+import { readInputFiles } from '../../runtime/data/input-files.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';

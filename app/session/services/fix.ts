@@ -3,7 +3,7 @@ import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { modelFiles } from '../../model/onnx/protect-model.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
-import { readInputFiles } from '../../runtime/data/run-inputs.ts';
+import { readInputFiles } from '../../runtime/data/input-files.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { checkModel } from '../../tasks/check/check-model.ts';
 import { FIXES } from '../../tasks/fix/catalogue.ts';

@@ -1,5 +1,6 @@
 /** Pure readers of a diff, for the screen and the command alike. */
 import { formatCount, formatNumber } from '../../base/counts.ts';
+import { groupBy } from '../../base/group-by.ts';
 import type { ChangeKind, ModelChange, ModelDiff } from './contract.ts';
 
 export const CHANGE_KINDS: readonly ChangeKind[] = ['changed', 'added', 'removed'];
@@ -29,4 +30,19 @@ export function summariseDiff({ changes, sameNodes, renamedNodes, notCompared }:
 
 export function describeNotCompared({ count, reason }: NonNullable<ModelDiff['notCompared']>): string {
   return `The values of ${formatCount(count, 'weight')} were not compared. ${reason}`;
+}
+
+/** `conv1 (Conv)`, `Input image`, `The model`. */
+export function changeTitle({ subject, name, op }: ModelChange): string {
+  if (subject === 'model') return 'The model';
+  if (subject === 'node') return name.startsWith(`${op}#`) ? name : `${name} (${op})`;
+  return `${subject[0]!.toUpperCase()}${subject.slice(1)} ${name}`;
+}
+
+/** `4 Mul, 2 Add, 1 Tanh`. */
+export function tallyOperators(ops: readonly string[]): string {
+  return [...groupBy(ops, (op) => op)]
+    .sort(([, a], [, b]) => b.length - a.length)
+    .map(([op, { length }]) => `${formatNumber(length)}\u00a0${op}`)
+    .join(', ');
 }

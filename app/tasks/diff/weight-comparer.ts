@@ -2,23 +2,23 @@
 import { formatNumber } from '../../base/counts.ts';
 import { AppError } from '../../base/errors.ts';
 import { tensorText } from '../../model/onnx/attribute-text.ts';
-import { bitsPerElement, byteSize, elementCount, isFloat } from '../../model/onnx/data-type.ts';
+import { byteSize, elementCount, isFloat } from '../../model/onnx/data-type.ts';
 import { rawTensor } from '../../model/onnx/make.ts';
 import type { Tensor } from '../../model/onnx/model.ts';
-import { encodeNumbers } from '../../model/onnx/number-formats.ts';
 import {
-  isVarintField,
-  payloadRange,
+  convertedTensor,
+  numberPieces,
+  readBigInts,
   readNumbers,
-  readRange,
   readStrings,
   readTensorBytes,
+  tensorPieces,
 } from '../../model/onnx/tensor-data.ts';
 import { smallValueText } from '../../model/onnx/value-text.ts';
 import type { ModelDiff } from './contract.ts';
 
 /** A multiple of 8, so that a piece of a packed type starts at a whole byte. */
-const PIECE_ELEMENTS = 2 ** 18;
+const PIECE_ELEMENTS = 2 ** 16;
 const MOST_SHOWN_ELEMENTS = 8;
 
 export class WeightComparer {
@@ -67,55 +67,44 @@ export class WeightComparer {
 
   /** An element that is the old one rounded to a new type has not changed. */
   private async measure(before: Tensor, after: Tensor) {
-    const others = piecesOf(after);
+    const expected = before.dtype === after.dtype ? before : convertedTensor(before, '', after.dtype);
+    const others = evenPieces(after);
     let [changed, differences, squares] = [0, 0, 0];
-    const equal: Piece[] = [];
-    for (const piece of piecesOf(before)) {
+    for (const old of evenPieces(expected)) {
       await this.breathe();
-      const [old, now] = [piece(), others.shift()!()];
-      const expected =
-        old.dtype === now.dtype ? readTensorBytes(old) : encodeNumbers(now.dtype, readNumbers(old));
-      const bytes = readTensorBytes(now);
-      if (Buffer.compare(expected, bytes) === 0) {
-        equal.push(piece);
-        continue;
-      }
-      const [from, to] = [readNumbers(rawTensor('', now.dtype, now.dims, expected)), readNumbers(now)];
-      const wide = now.dtype.endsWith('int64');
-      for (let at = 0; at < from.length; at++) {
-        squares += from[at]! ** 2;
-        // Doubles cannot tell large integers apart.
-        const same = wide
-          ? Buffer.compare(expected.subarray(at * 8, at * 8 + 8), bytes.subarray(at * 8, at * 8 + 8)) === 0
-          : from[at] === to[at] || Object.is(from[at], to[at]);
-        if (same) continue;
+      const now = others.next().value!;
+      if (Buffer.compare(readTensorBytes(old), readTensorBytes(now)) === 0) continue;
+      // Doubles cannot tell large integers apart.
+      const [from, to] = [old, now].map((piece) =>
+        (piece.dtype.endsWith('int64') ? readBigInts : readNumbers)(piece),
+      );
+      for (let at = 0; at < from!.length; at++) {
+        if (from![at] === to![at] || Object.is(from![at], to![at])) continue;
         changed++;
-        differences += (from[at]! - to[at]!) ** 2;
+        differences += (Number(from![at]) - Number(to![at])) ** 2;
       }
     }
-    // Most weights are equal, so the equal pieces are decoded only when the norm is needed.
-    for (const piece of changed ? equal : []) {
+    // Most weights are equal, so their bytes are decoded only when the norm is needed.
+    for (const values of changed ? numberPieces(before) : []) {
       await this.breathe();
-      for (const value of readNumbers(piece())) squares += value ** 2;
+      for (let at = 0; at < values.length; at++) squares += values[at]! ** 2;
     }
     return { changed, error: Math.sqrt(differences / squares) };
   }
 }
 
-type Piece = () => Tensor;
-
-function piecesOf(tensor: Tensor): Piece[] {
-  const { dtype, storage } = tensor;
-  const count = elementCount(tensor.dims);
-  const range = storage.kind === 'file' && isVarintField(storage.field) ? null : payloadRange(tensor);
-  const onDisk = range && bitsPerElement(dtype) > 0 && range.length === byteSize(dtype, tensor.dims);
-  const whole = onDisk ? null : readTensorBytes(tensor);
-  return Array.from({ length: Math.ceil(count / PIECE_ELEMENTS) }, (_, nth) => () => {
-    const dims = [Math.min(PIECE_ELEMENTS, count - nth * PIECE_ELEMENTS)];
-    const [start, length] = [byteSize(dtype, [nth * PIECE_ELEMENTS]), byteSize(dtype, dims)];
-    const bytes =
-      whole?.subarray(start, start + length) ??
-      readRange({ path: range!.path, offset: range!.offset + start, length });
-    return rawTensor('', dtype, dims, bytes);
-  });
+/** Pieces that end at the same elements, however the tensor is stored. */
+function* evenPieces(tensor: Tensor): Generator<Tensor, undefined> {
+  let left = elementCount(tensor.dims);
+  let waiting: Uint8Array = new Uint8Array();
+  for (const bytes of tensorPieces(tensor)) {
+    waiting = waiting.length ? Buffer.concat([waiting, bytes]) : bytes;
+    while (left > 0) {
+      const count = Math.min(left, PIECE_ELEMENTS);
+      const length = byteSize(tensor.dtype, [count]);
+      if (waiting.length < length) break;
+      yield rawTensor('', tensor.dtype, [count], waiting.subarray(0, length));
+      [waiting, left] = [waiting.subarray(length), left - count];
+    }
+  }
 }

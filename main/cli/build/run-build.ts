@@ -7,7 +7,7 @@ import { indexModel, type ModelIndex } from '../../../app/model/onnx/model-index
 import type { Model } from '../../../app/model/onnx/model.ts';
 import { refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
-import { readInputFiles } from '../../../app/runtime/data/run-inputs.ts';
+import { readInputFiles } from '../../../app/runtime/data/input-files.ts';
 import { formatShapeFlags } from '../../../app/runtime/profiles/shape-flags.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';

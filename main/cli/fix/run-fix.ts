@@ -11,7 +11,7 @@ import type { Model } from '../../../app/model/onnx/model.ts';
 import { modelFiles, refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
 import { writeModel, type WrittenModel } from '../../../app/model/onnx/write-model.ts';
-import { readInputFiles } from '../../../app/runtime/data/run-inputs.ts';
+import { readInputFiles } from '../../../app/runtime/data/input-files.ts';
 import { OnnxRuntime } from '../../../app/runtime/onnx-runtime/onnx-runtime.ts';
 import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';

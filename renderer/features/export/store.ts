@@ -1,5 +1,5 @@
 /** An export is a job that builds an engine and runs it. Another run may follow, or a search for why it failed. */
-import type { InputFile } from '../../../app/runtime/data/input-file.ts';
+import type { InputFile } from '../../../app/runtime/data/data-choice.ts';
 import type { CallParams } from '../../../app/session/api/api.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import type { RunReport } from '../../../app/tasks/run/contract.ts';

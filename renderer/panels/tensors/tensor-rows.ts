@@ -10,7 +10,7 @@ import { inferredType, typeText } from '../../stores/shapes.ts';
 import { toCsv } from '../../text/csv.ts';
 import { formatShape } from '../../text/format.ts';
 import { literalPattern } from '../../text/literal-pattern.ts';
-import { compareNaturally } from '../../text/natural-order.ts';
+import { compareNaturally } from '../../../app/base/natural-order.ts';
 
 /** A row is a tensor's id. Its cells are worked out when they are drawn, sorted or searched. */
 export interface TableSource {

@@ -77,7 +77,7 @@ async function decodeJpeg(file: Buffer): Promise<Pixels | string> {
 async function runJpegDecoder(file: Buffer): Promise<Pixels | string> {
   if (!jpegDecoderIsReady) {
     const wasmBinary = await readFile(distPath('jpeg-decoder.wasm'));
-    await initJpegDecoder(undefined, { wasmBinary, printErr: (line: string) => complaints.push(line) } as object);
+    await initJpegDecoder({ wasmBinary, printErr: (line: string) => complaints.push(line) } as object);
     jpegDecoderIsReady = true;
   }
   complaints.length = 0;

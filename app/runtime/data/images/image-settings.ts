@@ -33,9 +33,14 @@ export const NORMALISATIONS = {
 
 export type NormalisationName = keyof typeof NORMALISATIONS;
 
-export function namedNormalisation(name: NormalisationName, channels: ImageSettings['channels']): Normalisation {
+export function namedNormalisation(
+  name: NormalisationName,
+  channels: ImageSettings['channels'],
+): Normalisation {
   const { range, mean, std }: Normalisation = NORMALISATIONS[name];
-  return channels === 'bgr' ? { range, mean: mean.toReversed(), std: std.toReversed() } : { range, mean, std };
+  return channels === 'bgr'
+    ? { range, mean: mean.toReversed(), std: std.toReversed() }
+    : { range, mean, std };
 }
 
 /** What the user set. The rest follows from the model. `mean` and `std` override those of the named normalisation. */
@@ -63,6 +68,14 @@ export function describeImageSettings(settings: ImageSettings, channelCount: num
   }[fit];
   const order = channelCount === 1 ? 'grey' : channels.toUpperCase() + (channelCount === 4 ? 'A' : '');
   const plain = mean.every((value) => value === 0) && std.every((value) => value === 1);
-  const normalised = plain ? '' : `, normalised with the mean ${mean.join(', ')} and the std ${std.join(', ')}`;
+  const normalised = plain
+    ? ''
+    : `, normalised with the mean ${mean.join(', ')} and the std ${std.join(', ')}`;
   return `Each image is ${fitting}. It is ${layout.toUpperCase()} and ${order}, with values from 0 to ${range}${normalised}.`;
+}
+
+/** `224`, or the height and the width as `480x640`. Null for anything else. */
+export function parseImageSize(text: string): Pick<ImageSettings, 'height' | 'width'> | null {
+  const [, height, width = height] = /^\s*(\d+)(?:\s*[x×,]\s*(\d+))?\s*$/i.exec(text) ?? [];
+  return height ? { height: Number(height), width: Number(width) } : null;
 }
