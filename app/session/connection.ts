@@ -5,6 +5,8 @@ import { Jobs } from './document/jobs.ts';
 import { Workspace } from './document/workspace.ts';
 import { checkService } from './services/check.ts';
 import { extractService } from './services/cut.ts';
+import { dataService } from './services/data.ts';
+import { diffService } from './services/diff.ts';
 import { doctorService } from './services/doctor.ts';
 import { buildService } from './services/export.ts';
 import { fixService } from './services/fix.ts';
@@ -41,6 +43,8 @@ export class Connection {
       ...shapeService(workspace),
       ...checkService(workspace),
       ...buildService(workspace),
+      ...dataService(workspace),
+      ...diffService(workspace),
       ...doctorService(workspace),
       ...fixService(workspace),
       ...extractService(workspace),

@@ -9,7 +9,7 @@ import {
   IMAGE_FITS,
   IMAGE_LAYOUTS,
   type ImageChoices,
-  NORMALISATIONS,
+  NORMALISATION_NAMES,
   parseChannelNumbers,
   parseImageSize,
 } from '../../app/runtime/data/images/image-settings.ts';
@@ -51,9 +51,7 @@ export function addDataOptions(command: Command): Command {
     new Option('--image-filter <name>', 'for resizing (default: bilinear)').choices(IMAGE_FILTERS),
     new Option('--image-layout <order>', 'where the shape of the input admits both').choices(IMAGE_LAYOUTS),
     new Option('--image-channels <order>', 'the order of the colours (default: rgb)').choices(CHANNEL_ORDERS),
-    new Option('--image-norm <name>', 'the normalisation (default: imagenet)').choices(
-      Object.keys(NORMALISATIONS),
-    ),
+    new Option('--image-norm <name>', 'the normalisation (default: imagenet)').choices(NORMALISATION_NAMES),
     new Option('--image-mean <list>', "in place of the normalisation's mean").argParser(numbers),
     new Option('--image-std <list>', "in place of the normalisation's standard deviation").argParser(numbers),
   ];

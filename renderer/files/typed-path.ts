@@ -1,5 +1,5 @@
-import type { FileRequest, FolderListing } from '../../app/session/api/session.ts';
 import { compareNaturally } from '../../app/base/natural-order.ts';
+import type { FileRequest, FolderListing } from '../../app/session/api/session.ts';
 import { baseName, folderOf } from '../text/paths.ts';
 
 export type FolderEntry = FolderListing['entries'][number];

@@ -2,7 +2,12 @@
 import { AppError } from '../../base/errors.ts';
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { Dim } from '../../model/onnx/model.ts';
-import { type ImageChoices, type ImageSettings, namedNormalisation } from './images/image-settings.ts';
+import {
+  type ImageChoices,
+  type ImageSettings,
+  namedNormalisation,
+  type NormalisationName,
+} from './images/image-settings.ts';
 import { type ModelInput, shapeText } from './model-inputs.ts';
 
 export interface ImageInput {
@@ -11,6 +16,7 @@ export interface ImageInput {
   readonly settings: ImageSettings;
   /** Whether the model fixes the height and the width. */
   readonly fixedSize: boolean;
+  readonly normalisation: NormalisationName;
 }
 
 const CHANNEL_COUNTS: readonly Dim[] = [1, 3, 4];
@@ -82,7 +88,8 @@ export function imageInputOf(inputs: readonly ModelInput[], choices: ImageChoice
     );
 
   const usual = input.dtype === 'uint8' ? '0-255' : channelCount === 3 ? 'imagenet' : '0-1';
-  const named = namedNormalisation(choices.normalisation ?? usual, channels);
+  const { normalisation = usual } = choices;
+  const named = namedNormalisation(normalisation, channels);
   const { mean = named.mean, std = named.std } = choices;
   for (const [name, { length }] of Object.entries({ mean, std })) {
     if (length !== 1 && length !== channelCount)
@@ -94,6 +101,7 @@ export function imageInputOf(inputs: readonly ModelInput[], choices: ImageChoice
   return {
     input,
     channelCount,
+    normalisation,
     fixedSize: fixedHeight !== undefined && fixedWidth !== undefined,
     settings: { height, width, fit, shorterSide, filter, layout, channels, range: named.range, mean, std },
   };

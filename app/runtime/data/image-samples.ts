@@ -1,47 +1,30 @@
 /** A folder of pictures. */
 import { basename, join } from 'node:path';
 import { rawTensor } from '../../model/onnx/make.ts';
-import type { Model, Tensor } from '../../model/onnx/model.ts';
+import type { Tensor } from '../../model/onnx/model.ts';
 import { colourOf, elementAt, type ImageInput } from './image-input.ts';
 import { decodeImage } from './images/decode-image.ts';
 import { describeImageSettings } from './images/image-settings.ts';
 import { fitPixels, toGrey } from './images/pixels.ts';
-import { fitTensor, modelInputs } from './model-inputs.ts';
+import { fitTensor } from './model-inputs.ts';
 import type { SampleSource } from './sample-source.ts';
-import { seededInputs } from './seeded-inputs.ts';
 import { openFile, readBytes, unusable } from './stored-bytes.ts';
 
 const MOST_FILE_BYTES = 2 ** 28;
 
-/** `files` are relative to `folder`. The model's other inputs are made up, once for all samples. */
-export function imageSamples(
-  model: Model,
-  image: ImageInput,
-  folder: string,
-  files: readonly string[],
-): SampleSource {
+/** `files` are relative to `folder`. */
+export function imageSamples(image: ImageInput, folder: string, files: readonly string[]): SampleSource {
   const { input, settings, channelCount } = image;
-  const madeUpInputs = modelInputs(model)
-    .map(({ name }) => name)
-    .filter((name) => name !== input.name);
-  const hasBatchAxis = input.shape?.length !== 3;
-  const batch = hasBatchAxis ? input.shape?.[0] : 1;
-  const fixedSize = typeof batch === 'number' ? batch : madeUpInputs.length ? 1 : null;
+  const batch = input.shape?.[0];
+  const stacking = { inputs: new Set([input.name]), fixedSize: typeof batch === 'number' ? batch : null };
   return {
     place: basename(folder),
     count: files.length,
-    madeUpInputs,
     notes: [describeImageSettings(settings, channelCount)],
-    stacking: hasBatchAxis ? { inputs: new Set([input.name]), fixedSize } : null,
+    stacking: input.shape?.length === 3 ? null : stacking,
     name: (sample) => files[sample]!,
     async *read(samples) {
-      for (const sample of samples) {
-        const tensor = await readImage(join(folder, files[sample]!), image);
-        // The other inputs take their sizes from a whole batch.
-        const given = [{ ...tensor, dims: hasBatchAxis ? tensor.dims.with(0, fixedSize ?? 1) : tensor.dims }];
-        const inputs = madeUpInputs.length ? seededInputs(model, { given }) : given;
-        yield inputs.map((each) => (each.name === input.name ? tensor : each));
-      }
+      for (const sample of samples) yield [await readImage(join(folder, files[sample]!), image)];
     },
   };
 }

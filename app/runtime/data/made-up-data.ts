@@ -1,7 +1,7 @@
 import type { Model } from '../../model/onnx/model.ts';
 import type { DataSet } from './data-set.ts';
 import { modelInputs } from './model-inputs.ts';
-import { dataSetOf } from './sample-source.ts';
+import { dataSetOf, type SampleSource } from './sample-source.ts';
 import { seededInputs, type SeedOptions } from './seeded-inputs.ts';
 
 export interface MadeUpOptions extends SeedOptions {
@@ -24,4 +24,35 @@ export function madeUpData(model: Model, options: MadeUpOptions = {}, place = 't
       for (const sample of samples) yield seededInputs(model, { ...options, seed: seed + sample });
     },
   });
+}
+
+/** For a source that has only the inputs `covered`. The others are made up, to suit the sizes of each sample. */
+export function withMadeUpInputs(
+  source: SampleSource,
+  covered: readonly string[],
+  model: Model,
+): SampleSource {
+  const madeUpInputs = modelInputs(model)
+    .map(({ name }) => name)
+    .filter((name) => !covered.includes(name));
+  if (!madeUpInputs.length) return source;
+  // They are made for a whole batch, so its size must be known.
+  const stacking = source.stacking && { ...source.stacking, fixedSize: source.stacking.fixedSize ?? 1 };
+  return {
+    ...source,
+    madeUpInputs,
+    stacking,
+    async *read(samples, signal) {
+      for await (const own of source.read(samples, signal)) {
+        const given = own.map((tensor) =>
+          stacking?.inputs.has(tensor.name)
+            ? { ...tensor, dims: tensor.dims.with(0, stacking.fixedSize) }
+            : tensor,
+        );
+        yield seededInputs(model, { given }).map(
+          (tensor) => own.find(({ name }) => name === tensor.name) ?? tensor,
+        );
+      }
+    },
+  };
 }

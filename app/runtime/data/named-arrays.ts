@@ -1,8 +1,8 @@
 /** Which array is for which input. */
 import { AppError } from '../../base/errors.ts';
 import type { ModelInput } from './model-inputs.ts';
-import { listNpz } from './npz.ts';
 import { NPY_MAGIC, type NpyArray, openNpy } from './npy.ts';
+import { listNpz } from './npz.ts';
 import { openFile, readBytes, type StoredBytes, unusable } from './stored-bytes.ts';
 
 export interface InputArrays {

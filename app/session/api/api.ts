@@ -6,6 +6,8 @@ import type { Failure } from '../../base/errors.ts';
 import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
 import type { CheckCalls, CheckEvents } from './check.ts';
 import type { ExtractCalls } from './cut.ts';
+import type { DataCalls } from './data.ts';
+import type { DiffCalls } from './diff.ts';
 import type { DoctorCalls } from './doctor.ts';
 import type { BuildCalls } from './export.ts';
 import type { FixCalls, FixEvents } from './fix.ts';
@@ -23,6 +25,8 @@ export type Calls = SessionCalls &
   TensorRTCalls &
   CheckCalls &
   BuildCalls &
+  DataCalls &
+  DiffCalls &
   DoctorCalls &
   CustomOpsCalls &
   FixCalls &

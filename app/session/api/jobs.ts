@@ -13,6 +13,7 @@ export const JOBS = {
   'compare.run': 'revision',
   'customOps.addLibrary': 'window',
   'customOps.addRoiPlugins': 'window',
+  'diff.run': 'revision',
   'extract.save': 'saving',
   'extract.saveRepro': 'saving',
   'fix.all': 'document',

@@ -3,8 +3,10 @@ import { setImmediate } from 'node:timers/promises';
 import { matchModels } from '../../model/match/match-models.ts';
 import { UNPAIRED } from '../../model/match/pairing.ts';
 import { isConstantNode } from '../../model/onnx/constants.ts';
+import { ModelFileError } from '../../model/onnx/file-fault.ts';
 import { type NodeEntry, nodeLabel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
+import { readModelOrFault } from '../../model/onnx/read-model.ts';
 import type { ChangeKind, Detail, ModelChange, ModelDiff } from './contract.ts';
 import { nearNodes } from './near-nodes.ts';
 import { NodeComparer } from './node-comparer.ts';
@@ -19,6 +21,13 @@ export interface DiffOptions {
 
 /** How long the comparison may keep the process from answering. */
 const BREATH_MS = 50;
+
+/** With two files, a fault must say which one it is in. */
+export async function readOtherModel(path: string): Promise<Model> {
+  const file = await readModelOrFault(path);
+  if ('model' in file) return file.model;
+  throw new ModelFileError({ ...file, explanation: `${path}: ${file.explanation}` });
+}
 
 export async function diffModels(before: Model, after: Model, options: DiffOptions = {}): Promise<ModelDiff> {
   let [fraction, lastBreath] = [0, 0];

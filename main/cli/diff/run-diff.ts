@@ -1,24 +1,15 @@
-import { ModelFileError } from '../../../app/model/onnx/file-fault.ts';
 import { indexModel, type NodeId } from '../../../app/model/onnx/model-index.ts';
 import type { Model } from '../../../app/model/onnx/model.ts';
-import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
 import { nodeReference } from '../../../app/tasks/check/report.ts';
 import type { ModelDiff } from '../../../app/tasks/diff/contract.ts';
-import { diffModels } from '../../../app/tasks/diff/diff-models.ts';
+import { diffModels, readOtherModel } from '../../../app/tasks/diff/diff-models.ts';
 import { countKinds } from '../../../app/tasks/diff/summary.ts';
 import { ExitCode } from '../exit-code.ts';
 import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { printDiff } from './print-diff.ts';
 
-/** With two files, a fault must say which one it is in. */
-async function readNamed(path: string): Promise<Model> {
-  const file = await readModelOrFault(path);
-  if ('model' in file) return file.model;
-  throw new ModelFileError({ ...file, explanation: `${path}: ${file.explanation}` });
-}
-
 export async function runDiff(before: string, after: string, options: { all?: boolean; json?: boolean }) {
-  const models = [await readNamed(before), await readNamed(after)] as const;
+  const models = [await readOtherModel(before), await readOtherModel(after)] as const;
   const diff = await diffModels(...models, {
     signal: interruption(),
     onProgress: (fraction) => showProgress(`Comparing the models: ${Math.round(fraction * 100)}%`),

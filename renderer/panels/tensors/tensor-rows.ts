@@ -1,3 +1,4 @@
+import { compareNaturally } from '../../../app/base/natural-order.ts';
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import { reportShape } from '../../../app/model/shapes/expr/format.ts';
 import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
@@ -10,7 +11,6 @@ import { inferredType, typeText } from '../../stores/shapes.ts';
 import { toCsv } from '../../text/csv.ts';
 import { formatShape } from '../../text/format.ts';
 import { literalPattern } from '../../text/literal-pattern.ts';
-import { compareNaturally } from '../../../app/base/natural-order.ts';
 
 /** A row is a tensor's id. Its cells are worked out when they are drawn, sorted or searched. */
 export interface TableSource {

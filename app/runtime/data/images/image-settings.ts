@@ -23,7 +23,7 @@ export interface ImageSettings extends Normalisation {
 }
 
 /** In RGB order. ImageNet's are torchvision's, and CLIP's are those of OpenAI's release. */
-export const NORMALISATIONS = {
+const NORMALISATIONS = {
   imagenet: { range: 1, mean: [0.485, 0.456, 0.406], std: [0.229, 0.224, 0.225] },
   clip: { range: 1, mean: [0.48145466, 0.4578275, 0.40821073], std: [0.26862954, 0.26130258, 0.27577711] },
   '0-1': { range: 1, mean: [0], std: [1] },
@@ -32,6 +32,7 @@ export const NORMALISATIONS = {
 } as const satisfies Record<string, Normalisation>;
 
 export type NormalisationName = keyof typeof NORMALISATIONS;
+export const NORMALISATION_NAMES = Object.keys(NORMALISATIONS) as NormalisationName[];
 
 export function namedNormalisation(
   name: NormalisationName,

@@ -74,7 +74,7 @@ export function fitPixels(pixels: Pixels, settings: ImageSettings): Pixels {
 type Size = Pick<Pixels, 'width' | 'height'>;
 
 /** With `crop`, only the centre of that size is computed. */
-export function resize(pixels: Pixels, size: Size, filter: ImageSettings['filter'], crop = size): Pixels {
+function resize(pixels: Pixels, size: Size, filter: ImageSettings['filter'], crop = size): Pixels {
   const across = resample(pixels, 'width', size.width, crop.width, filter);
   return resample(across, 'height', size.height, crop.height, filter);
 }

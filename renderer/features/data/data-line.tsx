@@ -1,0 +1,46 @@
+import { Database } from 'lucide-react';
+import { LinkButton } from '../../components/button.tsx';
+import { showDialog } from '../../stores/dialogs.ts';
+import { DataDialog } from './data-dialog.tsx';
+import styles from './data.module.css';
+import { useData } from './store.ts';
+
+export function showDataDialog(): void {
+  showDialog((close) => <DataDialog onClose={close} />);
+}
+
+/** Says which inputs a run, a proof or a build will use, and leads to the one place where they are chosen. */
+export function DataLine() {
+  const status = useData((state) => state.status);
+  if (!status) return null;
+  const { choice, description, fault } = status;
+  return (
+    <p role="group" aria-label="Data" className={styles.line} data-faulty={fault ? '' : undefined}>
+      <Database size={13} aria-hidden />
+      <span>
+        {fault ?? (description ? `On ${description}.` : 'On made-up inputs.')}{' '}
+        <LinkButton onClick={showDataDialog}>{choice ? 'Change the data…' : 'Choose real data…'}</LinkButton>
+      </span>
+    </p>
+  );
+}
+
+export function DataStatusItem() {
+  const status = useData((state) => state.status);
+  if (!status) return null;
+  const { description, fault } = status;
+  return (
+    <button
+      type="button"
+      className={styles.statusItem}
+      data-faulty={fault ? '' : undefined}
+      title={fault ?? 'The inputs for runs, proofs and builds'}
+      onClick={showDataDialog}
+    >
+      <Database size={12} aria-hidden />
+      <span className="truncate">
+        {fault ? 'The data cannot be used' : (description ?? 'Made-up inputs')}
+      </span>
+    </button>
+  );
+}
