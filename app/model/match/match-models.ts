@@ -1,5 +1,4 @@
 /** Finds which nodes, tensors and graphs of two models are the same ones: by name, then by structure. */
-import { groupBy } from '../../base/group-by.ts';
 import {
   indexModel,
   isGraph,
@@ -13,7 +12,7 @@ import {
 import type { Model } from '../onnx/model.ts';
 import { operatorKey } from '../onnx/operator-key.ts';
 import { type Pair, ScopeMatcher } from './match-scope.ts';
-import { Pairing, pairPorts, UNPAIRED, uniquePairs } from './pairing.ts';
+import { Pairing, pairPorts, pairsInOrder, UNPAIRED } from './pairing.ts';
 import { Skeleton } from './skeleton.ts';
 
 export interface ModelMatch {
@@ -39,12 +38,10 @@ export function matchModels(first: Model, second: Model): ModelMatch {
     outputs: new Map<number, Pair[]>(),
     sides: [new Skeleton(a, calls(b)), new Skeleton(b, calls(a))] as const,
   };
-  const functionKey = ({ source }: ScopeEntry) =>
-    isGraph(source) ? null : JSON.stringify([source.domain, source.name, source.overload ?? '']);
-  const waiting: Pair<ScopeEntry>[] = [
-    [a.scopes[MAIN_SCOPE]!, b.scopes[MAIN_SCOPE]!],
-    ...uniquePairs(a.scopes, b.scopes, functionKey),
-  ];
+  const scopeKey = ({ source }: ScopeEntry) =>
+    isGraph(source) ? MAIN_SCOPE : JSON.stringify([source.domain, source.name, source.overload ?? '']);
+  const outermost = ({ scopes }: ModelIndex) => scopes.filter(({ kind }) => kind !== 'body');
+  const waiting: Pair<ScopeEntry>[] = pairsInOrder(outermost(a), outermost(b), scopeKey);
   for (const [from, to] of waiting) match.scopes.pair(from.id, to.id);
   for (const scopes of waiting) {
     match.outputs.set(scopes[0].id, matchScope(match, scopes));
@@ -63,13 +60,12 @@ function pairedNodes({ nodes, sides }: ModelMatch, scope: ScopeEntry): Pair<Node
 
 function innerScopes({ sides }: ModelMatch, from: NodeEntry, to: NodeEntry): Pair<ScopeEntry>[] {
   const [a, b] = [sides[0].index.scopes, sides[1].index.scopes];
-  if (from.callee !== null && to.callee !== null) return [[a[from.callee]!, b[to.callee]!]];
-  if (!from.bodies.length) return [];
-  const others = groupBy(to.bodies, (id) => b[id]!.attribute);
-  return from.bodies.flatMap((id): Pair<ScopeEntry>[] => {
-    const other = others.get(a[id]!.attribute)?.shift();
-    return other === undefined ? [] : [[a[id]!, b[other]!]];
-  });
+  const bodies = pairsInOrder(
+    from.bodies.map((id) => a[id]!),
+    to.bodies.map((id) => b[id]!),
+    ({ attribute }) => attribute,
+  );
+  return from.callee !== null && to.callee !== null ? [...bodies, [a[from.callee]!, b[to.callee]!]] : bodies;
 }
 
 /** Returns the pairs of the scopes' outputs. */
@@ -167,7 +163,7 @@ function pairLeftOver({ sides, nodes }: ModelMatch, scopes: Pair<ScopeEntry>): v
     scopes[side].nodes.filter(
       (id) => (side ? nodes.backward : nodes.forward)[id] === UNPAIRED && !sides[side].isCore(id),
     );
-  const pairs = uniquePairs(free(0), free(1), (id, side) => {
+  const pairs = pairsInOrder(free(0), free(1), (id, side) => {
     const { node } = sides[side].index.nodes[id]!;
     return `${node.op} ${node.outputs[0]}`;
   });

@@ -2,9 +2,8 @@
  * Pairs the nodes of one graph in two skeletons. Sure pairs come first: equal names that the edges bear out, then equal
  * weights. The pairs then grow along the edges, and always by the strongest evidence that is left.
  */
-import { groupBy } from '../../base/group-by.ts';
 import { NO_TENSOR, type NodeId, type ScopeId, type TensorId } from '../onnx/model-index.ts';
-import { type Pairing, UNPAIRED, uniquePairs } from './pairing.ts';
+import { type Pairing, pairsInOrder, UNPAIRED, uniquePairs } from './pairing.ts';
 import type { Reader, Skeleton } from './skeleton.ts';
 
 export type Pair<T = number> = readonly [T, T];
@@ -54,6 +53,13 @@ export class ScopeMatcher {
     this.pairAll(this.unique((node, side) => String(this.sides[side].outlook(node))));
     this.grow(3);
     for (const link of this.links) this.pairReplaced(link);
+    // Twins that are connected to nothing else.
+    this.pairAll(
+      pairsInOrder(this.freeNodes(0), this.freeNodes(1), (node, side) => {
+        const { op, name, inputs, outputs } = this.sides[side].index.nodes[node]!.node;
+        return JSON.stringify([op, name, inputs, outputs]);
+      }),
+    );
   }
 
   private isFree(node: NodeId | null, side: Side): node is NodeId {
@@ -66,10 +72,12 @@ export class ScopeMatcher {
     );
   }
 
+  private freeNodes(side: Side): NodeId[] {
+    return this.sides[side].index.scopes[this.scopes[side]]!.nodes.filter((node) => this.isFree(node, side));
+  }
+
   private unique(keyOf: (node: NodeId, side: Side) => string | null): Pair<NodeId>[] {
-    const free = (side: Side) =>
-      this.sides[side].index.scopes[this.scopes[side]]!.nodes.filter((node) => this.isFree(node, side));
-    return uniquePairs(free(0), free(1), keyOf);
+    return uniquePairs(this.freeNodes(0), this.freeNodes(1), keyOf);
   }
 
   /**
@@ -77,8 +85,12 @@ export class ScopeMatcher {
    * edge agrees with them and none contradicts them.
    */
   private borneOut(namesakes: readonly Pair<NodeId>[]): Pair<NodeId>[] {
-    const [forward, backward] = [new Map(namesakes), new Set(namesakes.map(([, second]) => second))];
-    const [agreed, contradicted] = [new Set<NodeId | null>(), new Set<NodeId | null>()];
+    const [forward, backward] = [
+      new Map(namesakes),
+      new Map(namesakes.map(([first, second]) => [second, first])),
+    ];
+    const agreements: (NodeId | null)[][] = [];
+    const doubted = new Set<NodeId | null | undefined>();
     for (const [first, second] of namesakes) {
       const others = this.sides[1].sources(second);
       this.sides[0].sources(first).forEach((source, port) => {
@@ -86,12 +98,18 @@ export class ScopeMatcher {
         if (source === NO_TENSOR || other === NO_TENSOR) return;
         const [from, to] = [this.producer(source, 0), this.producer(other, 1)];
         if (this.isLinked(source, other) || (from !== null && forward.get(from) === to))
-          agreed.add(first).add(from);
-        else if (from !== null && to !== null && forward.has(from) && backward.has(to))
-          contradicted.add(first);
+          agreements.push([first, from]);
+        // An edge to a node without a namesake says nothing: that node may be new.
+        else if ((from === null || forward.has(from)) && (to === null || backward.has(to)))
+          doubted
+            .add(first)
+            .add(from)
+            .add(to === null ? null : backward.get(to));
       });
     }
-    return namesakes.filter(([first]) => agreed.has(first) && !contradicted.has(first));
+    doubted.delete(null);
+    const agreed = new Set(agreements.filter((ends) => !ends.some((node) => doubted.has(node))).flat());
+    return namesakes.filter(([first]) => agreed.has(first));
   }
 
   /** Whether most pairs so far write tensors of the same name, or are called the same. */
@@ -192,13 +210,12 @@ export class ScopeMatcher {
 
   private pairInOrder(link: Pair<TensorId>): void {
     for (const key of ['outlook', 'label', 'operator'] as const) {
-      const [first, second] = ([0, 1] as const).map((side) =>
-        groupBy(this.freeReaders(link, side), ({ node, port }) => `${port} ${this.sides[side][key](node)}`),
+      const pairs = pairsInOrder(
+        this.freeReaders(link, 0),
+        this.freeReaders(link, 1),
+        ({ node, port }, side) => `${port} ${this.sides[side][key](node)}`,
       );
-      for (const [name, readers] of first!) {
-        const others = second!.get(name)?.slice(0, readers.length) ?? [];
-        this.pairAll(others.map(({ node }, at) => [readers[at]!.node, node]));
-      }
+      this.pairAll(pairs.map(([first, second]) => [first.node, second.node]));
     }
   }
 

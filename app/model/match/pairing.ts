@@ -1,3 +1,5 @@
+import { groupBy } from '../../base/group-by.ts';
+
 export const UNPAIRED = -1;
 
 /** One-to-one pairs between the ids of two models. */
@@ -41,6 +43,20 @@ export function uniquePairs<T>(
     if (item !== null && other !== null) pairs.push([item, other]);
   }
   return pairs;
+}
+
+/** The first with the first of the same key, the second with the second, and so on. */
+export function pairsInOrder<T>(
+  first: readonly T[],
+  second: readonly T[],
+  keyOf: (item: T, side: 0 | 1) => unknown,
+): [T, T][] {
+  if (!first.length || !second.length) return [];
+  const waiting = groupBy(second.toReversed(), (item) => keyOf(item, 1));
+  return first.flatMap((item): [T, T][] => {
+    const other = waiting.get(keyOf(item, 0))?.pop();
+    return other === undefined ? [] : [[item, other]];
+  });
 }
 
 /** Inputs or outputs: by name, and those that are left over in their order. */

@@ -84,11 +84,12 @@ function convert(tensor: Tensor, dtype: DataType, input: ModelInput, label: stri
       bytes,
       dtype.startsWith('complex') ? values.length / 2 : values.length,
     );
+    // A type without an infinity stops at its largest value.
+    const [largest] = decodeNumbers(dtype, encodeNumbers(dtype, [Infinity, Infinity]), 1);
     for (let at = 0; at < values.length; at++) {
-      const [value, result] = [values[at]!, rounded[at]!];
-      // A type without an infinity stops at its largest value, and rounding moves no value above 1 by a quarter.
-      const tooLarge = Math.abs(result) > Math.abs(value) * 2 || Math.abs(result) < Math.abs(value) * 0.75;
-      if (tooLarge && Math.abs(value) > 1) throw refuse(value, `is too large for ${dtype}`);
+      const value = values[at]!;
+      if (Math.abs(value) > largest! || (Number.isFinite(value) && !Number.isFinite(rounded[at])))
+        throw refuse(value, `is too large for ${dtype}`);
     }
     return bytes;
   }

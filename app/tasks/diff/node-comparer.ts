@@ -1,12 +1,13 @@
 /** What differs between two paired nodes. */
 import { isDeepStrictEqual } from 'node:util';
 import type { ModelMatch } from '../../model/match/match-models.ts';
-import { UNPAIRED } from '../../model/match/pairing.ts';
+import { pairsInOrder, UNPAIRED } from '../../model/match/pairing.ts';
 import { attributeText } from '../../model/onnx/attribute-text.ts';
 import { constantOf } from '../../model/onnx/constants.ts';
 import { NO_TENSOR, type NodeEntry, type TensorId } from '../../model/onnx/model-index.ts';
 import type { Attribute, SparseTensor, Tensor } from '../../model/onnx/model.ts';
 import { operatorKey } from '../../model/onnx/operator-key.ts';
+import { typeText } from '../../model/onnx/value-text.ts';
 import { holdsGraphs } from '../../model/onnx/walk.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 import type { Aspect, Detail } from './contract.ts';
@@ -53,8 +54,9 @@ export class NodeComparer {
 
   async compareAttributes(before: readonly Attribute[], after: readonly Attribute[]): Promise<Detail[]> {
     const texts: string[] = [];
+    const partners = new Map(pairsInOrder(before, after, ({ name }) => name));
     for (const old of before) {
-      const now = after.find(({ name }) => name === old.name);
+      const now = partners.get(old);
       const change = now
         ? await this.compareValues(old, now)
         : `is no longer set; it was ${attributeText(old)}`;
@@ -132,13 +134,16 @@ export class NodeComparer {
       }
       return null;
     }
-    // The reader gives text as a Buffer, and an edit as a Uint8Array.
-    const plain = ({ value }: Attribute) =>
-      [value].flat().map((item) => (item instanceof Uint8Array ? [...item] : item));
-    if (before.type === after.type && isDeepStrictEqual(plain(before), plain(after))) return null;
+    if (before.type === after.type && isDeepStrictEqual(plainValues(before), plainValues(after))) return null;
     const [from, to] = [attributeText(before), attributeText(after)];
     return from === to ? 'holds other values' : `changed from ${from} to ${to}`;
   }
+}
+
+/** Without what differs only in how it is held, such as a Buffer and a Uint8Array. */
+function plainValues({ type, value }: Attribute): unknown {
+  if (type === 'type' || type === 'types') return [value].flat().map(typeText);
+  return type === 'string' || type === 'strings' ? [value].flat().map((bytes) => bytes.join()) : value;
 }
 
 function sparseOf({ type, value }: Attribute): readonly SparseTensor[] | null {
