@@ -21,7 +21,7 @@ export function unusable(label: string, cause: string): AppError {
 }
 
 export async function statFile(path: string) {
-  return stat(path).catch((error: unknown) => {
+  return stat(path, { bigint: true }).catch((error: unknown) => {
     throw describeFileError(error, 'read', path);
   });
 }
@@ -29,11 +29,12 @@ export async function statFile(path: string) {
 export async function openFile(path: string): Promise<StoredBytes> {
   const stats = await statFile(path);
   assertOrdinaryFile(stats, 'read', path);
+  const size = Number(stats.size);
   return {
     label: path,
-    size: stats.size,
+    size,
     seekable: true,
-    async *stream(start, end = stats.size) {
+    async *stream(start, end = size) {
       if (fileStamp(await statFile(path)) !== fileStamp(stats))
         throw unusable(path, 'it was changed while it was in use');
       try {
