@@ -39,4 +39,3 @@ it('says what the engine takes when no profile admits a size', () => {
     'a is 6, and the engine takes 1 to 4 or 8 to 32.',
   );
 });
-
