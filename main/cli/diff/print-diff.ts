@@ -8,8 +8,8 @@ import {
   summariseDiff,
   tallyOperators,
 } from '../../../app/tasks/diff/summary.ts';
-import { oneLine, paragraph } from '../check/print-report.ts';
-import { paint } from '../terminal.ts';
+import { paragraph } from '../check/print-report.ts';
+import { paint, printable } from '../terminal.ts';
 
 const SIGNS = { added: ['green', '+'], removed: ['red', '-'], changed: ['yellow', '~'] } as const;
 const HEADINGS = { added: 'Added nodes', removed: 'Removed nodes', changed: 'Changed nodes' };
@@ -20,7 +20,7 @@ const ALIKE_SHOWN = 2;
 function printChange(change: ModelChange): string {
   const [colour, sign] = SIGNS[change.kind];
   const place = change.scope.length ? ` in ${change.scope.join(' > ')}` : '';
-  const head = `  ${paint(colour, sign)} ${oneLine(changeTitle(change) + place)}`;
+  const head = `  ${paint(colour, sign)} ${printable(changeTitle(change) + place)}`;
   return [head, ...change.details.map(({ text }) => paragraph(text, 6))].join('\n');
 }
 
@@ -53,7 +53,7 @@ export function printDiff(before: string, after: string, diff: ModelDiff, all: b
     ];
   });
   const sections = [
-    [paint('bold', oneLine(`${before} -> ${after}`)), paragraph(summariseDiff(diff), 0)],
+    [paint('bold', printable(`${before} -> ${after}`)), paragraph(summariseDiff(diff), 0)],
     diff.notCompared ? [paragraph(describeNotCompared(diff.notCompared), 0)] : [],
     outside.length
       ? [paint('bold', `Outside the nodes (${formatNumber(outside.length)})`), ...printList(outside, all)]
