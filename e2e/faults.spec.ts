@@ -70,8 +70,8 @@ test('a second model that is opened during a check gets its own verdict', async 
   await expect.poll(() => workersOf(app.server.pid)).toHaveLength(1);
 });
 
-test('workers end with their page', async ({ app, page }) => {
-  await startSlowParse(app, page);
+test('workers end when their page has gone and their work is done', async ({ app, page }) => {
+  await app.open(goodModel());
   const workers = workersOf(app.server.pid);
   expect(workers).not.toEqual([]);
   await page.goto('about:blank');

@@ -2,6 +2,7 @@ import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { detector } from '../app/session/samples/models.ts';
 import { expect, test } from './support/fixture.ts';
+import { lineOf } from './support/line.ts';
 import { blockedModel, goodModel } from './support/models.ts';
 
 test('samples, the file picker and recent files each open a model', async ({ app, page }) => {
@@ -90,25 +91,19 @@ test('a file that changes on disk is reloaded in place, with the blockers that w
   await expect(page.getByText('model.onnx was deleted or moved.')).toBeVisible();
 });
 
-test('a dropped socket takes the verdict away, and a new one brings a fresh one', async ({ app, page }) => {
-  let socket;
-  let isCut = false;
-  await page.routeWebSocket(/\/api/, (route) => {
-    if (isCut) return route.close();
-    socket = route;
-    route.connectToServer();
-  });
+test('a file that changes while the connection is lost raises its banner afterwards', async ({
+  app,
+  page,
+}) => {
+  const line = await lineOf(page);
   await app.open(blockedModel());
-  isCut = true;
-  await socket.close();
-  await expect(page.getByRole('alert')).toContainText('The connection to trtscope was lost.');
+  await line.cut();
   await expect(app.verdict).toHaveCount(0);
-  await expect(app.inspector.getByText('No verdict yet')).toBeVisible();
-
   await app.writeModel(goodModel());
-  isCut = false;
-  await expect(app.verdict).toHaveText('Parses 3 nodes');
-  await expect(app.graphNode('Conv')).toBeVisible();
+  await line.mend();
+  await expect(app.verdict).toContainText('Blocked');
+  await page.getByRole('button', { name: 'Reload', exact: true }).click();
+  await expect(app.verdict).toContainText('Parses 3 nodes');
   await expect(page.getByRole('alert')).toHaveCount(0);
 });
 

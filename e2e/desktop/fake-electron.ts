@@ -81,6 +81,7 @@ export function fakeElectron(page: Page) {
       });
       const preload = readFileSync(this.options.webPreferences.preload, 'utf8');
       await page.addInitScript(`(${runPreload.toString()})(function (require) {\n${preload}\n})`);
+      page.on('framenavigated', () => this.webContents.emit('did-navigate'));
       await page.goto(STAND_IN_ORIGIN);
     }
   }

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { packageRoot } from '../../app/base/paths.ts';
 import { classifier, detector } from '../../app/session/samples/models.ts';
 import { stageResources } from '../../scripts/package/stage.js';
+import { applyFix } from '../support/fixing.ts';
 import { expect, test } from '../support/fixture.ts';
 import { stillRunning, workersOf } from '../support/processes.ts';
 import { runToEnd } from '../testing/run-cli.ts';
@@ -68,6 +69,11 @@ test('the packaged main process, the preload and the screen work together', asyn
     open.click();
     await expect(app.verdict).toContainText('Blocked');
 
+    // A reload of the page finds the session as it was.
+    await applyFix(app);
+    await page.reload();
+    await expect(page.getByRole('banner')).toContainText('Edited');
+
     // The model and the workers belong to a child, whose death is reported and survived.
     const [session, ...others] = workersOf(process.pid).filter((pid) =>
       commandOf(pid).includes('.worker.js'),
@@ -80,6 +86,8 @@ test('the packaged main process, the preload and the screen work together', asyn
     await reloaded;
     expect(seen.errors.splice(0)).toEqual([['trtscope stopped working', expect.stringContaining('SIGKILL')]]);
     await expect(app.verdict).toContainText(/Parses|Blocked/);
+    await page.getByRole('button', { name: 'Restore' }).click();
+    await expect(page.getByRole('banner')).toContainText('Edited');
     expect(stillRunning(workers)).toEqual([]);
 
     const [window] = seen.windows;

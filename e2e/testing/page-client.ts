@@ -3,23 +3,26 @@ import { AppError } from '../../app/base/errors.ts';
 import type { CallName, CallParams, CallResult, Events, HostMessage } from '../../app/session/api/api.ts';
 import type { Host } from '../../app/session/api/host.ts';
 import type { JobName } from '../../app/session/api/jobs.ts';
-import { Connection } from '../../app/session/connection.ts';
+import type { Connection } from '../../app/session/connection.ts';
+import { Session } from '../../app/session/session.ts';
 
 /** Stands where the page does: every message goes through JSON text to a real `Connection`. */
 export class PageClient {
+  readonly session: Session;
   readonly connection: Connection;
   readonly events: (HostMessage & { type: 'event' })[] = [];
   private readonly waiting = new Map<number, (message: HostMessage) => void>();
   private lastId = 0;
 
-  constructor(host: Omit<Host, 'send'> = {}) {
+  constructor(host: Host = {}) {
     const send = (text: string) => {
       const message = JSON.parse(text) as HostMessage;
       if (message.type === 'event') this.events.push(message);
       else this.waiting.get(message.id)?.(message);
     };
-    this.connection = new Connection({ ...host, send });
-    onTestFinished(() => this.connection.close());
+    this.session = new Session(host);
+    this.connection = this.session.connect(send);
+    onTestFinished(() => this.session.close());
   }
 
   call<Name extends CallName>(name: Name, params: CallParams<Name>): Promise<CallResult<Name>> {

@@ -35,7 +35,8 @@ export function confirmDiscard(window: BrowserWindow): boolean {
   const choice = dialog.showMessageBoxSync(window, {
     type: 'warning',
     message: 'Close without saving?',
-    detail: 'Unsaved fixes and any build in progress will be lost. The original model is unchanged.',
+    detail:
+      'A build in progress will be stopped. Unsaved changes are offered again when you next open the model. The original model is unchanged.',
     buttons: ['Keep working', 'Close'],
     defaultId: 0,
     cancelId: 0,
@@ -47,7 +48,7 @@ export function confirmRestart(window: BrowserWindow, how: string): boolean {
   const choice = dialog.showMessageBoxSync(window, {
     type: 'error',
     message: 'trtscope stopped working',
-    detail: `The process that holds the model ${how}. That can happen when memory runs out. Unsaved fixes are lost. The original model is unchanged.`,
+    detail: `The process that holds the model ${how}. That can happen when memory runs out. Unsaved changes are offered again after the restart. The original model is unchanged.`,
     buttons: ['Start again', 'Quit'],
     cancelId: 1,
   });

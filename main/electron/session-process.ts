@@ -20,7 +20,7 @@ export type FromSession =
   | { readonly menus: readonly MenuSpec[] }
   | { readonly dialog: number; readonly request: FileRequest };
 
-export function startSession(host: Required<Omit<Host, 'model'>>) {
+export function startSession(host: Required<Omit<Host, 'model'>> & { send(message: string): void }) {
   const child = new WorkerProcess({
     name: 'session',
     notStarted: (reason) => new AppError('no-worker', `Its Node.js did not start: ${reason}.`),

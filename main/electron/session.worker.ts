@@ -2,27 +2,30 @@
 import { toFailure } from '../../app/base/errors.ts';
 import { endWithParent, listen, reply } from '../../app/base/process/inside-worker.ts';
 import type { Host } from '../../app/session/api/host.ts';
-import { Connection } from '../../app/session/connection.ts';
+import type { Connection } from '../../app/session/connection.ts';
+import { Session } from '../../app/session/session.ts';
 import { parseLaunch } from '../cli/launch-options.ts';
 import type { FromSession, SessionStart, ToSession } from './session-process.ts';
 
 const tell = (body: FromSession) => reply({ type: 'event', body });
 const openDialogs: ((path: string | null) => void)[] = [];
-let connect: () => Connection;
+let session: Session | undefined;
 let connection: Connection | null = null;
 
 async function start({ argv, isDevelopment }: SessionStart): Promise<void> {
   const { model, prepare } = await parseLaunch(argv, isDevelopment);
   const host: Host = {
     model,
-    send: (text) => tell({ text: Buffer.from(text) }),
     setMenus: (menus) => tell({ menus }),
     chooseFile: (request) =>
       new Promise((resolve) => tell({ request, dialog: openDialogs.push(resolve) - 1 })),
   };
-  connect = () => new Connection(host, prepare);
+  session = new Session(host, prepare);
 }
 
+const connect = () => session!.connect((text) => tell({ text: Buffer.from(text) }));
+
+/** The session waits for the page that a reload brings. */
 function disconnect(): void {
   connection?.close();
   connection = null;
@@ -37,12 +40,15 @@ function receive(message: ToSession): void {
 
 let started: Promise<void> | undefined;
 endWithParent();
-listen(({ body }) => {
-  if (started) return void started.then(() => receive(body as ToSession));
-  // The first request is never answered unless it fails. Its events are all that the session has to say.
-  started = new Promise((resolve) =>
-    start(body as SessionStart).then(resolve, (error: unknown) =>
-      reply({ type: 'failure', failure: toFailure(error) }),
-    ),
-  );
-}, disconnect);
+listen(
+  ({ body }) => {
+    if (started) return void started.then(() => receive(body as ToSession));
+    // The first request is never answered unless it fails. Its events are all that the session has to say.
+    started = new Promise((resolve) =>
+      start(body as SessionStart).then(resolve, (error: unknown) =>
+        reply({ type: 'failure', failure: toFailure(error) }),
+      ),
+    );
+  },
+  () => session?.close(),
+);

@@ -41,7 +41,7 @@ export async function openWindow(): Promise<void> {
       setMenus: (menus) => Menu.setApplicationMenu(Menu.buildFromTemplate(menuTemplate(menus, runCommand))),
     });
   let session = start();
-  /** The page's unsaved work went with the session, so it has no reason to object to a reload. */
+  /** The page's session has gone, so it has no reason to object to a reload. */
   let isRestarting = false;
   const disconnect = () => {
     isRestarting = false;

@@ -31,7 +31,7 @@ test('a foreign Host or Origin is refused even with the token; a tunnel on anoth
 });
 
 test("only the screen's own files are served", async () => {
-  expect(await statusOf('/main.js')).toBe(200);
+  expect(await statusOf('/screen.js')).toBe(200);
   for (const path of ['/../electron.js', '/..%2felectron.js', '/%', '/a%00.js'])
     expect(await statusOf(path + search)).toBe(404);
 });

@@ -1,13 +1,13 @@
-import { randomBytes } from 'node:crypto';
+import { randomBytes, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, STATUS_CODES, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { WebSocketServer, type WebSocket } from 'ws';
 import { AppError } from '../../app/base/errors.ts';
-import { Connection } from '../../app/session/connection.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { foreignReason, hasToken } from './access.ts';
+import { TabSessions } from './tab-sessions.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest that the page sends is an exported picture or table. */
@@ -27,6 +27,7 @@ export interface RunningServer {
 
 export async function startServer({ port, model, prepare }: ServerOptions): Promise<RunningServer> {
   const token = randomBytes(24).toString('base64url');
+  const sessions = new TabSessions({ model, prepare });
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
 
   const server = createServer((request, response) => servePage(request, response, token));
@@ -43,7 +44,8 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
           : 401;
     if (status)
       return void socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
-    sockets.handleUpgrade(request, socket, head, (page) => attach(page, { model, prepare }));
+    const tab = url?.searchParams.get('tab') ?? randomUUID();
+    sockets.handleUpgrade(request, socket, head, (page) => attach(page, sessions, tab));
   });
 
   try {
@@ -61,6 +63,7 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
     async close() {
       const pages = [...sockets.clients].map((page) => once(page, 'close'));
       for (const page of sockets.clients) page.terminate();
+      sessions.close();
       server.closeAllConnections();
       await Promise.all([...pages, once(server.close(), 'close')]);
     },
@@ -86,8 +89,9 @@ function servePage(request: IncomingMessage, response: ServerResponse, token: st
   response.writeHead(200, { ...file.headers, 'Content-Length': file.body.length }).end(file.body);
 }
 
-function attach(page: WebSocket, { model, prepare }: Launch): void {
-  const connection = new Connection({ send: (message) => page.send(message), model }, prepare);
+function attach(page: WebSocket, sessions: TabSessions, tab: string): void {
+  const connection = sessions.connect(tab, (message) => page.send(message));
+  connection.signal.addEventListener('abort', () => page.terminate());
   let unanswered = 0;
   const heartbeat = setInterval(() => (++unanswered > 2 ? page.terminate() : page.ping()), HEARTBEAT_MS);
   page.on('pong', () => (unanswered = 0));

@@ -1,6 +1,6 @@
 import { X } from 'lucide-react';
 import { useId, useLayoutEffect, useRef, type ComponentProps, type ReactNode } from 'react';
-import { showDialog } from '../stores/dialogs.ts';
+import { showDialog, useModals } from '../stores/dialogs.ts';
 import { Button, IconButton } from './button.tsx';
 import { classNames } from './class-names.ts';
 import styles from './dialog.module.css';
@@ -19,7 +19,11 @@ export function Modal({ onClose, ...rest }: ModalProps) {
       dialog.querySelector<HTMLElement>('[data-autofocus]') ??
       dialog.querySelector<HTMLElement>(':is(input, select, textarea):enabled');
     (first ?? dialog).focus();
-    return () => dialog.close();
+    useModals.setState(({ modals }) => ({ modals: [...modals, dialog] }));
+    return () => {
+      useModals.setState(({ modals }) => ({ modals: modals.filter((other) => other !== dialog) }));
+      dialog.close();
+    };
   }, []);
   return (
     <dialog

@@ -1,6 +1,8 @@
 import { confirm } from '../components/dialog.tsx';
 import { contributions } from '../features/registry.ts';
 import { call } from '../host/client.ts';
+import { useDocument } from '../stores/document.ts';
+import { toast } from '../stores/toasts.ts';
 import { chooseFile } from './choose-file.tsx';
 
 /** Protobuf's text and JSON forms are converted when they are read. */
@@ -24,6 +26,14 @@ export async function openModel(path: string): Promise<void> {
 }
 
 export async function reloadModel(): Promise<void> {
+  const document = useDocument.getState().model?.document;
+  if (document?.isCopy) {
+    const advice = 'To see its changes, drop it again, or open it from the File menu.';
+    return toast(
+      'info',
+      `A browser cannot read a dropped file twice, so this is a copy of ${document.name}. ${advice}`,
+    );
+  }
   if (await mayDiscard('Discard and reload')) await call('document.reload', {});
 }
 

@@ -62,7 +62,10 @@ export function call<Name extends CallName>(
   params: CallParams<Name>,
   signal?: AbortSignal,
 ): Promise<CallResult<Name>> {
-  if (useConnection.getState().status !== 'connected') return Promise.reject(disconnected());
+  if (useConnection.getState().status !== 'connected') {
+    const message = 'trtscope is not connected. Try again when the connection is back.';
+    return Promise.reject(new AppError('not-connected', message));
+  }
   const cancelled = () => new AppError('cancelled', 'Cancelled.');
   if (signal?.aborted) return Promise.reject(cancelled());
 

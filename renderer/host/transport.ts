@@ -1,4 +1,5 @@
 import type { DesktopBridge } from '../../app/session/api/api.ts';
+import { tabId } from './tab-id.ts';
 
 declare global {
   interface Window {
@@ -7,7 +8,7 @@ declare global {
 }
 
 export interface TransportListener {
-  /** Called again after each reconnection. The host then has a fresh, empty workspace. */
+  /** Called again after each reconnection. */
   opened(): void;
   message(text: string): void;
   closed(): void;
@@ -53,6 +54,9 @@ function openSocket(listener: TransportListener): Transport {
       retryDelay = Math.min(retryDelay * 2, LONGEST_RETRY_MS);
     });
   };
-  connect();
+  void tabId().then((tab) => {
+    url.searchParams.set('tab', tab);
+    connect();
+  });
   return { send: (text) => socket.send(text) };
 }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from 'react';
 import { toFailure, type Failure } from '../../app/base/errors.ts';
 import type { CallName, CallParams, CallResult } from '../../app/session/api/api.ts';
-import { call, isSuperseded } from './client.ts';
+import { call, isSuperseded, useConnection } from './client.ts';
 
 /** Both are null while the answer is awaited. */
 export interface Answer<Value> {
@@ -23,9 +23,12 @@ export function useCall<Name extends CallName>(
   const question = JSON.stringify([name, params, circumstances]);
   const [last, setLast] = useState<{ question: string; answer: Answer<CallResult<Name>> } | null>(null);
 
+  // A question that was open when the connection dropped is asked again.
+  const isWanted = useConnection(({ status }) => status === 'connected') && last?.question !== question;
+
   useEffect(() => {
     const [askedName, askedParams] = JSON.parse(question) as [Name, CallParams<Name> | null];
-    if (askedParams === null) return undefined;
+    if (askedParams === null || !isWanted) return undefined;
     const lifetime = new AbortController();
     call(askedName, askedParams, lifetime.signal).then(
       (value) => setLast({ question, answer: { value, failure: null } }),
@@ -34,7 +37,7 @@ export function useCall<Name extends CallName>(
       },
     );
     return () => lifetime.abort();
-  }, [question]);
+  }, [question, isWanted]);
 
   return last?.question === question ? last.answer : AWAITED;
 }

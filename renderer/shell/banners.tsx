@@ -14,8 +14,8 @@ export function ConnectionBanner() {
     isLost &&
     hasModel && (
       <Banner tone="error">
-        <strong>The connection to trtscope was lost.</strong> Reconnecting… If the server was restarted, open
-        the new address that it printed.
+        <strong>The connection to trtscope was lost.</strong> Reconnecting… Your changes are kept, and a build
+        goes on. If the server was restarted, open the new address that it printed.
       </Banner>
     )
   );
@@ -38,26 +38,33 @@ export function OrphanBanners() {
   ));
 }
 
+const HAPPENED = {
+  modified: 'has changed on disk',
+  deleted: 'was deleted or moved',
+  arrived: 'is there now',
+};
+
 export function DiskChangeBanner() {
-  const change = useDocument(({ diskChange }) => diskChange);
-  const name = useDocument(({ model }) => model?.document.name);
-  if (!change || !name) return null;
+  const diskChange = useDocument((document) => document.model && document.diskChange);
+  if (!diskChange) return null;
+  const { name, isWeights, change } = diskChange;
   const actions =
-    change === 'modified' ? (
+    change === 'deleted' && !isWeights ? (
+      <Button size="small" onClick={() => runCommand('fix.saveAs')}>
+        Save as…
+      </Button>
+    ) : (
       <Button size="small" icon={RotateCw} onClick={() => runCommand('file.reload')}>
         Reload
       </Button>
-    ) : (
-      <Button size="small" onClick={() => runCommand('file.close')}>
-        Close the model
-      </Button>
     );
   return (
-    <Banner tone="warning" actions={actions}>
+    <Banner tone={change === 'arrived' ? 'info' : 'warning'} actions={actions}>
       <strong>
-        {name} {change === 'modified' ? 'has changed on disk.' : 'was deleted or moved.'}
+        {isWeights && 'The weights file '}
+        {name} {HAPPENED[change]}.
       </strong>{' '}
-      The graph and the verdict are of the file as it was.
+      The graph and the verdict are of the model as it was opened.
     </Banner>
   );
 }

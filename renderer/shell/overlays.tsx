@@ -1,10 +1,11 @@
 import { X } from 'lucide-react';
 import { useLayoutEffect, useRef } from 'react';
+import { createPortal } from 'react-dom';
 import { Button, IconButton } from '../components/button.tsx';
 import { Dialog } from '../components/dialog.tsx';
 import { ErrorBoundary } from '../components/error-boundary.tsx';
 import { ToneIcon } from '../components/status.tsx';
-import { closeDialog, useDialogs } from '../stores/dialogs.ts';
+import { closeDialog, useDialogs, useModals } from '../stores/dialogs.ts';
 import { dismissToast, useToasts } from '../stores/toasts.ts';
 import styles from './overlays.module.css';
 
@@ -25,7 +26,13 @@ export function Dialogs() {
   ));
 }
 
+/** Inside the topmost dialog, if there is one, so that their buttons work. */
 export function Toasts() {
+  const modal = useModals(({ modals }) => modals.at(-1));
+  return modal ? createPortal(<ToastList />, modal) : <ToastList />;
+}
+
+function ToastList() {
   const toasts = useToasts((state) => state.toasts);
   const ref = useRef<HTMLDivElement>(null);
   // Shown anew with each toast, which lifts it above any dialog.

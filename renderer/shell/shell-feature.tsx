@@ -5,6 +5,7 @@ import type { Feature } from '../features/feature.ts';
 import { chooseModel, closeModel, reloadModel, unsavedWork } from '../files/open-model.ts';
 import { showDialog } from '../stores/dialogs.ts';
 import { hasModel, useDocument } from '../stores/document.ts';
+import { isRunning, useJobs } from '../stores/jobs.ts';
 import { getPreference, setPreference, setTheme, usePreferences } from '../stores/preferences.ts';
 import { select, travel, useSelection } from '../stores/selection.ts';
 import { About } from './about.tsx';
@@ -13,6 +14,7 @@ import { focusNextRegion, focusPanel, togglePlace } from './focus.ts';
 import { followMenus } from './host-menus.ts';
 import { SHOWS_INSPECTOR } from './panes.ts';
 import { CheckProgress, ModelSize } from './status-bar.tsx';
+import { UnsavedWorkBanners } from './unsaved-work.tsx';
 
 const fileCommands: Command[] = [
   { id: 'file.open', title: 'Open a model…', menu: 'File', group: 10, shortcut: 'Mod+O', run: chooseModel },
@@ -171,11 +173,13 @@ export function shellFeature(features: readonly Feature[]): Feature {
     start() {
       followMenus();
       addEventListener('beforeunload', (event) => {
-        if (unsavedWork().length > 0) event.preventDefault();
+        // A browser's session outlives its page. The desktop's ends with its window.
+        const hasWork = unsavedWork().length > 0 || useJobs.getState().jobs.some(isRunning);
+        if (window.trtscope && hasWork) event.preventDefault();
       });
     },
     commands: [...fileCommands, ...panelCommands, ...viewCommands, ...goCommands, ...helpCommands],
-    banners: [ConnectionBanner, DiskChangeBanner, OrphanBanners],
+    banners: [ConnectionBanner, DiskChangeBanner, UnsavedWorkBanners, OrphanBanners],
     statusItems: [CheckProgress, ModelSize],
   };
 }

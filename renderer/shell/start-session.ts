@@ -1,9 +1,8 @@
 import { askAboutCompanions } from '../files/ask-about-companions.ts';
 import { call, on, useConnection } from '../host/client.ts';
-import { followCheck, useCheck } from '../stores/check.ts';
-import { useDialogs } from '../stores/dialogs.ts';
-import { followDocument, useDocument } from '../stores/document.ts';
-import { followJobs, useJobs } from '../stores/jobs.ts';
+import { followCheck } from '../stores/check.ts';
+import { followDocument } from '../stores/document.ts';
+import { followJobs } from '../stores/jobs.ts';
 import { followLog } from '../stores/log.ts';
 import { usePreferences } from '../stores/preferences.ts';
 import { followSelection } from '../stores/selection.ts';
@@ -11,8 +10,8 @@ import { useSession } from '../stores/session.ts';
 import { followShapes } from '../stores/shapes.ts';
 import { showError, toast } from '../stores/toasts.ts';
 
-/** The open model's path outlives a reload of the page, in this tab only. */
-const RESUME_KEY = 'trtscope.resume';
+/** What to open again when this tab's session has gone. Another run of the server has another address. */
+const RESUME_KEY = `trtscope.resume${location.search}`;
 
 /** Ties the stores to the host. It comes before the features, whose own listeners then find the stores up to date. */
 export function followHost(): void {
@@ -25,30 +24,14 @@ export function followHost(): void {
   askAboutCompanions();
   on('session.notice', ({ level, message }) => toast(level, message));
   on('document.changed', (state) => {
-    if (state.status === 'open') sessionStorage.setItem(RESUME_KEY, state.document.path);
-    else if (state.status !== 'opening') sessionStorage.removeItem(RESUME_KEY);
+    const path = state.status === 'open' ? state.document.path : state.status === 'empty' ? '' : state.path;
+    sessionStorage.setItem(RESUME_KEY, path);
     document.title = state.status === 'open' ? `${state.document.name} – trtscope` : 'trtscope';
   });
-  useConnection.subscribe(({ status }, previous) => {
-    if (status === 'connected') startSession().catch(showError);
-    else if (previous.status === 'connected') endSession();
-  });
-}
-
-/** The graph stays to be looked at. The verdict goes, since the file may now change unseen. */
-function endSession(): void {
-  useDialogs.setState({ dialogs: [] });
-  useCheck.setState({ result: null, progress: null });
-  useJobs.setState({ jobs: [] });
+  useConnection.subscribe(({ status }) => status === 'connected' && startSession().catch(showError));
 }
 
 async function startSession(): Promise<void> {
-  if (useDocument.getState().model?.document.edited) {
-    toast(
-      'warning',
-      'The working copy was lost with the connection. The model was opened again from its file.',
-    );
-  }
   const info = await call('session.start', { resume: sessionStorage.getItem(RESUME_KEY) ?? undefined });
   usePreferences.setState(info.preferences);
   useSession.setState({ info });

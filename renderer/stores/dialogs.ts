@@ -8,6 +8,9 @@ interface OpenDialog {
 
 export const useDialogs = create<{ dialogs: readonly OpenDialog[] }>(() => ({ dialogs: [] }));
 
+/** The dialogs' elements, the topmost last. All that is outside that one takes no clicks. */
+export const useModals = create<{ modals: readonly HTMLElement[] }>(() => ({ modals: [] }));
+
 let lastId = 0;
 
 /** `showDialog((close) => <MyDialog onClose={close} />)`. Dialogs stack. Returns `close`. */

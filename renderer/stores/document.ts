@@ -3,7 +3,7 @@
  * Another document gets new parts, and so does another revision, so nothing has to be reset.
  */
 import { create } from 'zustand';
-import type { DocumentState, SessionEvents } from '../../app/session/api/session.ts';
+import type { DiskChange, DocumentState, SessionEvents } from '../../app/session/api/session.ts';
 import { on } from '../host/client.ts';
 import { makeModelView, type ModelView } from './model-view.ts';
 
@@ -51,10 +51,16 @@ export const revisionPart = <State extends object>(initial: State) => part('revi
 interface DocumentStore {
   readonly state: DocumentState;
   readonly model: ModelView | null;
-  readonly diskChange: SessionEvents['document.diskChanged']['change'] | null;
+  readonly diskChange: DiskChange | null;
+  readonly unsaved: SessionEvents['document.unsavedFound'];
 }
 
-const NO_DOCUMENT: DocumentStore = { state: { status: 'empty' }, model: null, diskChange: null };
+const NO_DOCUMENT: DocumentStore = {
+  state: { status: 'empty' },
+  model: null,
+  diskChange: null,
+  unsaved: null,
+};
 
 export const useDocument = documentPart(NO_DOCUMENT);
 
@@ -75,16 +81,23 @@ export function hasModel(): boolean {
 
 export function followDocument(): void {
   on('document.changed', show);
-  on('document.diskChanged', ({ change }) => useDocument.setState({ diskChange: change }));
+  on('document.diskChanged', (diskChange) => useDocument.setState({ diskChange }));
+  on('document.unsavedFound', (unsaved) => useDocument.setState({ unsaved }));
 }
 
 function show(state: DocumentState): void {
   const before = useDocument.getState();
+  const shown = before.model?.document;
+  const isSame = state.status === 'open' && state.document.id === shown?.id;
+  // After a lost connection, the session says again what the page may still know.
+  if (isSame && state.document.revision === shown.revision) return;
   const model = state.status === 'open' ? makeModelView(state.document, state.graph) : null;
-  const isSame = model !== null && model.document.id === before.model?.document.id;
-  const diskChange = isSame && model.document.cause === 'edit' ? before.diskChange : null;
   useParts.setState(({ document }) => ({
-    document: new Map(isSame ? document : []).set(NO_DOCUMENT, { state, model, diskChange }),
+    document: new Map(isSame ? document : []).set(NO_DOCUMENT, {
+      ...(isSame ? before : NO_DOCUMENT),
+      state,
+      model,
+    }),
     revision: new Map(),
   }));
 }

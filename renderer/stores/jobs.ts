@@ -14,7 +14,10 @@ export interface Job<Name extends JobName = JobName> extends JobState {
 }
 
 /** Oldest first. Progress is kept apart, so that a tick redraws nothing else. */
-export const useJobs = create<{ jobs: readonly Job[]; progress: Readonly<Record<number, Progress>> }>(() => ({
+export const useJobs = create<{
+  jobs: readonly Job[];
+  progress: Readonly<Record<number, Progress | undefined>>;
+}>(() => ({
   jobs: [],
   progress: {},
 }));
@@ -69,16 +72,21 @@ export function followJobs(): void {
     useJobs.setState(({ jobs }) => ({
       jobs: [...jobs.filter(({ id }) => id !== job.id), job].sort((a, b) => a.id - b.id),
     }));
-    if (isRunning(job)) return;
-    const { id, failure } = job;
+    if (isRunning(job) || job.isAcknowledged) return;
+    const { id, title, failure } = job;
     // After the views have been drawn.
-    if (failure) setTimeout(() => failuresShown.has(id) || toast('error', failure.message));
+    if (failure)
+      setTimeout(() => failuresShown.delete(id) || toast('error', `${title} failed. ${failure.message}`));
     for (const listener of endListeners) listener(job);
+    call('job.acknowledge', { id }).catch(showError);
   });
   on('job.progress', ({ id, progress }) =>
     useJobs.setState((state) => ({ progress: { ...state.progress, [id]: progress } })),
   );
   on('job.listed', ({ ids }) =>
-    useJobs.setState(({ jobs }) => ({ jobs: jobs.filter(({ id }) => ids.includes(id)) })),
+    useJobs.setState(({ jobs, progress }) => ({
+      jobs: jobs.filter(({ id }) => ids.includes(id)),
+      progress: Object.fromEntries(ids.map((id) => [id, progress[id]])),
+    })),
   );
 }

@@ -1,3 +1,4 @@
+import { MOST_LOG_LINES } from '../../app/session/api/tensorrt.ts';
 import { on } from '../host/client.ts';
 import { revisionPart } from './document.ts';
 
@@ -8,9 +9,6 @@ export interface LogLine {
   readonly text: string;
 }
 
-/** A verbose parse writes about ten lines a node. The oldest go first. */
-const MOST_LINES = 200_000;
-
 export const useLog = revisionPart<{ lines: readonly LogLine[] }>({ lines: [] });
 
 function appendLog(added: readonly LogLine[]): void {
@@ -20,7 +18,7 @@ function appendLog(added: readonly LogLine[]): void {
       .split(/\r?\n/)
       .map((text) => ({ ...line, text })),
   );
-  if (split.length) useLog.setState(({ lines }) => ({ lines: lines.concat(split).slice(-MOST_LINES) }));
+  if (split.length) useLog.setState(({ lines }) => ({ lines: lines.concat(split).slice(-MOST_LOG_LINES) }));
 }
 
 export function clearLog(): void {
@@ -28,13 +26,14 @@ export function clearLog(): void {
 }
 
 export function followLog(): void {
-  on('tensorrt.log', ({ lines }) =>
+  on('tensorrt.log', ({ lines, isWhole }) => {
+    if (isWhole) clearLog();
     appendLog(
       lines.map(({ severity, message, source }) => ({
         source: source === 'logger' ? 'TensorRT' : source,
         level: severity === 'internal-error' ? 'error' : severity,
         text: message,
       })),
-    ),
-  );
+    );
+  });
 }

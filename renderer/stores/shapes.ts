@@ -6,6 +6,7 @@ import type { ModelGraph } from '../../app/session/api/view.ts';
 import { call, on } from '../host/client.ts';
 import { formatShape } from '../text/format.ts';
 import { documentPart, onModel, revisionPart, useDocument } from './document.ts';
+import { onSession } from './session.ts';
 import { showError } from './toasts.ts';
 
 /** The values of `usePinned` are already put in. */
@@ -32,6 +33,7 @@ export function pinDimensions(pinned: DimensionValues): void {
 
 export function followShapes(): void {
   onModel(loadShapes);
+  onSession(loadShapes);
   on('shapes.changed', loadShapes);
 }
 

@@ -24,6 +24,8 @@ export interface FixCalls {
   'fix.relinkWeights'(params: { revision: number; location: string; path: string }): FixStep;
   /** Goes back to the model as it was after `keep` steps. */
   'fix.undo'(params: { revision: number; keep: number }): void;
+  /** Brings back the step that was undone last. */
+  'fix.redo'(params: { revision: number }): void;
   /** Never replaces the open model or its weights. */
   'fix.save'(params: { revision: number } & SaveTarget): {
     path: string;

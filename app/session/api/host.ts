@@ -2,8 +2,6 @@ import type { FileRequest, MenuSpec } from './session.ts';
 
 /** What a host can do for the screen. A browser can do none of the optional parts. */
 export interface Host {
-  /** Delivers one JSON message of `api.ts` to the page. */
-  send(message: string): void;
   /** The model named on the command line. */
   readonly model?: string;
   readonly chooseFile?: (request: FileRequest) => Promise<string | null>;

@@ -14,6 +14,7 @@ export const JOBS = {
   'customOps.addLibrary': 'window',
   'customOps.addRoiPlugins': 'window',
   'diff.run': 'revision',
+  'document.restore': 'document',
   'extract.save': 'saving',
   'extract.saveRepro': 'saving',
   'fix.all': 'document',
@@ -44,12 +45,15 @@ export interface JobState extends JobRequest {
   readonly failure: Failure | null;
   /** It is still saving a file for a document that has been closed. */
   readonly isOrphan: boolean;
+  /** A page has told the user of its end. Until then, each page that connects does so. */
+  readonly isAcknowledged: boolean;
 }
 
 export interface JobCalls {
   /** Returns once the job has begun. It replaces the owner's earlier job of the same name. */
   'job.start'(params: JobRequest): void;
   'job.cancel'(params: { id: number }): void;
+  'job.acknowledge'(params: { id: number }): void;
   /** Also cancels it. */
   'job.forget'(params: { id: number }): void;
 }

@@ -8,6 +8,10 @@ export interface DocumentInfo {
   readonly id: string;
   readonly revision: number;
   readonly path: string;
+  /** What the names of saved files are made from. It is `path`, unless that is in trtscope's cache. */
+  readonly visiblePath: string;
+  /** The file was dropped on a browser, so `path` is a copy that never changes. */
+  readonly isCopy: boolean;
   readonly name: string;
   readonly bytes: number;
   /** Why this revision exists. After a reload or an edit the screen keeps its place. */
@@ -27,6 +31,23 @@ export type DocumentState =
       readonly failure: Failure;
       readonly fault: FileFault | null;
     };
+
+/** How the model's file, or one of its weights files, now differs from what was opened. */
+export interface DiskChange {
+  readonly name: string;
+  readonly isWeights: boolean;
+  readonly change: 'modified' | 'deleted' | 'arrived';
+}
+
+/** Steps that an earlier window left unsaved. */
+export interface UnsavedWork {
+  readonly journal: string;
+  /** Where the model was. */
+  readonly path: string;
+  /** When the last step was made, in milliseconds since 1970. */
+  readonly time: number;
+  readonly titles: readonly string[];
+}
 
 export interface Sample {
   readonly path: string;
@@ -86,7 +107,10 @@ export interface MenuSpec {
 }
 
 export interface SessionCalls {
-  /** The page's first call, made once it listens. Opens the model named on the command line, or `resume`. */
+  /**
+   * The page's first call, made once it listens. A page that comes back is then sent all that it missed.
+   * A new session opens `resume`, or without it the model named on the command line.
+   */
   'session.start'(params: { resume?: string }): SessionInfo;
   'session.recent'(params: Record<string, never>): RecentFile[];
   'session.forgetRecent'(params: { path: string }): RecentFile[];
@@ -99,6 +123,10 @@ export interface SessionCalls {
   'document.close'(params: Record<string, never>): void;
   /** Lets external weights be read from a folder outside the model's own, and reloads. */
   'document.allowFolder'(params: { folder: string }): void;
+  /** For all models, newest first. */
+  'document.unsaved'(params: Record<string, never>): UnsavedWork[];
+  'document.restore'(params: { revision: number; journal: string }): void;
+  'document.discardUnsaved'(params: { journal: string }): void;
   /** Without a path: the open model's folder, or else the working directory. */
   'files.list'(params: { path?: string }): FolderListing;
   'files.choose'(params: FileRequest): string | null;
@@ -114,7 +142,9 @@ export interface SessionCalls {
 
 export interface SessionEvents {
   'document.changed': DocumentState;
-  'document.diskChanged': { readonly change: 'modified' | 'deleted' };
+  'document.diskChanged': DiskChange | null;
+  /** For the open model. Steps do not fit when the file's content has changed since they were made. */
+  'document.unsavedFound': (UnsavedWork & { readonly fits: boolean }) | null;
   'session.command': { readonly command: string };
   'session.notice': { readonly level: 'info' | 'warning' | 'error'; readonly message: string };
 }

@@ -3,6 +3,9 @@ import type { LogLine, Verbosity } from '../../runtime/tensorrt/library/log.ts';
 import type { ParserFlags } from '../../runtime/tensorrt/library/parser-flags.ts';
 import type { CompareCalls } from './compare.ts';
 
+/** A verbose parse writes about ten lines a node. The oldest go first. */
+export const MOST_LOG_LINES = 200_000;
+
 /** What the window's verdicts come from. */
 export interface ToolchainView {
   /** Null when there is no TensorRT. */
@@ -33,6 +36,6 @@ export interface TensorRTCalls extends CompareCalls {
 
 export interface TensorRTEvents {
   'tensorrt.changed': ToolchainView;
-  /** From the workers that were started for the revision on screen, a few times a second. */
-  'tensorrt.log': { readonly lines: readonly LogLine[] };
+  /** From the workers that were started for the revision on screen, a few times a second. `isWhole` replaces the lines so far. */
+  'tensorrt.log': { readonly lines: readonly LogLine[]; readonly isWhole: boolean };
 }

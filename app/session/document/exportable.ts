@@ -1,9 +1,7 @@
-import { homedir } from 'node:os';
 import { format, parse } from 'node:path';
-import { cacheDir } from '../../base/paths.ts';
-import { isInside } from '../../model/onnx/external-data.ts';
 import type { Subject } from '../../tasks/export/contract.ts';
 import type { Exportable } from '../../tasks/export/exportable.ts';
+import { visiblePath } from '../files/visible-path.ts';
 import { cutRevision } from './pieces.ts';
 import type { Workspace } from './workspace.ts';
 
@@ -16,11 +14,9 @@ export async function exportableOf(
   const { file } = document;
   const { model } = cut ? await cutRevision(document, cut.piece, signal) : document;
   const isFile = model === file.model;
-  const { dir, name } = parse(file.path);
+  const { dir, name } = parse(visiblePath(file.path));
   const stem = name + (cut?.suffix ?? (isFile ? '' : '.fixed'));
-  // Samples and dropped files lie in the cache, where nobody would look for an engine.
-  const folder = isInside(cacheDir(), dir) ? homedir() : dir;
-  const named = (ext: string) => format({ dir: folder, name: stem, ext });
+  const named = (ext: string) => format({ dir, name: stem, ext });
   return {
     file,
     model,

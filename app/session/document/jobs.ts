@@ -10,6 +10,7 @@ interface Job {
   state: JobState;
   readonly startedAt: number;
   readonly work: AbortController;
+  progress: Progress | null;
   /** Lets go of its owner. */
   release(): void;
 }
@@ -23,16 +24,14 @@ export class Jobs {
 
   async run(request: JobRequest, work: (context: CallContext) => Promise<unknown>): Promise<void> {
     const job = this.add(request);
-    const { id } = job.state;
     const signal = AbortSignal.any([job.work.signal, this.workspace.signal]);
     // TensorRT reports thousands of steps. The latest is always sent, since a long silence may follow it.
-    let latest: Progress;
     let timer: NodeJS.Timeout | undefined;
     const progress: CallContext['progress'] = (step) => {
-      latest = typeof step === 'string' ? { text: step, fraction: null, phases: [] } : step;
+      job.progress = typeof step === 'string' ? { text: step, fraction: null, phases: [] } : step;
       timer ??= setTimeout(() => {
         timer = undefined;
-        this.workspace.send('job.progress', { id, progress: latest });
+        this.tellProgress(job);
       }, PROGRESS_INTERVAL_MS);
     };
     try {
@@ -43,7 +42,24 @@ export class Jobs {
       this.update(job, isCancelled ? { status: 'cancelled' } : { status: 'failed', failure });
     }
     clearTimeout(timer);
-    if (job.state.isOrphan) this.forget(id);
+  }
+
+  get isBusy(): boolean {
+    return [...this.jobs.values()].some(({ state }) => state.status === 'running');
+  }
+
+  replay(): void {
+    this.workspace.send('job.listed', { ids: [...this.jobs.keys()] });
+    for (const job of this.jobs.values()) {
+      this.update(job, {});
+      this.tellProgress(job);
+    }
+  }
+
+  acknowledge(id: number): void {
+    const job = this.jobs.get(id);
+    if (job?.state.isOrphan) this.forget(id);
+    else if (job) job.state = { ...job.state, isAcknowledged: true };
   }
 
   cancel(id: number): void {
@@ -64,9 +80,20 @@ export class Jobs {
     const earlier = [...this.jobs.values()].find(({ state }) => state.name === name && !state.isOrphan);
     const id = ++this.lastId;
     const job: Job = {
-      state: { id, name, params, title, status: 'running', result: null, failure: null, isOrphan: false },
+      state: {
+        id,
+        name,
+        params,
+        title,
+        status: 'running',
+        result: null,
+        failure: null,
+        isOrphan: false,
+        isAcknowledged: false,
+      },
       startedAt: performance.now(),
       work: new AbortController(),
+      progress: null,
       release: () => owner.signal.removeEventListener('abort', leave),
     };
     this.jobs.set(id, job);
@@ -78,6 +105,10 @@ export class Jobs {
     };
     owner.signal.addEventListener('abort', leave);
     return job;
+  }
+
+  private tellProgress({ state: { id }, progress }: Job): void {
+    if (progress) this.workspace.send('job.progress', { id, progress });
   }
 
   private update(job: Job, change: Partial<JobState>): void {

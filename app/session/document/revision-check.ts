@@ -23,6 +23,10 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     super();
   }
 
+  get isRunning(): boolean {
+    return this.running !== null;
+  }
+
   /** The next result that is final. Fails when another revision takes this one's place. */
   async settled(signal = this.revision.signal): Promise<CheckResult> {
     const lifetime = AbortSignal.any([signal, this.revision.signal]);
@@ -35,7 +39,7 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     // Replaced before it is aborted, so that its parting result is not shown.
     const run = (this.running = new AbortController());
     previous?.abort();
-    void this.check(run, build);
+    void this.check(run, build).finally(() => this.running === run && (this.running = null));
   }
 
   /** A change has not worked until the builder agrees, so the builder is asked as soon as the parser has. */
@@ -59,7 +63,7 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
 
   private show(result: CheckResult): void {
     this.result = result;
-    this.revision.send('check.updated', { revision: this.revision.revision, result });
+    this.revision.publish('check.updated', { revision: this.revision.revision, result });
     this.emit('result');
   }
 

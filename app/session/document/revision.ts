@@ -4,6 +4,7 @@ import { indexModel, type ModelIndex } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { LogLine } from '../../runtime/tensorrt/library/log.ts';
 import type { Attempt } from '../../tasks/fix/try-change.ts';
+import { MOST_LOG_LINES } from '../api/tensorrt.ts';
 import type { Document } from './document.ts';
 import { Owner } from './owner.ts';
 
@@ -14,6 +15,7 @@ export class Revision extends Owner {
   /** The working copy: `file.model` until something is edited. */
   readonly model: Model;
   readonly index: ModelIndex;
+  private logLines: LogLine[] = [];
   private readonly unsentLog: LogLine[] = [];
 
   constructor(
@@ -23,6 +25,8 @@ export class Revision extends Owner {
     readonly file: ModelFile,
     /** From the file to the working copy. Models share what a step leaves alone, so all are kept. */
     readonly steps: readonly Attempt[],
+    /** What Redo brings back, the next first. */
+    readonly undone: readonly Attempt[],
   ) {
     super(document.send);
     this.model = steps.at(-1)?.model ?? file.model;
@@ -32,21 +36,36 @@ export class Revision extends Owner {
   /** Makes the last of those that were kept the working copy. Returns the revision that is then on screen. */
   append(attempts: readonly Attempt[]): Revision {
     const kept = attempts.filter(({ step }) => step.kept);
-    return kept.length ? this.moveTo([...this.steps, ...kept]) : this;
+    return kept.length ? this.moveTo([...this.steps, ...kept], []) : this;
   }
 
   undo(keep: number): void {
     if (!this.steps[keep]) throw new AppError('nothing-to-undo', 'There is no such step to undo.');
-    this.moveTo(this.steps.slice(0, keep));
+    this.moveTo(this.steps.slice(0, keep), [...this.steps.slice(keep), ...this.undone]);
+  }
+
+  redo(): Revision {
+    const [next, ...later] = this.undone;
+    if (!next) throw new AppError('nothing-to-redo', 'There is no step to redo.');
+    return this.moveTo([...this.steps, next], later);
   }
 
   log(line: LogLine): void {
     if (this.unsentLog.push(line) > 1) return;
-    setTimeout(() => this.send('tensorrt.log', { lines: this.unsentLog.splice(0) }), LOG_BATCH_MS).unref();
+    setTimeout(() => {
+      const lines = this.unsentLog.splice(0);
+      this.logLines = this.logLines.concat(lines).slice(-MOST_LOG_LINES);
+      this.send('tensorrt.log', { lines, isWhole: false });
+    }, LOG_BATCH_MS).unref();
   }
 
-  private moveTo(steps: readonly Attempt[]): Revision {
+  override replay(): void {
+    super.replay();
+    this.send('tensorrt.log', { lines: this.logLines, isWhole: true });
+  }
+
+  private moveTo(steps: readonly Attempt[], undone: readonly Attempt[]): Revision {
     this.signal.throwIfAborted();
-    return this.document.show(this.file, steps, 'edit');
+    return this.document.show(this.file, 'edit', steps, undone);
   }
 }

@@ -38,8 +38,7 @@ class ToolchainState extends EventEmitter<{ change: [Toolchain] }> {
     if (!change.parserFlags) next.parserFlags = flagsFor(next.installation, next.parserFlags);
     if (JSON.stringify(next) === JSON.stringify(before)) return (this.current = before);
     this.current = next;
-    this.shared?.dispose();
-    this.shared = null;
+    this.releaseWorker();
     this.emit('change', next);
     return next;
   }
@@ -60,6 +59,11 @@ class ToolchainState extends EventEmitter<{ change: [Toolchain] }> {
   /** For short requests such as parses. A change of toolchain cancels what it is doing and replaces it. */
   worker(): TensorRTWorker {
     return (this.shared ??= new TensorRTWorker(this.get(), (line) => this.workspace.current?.log(line)));
+  }
+
+  releaseWorker(): void {
+    this.shared?.dispose();
+    this.shared = null;
   }
 
   /** For long work that must not hold up the rest, such as a build. The caller disposes of it. */

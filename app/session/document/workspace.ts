@@ -11,8 +11,15 @@ export class Workspace extends Owner {
   /** Revisions are numbered through all documents, so that a call about a closed one is refused too. */
   revisionCount = 0;
 
+  /** False between one page and the next. */
+  hasPage = false;
+  private readonly unheardWarnings: string[] = [];
+
   /** Tells the user of something that went wrong outside any call. */
-  readonly warn = (message: string): void => this.send('session.notice', { level: 'warning', message });
+  readonly warn = (message: string): void => {
+    if (this.hasPage) this.send('session.notice', { level: 'warning', message });
+    else this.unheardWarnings.push(message);
+  };
 
   /** Null while no model is on screen. */
   get current(): Revision | null {
@@ -29,19 +36,26 @@ export class Workspace extends Owner {
 
   /** Says whether a model of the user's own is now open. A failure goes to the screen. */
   open(path: string): Promise<boolean> {
-    this.document?.end();
+    this.document?.discard();
     this.document = new Document(this, path);
     return this.document.load();
   }
 
+  welcomePage(): void {
+    this.hasPage = true;
+    if (this.document) this.document.replay();
+    this.replay();
+    this.unheardWarnings.splice(0).forEach(this.warn);
+  }
+
   close(): void {
-    this.document?.end();
+    this.document?.discard();
     this.document = null;
     this.send('document.changed', { status: 'empty' });
   }
 
   override end(): void {
     super.end();
-    this.close();
+    this.document?.end();
   }
 }

@@ -82,9 +82,6 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       const { profiles, timingCacheFile, ...rest } = settingsSchema.parse(asked.settings);
       const options = { ...rest, timingCacheFile: timingCacheFile && resolveTypedPath(timingCacheFile) };
       const enginePath = resolveTypedPath(asked.enginePath);
-      if (!asked.cut) {
-        await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
-      }
       using worker = toolchains.createWorker();
       const outcome = await exportAndRun(
         worker,
@@ -99,6 +96,9 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       if (outcome.status === 'bad-sizes') throw new AppError('bad-profile', outcome.refusal.message);
       if (outcome.status === 'failed')
         return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
+      if (!asked.cut) {
+        await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
+      }
       if (!objectionTo(outcome.run) && !convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
         tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
       return outcome;

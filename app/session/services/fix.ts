@@ -136,6 +136,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       return keep({ document, signal }, relinkWeights(document.model, location, resolveTypedPath(path)));
     },
     'fix.undo': ({ revision, keep: count }) => workspace.require(revision).undo(count),
+    'fix.redo': ({ revision }) => checkOf(workspace.require(revision).redo()).buildOnceParsed(),
     async 'fix.save'({ revision, path, replace }, { signal }) {
       const { document, file, model } = workspace.require(revision);
       const written = await writeModel(model, resolveTypedPath(path), {

@@ -41,10 +41,10 @@ test('a change on disk is told, and so is a deletion', async () => {
   const path = fileOf(classifier());
   const revision = await page.open(path);
   writeFileSync(path, encodeModel(detector()));
-  expect(await page.next('document.diskChanged')).toEqual({ change: 'modified' });
+  expect(await page.next('document.diskChanged', Boolean)).toMatchObject({ change: 'modified' });
   await expect(page.call('view.weights', { revision, tensor: 0 })).rejects.toThrow('has changed on disk');
   rmSync(path);
-  expect(await page.next('document.diskChanged')).toEqual({ change: 'deleted' });
+  expect(await page.next('document.diskChanged', Boolean)).toMatchObject({ change: 'deleted' });
 });
 
 test('a file that holds no model fails with its fault', async () => {

@@ -9,10 +9,14 @@ import { refuseToReplaceModel } from '../../model/onnx/protect-model.ts';
 import type { Handlers } from '../api/api.ts';
 import type { Host } from '../api/host.ts';
 import type { SessionCalls } from '../api/session.ts';
+import { checkOf } from '../document/revision-check.ts';
 import type { Workspace } from '../document/workspace.ts';
 import { listFolder } from '../files/folder-listing.ts';
 import { openSettings, type Settings } from '../files/settings.ts';
 import { isUpload, receiveUpload } from '../files/uploads.ts';
+import { visiblePath } from '../files/visible-path.ts';
+import { describeJournal, removeJournal } from '../journal/journal-files.ts';
+import { leftJournals } from '../journal/journal.ts';
 import { listSamples } from '../samples/samples.ts';
 
 const MOST_RECENT_FILES = 12;
@@ -23,7 +27,12 @@ const recentOf = ({ recentFiles }: Settings) =>
 const withoutRecent = (settings: Settings, path: string) =>
   settings.recentFiles.filter((other) => other !== path);
 
-export function sessionService(workspace: Workspace, host: Host): Handlers<SessionCalls> {
+/** `greet` is called for each page that starts, and says whether it is the first. */
+export function sessionService(
+  workspace: Workspace,
+  host: Host,
+  greet: () => boolean,
+): Handlers<SessionCalls> {
   const settings = openSettings(workspace.warn);
 
   async function open(typed: string): Promise<null> {
@@ -43,7 +52,7 @@ export function sessionService(workspace: Workspace, host: Host): Handlers<Sessi
   return {
     'session.start': ({ resume }) => {
       const model = resume ?? host.model;
-      if (model) void open(model);
+      if (greet() && model) void open(model);
       return {
         version,
         platform: process.platform,
@@ -84,11 +93,21 @@ export function sessionService(workspace: Workspace, host: Host): Handlers<Sessi
       await workspace.document?.load();
     },
 
+    'document.unsaved': () => leftJournals(workspace).map(describeJournal),
+
+    'document.restore': async ({ revision, journal }) => {
+      const current = workspace.require(revision);
+      checkOf(await current.document.restore(current, journal)).buildOnceParsed();
+    },
+
+    'document.discardUnsaved': async ({ journal }) => {
+      await removeJournal(journal);
+      await workspace.document?.offerUnsaved();
+    },
+
     'files.list': ({ path }) => {
       const model = workspace.current?.file.path;
-      return listFolder(
-        path ? resolveTypedPath(path) : model && !isUpload(model) ? dirname(model) : process.cwd(),
-      );
+      return listFolder(path ? resolveTypedPath(path) : model ? dirname(visiblePath(model)) : process.cwd());
     },
 
     'files.choose': (request) => {

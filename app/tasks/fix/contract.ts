@@ -39,6 +39,8 @@ export interface FixHistory {
   readonly revision: number;
   /** The steps that made the working copy, oldest first. */
   readonly steps: readonly FixStep[];
+  /** The titles of the steps that Redo brings back, the next first. */
+  readonly undone: readonly string[];
   /** Where this working copy was saved, if it was. */
   readonly savedTo: string | null;
 }

@@ -25,7 +25,7 @@ import { TargetFields } from './target-fields.tsx';
 interface Props {
   readonly subject: Subject;
   readonly form: ExportForm;
-  /** The last export, if it did not start or was not saved. */
+  /** The last export, if it was refused or cancelled. */
   readonly refused: Job | null;
   readonly onClose: () => void;
 }
@@ -100,6 +100,14 @@ export function FormView({ subject, form, refused, onClose }: Props) {
       onClose={onClose}
     >
       <JobView job={refused} />
+      {refused && (
+        <div role="status">
+          <Callout>
+            The export was {refused.failure ? 'refused' : 'cancelled'}. No file was written, and the
+            remembered settings are unchanged.
+          </Callout>
+        </div>
+      )}
       {draft.notes.length > 0 && (
         <Callout tone="warning">
           {draft.notes.map((note, index) => (

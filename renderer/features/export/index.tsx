@@ -54,10 +54,12 @@ function EngineBanner() {
 function followExports(): void {
   onJobEnd('build.export', ({ status, params, result, isOrphan }) => {
     if (!isOrphan) {
-      useExport.setState({ showsOutcome: status !== 'cancelled' });
+      useExport.setState({ showsOutcome: true });
       if (result?.status === 'failed') void startJob('build.explain', {}, 'Looking for the cause');
     }
-    if (!result || (isExportOpen() && !isOrphan)) return;
+    if (isExportOpen() && !isOrphan) return;
+    if (status === 'cancelled') toast('info', `The export of ${params.form.title} was cancelled.`);
+    if (!result) return;
     const show = isOrphan ? undefined : { label: 'Show', run: reopenResult };
     if (result.status === 'failed') return toast('error', `The build of ${params.form.title} failed.`, show);
     const [objection, name] = [objectionTo(result.run), baseName(result.engine.path)];

@@ -7,7 +7,7 @@ import { replaceExtension } from '../../text/paths.ts';
 
 export function saveReport({ revision, document }: ModelView, format: ReportFormat): Promise<unknown> {
   const extension = format === 'html' ? 'html' : 'md';
-  const defaultPath = replaceExtension(document.path, `.check.${extension}`);
+  const defaultPath = replaceExtension(document.visiblePath, `.check.${extension}`);
   return saveFile({ title: 'Save the check', extensions: [extension], defaultPath }, () =>
     call('extract.report', { revision, format }),
   );

@@ -12,7 +12,7 @@ export function chooseModelPath(
   title: string,
   suffix: string,
 ): Promise<string | null> {
-  const defaultPath = replaceExtension(document.path, `${suffix}.onnx`);
+  const defaultPath = replaceExtension(document.visiblePath, `${suffix}.onnx`);
   return chooseFile({ mode: 'save', title, extensions: ['onnx'], defaultPath });
 }
 

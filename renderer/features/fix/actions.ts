@@ -69,11 +69,15 @@ export async function relinkWeights(location: string): Promise<void> {
 
 /** Goes back to the model as it was after `keep` steps. */
 export function undo(keep = appliedSteps().length - 1): Promise<void> {
-  return call('fix.undo', { revision: revision(), keep });
+  return call('fix.undo', { revision: useFixes.getState().history?.revision ?? -1, keep });
+}
+
+export function redo(): Promise<void> {
+  return call('fix.redo', { revision: revision() });
 }
 
 export async function saveAs(): Promise<void> {
-  const original = useDocument.getState().model?.document.path ?? 'model.onnx';
+  const original = useDocument.getState().model?.document.visiblePath ?? 'model.onnx';
   const defaultPath = useFixes.getState().history?.savedTo ?? replaceExtension(original, '-fixed.onnx');
   const path = await chooseFile({
     mode: 'save',

@@ -1,4 +1,4 @@
-import { Save, WandSparkles } from 'lucide-react';
+import { Redo2, Save, WandSparkles } from 'lucide-react';
 import type { Obstruction } from '../../../app/tasks/fix/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
@@ -25,6 +25,7 @@ export function FixesPanel({ model }: { readonly model: ModelView }) {
       <Rejected />
       <Available model={model} />
       <Applied />
+      <Undone />
       <Tools model={model} />
     </>
   );
@@ -128,6 +129,26 @@ function Applied() {
             />
           );
         })}
+      </ol>
+    </Section>
+  );
+}
+
+function Undone() {
+  const undone = useFixes(({ history }) => history?.undone);
+  const disabled = useIsBusy();
+  if (!undone?.length) return null;
+  const redo = (
+    <Button size="small" icon={Redo2} disabled={disabled} onClick={() => runCommand('fix.redo')}>
+      Redo
+    </Button>
+  );
+  return (
+    <Section title="Undone" aside={redo}>
+      <ol aria-label="Undone fixes" className={styles.small}>
+        {undone.map((title, nth) => (
+          <li key={nth}>{title}</li>
+        ))}
       </ol>
     </Section>
   );

@@ -7,7 +7,7 @@ import { isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
-import { announceResults, convertToFp16, PANEL, relinkWeights, saveAs, undo } from './actions.ts';
+import { announceResults, convertToFp16, PANEL, redo, relinkWeights, saveAs, undo } from './actions.ts';
 import { FixAllDialog, openInputs, PinShapesDialog, ProofInputsDialog } from './dialogs.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
@@ -83,8 +83,18 @@ export const fixFeature: Feature = {
       title: 'Undo the last change',
       menu: 'Model',
       group: 20,
+      shortcut: 'Mod+Z',
       enabled: () => isIdle() && appliedSteps().length > 0,
       run: () => undo(),
+    },
+    {
+      id: 'fix.redo',
+      title: 'Redo the last change',
+      menu: 'Model',
+      group: 20,
+      shortcut: 'Mod+Shift+Z',
+      enabled: () => isIdle() && !!useFixes.getState().history?.undone.length,
+      run: redo,
     },
     {
       id: 'fix.convertToFp16',

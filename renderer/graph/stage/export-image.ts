@@ -44,7 +44,7 @@ function wholeGraph({ layout }: Picture): Projection {
 export async function exportImage(format: 'svg' | 'png', extent: 'view' | 'graph'): Promise<void> {
   const picture = useStage.getState().picture!;
   const to = extent === 'view' ? camera.projection : wholeGraph(picture);
-  const defaultPath = replaceExtension(useDocument.getState().model!.document.path, `.${format}`);
+  const defaultPath = replaceExtension(useDocument.getState().model!.document.visiblePath, `.${format}`);
   const request = { title: `Export ${extent} as ${format.toUpperCase()}`, extensions: [format], defaultPath };
   if (format === 'svg') await saveFile(request, () => toSvg(picture, to));
   else await saveFile(request, () => toPngBase64(picture, to), 'base64');

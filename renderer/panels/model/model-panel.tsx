@@ -35,7 +35,7 @@ export function ModelPanel({ model }: { readonly model: ModelView }) {
         <Properties
           rows={[
             ['Name', document.name],
-            ['Folder', folderOf(document.path)],
+            ['Folder', document.isCopy ? 'A temporary copy of the dropped file' : folderOf(document.path)],
             ['Size', formatBytes(document.bytes)],
             ['Producer', summary?.producer],
             ['Graph', summary?.graphName],

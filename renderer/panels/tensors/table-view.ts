@@ -31,7 +31,7 @@ export async function exportTensors(format: 'csv' | 'json'): Promise<void> {
   const request = {
     title: `Save the tensors as ${format.toUpperCase()}`,
     extensions: [format],
-    defaultPath: replaceExtension(model.document.path, `.tensors.${format}`),
+    defaultPath: replaceExtension(model.document.visiblePath, `.tensors.${format}`),
   };
   await saveFile(request, () => (format === 'csv' ? rowsToCsv : rowsToJson)(source, rows));
 }
