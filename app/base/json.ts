@@ -1,10 +1,13 @@
 import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { parse, printParseErrorCode, stripComments, type ParseError } from 'jsonc-parser';
+import { isUtf8 } from 'node:buffer';
 import { AppError } from './errors.ts';
 
 /** JSON as people write it, with comments and trailing commas. Throws an `AppError` with the given code. */
 export function parseJson(bytes: Uint8Array, source: string, code: string): unknown {
   const text = legacyHookDecode(bytes);
+  if (text.includes('\ufffd') && !isUtf8(bytes))
+    throw new AppError(code, `${source} is not UTF-8 text. Save it as UTF-8.`);
   if (text.trim() === '') throw new AppError(code, `${source} is empty.`);
   const errors: ParseError[] = [];
   let value: unknown;

@@ -86,12 +86,7 @@ export class HeldFile {
           (readFully(descriptor, target, position) && this.looksUnchanged(descriptor)) ||
           this.readChecked(descriptor, target, position),
       );
-    if (isRight) return;
-    const what = statOf(this.path) ? 'has changed on disk' : 'has been deleted or moved';
-    throw new AppError(
-      'model-changed',
-      `${basename(this.path)} ${what} since it was opened. Open the model again.`,
-    );
+    if (!isRight) throw this.changeError();
   }
 
   /** Takes checksums in the background. Only they can tell a new date from new content. */
@@ -113,16 +108,13 @@ export class HeldFile {
 
   /** Whether `path` leads to this file, with the content that it had. */
   async isAt(path: string): Promise<boolean> {
-    const before = statOf(path);
-    if (this.spoiled || !isOneFile(this.known, before) || before!.size !== this.known.size) return false;
-    if (this.use((descriptor) => this.looksUnchanged(descriptor))) return true;
-    for (let at = 0; at < this.size; at += BLOCK_BYTES) {
-      if (!this.use((descriptor) => this.checkedBlock(descriptor, at))) return false;
-      await setImmediate();
-    }
-    // A write since `before` has moved the dates on again, so it will still be noticed.
-    this.known = before!;
-    return true;
+    return isOneFile(this.known, statOf(path)) && this.isIntact();
+  }
+
+  /** Throws unless whoever has borrowed the file has read the content that it had. */
+  async confirm(): Promise<void> {
+    this.noticeReplacement();
+    if (!(await this.isIntact())) throw this.changeError();
   }
 
   /** For as long as another process may read the file by its `realPath`. Returns the function that ends the loan. */
@@ -132,6 +124,27 @@ export class HeldFile {
       this.noticeReplacement();
       this.loans--;
     };
+  }
+
+  private async isIntact(): Promise<boolean> {
+    const before = this.use(statOf);
+    if (this.spoiled || before?.size !== this.known.size) return false;
+    if (this.use((descriptor) => this.looksUnchanged(descriptor))) return true;
+    for (let at = 0; at < this.size; at += BLOCK_BYTES) {
+      if (!this.use((descriptor) => this.checkedBlock(descriptor, at))) return false;
+      await setImmediate();
+    }
+    // A write since `before` has moved the dates on again, so it will still be noticed.
+    this.known = before;
+    return true;
+  }
+
+  private changeError(): AppError {
+    const what = statOf(this.path) ? 'has changed on disk' : 'has been deleted or moved';
+    return new AppError(
+      'model-changed',
+      `${basename(this.path)} ${what} since it was opened. Open the model again.`,
+    );
   }
 
   private noticeReplacement(): void {

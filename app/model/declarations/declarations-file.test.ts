@@ -42,6 +42,7 @@ test.each([
   ['{\n  "schemaVersion": 1,\n  "ops": [\n    {}\n    {}\n  ]\n}', 'comma expected at line 5, column 5'],
   ['{ "schemaVersion": 1, "ops": [', 'ops.json is not JSON'],
   ['['.repeat(50_000), 'nested too deeply'],
+  [Buffer.from(fileOf({ ...FIND, op: 'Größe' }), 'latin1'), 'is not UTF-8'],
   ['[]', 'the top level: Expected an object'],
   ['{ "ops": [] }', 'Expected "schemaVersion": 1'],
   ['{ "schemaVersion": 2, "ops": [] }', 'needs a newer trtscope'],

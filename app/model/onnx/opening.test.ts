@@ -86,8 +86,10 @@ describe.each([
   test('that are replaced while a worker may read them are never saved', async () => {
     const { file, weights, otherWeights, output, save } = await opened();
     {
-      using _staged = await stageModel(file.model);
+      using staged = await stageModel(file.model);
+      await staged.confirm();
       renameSync(otherWeights, weights);
+      await expect(staged.confirm()).rejects.toThrow('has changed on disk');
     }
     await expect(save()).rejects.toThrow('has changed on disk');
     expect(existsSync(output)).toBe(false);

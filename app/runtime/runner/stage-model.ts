@@ -23,6 +23,8 @@ export interface ModelSource {
 /** Dispose of it once the worker has no more use for the weights. */
 export interface StagedModel extends Disposable {
   readonly source: ModelSource;
+  /** Throws if a file has changed under the worker. Call it before you keep what the worker has made. */
+  confirm(): Promise<void>;
 }
 
 /** Weights in a message are copied three times on their way to the reader, and protobuf stops at 2 GiB. */
@@ -65,7 +67,8 @@ export async function stageModel(model: Model, signal?: AbortSignal): Promise<St
     });
     const source = { model: bytes, modelPath: join(folder, 'model.onnx') };
     const releases = [spilled.release, ...files.map((file) => file.lend())];
-    return { source, [Symbol.dispose]: () => releases.splice(0).forEach((release) => release()) };
+    const confirm = async () => void (await Promise.all(files.map((file) => file.confirm())));
+    return { source, confirm, [Symbol.dispose]: () => releases.splice(0).forEach((release) => release()) };
   } catch (error) {
     spilled.release();
     throw error;

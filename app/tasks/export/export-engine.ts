@@ -6,7 +6,6 @@ import { describeFileError } from '../../base/files/file-error.ts';
 import { isSameFile, replaceWhole, writeWhole } from '../../base/files/write-whole.ts';
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
-import { assertUnchanged, currentStamp } from '../../model/onnx/file-stamp.ts';
 import type { ModelFile } from '../../model/onnx/model-file.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { modelFiles, refuseToReplace, weightFiles } from '../../model/onnx/protect-model.ts';
@@ -118,7 +117,6 @@ export async function exportEngine(
   const misfit = await profileMisfit(worker, job, converts, signal);
   if (misfit) return misfit;
   announce(watcher, converts ? 'Converting the model to FP16' : 'Parsing the model');
-  const stamps = weightFiles(job.model).map((source) => [source, currentStamp(source) ?? undefined] as const);
   const model = await modelToBuild(worker, job.model, converts, signal);
   const given = { ...options, fp16: options.fp16 && !converts };
   const timingCache = await readTimingCache(options.timingCacheFile);
@@ -136,7 +134,7 @@ export async function exportEngine(
     { signal, onEvent: (event: BuildProgressEvent) => onProgress?.(progress.add(event)) },
   );
   // TensorRT reads the weights from the user's files all through the build.
-  for (const [source, stamp] of stamps) assertUnchanged(source, stamp);
+  await staged.confirm();
 
   const { value: plan, crash } = outcome;
   assertNotKilled(crash);
