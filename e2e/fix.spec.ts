@@ -67,6 +67,43 @@ test('Fix all leaves a new input to the user, who must consent to it', async ({ 
   await expect(fixes).toContainText('Nothing to fix: the model builds.');
 });
 
+test('a fix that cannot be proved is applied only with consent', async ({ app, page }) => {
+  const mixedTypes = (s) => s.node('Concat', [s.input([2], 'int32'), s.input([2], 'int64')], { axis: 0 });
+  await app.open(sketch((s) => [fused(s), mixedTypes(s)]));
+  const fixes = await app.panel('Fixes');
+  const dialog = page.getByRole('dialog');
+  const leftOut = fixes.getByRole('list', { name: 'Fixes not kept' });
+  const applied = fixes.getByRole('list', { name: 'Applied fixes' }).getByRole('listitem');
+  const consent = async (answer) => {
+    await leftOut.getByRole('button', { name: 'Apply without a proof…' }).click();
+    await dialog.getByRole('button', { name: answer }).click();
+  };
+
+  await app.command('Fix all…');
+  await dialog.getByRole('button', { name: 'Fix all' }).click();
+  await expect(leftOut).toContainText('Cannot be proved');
+  await expect(applied).toHaveText([/Proved in ONNX Runtime/]);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await consent('Cancel');
+  await expect(applied).toHaveCount(1);
+  await consent('Apply without a proof');
+  await expect(applied).toHaveText([/Proved in ONNX Runtime/, /Cannot be proved/]);
+  await expect(fixes).toContainText('Nothing to fix: the model builds.');
+  await expect(leftOut).toBeHidden();
+
+  await applied.last().getByRole('button', { name: 'Undo' }).click();
+  await fixes.getByRole('button', { name: 'Apply', exact: true }).click();
+  await consent('Apply without a proof');
+  await expect(applied).toHaveCount(2);
+
+  await applied.last().getByRole('button', { name: 'Undo' }).click();
+  await expect(applied).toHaveCount(1);
+  await app.command('Fix all…');
+  await dialog.getByRole('checkbox', { name: 'Allow fixes that cannot be proved' }).check();
+  await dialog.getByRole('button', { name: 'Fix all' }).click();
+  await expect(applied).toHaveCount(2);
+});
+
 test('weights are relinked, shapes pinned and the model converted to FP16', async ({ app, page }) => {
   const path = join(app.folder, 'model.onnx');
   await writeModel(sketch(dense), path, { externalWeights: true });

@@ -1,12 +1,14 @@
 /** Runs fixes in tests against the real TensorRT and the real ONNX Runtime, which one test file shares. */
 import { resolve } from 'node:path';
 import { afterAll, expect } from 'vitest';
+import { indexModel } from '../../app/model/onnx/model-index.ts';
 import type { Model } from '../../app/model/onnx/model.ts';
 import { OnnxRuntime } from '../../app/runtime/onnx-runtime/onnx-runtime.ts';
 import { defaultInstallation } from '../../app/runtime/tensorrt/installations/find-installations.ts';
 import { makeToolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
 import { checkModel } from '../../app/tasks/check/check-model.ts';
+import { FIXES } from '../../app/tasks/fix/catalogue.ts';
 import {
   fixAll,
   type CheckDepth,
@@ -14,7 +16,8 @@ import {
   type FixAllResult,
 } from '../../app/tasks/fix/fix-all.ts';
 import { Planner } from '../../app/tasks/fix/plan-fix.ts';
-import { Prover, type SuppliedInputs } from '../../app/tasks/fix/proof/prover.ts';
+import { Prover } from '../../app/tasks/fix/proof/prover.ts';
+import type { SuppliedInputs } from '../../app/tasks/fix/proof/reference.ts';
 
 type Options = Partial<FixAllOptions> & SuppliedInputs;
 
@@ -36,6 +39,22 @@ export function fixBench() {
   function run(model: Model, options: Options = {}): Promise<FixAllResult> {
     const prover = newProver(options);
     return fixAll(model, { check, prover, planner: new Planner(prover), ...options });
+  }
+
+  /** What a fix would do if TensorRT refused every node, with these words. */
+  function planFor(id: string, model: Model, { rule = '', message = '' } = {}) {
+    const targets = indexModel(model).nodes.map((entry) => ({
+      entry,
+      blocker: entry.id,
+      stage: 'parse' as const,
+      rule,
+      message,
+    }));
+    return new Planner(newProver()).plan(
+      FIXES.find((fix) => fix.id === id)!,
+      model,
+      targets,
+    );
   }
 
   /** TensorRT refuses the model, these fixes are each proved on two sets of inputs, and TensorRT builds the result. */
@@ -60,7 +79,7 @@ export function fixBench() {
     return result;
   }
 
-  return { check, newProver, run, expectFixed, runtime };
+  return { check, newProver, planFor, run, expectFixed, runtime };
 }
 
 export function operatorsOf({ graph }: Model): string[] {

@@ -13,23 +13,20 @@ import {
 } from '../onnx/model-index.ts';
 import type { Dim, Model, Node, ValueInfo } from '../onnx/model.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
-import { inferShapes } from '../shapes/infer.ts';
 import { constantValues, UNKNOWN, type InferredType } from '../shapes/types/inferred-type.ts';
 import type { Change, ProofHints, Preview } from './change.ts';
 import { decline, Declined } from './decline.ts';
 import { Emitter } from './emitter.ts';
 import { FreshNames } from './fresh-names.ts';
 import { NodeSite } from './node-site.ts';
-import { BASE_OPSET, OLDEST_OPSET, raiseToBaseOpset } from './raise-opset.ts';
+import { overridableInputs, typesForAnyInputs, withFreeInitializers } from './overridable.ts';
+import { BASE_OPSET, obstacleToRaising, raiseToBaseOpset } from './raise-opset.ts';
 import { isInFunction, rebuildGraphs } from './rebuild.ts';
 import { countUses, removeDead } from './remove-dead.ts';
 import { Value } from './value.ts';
 
 /** One value per output of the replaced node. An output that nothing reads may be left out. */
 export type Results = Value | readonly (Value | undefined)[];
-
-/** The first IR version whose initializers need not be inputs too. */
-const FREE_INITIALIZERS_IR = 4;
 
 /**
  * Collects changes to a model, in its top-level graph and in bodies at any depth, and makes the new model in
@@ -40,6 +37,10 @@ export class GraphEditor {
   readonly opset: number;
   readonly hints: ProofHints = {};
   private readonly replacements = new Map<NodeId, readonly (Value | undefined)[]>();
+  /** Every replacement so far, with the one that it overwrote. */
+  private readonly journal: [NodeId, readonly (Value | undefined)[] | undefined][] = [];
+  private readonly overridable: ReadonlySet<string>;
+  private readonly obstacle: string | null;
   private readonly newInputs: ValueInfo[] = [];
   private readonly newOutputs: { info: ValueInfo; value: Value }[] = [];
   private readonly finalSteps: ((model: Model) => Model)[] = [];
@@ -50,11 +51,13 @@ export class GraphEditor {
 
   constructor(
     readonly model: Model,
-    /** By TensorId, where more is known than plain inference gives. */
-    private readonly types?: readonly InferredType[],
+    /** By TensorId, from `typesForAnyInputs` with what the user has declared. */
+    private types?: readonly InferredType[],
   ) {
     this.index = indexModel(model);
     this.opset = Math.max(opsetVersion(model) ?? 0, BASE_OPSET);
+    this.overridable = overridableInputs(model);
+    this.obstacle = obstacleToRaising(this.index);
   }
 
   /** Grows with every change. */
@@ -67,12 +70,12 @@ export class GraphEditor {
   }
 
   typeOf(id: TensorId): InferredType {
-    return (this.types ?? inferShapes(this.index).types)[id] ?? UNKNOWN;
+    return (this.types ??= typesForAnyInputs(this.model))[id] ?? UNKNOWN;
   }
 
   value(id: TensorId): Value {
-    const { name } = this.index.tensors[id] ?? decline('an input is missing');
-    const stored = constantOf(this.index, id);
+    const { name, scope } = this.index.tensors[id] ?? decline('an input is missing');
+    const stored = scope === MAIN_SCOPE && this.overridable.has(name) ? null : constantOf(this.index, id);
     if (stored)
       return new Value({ kind: 'tensor', name }, stored.dtype, stored.dims, () => readNumbers(stored));
     const type = this.typeOf(id);
@@ -99,6 +102,11 @@ export class GraphEditor {
     return !!(this.uses ??= countUses(this.index))[id ?? NO_TENSOR];
   }
 
+  /** Whether any graph has the tensor as an output. A body may return one from outside it. */
+  isReturned(id: TensorId): boolean {
+    return (this.uses ??= countUses(this.index))[id]! > this.index.tensors[id]!.readers.length;
+  }
+
   isReplaced(entry: NodeEntry): boolean {
     return this.replacements.has(entry.id);
   }
@@ -113,11 +121,11 @@ export class GraphEditor {
   replace(entry: NodeEntry, results: Results): void {
     if (isInFunction(this.index, entry.scope))
       decline('the node is inside a function, which must be inlined first');
-    if ((opsetVersion(this.model) ?? BASE_OPSET) < OLDEST_OPSET)
-      decline(`the opset is older than ${OLDEST_OPSET}`);
+    if (this.obstacle) decline(this.obstacle);
     const values = results instanceof Value ? [results] : results;
     const unmet = entry.outputs.findIndex((id, position) => this.isUsed(id) && !values[position]);
     if (unmet >= 0) decline(`output ${unmet} of the node is in use`);
+    this.journal.push([entry.id, this.replacements.get(entry.id)]);
     this.replacements.set(entry.id, values);
   }
 
@@ -134,11 +142,12 @@ export class GraphEditor {
 
   /** Returns the function that takes back the replacements made since, given the error that stopped them. */
   savepoint(): (error: unknown) => string {
-    const count = this.replacements.size;
+    const count = this.journal.length;
     return (error) => {
       if (!(error instanceof Declined)) throw error;
-      if (this.replacements.size > count) {
-        for (const id of [...this.replacements.keys()].slice(count)) this.replacements.delete(id);
+      for (const [id, earlier] of this.journal.splice(count).reverse()) {
+        if (earlier) this.replacements.set(id, earlier);
+        else this.replacements.delete(id);
       }
       return error.message;
     };
@@ -237,13 +246,4 @@ export class GraphEditor {
     );
     return { stem: node.name || node.outputs.find(Boolean) || node.op, values };
   }
-}
-
-/** In later IR versions an initializer that is also an input may be overridden, and so is no constant. */
-export function withFreeInitializers(model: Model): Model {
-  if (model.irVersion >= FREE_INITIALIZERS_IR) return model;
-  const { graph } = model;
-  const weights = new Set(graph.initializers.map(({ name }) => name));
-  const inputs = graph.inputs.filter(({ name }) => !weights.has(name));
-  return { ...model, irVersion: FREE_INITIALIZERS_IR, graph: { ...graph, inputs } };
 }

@@ -7,6 +7,7 @@ import {
   indexModel,
   MAIN_SCOPE,
   NO_TENSOR,
+  nodeLabel,
   type ModelIndex,
   type NodeEntry,
   type NodeId,
@@ -16,6 +17,7 @@ import {
 } from '../onnx/model-index.ts';
 import type { Attribute, Graph, LocalFunction, Node, ValueInfo } from '../onnx/model.ts';
 import { mapBodies } from '../onnx/walk.ts';
+import { FreshNames } from './fresh-names.ts';
 
 export interface NodeOrigin {
   readonly node: NodeId;
@@ -45,8 +47,39 @@ export function asItIs(index: ModelIndex): WorkingModel {
 
 /** `shadowed` names the functions that the parser passes over for an operator of its own. */
 export function flatten(original: ModelIndex, shadowed: ReadonlySet<string>): WorkingModel {
+  const functions = functionsByName(original);
+  return flattenWith(original, {
+    calleeOf({ node }) {
+      const callee = shadowed.has(node.op) ? undefined : functions.get(node.op);
+      return callee?.inputs.length === node.inputs.length ? callee : undefined;
+    },
+    nameOf: ({ node }) => node.name,
+  });
+}
+
+/**
+ * For a model that is kept. Calls mean what ONNX says, which the parser does not always take them for. Each copy of
+ * a node is named after its calls, since ONNX Runtime refuses two nodes of one name.
+ */
+export function inlineAll(original: ModelIndex): WorkingModel {
+  const names = new FreshNames(original);
+  return flattenWith(original, {
+    calleeOf: ({ callee }) => original.scopes[callee ?? -1],
+    nameOf: (entry, callers) =>
+      callers.length && entry.node.name
+        ? names.take([...callers.map((id) => original.nodes[id]!), entry].map(nodeLabel).join('/'))
+        : entry.node.name,
+  });
+}
+
+interface Inlining {
+  calleeOf(entry: NodeEntry): ScopeEntry | undefined;
+  nameOf(entry: NodeEntry, callers: readonly NodeId[]): string;
+}
+
+function flattenWith(original: ModelIndex, inlining: Inlining): WorkingModel {
   if (original.scopes.length === 1) return asItIs(original);
-  const flattener = new Flattener(original, shadowed);
+  const flattener = new Flattener(original, inlining);
   const { model } = original;
   const opsets = [...model.opsets];
   for (const opset of model.functions.flatMap((fn) => fn.opsets)) {
@@ -87,14 +120,12 @@ const MAX_NODES = 1_000_000;
 class Flattener {
   readonly nodeOrigins = new Map<Node, NodeOrigin>();
   readonly tensorOrigins = new Map<string, TensorId[]>();
-  private readonly functions;
   private suffix = 0;
 
   constructor(
     private readonly index: ModelIndex,
-    private readonly shadowed: ReadonlySet<string>,
+    private readonly inlining: Inlining,
   ) {
-    this.functions = functionsByName(index);
     for (const name of index.scopes[MAIN_SCOPE]!.tensorsByName.keys()) this.tensorOrigins.set(name, []);
   }
 
@@ -141,6 +172,7 @@ class Flattener {
     const node = mapBodies(entry.node, () => this.graph(entry.bodies[next++]!, frame));
     const renamed: Node = {
       ...node,
+      name: this.inlining.nameOf(entry, frame.callers),
       inputs: entry.inputs.map((id) => this.nameOf(id, frame)),
       outputs: entry.outputs.map((id) => this.nameOf(id, frame)),
       attributes: frame.attributes ? resolveReferences(node.attributes, frame.attributes) : node.attributes,
@@ -152,11 +184,12 @@ class Flattener {
   }
 
   /** Null also for a call that the parser should see, and refuse, as it is. */
-  private calleeOf({ node, bodies }: NodeEntry, { callers }: Frame): ScopeEntry | null {
-    const callee = this.functions.get(node.op);
-    if (!callee || this.shadowed.has(node.op) || bodies.length) return null;
-    const recursive = callers.some((caller) => this.index.nodes[caller]!.node.op === node.op);
-    const fits = node.inputs.length === callee.inputs.length && node.outputs.length <= callee.outputs.length;
+  private calleeOf(entry: NodeEntry, { callers }: Frame): ScopeEntry | null {
+    const { node, bodies } = entry;
+    const callee = this.inlining.calleeOf(entry);
+    if (!callee || bodies.length) return null;
+    const recursive = callers.some((caller) => this.inlining.calleeOf(this.index.nodes[caller]!) === callee);
+    const fits = node.inputs.length <= callee.inputs.length && node.outputs.length <= callee.outputs.length;
     const room = callers.length < MAX_CALL_DEPTH && this.nodeOrigins.size < MAX_NODES;
     return fits && room && !recursive ? callee : null;
   }
@@ -170,7 +203,7 @@ class Flattener {
   ): Node[] {
     const source = callee.source as LocalFunction;
     const frame: Frame = {
-      names: new Map(callee.inputs.map((id, at) => [id, call.inputs[at]!])),
+      names: new Map(callee.inputs.map((id, at) => [id, call.inputs[at] ?? ''])),
       attributes: [...call.attributes, ...source.attributeDefaults],
       callers: [...outer.callers, entry.id],
     };

@@ -6,21 +6,72 @@ import {
   intAttribute,
   intsAttribute,
   isStandardDomain,
+  opsetVersion,
   stringAttribute,
 } from '../onnx/attributes.ts';
 import type { DataType } from '../onnx/data-type.ts';
 import { makeNode, makeTensor } from '../onnx/make.ts';
-import { indexModel } from '../onnx/model-index.ts';
-import type { Model, Node } from '../onnx/model.ts';
+import { indexModel, type ModelIndex } from '../onnx/model-index.ts';
+import type { Model, Node, Opset } from '../onnx/model.ts';
+import { operatorKey } from '../onnx/operator-key.ts';
 import { mapScopes } from '../onnx/walk.ts';
-import { inferShapes } from '../shapes/infer.ts';
+import { constantValues } from '../shapes/types/inferred-type.ts';
 import { FreshNames } from './fresh-names.ts';
+import { typesForAnyInputs } from './overridable.ts';
 
 export const BASE_OPSET = 11;
 /** Before it, broadcasting worked differently. */
-export const OLDEST_OPSET = 7;
+const OLDEST_OPSET = 7;
 
 type AddInput = (dtype: DataType, values: number | readonly (number | bigint)[] | undefined) => string;
+
+/** Why the model cannot be raised with its results intact. Null if it can, or need not be. */
+export function obstacleToRaising({ model, nodes, tensors }: ModelIndex): string | null {
+  const opset = opsetVersion(model) ?? BASE_OPSET;
+  if (opset >= BASE_OPSET) return null;
+  if (opset < OLDEST_OPSET) return `the opset is older than ${OLDEST_OPSET}`;
+  const changed = nodes.find(({ node, outputs }) => {
+    const [name, mask] = [operatorKey(node), tensors[outputs[1] ?? -1]];
+    if (name === 'Dropout') return opset < 10 && !!mask && (mask.isOutput || mask.readers.length > 0);
+    if (name === 'BatchNormalization') return intAttribute(node, 'spatial') === 0;
+    return name === 'Scan' && opset < 9;
+  });
+  return changed ? `the model's ${changed.node.op} means something else from opset ${BASE_OPSET} on` : null;
+}
+
+/**
+ * Opset 10 rounds to the nearest pixel upwards on an axis that shrinks, and downwards on one that grows. Later
+ * opsets round one way on all axes, so a node that may do both becomes two.
+ */
+function respellResize(
+  node: Node,
+  known: readonly number[] | null,
+  input: AddInput,
+  names: FreshNames,
+): Node[] {
+  const mode = stringAttribute(node, 'mode') ?? 'nearest';
+  const [x, scales = input('float32', floatsAttribute(node, 'scales'))] = node.inputs;
+  const resize = (from: string, by: string, rounding: string, to = node.outputs, name = node.name) => {
+    const attributes = { mode, coordinate_transformation_mode: 'asymmetric', nearest_mode: rounding };
+    return makeNode('Resize', [from, input('float32', []), by], to, attributes, { name });
+  };
+  if (node.op === 'Upsample' || mode !== 'nearest' || known?.every((scale) => scale >= 1))
+    return [resize(x!, scales, 'floor')];
+  if (known?.every((scale) => scale <= 1)) return [resize(x!, scales, 'ceil')];
+  const bounds: Node[] = [];
+  const bounded = (op: 'Min' | 'Max') => {
+    if (known)
+      return input(
+        'float32',
+        known.map((scale) => (op === 'Min' ? Math.min : Math.max)(scale, 1)),
+      );
+    bounds.push(makeNode(op, [scales, input('float32', 1)], [names.take(`${node.outputs[0]}/scales`)]));
+    return bounds.at(-1)!.outputs[0]!;
+  };
+  const shrunk = names.take(`${node.outputs[0]}/shrunk`);
+  const steps = [resize(x!, bounded('Min'), 'ceil', [shrunk], ''), resize(shrunk, bounded('Max'), 'floor')];
+  return [...bounds, ...steps];
+}
 
 /** Old spellings are told by their attributes, so nodes that are already new pass through. */
 function respell(node: Node, dataType: DataType, input: AddInput): Node {
@@ -50,18 +101,6 @@ function respell(node: Node, dataType: DataType, input: AddInput): Node {
       return { ...node, op: 'ScatterElements' };
     case 'BatchNormalization':
       return moved(['spatial'], node.inputs.slice(1));
-    case 'Upsample':
-    case 'Resize': {
-      const scales = node.inputs[1] ?? input('float32', floatsAttribute(node, 'scales'));
-      const attributes = {
-        mode: stringAttribute(node, 'mode'),
-        coordinate_transformation_mode: 'asymmetric',
-        nearest_mode: 'floor',
-      };
-      return makeNode('Resize', [node.inputs[0]!, input('float32', []), scales], node.outputs, attributes, {
-        name: node.name,
-      });
-    }
     default:
       return node;
   }
@@ -70,8 +109,8 @@ function respell(node: Node, dataType: DataType, input: AddInput): Node {
 export function raiseToBaseOpset(model: Model): Model {
   const index = indexModel(model);
   const names = new FreshNames(index);
-  const { types } = inferShapes(index);
-  const dataTypes = new Map(index.nodes.map(({ node, inputs }) => [node, types[inputs[0] ?? -1]?.dtype]));
+  const types = typesForAnyInputs(model);
+  const inputTypes = new Map(index.nodes.map(({ node, inputs }) => [node, inputs.map((id) => types[id])]));
   const raised = mapScopes(model, (scope) => ({
     ...scope,
     nodes: scope.nodes.flatMap((node) => {
@@ -83,14 +122,17 @@ export function raiseToBaseOpset(model: Model): Model {
         constants.push(makeNode('Constant', [], [name], { value }));
         return name;
       };
-      const respelled = isStandardDomain(node.domain)
-        ? respell(node, dataTypes.get(node) ?? 'float32', input)
-        : node;
-      return [...constants, respelled];
+      if (!isStandardDomain(node.domain)) return [node];
+      const [data, scales] = inputTypes.get(node) ?? [];
+      const respelled =
+        /^(Upsample|Resize)$/.test(node.op) && node.inputs.length <= 2
+          ? respellResize(node, scales ? constantValues(scales) : null, input, names)
+          : [respell(node, data?.dtype ?? 'float32', input)];
+      return [...constants, ...respelled];
     }),
   }));
-  const opsets = model.opsets.map((opset) =>
-    isStandardDomain(opset.domain) ? { ...opset, version: BASE_OPSET } : opset,
-  );
-  return { ...raised, opsets };
+  const raise = (opsets: readonly Opset[]) =>
+    opsets.map((opset) => (isStandardDomain(opset.domain) ? { ...opset, version: BASE_OPSET } : opset));
+  const functions = raised.functions.map((fn) => ({ ...fn, opsets: raise(fn.opsets) }));
+  return { ...raised, opsets: raise(model.opsets), functions };
 }

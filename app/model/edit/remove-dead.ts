@@ -7,6 +7,7 @@ import {
 } from '../onnx/model-index.ts';
 import type { Model, Node, Tensor } from '../onnx/model.ts';
 import { sortNodes } from '../onnx/node-order.ts';
+import { overridableInputs } from './overridable.ts';
 import { rebuildGraphs } from './rebuild.ts';
 
 /** Per tensor: the nodes that read it, plus the graphs that return it. */
@@ -24,6 +25,7 @@ export function removeDead(model: Model, before: ModelIndex): { model: Model; re
   const spared = findUnused(before);
   const index = indexModel(model);
   const uses = countUses(index);
+  const overridable = overridableInputs(model);
   const removed = new Set<Node>();
   const candidates = [...index.nodes];
   const release = (id: TensorId) => {
@@ -38,6 +40,7 @@ export function removeDead(model: Model, before: ModelIndex): { model: Model; re
   }
   const pruned = rebuildGraphs(index, (graph, scope, nodeOf) => {
     const isGone = (name: string) => {
+      if (scope.parent === null && overridable.has(name)) return false;
       const tensor = index.tensors[scope.tensorsByName.get(name) ?? NO_TENSOR];
       if (tensor?.initializer) return uses[tensor.id] === 0 && !spared.has(tensor.initializer);
       if (!tensor) return scope.parent === null;

@@ -7,18 +7,28 @@ export interface FixCalls {
   'fix.offers'(params: { revision: number }): Offers;
   /** What `fix.apply` would do, for some of an offer's blockers. */
   'fix.preview'(params: { revision: number; fix: string; blockers: readonly number[] }): Offer;
-  /** Proves the fix, and makes it the working copy unless the proof fails. */
+  /** Makes the fix the working copy if it is proved. Here and below, `allowUnproved` also keeps what cannot be proved. */
   'fix.apply'(params: {
     revision: number;
     fix: string;
     blockers: readonly number[];
     consent: readonly FixLabel[];
     inputs?: InputFiles;
+    allowUnproved?: boolean;
   }): FixStep;
   /** Applies, proves and checks again until nothing more applies. Cancelling changes nothing. */
-  'fix.all'(params: { revision: number; consent: readonly FixLabel[]; inputs?: InputFiles }): FixStep[];
-  'fix.convertToFp16'(params: { revision: number; inputs?: InputFiles }): FixStep;
-  'fix.pinShapes'(params: { revision: number; shapes: readonly InputShape[] }): FixStep;
+  'fix.all'(params: {
+    revision: number;
+    consent: readonly FixLabel[];
+    inputs?: InputFiles;
+    allowUnproved?: boolean;
+  }): FixStep[];
+  'fix.convertToFp16'(params: { revision: number; inputs?: InputFiles; allowUnproved?: boolean }): FixStep;
+  'fix.pinShapes'(params: {
+    revision: number;
+    shapes: readonly InputShape[];
+    allowUnproved?: boolean;
+  }): FixStep;
   /** The weights files, as the model names them, that cannot be read. */
   'fix.lostWeights'(params: { revision: number }): string[];
   'fix.relinkWeights'(params: { revision: number; location: string; path: string }): FixStep;

@@ -95,7 +95,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
           );
         }
         progress('Proving it in ONNX Runtime');
-        return keep(job, await tryChange(job.prover, fix, job.document.model, change));
+        return keep(job, await tryChange(job.prover, fix, job.document.model, change, params));
       }),
     'fix.all': (params, context) =>
       run(params, context.signal, async ({ document, signal, prover, planner }) => {
@@ -108,6 +108,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
           planner,
           prover,
           consent: params.consent,
+          allowUnproved: params.allowUnproved,
           onProgress: context.progress,
         });
         signal.throwIfAborted();
@@ -124,11 +125,11 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
     'fix.convertToFp16': (params, { signal, progress }) =>
       run(params, signal, async (job) => {
         progress('Converting, and proving it in ONNX Runtime');
-        return keep(job, await tryFp16(job.prover, job.document.model));
+        return keep(job, await tryFp16(job.prover, job.document.model, params));
       }),
     'fix.pinShapes': (params, { signal }) =>
       run({ revision: params.revision }, signal, async (job) =>
-        keep(job, await tryPinning(job.prover, job.document.model, params.shapes)),
+        keep(job, await tryPinning(job.prover, job.document.model, params.shapes, params)),
       ),
     'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),
     'fix.relinkWeights'({ revision, location, path }, { signal }) {

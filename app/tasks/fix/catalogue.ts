@@ -6,6 +6,7 @@ import { expandFunctions } from './fixes/expand-functions.ts';
 import { expandFusedOperators } from './fixes/expand-fused-operators.ts';
 import { foldConstants } from './fixes/fold-constants.ts';
 import { foldNonZero } from './fixes/fold-nonzero.ts';
+import { freezeWeights } from './fixes/freeze-weights.ts';
 import { inlineFunctions } from './fixes/inline-functions.ts';
 import { lengthToInput } from './fixes/length-to-input.ts';
 import { lowerCol2Im } from './fixes/lower-col2im.ts';
@@ -43,4 +44,5 @@ export const FIXES: readonly Fix[] = [
   removeQuantisation,
   lengthToInput,
   widenInterface,
+  freezeWeights,
 ];

@@ -67,11 +67,14 @@ test('random nodes draw the same numbers in both models', async () => {
   expect(outcomes(await run(noisy))).toEqual([['expand-fused-operators', 'proved', true]]);
 });
 
-test('outputs of zeros prove nothing', async () => {
-  const silent = sketch((s) =>
-    s.node('com.microsoft.QuickGelu', [s.node('Mul', [s.input([3]), s.constant(0)])]),
-  );
-  expect(outcomes(await run(silent))).toEqual([['expand-fused-operators', 'unprovable', true]]);
+test('a fix that cannot be proved needs consent, and no consent keeps one that fails', async () => {
+  const model = sketch((s) => s.node('SwiGLU', [s.input([2]), s.input([2])]), 28);
+  expect(outcomes(await run(model))).toEqual([['expand-functions', 'unprovable', false]]);
+  expect(outcomes(await run(model, { allowUnproved: true }))).toEqual([
+    ['expand-functions', 'unprovable', true],
+  ]);
+  const fixes = [fixWith('wrong', (site) => site.input(0))];
+  expect(outcomes(await run(blocked, { fixes, allowUnproved: true }))).toEqual([['wrong', 'failed', false]]);
 });
 
 test('where the model magnifies rounding, a fix is judged at its own nodes', async () => {

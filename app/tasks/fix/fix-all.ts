@@ -9,11 +9,11 @@ import type { FixLabel } from './definition/fix-info.ts';
 import type { Fix } from './definition/fix.ts';
 import { targetsOf, type NumberedTarget, type Planner } from './plan-fix.ts';
 import type { Prover } from './proof/prover.ts';
-import { tryChange, type Attempt } from './try-change.ts';
+import { tryChange, type Attempt, type ProofPolicy } from './try-change.ts';
 
 export type CheckDepth = Pick<CheckOptions, 'build' | 'locate'>;
 
-export interface FixAllOptions {
+export interface FixAllOptions extends ProofPolicy {
   /** `checkModel`, with everything else filled in. */
   readonly check: (model: Model, depth: CheckDepth) => Promise<CheckResult>;
   readonly planner: Planner;
@@ -21,8 +21,6 @@ export interface FixAllOptions {
   /** The labels that the user accepts besides `exact`. */
   readonly consent?: readonly FixLabel[];
   readonly fixes?: readonly Fix[];
-  /** Drops a fix that cannot be proved, which is otherwise kept and says so. */
-  readonly requireProof?: boolean;
   readonly onProgress?: (text: string) => void;
 }
 
@@ -68,10 +66,10 @@ export async function fixAll(original: Model, options: FixAllOptions): Promise<F
       break;
     }
     // After inlining the same nodes are refused, and the next round mends them.
-    if (
-      signature(next, nextVerdict) === signature(model, verdict) &&
-      next.functions.length === model.functions.length
-    ) {
+    const isPrepared = tried.some(
+      ({ step }) => step.kept && FIXES.find(({ id }) => id === step.id)?.prepares,
+    );
+    if (!isPrepared && signature(next, nextVerdict) === signature(model, verdict)) {
       attempts.push(...tried.map(unhelpful));
       for (const fix of usable) if (tried.some(({ step }) => step.id === fix.id)) usable.delete(fix);
       continue;
@@ -99,7 +97,7 @@ async function applyRound(
     const { change, blockers } = await options.planner.plan(fix, model, targets);
     if (!change) continue;
     options.onProgress?.(`Proving: ${fix.title}`);
-    const attempt = await tryChange(options.prover, fix, model, change, options.requireProof);
+    const attempt = await tryChange(options.prover, fix, model, change, options);
     attempts.push(attempt);
     if (!attempt.step.kept) {
       usable.delete(fix);

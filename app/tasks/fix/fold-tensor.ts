@@ -22,6 +22,11 @@ function slicesNothingOff(edit: GraphEditor, entry: NodeEntry): boolean {
   return isForward && !!whole && whole.join() === part?.join();
 }
 
+/** A body or a function may draw random numbers too. */
+function mayChange({ node, bodies, callee }: NodeEntry): boolean {
+  return drawsRandomNumbers(node) || bodies.length > 0 || callee !== null;
+}
+
 /** The tensor as a constant, if nothing that it depends on can change. What inference does not know, `run` computes. */
 export async function foldTensor(
   edit: GraphEditor,
@@ -38,7 +43,7 @@ export async function foldTensor(
     const [{ dtype, fixedDims, read }, producer] = [edit.value(tensor), edit.producer(tensor)];
     if (read)
       initializers.push(constantOf(edit.index, tensor) ?? makeTensor(name, dtype, fixedDims!, read()));
-    else if (!producer || drawsRandomNumbers(producer.node) || producer.bodies.length) return null;
+    else if (!producer || mayChange(producer)) return null;
     else if (slicesNothingOff(edit, producer)) {
       const { inputs, outputs } = producer.node;
       sources.set(producer, makeNode('Identity', inputs.slice(0, 1), outputs));

@@ -1,17 +1,19 @@
 /** Works out what a fix would do, without proving or keeping anything. */
 import type { Change } from '../../model/edit/change.ts';
 import { GraphEditor } from '../../model/edit/graph-editor.ts';
-import { flatten } from '../../model/edit/inline.ts';
+import { inlineAll } from '../../model/edit/inline.ts';
+import { overridableInputs, typesForAnyInputs, withConstantWeights } from '../../model/edit/overridable.ts';
 import { isInFunction } from '../../model/edit/rebuild.ts';
 import { indexModel, type ModelIndex } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
-import { inferShapes, type CustomOutputs } from '../../model/shapes/infer.ts';
+import type { CustomOutputs } from '../../model/shapes/infer.ts';
 import type { InferredType } from '../../model/shapes/types/inferred-type.ts';
 import type { Blocker } from '../check/result/contract.ts';
 import { FIXES } from './catalogue.ts';
 import type { Obstruction, Offer, Offers } from './contract.ts';
 import type { FixInfo } from './definition/fix-info.ts';
 import type { Fix, Target } from './definition/fix.ts';
+import { freezeWeights } from './fixes/freeze-weights.ts';
 import { inlineFunctions } from './fixes/inline-functions.ts';
 import { foldTensor } from './fold-tensor.ts';
 import type { Prover } from './proof/prover.ts';
@@ -54,7 +56,7 @@ export class Planner {
     /** A model whose types the caller has inferred already, with the same declarations. */
     known?: { readonly model: Model; readonly types: readonly InferredType[] },
   ) {
-    if (known) this.types.set(known.model, known.types);
+    if (known && overridableInputs(known.model).size === 0) this.types.set(known.model, known.types);
   }
 
   async plan(fix: Fix, model: Model, targets: readonly NumberedTarget[]): Promise<Plan> {
@@ -63,15 +65,14 @@ export class Planner {
     const helped = new Set<NumberedTarget>();
     const reasons = new Map<NumberedTarget, string>();
     const isHidden = ({ entry }: Target) => !!entry && isInFunction(edit.index, entry.scope);
-    const isInlining = fix === inlineFunctions;
-    const own = isInlining
-      ? await this.mendableOnceInlined(edit.index, targets.filter(isHidden))
-      : targets.filter((target) => !isHidden(target));
+    let own = targets.filter((target) => !isHidden(target));
+    if (fix === inlineFunctions) own = await this.mendableOnceInlined(edit.index, targets.filter(isHidden));
+    if (fix === freezeWeights) own = await this.mendableOnceFrozen(model, own);
     for (const target of own) {
       const [changes, undo] = [edit.changeCount, edit.savepoint()];
       try {
         await fix.rewrite(edit, target, tools);
-        if (edit.changeCount > changes || isInlining) helped.add(target);
+        if (edit.changeCount > changes || fix.prepares) helped.add(target);
       } catch (error) {
         reasons.set(target, undo(error));
       }
@@ -87,10 +88,10 @@ export class Planner {
     return { change, blockers: [...new Set([...mended].map(({ blocker }) => blocker))], obstructions };
   }
 
-  async offers(model: Model, targets: readonly NumberedTarget[]): Promise<Offers> {
+  async offers(model: Model, targets: readonly NumberedTarget[], fixes = FIXES): Promise<Offers> {
     const offers: Offer[] = [];
     const obstructions: Obstruction[] = [];
-    for (const fix of targets.length ? FIXES : []) {
+    for (const fix of targets.length ? fixes : []) {
       const plan = await this.plan(fix, model, targets);
       if (plan.change)
         offers.push({ ...describe(fix), blockers: plan.blockers, preview: plan.change.preview });
@@ -106,7 +107,7 @@ export class Planner {
     targets: readonly NumberedTarget[],
   ): Promise<NumberedTarget[]> {
     if (targets.length === 0) return [];
-    const flat = flatten(index, new Set());
+    const flat = inlineAll(index);
     const copies = new Map(flat.index.nodes.map((entry) => [flat.originOf(entry.id).node, entry]));
     const moved = targets.map((target) => ({ ...target, entry: copies.get(target.entry!.id) ?? null }));
     const mendable = new Set(
@@ -115,9 +116,24 @@ export class Planner {
     return targets.filter(({ blocker }) => mendable.has(blocker));
   }
 
+  /** Likewise, and only where that fix cannot be had with the inputs as they are. */
+  private async mendableOnceFrozen(
+    model: Model,
+    targets: readonly NumberedTarget[],
+  ): Promise<NumberedTarget[]> {
+    if (overridableInputs(model).size === 0) return [];
+    const others = FIXES.filter(({ prepares }) => !prepares);
+    const mendable = async (version: Model) => {
+      const { nodes } = indexModel(version);
+      const moved = targets.map((target) => ({ ...target, entry: target.entry && nodes[target.entry.id]! }));
+      return new Set((await this.offers(version, moved, others)).offers.flatMap(({ blockers }) => blockers));
+    };
+    const [now, frozen] = [await mendable(model), await mendable(withConstantWeights(model))];
+    return targets.filter(({ blocker }) => frozen.has(blocker) && !now.has(blocker));
+  }
+
   private typesOf(model: Model): readonly InferredType[] {
-    if (!this.types.has(model))
-      this.types.set(model, inferShapes(indexModel(model), { customOutputs: this.customOutputs }).types);
+    if (!this.types.has(model)) this.types.set(model, typesForAnyInputs(model, this.customOutputs));
     return this.types.get(model)!;
   }
 }

@@ -1,4 +1,5 @@
 /** Words for a step, shared by the screen and the terminal. */
+import { formatCount } from '../../base/counts.ts';
 import type { FixStep } from './contract.ts';
 import type { FixLabel } from './definition/fix-info.ts';
 import type { Proof } from './proof/proof.ts';
@@ -26,6 +27,13 @@ function measurements({ maxDifference, cosine }: Proof): string {
   return `largest difference ${formatDifference(maxDifference)}, cosine ${formatCosine(cosine)}`;
 }
 
+function parts({ regions, bodies }: Proof): string {
+  const alone =
+    regions > 1 ? `Each of the ${formatCount(regions, 'rewritten region')}` : 'The rewritten region';
+  const entered = `${formatCount(bodies, 'branch or loop body was', 'branches or loop bodies were')} made to run.`;
+  return [regions ? `${alone} also agrees when run alone.` : '', bodies ? entered : ''].join(' ').trim();
+}
+
 function describeProof(proof: Proof): string {
   const { outcome, reason, trials } = proof;
   const figures = measurements(proof);
@@ -33,9 +41,14 @@ function describeProof(proof: Proof): string {
   if (outcome === 'failed') return `Failed its proof${figures && ` (${figures})`}. ${reason}`;
   const shapes = new Set(trials.map(({ inputs }) => JSON.stringify(inputs)));
   const extent = shapes.size > 1 ? 'at two sizes' : trials.length > 1 ? 'on two sets of inputs' : 'once';
-  return `Proved in ONNX Runtime ${extent}: ${figures}. ${reason}`.trim();
+  return [`Proved in ONNX Runtime ${extent}: ${figures}.`, parts(proof), reason].filter(Boolean).join(' ');
+}
+
+/** Whether the step was left out only because nothing shows that it is right. */
+export function awaitsConsent({ kept, rejection, proof }: FixStep): boolean {
+  return !kept && proof.outcome === 'unprovable' && rejection === proof.reason;
 }
 
 export function describeStep({ kept, rejection, proof }: FixStep): string {
-  return kept || proof.outcome !== 'proved' ? describeProof(proof) : rejection;
+  return kept || rejection === proof.reason ? describeProof(proof) : rejection;
 }

@@ -12,13 +12,18 @@ export interface Attempt {
   readonly model: Model;
 }
 
+export interface ProofPolicy {
+  /** Keeps a change that cannot be proved. One that fails its proof is never kept. */
+  readonly allowUnproved?: boolean;
+}
+
 export function attemptOf(
   info: FixInfo,
   { model, preview }: Change,
   proof: Proof,
-  requireProof = false,
+  { allowUnproved = false }: ProofPolicy = {},
 ): Attempt {
-  const kept = proof.outcome === 'proved' || (proof.outcome === 'unprovable' && !requireProof);
+  const kept = proof.outcome === 'proved' || (proof.outcome === 'unprovable' && allowUnproved);
   const step = {
     ...describe(info),
     kept,
@@ -37,7 +42,7 @@ export async function tryChange(
   info: FixInfo,
   before: Model,
   change: Change,
-  requireProof = false,
+  policy?: ProofPolicy,
 ): Promise<Attempt> {
-  return attemptOf(info, change, await prover.prove(before, change, info.label), requireProof);
+  return attemptOf(info, change, await prover.prove(before, change, info.label), policy);
 }

@@ -1,5 +1,5 @@
 import { FreshNames } from '../../model/edit/fresh-names.ts';
-import { withFreeInitializers } from '../../model/edit/graph-editor.ts';
+import { withFreeInitializers } from '../../model/edit/overridable.ts';
 import { rebuildGraphs } from '../../model/edit/rebuild.ts';
 import { removeDead } from '../../model/edit/remove-dead.ts';
 import { constantOf } from '../../model/onnx/constants.ts';

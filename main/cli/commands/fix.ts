@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import { Option, type Command } from 'commander';
 import { addInputOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
@@ -17,11 +17,16 @@ export function addFixCommand(program: Command): void {
     .requiredOption('-o, --output <file>', 'where to write the fixed model')
     .option('--json', 'print the report as one line of JSON')
     .addHelpText('after', EXAMPLES)
-    .optionsGroup('Which fixes (by default, those that keep the inputs, outputs and results):')
+    .optionsGroup('Which fixes (by default, those proved to keep the inputs, outputs and results):')
     .option('--allow-approximate', 'also those that change the results a little')
     .option('--allow-interface-change', 'also those that add inputs or outputs')
+    .option('--allow-unproved', 'also those that cannot be proved')
     .option('--skip <fixes>', 'leave these out, as quantised-to-float,open-batch')
-    .option('--require-proof', 'leave out a fix that cannot be proved')
+    .addOption(
+      new Option('--require-proof', 'leave out a fix that cannot be proved (the default)').conflicts(
+        'allowUnproved',
+      ),
+    )
     .optionsGroup('Other changes:')
     .option('--relink <file>', 'read the missing weights from this file')
     .option('--pin-shapes <shapes>', 'fix the sizes of inputs, as image:1x3x224x224')

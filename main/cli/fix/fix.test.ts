@@ -59,19 +59,21 @@ test('fixes, proves and saves, with metadata and unknown fields kept and the mod
   expect(readFileSync(join(cwd, 'model.onnx')).equals(before)).toBe(true);
 });
 
-test('says what is unproved and what remains, and exits with 1', async () => {
+test('a fix that cannot be proved waits for consent, and what remains gives exit code 1', async () => {
   const { cwd, fix } = await prepare(
     sketch((s) =>
       s.node('com.microsoft.FastGelu', [s.node('Cast', [s.node('acme.Mystery', [s.input([4])])], { to: 1 })]),
     ),
   );
-  const strict = await fix('--require-proof');
+  const strict = await fix();
   expect([strict.code, strict.stdout, existsSync(join(cwd, 'fixed.onnx'))]).toEqual([
     1,
-    expect.stringContaining('nothing was saved'),
+    expect.stringMatching(/Not kept[^]*Cannot be proved[^]*Add --allow-unproved[^]*nothing was saved/),
     false,
   ]);
-  const { code, stdout } = await fix();
+  expect((await fix('--require-proof')).stdout).toBe(strict.stdout);
+  expect((await fix('--require-proof', '--allow-unproved')).code).toBe(2);
+  const { code, stdout } = await fix('--allow-unproved');
   expect([code, stdout]).toEqual([
     1,
     expect.stringMatching(/Applied, unproved[^]*Cannot be proved[^]*Blocked[^]*Mystery[^]*Saved/),

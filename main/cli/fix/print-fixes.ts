@@ -2,7 +2,7 @@
 import { formatCount } from '../../../app/base/counts.ts';
 import type { FixStep } from '../../../app/tasks/fix/contract.ts';
 import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
-import { describeStep, LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
+import { awaitsConsent, describeStep, LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
 import { lostRequest, type FixReport } from '../../../app/tasks/fix/report.ts';
 import { paragraph, printReport } from '../check/print-report.ts';
 import { paint, printable } from '../terminal.ts';
@@ -16,7 +16,7 @@ const HOW_TO_ALLOW: Readonly<Record<FixLabel, string>> = {
 function printStep(step: FixStep): string {
   const { id, title, label, kept, proof, replacedNodes, interfaceChanges } = step;
   const [colour, word] = !kept
-    ? (['red', 'Not kept'] as const)
+    ? ([awaitsConsent(step) ? 'yellow' : 'red', 'Not kept'] as const)
     : proof.outcome === 'proved'
       ? (['green', 'Applied'] as const)
       : (['yellow', 'Applied, unproved'] as const);
@@ -26,7 +26,11 @@ function printStep(step: FixStep): string {
     ...(replacedNodes ? [formatCount(replacedNodes, 'node')] : []),
   ];
   const heading = `${paint([colour, 'bold'], `${word}:`)} ${title}  ${paint('dim', `[${facts.join(', ')}]`)}`;
-  return [heading, ...[describeStep(step), ...interfaceChanges].map((text) => paragraph(text, 3))].join('\n');
+  const advice = awaitsConsent(step) ? ['Add --allow-unproved to apply it without a proof.'] : [];
+  return [
+    heading,
+    ...[describeStep(step), ...interfaceChanges, ...advice].map((text) => paragraph(text, 3)),
+  ].join('\n');
 }
 
 export function printFixReport(report: FixReport): string {

@@ -42,7 +42,7 @@ interface Flags {
   readonly allowApproximate?: boolean;
   readonly allowInterfaceChange?: boolean;
   readonly skip?: string;
-  readonly requireProof?: boolean;
+  readonly allowUnproved?: boolean;
   readonly relink?: string;
   readonly pinShapes?: string;
   readonly fp16?: boolean;
@@ -90,7 +90,7 @@ async function repair(
   signal: AbortSignal,
 ): Promise<FixAllResult> {
   const flags = command.opts<Flags>();
-  const { requireProof } = flags;
+  const { allowUnproved } = flags;
   const fixes = chosenFixes(flags.skip);
   const { profiles, runShapes } = readShapeOptions(command);
   const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
@@ -108,13 +108,13 @@ async function repair(
     consent: consentOf(flags),
     prover,
     fixes,
-    requireProof,
+    allowUnproved,
   };
 
   const attempts: Attempt[] = [];
   const latest = () => attempts.findLast(({ step }) => step.kept)?.model ?? file.model;
   if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
-  if (pins) attempts.push(await tryPinning(prover, latest(), pins, requireProof));
+  if (pins) attempts.push(await tryPinning(prover, latest(), pins, options));
   const result = await (flags.fp16 ? fixAndConvert : fixAll)(latest(), options);
   return { ...result, attempts: [...attempts, ...result.attempts] };
 }

@@ -55,7 +55,8 @@ export async function reviewOffer(offer: Offer, blockers = offer.blockers): Prom
 export const applyOffer = ({ id, title, blockers }: Offer, consent: readonly FixLabel[] = []) =>
   change('fix.apply', { fix: id, blockers, consent }, title);
 
-export const fixAll = (consent: readonly FixLabel[]) => change('fix.all', { consent }, 'Fix all');
+export const fixAll = (consent: readonly FixLabel[], allowUnproved: boolean) =>
+  change('fix.all', { consent, allowUnproved }, 'Fix all');
 
 export const convertToFp16 = () => change('fix.convertToFp16', {}, 'Convert to FP16');
 

@@ -56,6 +56,7 @@ function Buttons({
 
 export function FixAllDialog({ onClose }: DialogProps) {
   const [consent, setConsent] = useState<readonly FixLabel[]>([]);
+  const [allowUnproved, setAllowUnproved] = useState(false);
   const choice = (label: FixLabel) => ({
     checked: consent.includes(label),
     onChange: (agreed: boolean) =>
@@ -63,12 +64,12 @@ export function FixAllDialog({ onClose }: DialogProps) {
   });
   const start = () => {
     onClose();
-    fixAll(consent).catch(showError);
+    fixAll(consent, allowUnproved).catch(showError);
   };
   return (
     <Dialog
       title="Fix all"
-      description="Applies every exact fix, proves it, and asks the parser and the builder again, until nothing more applies. The file is not changed."
+      description="Applies every exact fix that it can prove, and asks the parser and the builder again, until nothing more applies. The file is not changed."
       width={480}
       footer={<Buttons action="Fix all" onClose={onClose} />}
       onSubmit={start}
@@ -84,6 +85,12 @@ export function FixAllDialog({ onClose }: DialogProps) {
           label="Allow new inputs and outputs"
           hint="The code that calls the model must then change too."
           {...choice('changes-interface')}
+        />
+        <Checkbox
+          label="Allow fixes that cannot be proved"
+          hint="You must then check the results yourself. A fix that fails its proof is never kept."
+          checked={allowUnproved}
+          onChange={setAllowUnproved}
         />
       </Stack>
     </Dialog>

@@ -1,6 +1,11 @@
 import { Undo2 } from 'lucide-react';
 import type { FixStep } from '../../../app/tasks/fix/contract.ts';
-import { describeStep, formatCosine, formatDifference } from '../../../app/tasks/fix/proof-text.ts';
+import {
+  awaitsConsent,
+  describeStep,
+  formatCosine,
+  formatDifference,
+} from '../../../app/tasks/fix/proof-text.ts';
 import type { Trial } from '../../../app/tasks/fix/proof/proof.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Disclosure, Row, Spacer, Stack, Table } from '../../components/layout.tsx';
@@ -8,6 +13,7 @@ import { ToneIcon } from '../../components/status.tsx';
 import { formatCount, formatShape } from '../../text/format.ts';
 import styles from './fix.module.css';
 import { LabelBadge } from './label-badge.tsx';
+import { UnprovedButton } from './unproved-button.tsx';
 
 /** A decoder with a cache has a hundred inputs and outputs. */
 const MOST_ROWS = 6;
@@ -19,6 +25,8 @@ interface StepCardProps {
 
 export function StepCard({ step, undo }: StepCardProps) {
   const { title, label, kept, proof, replacedNodes, interfaceChanges } = step;
+  const isUnproved = kept ? proof.outcome !== 'proved' : awaitsConsent(step);
+  const tone = isUnproved ? 'warning' : kept ? 'success' : 'error';
   return (
     <li aria-label={title} className={styles.card}>
       <Row>
@@ -39,7 +47,7 @@ export function StepCard({ step, undo }: StepCardProps) {
         {replacedNodes > 0 && <span className={styles.small}>{formatCount(replacedNodes, 'node')}</span>}
       </Row>
       <div className={styles.outcome}>
-        <ToneIcon tone={!kept ? 'error' : proof.outcome === 'proved' ? 'success' : 'warning'} />
+        <ToneIcon tone={tone} />
         <p>{describeStep(step)}</p>
       </div>
       {interfaceChanges.map((sentence) => (
@@ -47,6 +55,7 @@ export function StepCard({ step, undo }: StepCardProps) {
           {sentence}
         </p>
       ))}
+      {awaitsConsent(step) && <UnprovedButton step={step} />}
       {proof.trials.length > 0 && (
         <Disclosure title="What was compared">
           {proof.trials.map((trial, nth) => (

@@ -19,6 +19,8 @@ export interface FixTools {
 }
 
 export interface Fix extends FixInfo {
+  /** It mends nothing by itself, and lets other fixes reach what they could not. */
+  readonly prepares?: true;
   /**
    * Called once per blocker. Does nothing when the blocker is none of its business, and calls `decline` when it
    * is but cannot be helped. The fix is offered wherever this changes something.

@@ -1,10 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { fixBench, operatorsOf } from '../../../../e2e/testing/fix-bench.ts';
+import { indicesOf } from '../../../../e2e/testing/fix-cases.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 
 const { expectFixed, run } = fixBench();
-
-const indicesOf = (s, mask) => s.node('Transpose', [s.node('NonZero', [mask])], { perm: [1, 0] });
 
 /** `y[mask] = compute(x[mask])` as PyTorch exports it, with rows of 4. */
 const masked = (compute, writtenBy = (_s, mask) => mask) =>
@@ -44,16 +43,16 @@ describe('mask-to-where', () => {
   const float = (s, x) => s.node('Cast', [x], { to: 1 });
   test.each([
     [
-      'Slice mixes',
+      'Slice that may mix',
       masked((s, rows) => s.node('Add', [rows, s.node('Slice', [rows, s.ints(0), s.ints(1)])])),
     ],
     [
-      'MatMul mixes',
+      'MatMul that may mix',
       masked((s, rows) => s.node('MatMul', [s.node('MatMul', [rows, s.node('Transpose', [rows])]), rows])),
     ],
     ['used as a value', masked((s, rows) => s.node('Div', [rows, float(s, s.node('Size', [rows]))]))],
     [
-      'mixes the selected rows',
+      'ReduceMean that may mix',
       masked((s, rows) => s.node('Sub', [rows, s.node('ReduceMean', [rows, s.ints(0)])])),
     ],
     [

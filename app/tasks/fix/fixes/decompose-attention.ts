@@ -97,10 +97,22 @@ const standardAttention: Lowering = (site) => {
   return [isFlat ? joinHeads(result) : result, key, value, stage];
 };
 
+/** A mask of rank 1 says where each sequence ends. If it is twice as long as the batch, it then says where each starts. */
+function outsideSequences(mask: Value, batch: Size, keys: Size): Value {
+  const positions = range(keys);
+  const beforeEnd = positions.less(mask.slice(0, 0, batch).along(0, 4));
+  const surplus = minus(mask.size(0), plus(batch, batch));
+  if (typeof surplus === 'number' && surplus !== 0) return beforeEnd.not();
+  const secondHalf = concat(0, [mask, mask]).slice(0, batch, plus(batch, batch));
+  const starts = surplus === 0 ? secondHalf : vector([surplus]).equal(0).where(secondHalf, 0);
+  return beforeEnd.and(positions.less(starts.along(0, 4)).not()).not();
+}
+
 /** What ONNX Runtime's two attention operators share, once queries, keys and values are split into heads. */
 function microsoftAttention(
   site: NodeSite,
   [query, key, value]: readonly [Value, Value, Value],
+  pastLength: Size,
   mask?: Value,
   bias?: Value,
 ): Value {
@@ -108,18 +120,17 @@ function microsoftAttention(
   let scores = scaledScores(query, key, site.float('scale', 0)).add(bias ?? 0);
   if (mask) {
     if (mask.rank > 3) decline('it does not handle a mask of rank 4');
-    const [entries, batch] = [mask.dims?.[0], site.input(0).dims?.[0]];
-    if (mask.rank === 1 && typeof entries === 'number' && typeof batch === 'number' && entries !== batch)
-      decline('it does not handle a mask that also says where each sequence starts');
     const hidden =
       mask.rank === 1
-        ? range(keys).less(mask.cast('int64').along(0, 4)).not()
+        ? outsideSequences(mask.cast('int64'), site.input(0).size(0), keys)
         : mask.less(1).unsqueeze(...sequence(4 - mask.rank, 1));
     scores = scores.add(blocking(hidden, query.dtype, site.float('mask_filter_value', -10000)));
   }
   if (site.int('unidirectional', 0)) {
-    const future = distances(queries, keys, vector([minus(keys, queries)])).greater(0);
-    scores = scores.add(blocking(future, query.dtype, -Infinity));
+    const future = distances(queries, keys, vector([pastLength])).greater(0);
+    // Given more keys than queries, ONNX Runtime lets the last query see them all.
+    const isEarly = range(queries).less(minus(queries, 1)).unsqueeze(1);
+    scores = scores.add(blocking(future.and(isEarly), query.dtype, -Infinity));
   }
   return joinHeads(scores.map('Softmax', { axis: -1 }).matmul(value));
 }
@@ -137,7 +148,11 @@ const MICROSOFT = inMicrosoftDomain<Lowering>({
       return splitHeads(biased.withDims(x.dims), site.int('num_heads'));
     };
     const [key, value] = [appended(pastKey, project(1)), appended(pastValue, project(2))];
-    return [microsoftAttention(site, [project(0), key, value], mask, attentionBias), key, value];
+    return [
+      microsoftAttention(site, [project(0), key, value], pastKey?.size(2) ?? 0, mask, attentionBias),
+      key,
+      value,
+    ];
   },
   Attention(site) {
     const [, , bias, mask, past, attentionBias] = site.inputs;
@@ -156,7 +171,10 @@ const MICROSOFT = inMicrosoftDomain<Lowering>({
     };
     const [key, value] = [appended(past?.gather(0, 0), project(1)), appended(past?.gather(0, 1), project(2))];
     const present = concat(0, [key.unsqueeze(0), value.unsqueeze(0)]);
-    return [microsoftAttention(site, [project(0), key, value], mask, attentionBias), present];
+    return [
+      microsoftAttention(site, [project(0), key, value], past?.size(3) ?? 0, mask, attentionBias),
+      present,
+    ];
   },
 });
 

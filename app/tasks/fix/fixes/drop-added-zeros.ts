@@ -7,9 +7,10 @@ import type { Fix } from '../definition/fix.ts';
 function isZerosLike(edit: GraphEditor, zeros: TensorId, x: TensorId): boolean {
   const fill = edit.producer(zeros);
   const shape: NodeEntry | undefined =
-    fill?.node.op === 'ConstantOfShape' ? edit.producer(fill.inputs[0]) : undefined;
+    fill && operatorKey(fill.node) === 'ConstantOfShape' ? edit.producer(fill.inputs[0]) : undefined;
   return (
-    shape?.node.op === 'Shape' &&
+    !!shape &&
+    operatorKey(shape.node) === 'Shape' &&
     shape.node.attributes.length === 0 &&
     shape.inputs[0] === x &&
     edit.typeOf(zeros).fill === 0

@@ -1,4 +1,5 @@
 /** Standard operators that ONNX defines by other operators, written out from their specification. */
+import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
 import { minus, notBelowZero, over, plus, range, sequence, sizesIn } from '../../../model/edit/sizes.ts';
 import { concat, op, vector, type Size, type Value } from '../../../model/edit/value.ts';
@@ -63,7 +64,9 @@ function causalConvWithState(site: NodeSite): Value[] {
   const padded = past && history ? concat(2, [past, x]) : x.pad([0, 0, history, 0, 0, 0]);
   const attributes = { group: weights.fixedSize(0, 'the number of channels'), dilations: [dilation] };
   const sums = op('Conv', [padded, weights, site.inputs[2]], attributes);
-  return [site.string('activation', 'none') === 'none' ? sums : swish(sums), padded.slice(2, x.size(2))];
+  const activation = site.string('activation', 'none');
+  if (!/^(none|silu|swish)$/.test(activation)) decline(`it does not know the activation ${activation}`);
+  return [activation === 'none' ? sums : swish(sums), padded.slice(2, x.size(2))];
 }
 
 const LOWERINGS: Lowerings = {

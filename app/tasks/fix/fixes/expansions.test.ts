@@ -2,12 +2,9 @@ import { describe, expect, test } from 'vitest';
 import { fixBench } from '../../../../e2e/testing/fix-bench.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { float, floats, makeTensor } from '../../../model/onnx/make.ts';
-import { indexModel } from '../../../model/onnx/model-index.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
-import { FIXES } from '../catalogue.ts';
-import { Planner } from '../plan-fix.ts';
 
-const { check, expectFixed, newProver, run, runtime } = fixBench();
+const { check, expectFixed, newProver, planFor, run, runtime } = fixBench();
 
 const tokens = (s, width = 8) => s.input(['batch', 'length', width]);
 const ms = (op) => `com.microsoft.${op}`;
@@ -150,9 +147,9 @@ describe('expand-functions', () => {
     expect((await expectFixed(sketch(draw, opset), 'expand-functions')).model.opsets[0].version).toBe(opset);
   });
 
-  test('SwiGLU, which ONNX Runtime lacks, is kept unproved and gives the values of its definition', async () => {
+  test('SwiGLU, which ONNX Runtime lacks, needs consent and gives the values of its definition', async () => {
     const model = sketch((s) => s.node('SwiGLU', [s.input([2]), s.input([2])], { alpha: float(2) }), 28);
-    const { attempts, check: verdict, model: fixed } = await run(model);
+    const { attempts, check: verdict, model: fixed } = await run(model, { allowUnproved: true });
     expect([attempts[0].step.kept, attempts[0].step.proof.outcome, verdict.verdict]).toEqual([
       true,
       'unprovable',
@@ -167,7 +164,7 @@ describe('expand-functions', () => {
       expect.closeTo(3 / (1 + Math.exp(-2)), 5),
       expect.closeTo(-5 / (1 + Math.exp(2)), 5),
     ]);
-    expect((await run(model, { requireProof: true })).model).toBe(model);
+    expect((await run(model)).model).toBe(model);
   });
 });
 
@@ -266,16 +263,10 @@ test.each([
   ],
 ])('%s is right for nodes that only some releases refuse', async (id, draw) => {
   const model = sketch(draw, 24);
-  const prover = newProver();
-  const targets = indexModel(model).nodes.map((entry, blocker) => ({ entry, blocker, stage: 'parse' }));
-  const { change, blockers } = await new Planner(prover).plan(
-    FIXES.find((fix) => fix.id === id),
-    model,
-    targets,
-  );
-  const { outcome, reason } = await prover.prove(model, change, 'exact');
+  const { change, blockers } = await planFor(id, model);
+  const { outcome, reason } = await newProver().prove(model, change, 'exact');
   expect([blockers.length, outcome, reason, (await check(change.model)).verdict]).toEqual([
-    targets.length,
+    model.graph.nodes.length,
     'proved',
     '',
     'builds',

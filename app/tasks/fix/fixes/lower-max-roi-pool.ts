@@ -5,7 +5,10 @@ import { loweringFix } from '../definition/fix.ts';
 
 /** Halves go away from zero here, where ONNX's Round would take them to the even number. */
 function roundHalfAway(x: Value): Value {
-  return x.map('Abs').add(0.5).map('Floor').mul(x.map('Sign'));
+  const size = x.map('Abs');
+  const whole = size.map('Floor');
+  // Adding a half first would round the last number below a half up.
+  return size.sub(whole).less(0.5).where(whole, whole.add(1)).mul(x.map('Sign'));
 }
 
 /** Longer than the side of any feature map. */

@@ -108,7 +108,7 @@ test('lower-deform-conv in three dimensions, which ONNX Runtime lacks, gives the
     const inputs = [s.input([1, 1, ...volume]), s.weights([1, 1, ...kernel]), perTap(3), '', perTap(1)];
     return s.node('DeformConv', inputs, { strides, pads });
   }, 22);
-  const { attempts, check, model: fixed } = await run(model);
+  const { attempts, check, model: fixed } = await run(model, { allowUnproved: true });
   expect([attempts[0].step.proof.outcome, check.verdict]).toEqual(['unprovable', 'builds']);
 
   const feed = seededInputs(model);

@@ -32,8 +32,8 @@ export const matchTypes: Fix = {
     const [result] = site.copy(inputs, { dtype: () => (isComparison ? 'bool' : common) });
     // A conversion that forgot something usually forgot a constant, so the data's type is the one that was meant.
     const declared = edit.index.tensors[entry.outputs[0]!]?.declaredType;
-    const meant =
-      declared?.kind === 'tensor' ? declared : (operands.find(({ read }) => !read) ?? operands[0]!);
-    edit.replace(entry, isComparison ? result! : result!.cast(meant.dtype));
+    const [data, ...others] = new Set(operands.filter(({ read }) => !read).map(({ dtype }) => dtype));
+    const meant = declared?.kind === 'tensor' ? declared.dtype : data && !others.length ? data : common;
+    edit.replace(entry, isComparison ? result! : result!.cast(meant));
   },
 };

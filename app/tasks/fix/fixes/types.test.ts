@@ -73,7 +73,7 @@ test('match-types makes an invalid model give what it was meant to', async () =>
     sketch((s) =>
       cast(s, s.node('Add', [cast(s, s.input([9]), 'float16'), s.constant(0.5, dtype)]), 'float32'),
     );
-  const { attempts, check, model: fixed } = await run(model('float32'));
+  const { attempts, check, model: fixed } = await run(model('float32'), { allowUnproved: true });
   expect([attempts[0].step.id, attempts[0].step.proof.outcome, check.verdict]).toEqual([
     'match-types',
     'unprovable',
@@ -86,6 +86,7 @@ test('match-types makes an invalid model give what it was meant to', async () =>
 test('match-types joins INT32 and INT64', async () => {
   const { attempts, check } = await run(
     sketch((s) => s.node('Concat', [s.input([2], 'int32'), s.input([2], 'int64')], { axis: 0 })),
+    { allowUnproved: true },
   );
   expect([attempts.map(({ step }) => step.id), check.verdict]).toEqual([['match-types'], 'builds']);
 });

@@ -23,8 +23,9 @@ export const WIDER: Partial<Record<DataType, DataType>> = {
   uint32: 'int64',
 };
 
-const MAY_OVERFLOW = /^(Add|Sub|Mul|Neg|Abs|ReduceSum|CumSum)$/;
-const STAYS_IN_RANGE = /^(Div|Mod|Sign|Equal|(Less|Greater)(OrEqual)?|Shape|Size)$/;
+/** Div does for the lowest number over -1. */
+const MAY_OVERFLOW = /^(Add|Sub|Mul|Div|Neg|Abs|ReduceSum|CumSum)$/;
+const STAYS_IN_RANGE = /^(Mod|Sign|Equal|(Less|Greater)(OrEqual)?|Shape|Size)$/;
 /** TensorRT has these for floats alone. FP32 holds every integer of 8 or 16 bits. */
 const WANTS_FLOAT = /^(MaxPool|Resize|Clip|Relu|ArgMax|ArgMin)$/;
 

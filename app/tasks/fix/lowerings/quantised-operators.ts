@@ -16,9 +16,9 @@ import type { NodeSite } from '../../../model/edit/node-site.ts';
 import { range, sequence } from '../../../model/edit/sizes.ts';
 import { concat, multiple, op, scalar, type Value } from '../../../model/edit/value.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
-import { dataTypeFromCode, type DataType } from '../../../model/onnx/data-type.ts';
+import { dataTypeFromCode, elementCount, isFloat, type DataType } from '../../../model/onnx/data-type.ts';
 import type { NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
-import { forOperator, inMicrosoftDomain } from '../../../model/onnx/operator-key.ts';
+import { forOperator, inMicrosoftDomain, operatorKey } from '../../../model/onnx/operator-key.ts';
 import type { Fix } from '../definition/fix.ts';
 
 const CONVOLUTION = ['auto_pad', 'dilations', 'group', 'kernel_shape', 'pads', 'strides'];
@@ -89,6 +89,14 @@ class Quantised {
     return this.output(real.div(this.scale(position)), position + 1);
   }
 
+  /** Sums of `terms` products as INT32. A long one may be rounded, which is harmless only on its way to a float. */
+  wholeSums(sums: Value, terms: number | null | undefined): Value {
+    const mayRound = (terms ?? Infinity) * 255 ** 2 > 2 ** 24;
+    if (mayRound && this.rounds && !becomesFloat(this.edit, this.site.entry.outputs[0]!))
+      decline('its sums are used as integers, and may be too large for FP32 to hold exactly');
+    return sums.cast('int32');
+  }
+
   /** Levels, scale and zero point, with the range taken from the values themselves. */
   dynamic(x: Value): [Value, Value, Value] {
     if (!this.rounds) return [x, scalar('float32', 1), scalar('float32', 0)];
@@ -106,6 +114,18 @@ class Quantised {
     return (parameter) =>
       block ? parameter.gather(axis, range(x.size(axis)).div(block)) : parameter.along(axis, x.rank);
   }
+}
+
+function becomesFloat(edit: GraphEditor, id: TensorId): boolean {
+  const leadsToFloat = (reader: NodeEntry) => {
+    const name = operatorKey(reader.node);
+    if (name === 'Cast' || name.endsWith('DequantizeLinear')) return isFloat(edit.site(reader).outputType());
+    if (name === 'Shape') return true;
+    return (
+      (name === 'Add' || isMover(reader)) && reader.outputs.every((output) => becomesFloat(edit, output))
+    );
+  };
+  return !edit.isReturned(id) && edit.readers(id).every(leadsToFloat);
 }
 
 function nonZero(value: Value | undefined): Value | 0 {
@@ -158,10 +178,15 @@ const LOWERINGS: Readonly<Record<string, QuantisedLowering>> = {
     const [levels, scale, zeroPoint] = node.dynamic(site.input(0));
     return [levels.cast('uint8'), scale, zeroPoint.cast('uint8')];
   },
-  MatMulInteger: (node) => node.centred(0, 2, perRow).matmul(node.centred(1, 3)).cast('int32'),
+  MatMulInteger(node, site) {
+    const depth = site.input(0).dims?.at(-1) ?? site.input(1).dims?.at(-2);
+    return node.wholeSums(node.centred(0, 2, perRow).matmul(node.centred(1, 3)), depth);
+  },
   ConvInteger(node, site) {
     const weights = node.centred(1, 3, along(0, site.input(1).rank));
-    return op('Conv', [node.centred(0, 2), weights], site.attributes(...CONVOLUTION)).cast('int32');
+    const kernel = site.input(1).fixedDims?.slice(1);
+    const sums = op('Conv', [node.centred(0, 2), weights], site.attributes(...CONVOLUTION));
+    return node.wholeSums(sums, kernel && elementCount(kernel));
   },
   QLinearMatMul(node) {
     const factor = node.scale(1, perRow).mul(node.scale(4)).div(node.scale(6));
@@ -262,8 +287,8 @@ function skipCasts(edit: GraphEditor, id: TensorId): void {
   const { dtype } = edit.value(id);
   for (const reader of isNarrow(dtype) || dtype === 'int32' ? edit.readers(id) : []) {
     const site = edit.site(reader);
-    if (reader.node.op === 'Shape') edit.replace(reader, site.copy([widened(edit, id, 'float32')]));
-    if (reader.node.op === 'Cast' && !isNarrow(site.outputType()))
+    if (operatorKey(reader.node) === 'Shape') edit.replace(reader, site.copy([widened(edit, id, 'float32')]));
+    if (operatorKey(reader.node) === 'Cast' && !isNarrow(site.outputType()))
       edit.replace(reader, widened(edit, id, 'float32').cast(site.outputType()));
   }
 }

@@ -14,4 +14,21 @@ export interface Proof {
   readonly maxDifference: number | null;
   readonly cosine: number | null;
   readonly trials: readonly Trial[];
+  /** How many rewritten regions, and how many branches and loop bodies, were also proved on their own. */
+  readonly regions: number;
+  readonly bodies: number;
+}
+
+export function proofOf(outcome: Proof['outcome'], reason: string, trials: readonly Trial[] = []): Proof {
+  const outputs = trials.flatMap((trial) => trial.outputs);
+  const worst = Math.max(...outputs.map(({ maxDifference }) => maxDifference ?? Infinity));
+  return {
+    outcome,
+    reason,
+    maxDifference: Number.isFinite(worst) ? worst : null,
+    cosine: outputs.length ? Math.min(...outputs.map(({ cosine }) => cosine)) : null,
+    trials,
+    regions: 0,
+    bodies: 0,
+  };
 }

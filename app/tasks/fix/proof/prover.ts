@@ -1,9 +1,7 @@
-import { AppError } from '../../../base/errors.ts';
-import type { Change } from '../../../model/edit/change.ts';
-import { makeTensor, rawTensor } from '../../../model/onnx/make.ts';
+import { wholeModelChange, type Change } from '../../../model/edit/change.ts';
+import { isInteger } from '../../../model/onnx/data-type.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
-import { readNumbers, readTensorBytes } from '../../../model/onnx/tensor-data.ts';
-import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
+import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { compareTensors } from '../../../runtime/measure/compare-tensors.ts';
 import {
   judge,
@@ -14,35 +12,24 @@ import {
 import { aroundCustomOperators } from '../../../runtime/onnx-runtime/around-custom-operators.ts';
 import type { OnnxRuntime } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
 import { repeatable, withHalfRounding } from '../../../runtime/onnx-runtime/repeatable-model.ts';
-import type { RunResult } from '../../../runtime/runner/runner.ts';
+import type { Runner, RunResult } from '../../../runtime/runner/runner.ts';
 import type { FixLabel } from '../definition/fix-info.ts';
-import { agreesNodeByNode } from './node-by-node.ts';
-import type { Proof, Trial } from './proof.ts';
+import { deadBranches } from './bodies.ts';
+import { tellsSomething } from './evidence.ts';
+import { GraphSide } from './graph-side.ts';
+import { ModelPair } from './model-pair.ts';
+import { PartProver } from './part-prover.ts';
+import { proofOf, type Proof, type Trial } from './proof.ts';
+import { findReference, TRIALS, type Reference, type Run, type SuppliedInputs } from './reference.ts';
+import { batchesOf } from './regions.ts';
+import { interfaceFault, named, translatedFeed, comparable } from './translation.ts';
 
-/** What the user gave for the first trial. Whatever it leaves out is seeded. */
-export type SuppliedInputs = Pick<SeedOptions, 'given' | 'shapes'>;
+const MAGNIFIED = 'The rest of the model magnifies their rounding.';
+const SILENT = 'The whole model gives only zeros or NaN on these inputs';
+const WITHOUT_CUSTOM = 'The custom operators were left out, and what they read was compared too.';
+const ALONE = 'ONNX Runtime cannot run the whole model, so only the rewritten nodes were compared.';
 
-interface Run {
-  readonly feed: readonly Tensor[];
-  readonly source: Trial['source'];
-  readonly outputs: readonly Tensor[];
-}
-
-const MAGNIFIED = 'Each rewritten node agrees up to rounding; the rest of the model magnifies that.';
-
-const TRIALS = 2;
-/** Unlike each other in every dimension, so that a size that a rewrite took for fixed shows. */
-const FIRST_SIZES: readonly OpenSizes[] = [
-  { batch: 1, length: 12, side: 64 },
-  { batch: 2, length: 21, side: 96 },
-];
-/** For models that want a batch of one, or more room. */
-const OTHER_SIZES: readonly OpenSizes[] = [
-  { batch: 1, length: 32, side: 224 },
-  { batch: 1, length: 64, side: 256 },
-];
-
-/** Runs a model before and after a change in ONNX Runtime, and compares the results. */
+/** Runs a model before and after a change in ONNX Runtime, whole and in its changed parts, and compares the results. */
 export class Prover {
   /** In a series of changes, each model is the next one's reference. */
   private latest: { readonly model: Model; readonly runs: readonly Run[] } | null = null;
@@ -54,235 +41,212 @@ export class Prover {
   ) {}
 
   async runOnce(model: Model): Promise<RunResult> {
-    return (await this.run(model, [[]]))[0]!;
+    using runner = this.load(model);
+    return await runner.run([], this.signal);
   }
 
   async prove(before: Model, change: Change, label: FixLabel): Promise<Proof> {
-    const whole = await this.compareModels(before, change, label);
-    const rest =
-      whole.outcome === 'unprovable' && whole.trials.length === 0
-        ? aroundCustomOperators(before, change)
-        : null;
-    const proof = rest && (await this.compareModels(rest.before, rest.change, label));
-    if (!proof || proof.outcome === 'unprovable') return whole;
-    return {
-      ...proof,
-      reason:
-        `${proof.reason} The custom operators were left out, and what they read was compared too.`.trim(),
-    };
+    const fault = label === 'changes-interface' ? null : interfaceFault(before, change.model);
+    if (fault) return proofOf('failed', fault);
+    const hasRun = ({ outcome, trials }: Proof) => outcome !== 'unprovable' || trials.length > 0;
+    const noted = (proof: Proof, note: string) => ({ ...proof, reason: `${proof.reason} ${note}`.trim() });
+    const whole = await this.compare(before, change, label, this.supplied);
+    if (hasRun(whole)) return whole;
+    const rest = aroundCustomOperators(before, change);
+    const around = rest && (await this.compare(rest.before, rest.change, label, this.supplied));
+    if (around && hasRun(around)) return noted(around, WITHOUT_CUSTOM);
+    const alone = label === 'exact' && !change.hints.fixedBatch && (await this.compareAlone(before, change));
+    return alone && hasRun(alone) ? noted(alone, ALONE) : whole;
   }
 
-  private async compareModels(before: Model, change: Change, label: FixLabel): Promise<Proof> {
-    const { hints, model } = change;
-    const { runs, refusal } = await this.reference(before, change);
-    if (runs.length === 0) return verdict('unprovable', `There is nothing to compare with. ${refusal}`);
-    const feeds = runs.map((run) => [
-      ...run.feed.map((input) => asDeclared(input, model)),
-      ...lengthInputs(change, run),
-    ]);
-    const results = await this.run(label === 'approximate' ? withHalfRounding(model) : model, feeds);
-    const newRuns: Run[] = [];
-    for (const [nth, result] of results.entries()) {
-      if ('refusal' in result) return verdict('failed', `The model no longer runs. ${result.refusal}`);
-      newRuns.push({ feed: feeds[nth]!, source: runs[nth]!.source, outputs: result.outputs });
-    }
-    const compare = (tolerance: Tolerance): Trial[] =>
-      newRuns.map(({ source, feed, outputs }, nth) => ({
-        source,
-        inputs: feed.map(({ name, dims }) => ({ name, shape: dims })),
-        outputs: before.graph.outputs.map(({ name }) =>
-          judge(named(runs[nth]!.outputs, name)!, named(outputs, name), tolerance),
-        ),
-      }));
+  private load(model: Model): Runner {
+    return this.runtime.load(repeatable(model));
+  }
+
+  private prepare(before: Model, { model, hints }: Change, label: FixLabel) {
+    const isExact = label !== 'approximate';
+    const pair = new ModelPair(new GraphSide(before, [], hints.types), new GraphSide(model), isExact);
     const roughly = { minCosine: hints.minCosine ?? USUAL_MIN_COSINE };
-    let trials = compare(label === 'approximate' ? roughly : roundingTolerance(before));
-    const wrong = firstWrong(trials);
-    if (wrong) {
-      const roughTrials = label === 'exact' ? compare(roughly) : trials;
-      if (firstWrong(roughTrials) || !(await this.agreesAtEachNode(before, change, feeds))) {
-        const fault =
-          wrong.maxDifference === null
-            ? 'has another shape, or NaN or infinity in other places'
-            : 'is further off than is allowed';
-        return verdict('failed', `Output ${wrong.name} ${fault}.`, trials);
-      }
-      trials = roughTrials;
-    }
-    if (runs.every(({ outputs }) => outputs.every(saysNothing))) {
-      return verdict(
-        'unprovable',
-        'Both models give only zeros or NaN on these inputs, which proves nothing.',
-        trials,
-      );
-    }
-    if (runs.length === TRIALS) this.latest = { model, runs: newRuns };
-    return verdict('proved', wrong ? MAGNIFIED : caveat(runs, refusal), trials);
+    const options = {
+      load: (each: Model, isNew: boolean) => this.load(isNew && !isExact ? withHalfRounding(each) : each),
+      signal: this.signal,
+      hints,
+      tolerance: isExact ? roundingTolerance(before) : roughly,
+      mayPad: label === 'changes-interface',
+      deadBranches: deadBranches(before, model),
+      inlines: model.functions.length < before.functions.length,
+    };
+    const partProver = new PartProver(options);
+    return { ...options, roughly, pair, partProver, parts: partProver.partsOf(pair) };
   }
 
-  private async agreesAtEachNode(
+  private async compare(
     before: Model,
     change: Change,
-    feeds: readonly (readonly Tensor[])[],
-  ): Promise<boolean> {
-    for (const feed of feeds) {
-      if (!(await agreesNodeByNode(before, change, feed, this.run.bind(this)))) return false;
+    label: FixLabel,
+    supplied: SuppliedInputs,
+  ): Promise<Proof> {
+    const { model, hints } = change;
+    const { load, tolerance, roughly, mayPad, pair, partProver, parts } = this.prepare(before, change, label);
+    const seams = [...parts.seams, ...(hints.lengths ?? []).map(({ tensor }) => tensor)];
+    const { runs, refusal } = await this.reference(pair.before, change, seams, supplied);
+    if (runs.length === 0) return proofOf('unprovable', `There is nothing to compare with. ${refusal}`);
+    const newRuns = await this.runChanged(load(model, true), change, runs);
+    if (typeof newRuns === 'string') return proofOf('failed', `The model no longer runs. ${newRuns}`);
+
+    const judged = (bound: Tolerance) => newRuns.map((run, nth) => trialOf(runs[nth]!, run, bound, mayPad));
+    let trials = judged(tolerance);
+    const wrong = firstWrong(trials);
+    // Even a right rewrite moves the outputs of a model that magnifies rounding. Its regions then decide.
+    const mayBeMagnified = label === 'exact' && parts.regions.length + parts.bodies.length > 0;
+    if (wrong && (!mayBeMagnified || firstWrong(judged(roughly))))
+      return proofOf('failed', faultOf(wrong), trials);
+    const untold = runs.map((run, nth) => mayPad && untoldLength(run, newRuns[nth]!, change)).find(Boolean);
+    if (untold) return proofOf('failed', untold, trials);
+
+    await partProver.prove(
+      pair,
+      parts,
+      runs.map(({ recording }) => recording),
+    );
+    if (partProver.fault) return proofOf('failed', wrong ? faultOf(wrong) : partProver.fault, trials);
+    if (partProver.gap)
+      return proofOf(wrong ? 'failed' : 'unprovable', wrong ? faultOf(wrong) : partProver.gap, trials);
+    if (wrong) trials = judged(roughly);
+    const { regionCount: regions, bodyCount: bodies } = partProver;
+    const isSilent = !runs.some(({ outputs }) => outputs.some(tellsSomething));
+    const isInBodiesOnly = bodies > 0 && !pair.after.nodes.some((node) => pair.isRewritten(pair.after, node));
+    if (isSilent && (pair.isExact ? regions === 0 : !isInBodiesOnly))
+      return proofOf('unprovable', `${SILENT}, which proves nothing.`, trials);
+    if (
+      hints.fixedBatch &&
+      runs.every(({ feed, recording }) => feed.every((input) => recording.get(input.name) === input))
+    )
+      return proofOf('unprovable', `The model was not run on a larger batch. ${refusal}`.trim(), trials);
+    if (runs.length === TRIALS) this.latest = { model, runs: newRuns };
+    const note = wrong ? MAGNIFIED : isSilent ? `${SILENT}.` : caveat(runs, refusal, regions);
+    return { ...proofOf('proved', note, trials), regions, bodies };
+  }
+
+  /** Each part as a model of its own, on inputs that are made up from their types. */
+  private async compareAlone(before: Model, change: Change): Promise<Proof | null> {
+    const { pair, parts } = this.prepare(before, change, 'exact');
+    const models = [
+      ...batchesOf(parts.regions).map((batch) =>
+        pair.pieces(
+          batch.flatMap(({ inputs }) => inputs),
+          () => batch.flatMap(({ outputs }) => outputs),
+        ),
+      ),
+      ...parts.bodies.map((body) => body.pair.sides.map((side) => side.model)),
+    ];
+    const proofs: Proof[] = [];
+    for (const [old, present] of models) {
+      const inputs = [
+        ...new Map(
+          [...old!.graph.inputs, ...present!.graph.inputs].map((info) => [info.name, info]),
+        ).values(),
+      ];
+      const [first, second] = [old!, present!].map((each) => ({ ...each, graph: { ...each.graph, inputs } }));
+      const proof = await this.compare(first!, wholeModelChange(second!), 'exact', {});
+      if (proof.outcome !== 'proved') return proof;
+      proofs.push(proof);
     }
-    return true;
-  }
-
-  private run(model: Model, feeds: readonly (readonly Tensor[])[], extraOutputs: string[] = []) {
-    return this.runtime.run(repeatable(model), feeds, { signal: this.signal, extraOutputs });
-  }
-
-  /** Up to two sets of inputs that the old model runs on, and why any other was refused. */
-  private async reference(before: Model, change: Change): Promise<{ runs: readonly Run[]; refusal: string }> {
-    const { lengths = [], fixedBatch, narrowsInputs } = change.hints;
-    if (this.latest?.model === before && !lengths.length && !fixedBatch && !narrowsInputs)
-      return { runs: this.latest.runs, refusal: '' };
-    const runs: Run[] = [];
-    let refusal = '';
-    for (const sizes of [FIRST_SIZES, OTHER_SIZES]) {
-      const candidates = this.candidates(narrowsInputs ? change.model : before, sizes, fixedBatch);
-      if (typeof candidates === 'string') return { runs, refusal: candidates };
-      const feeds = candidates.map(({ feed }) => feed);
-      const results = fixedBatch
-        ? await this.runInPieces(before, feeds, fixedBatch)
-        : await this.run(
-            before,
-            feeds,
-            lengths.map(({ tensor }) => tensor),
-          );
-      for (const [nth, result] of results.entries()) {
-        const candidate = candidates[nth]!;
-        if ('outputs' in result) runs.push({ ...candidate, outputs: result.outputs });
-        else if (result.stage !== 'run') return { runs: [], refusal: result.refusal };
-        else if (candidate.source === 'seeded') refusal ||= `${result.refusal} Supplied inputs may help.`;
-        else
-          throw new AppError(
-            'input-refused',
-            `The model does not run on the supplied inputs. ${result.refusal}`,
-          );
-      }
-      if (runs.length >= TRIALS) break;
-    }
-    return { runs: runs.slice(0, TRIALS), refusal };
-  }
-
-  private candidates(
-    model: Model,
-    choices: readonly OpenSizes[],
-    batchUnit = 1,
-  ): Omit<Run, 'outputs'>[] | string {
-    const hasSupplied = !!(this.supplied.given?.length || this.supplied.shapes?.size);
-    const candidates: Omit<Run, 'outputs'>[] = [];
-    for (const choice of choices) {
-      const isSupplied = hasSupplied && choice === FIRST_SIZES[0];
-      const options = { sizes: { ...choice, batch: choice.batch * batchUnit }, seed: choice.length };
-      try {
-        const feed = seededInputs(model, isSupplied ? { ...options, ...this.supplied } : options);
-        candidates.push({ feed, source: isSupplied ? 'supplied' : 'seeded' });
-      } catch (error) {
-        if (!(error instanceof AppError)) throw error;
-        return candidates.length ? candidates : error.message;
-      }
-    }
-    return candidates;
-  }
-
-  /** Runs each feed as several batches of the one size that the model takes, and joins the results. */
-  private async runInPieces(
-    model: Model,
-    feeds: readonly (readonly Tensor[])[],
-    batch: number,
-  ): Promise<RunResult[]> {
-    const isBatched = ({ name }: Tensor) => {
-      const type = named(model.graph.inputs, name)?.type;
-      return type?.kind === 'tensor' && !!type.shape?.length && typeof type.shape[0] !== 'number';
+    if (proofs.length === 0) return null;
+    const sum = (count: (proof: Proof) => number) => proofs.reduce((total, proof) => total + count(proof), 0);
+    return {
+      ...proofOf(
+        'proved',
+        '',
+        proofs.flatMap(({ trials }) => trials),
+      ),
+      regions: sum(({ regions }) => regions),
+      bodies: parts.bodies.length + sum(({ bodies }) => bodies),
     };
-    const results: RunResult[] = [];
-    for (const feed of feeds) {
-      const count = Math.max(Math.floor((feed.find(isBatched)?.dims[0] ?? 0) / batch), 1);
-      const pieces = Array.from({ length: count }, (_, nth) =>
-        feed.map((input) => (isBatched(input) ? pieceOf(input, nth, count) : input)),
-      );
-      const parts = await this.run(model, pieces);
-      const outputs = parts.flatMap((part) => ('outputs' in part ? [part.outputs] : []));
-      results.push(
-        parts.find((part) => 'refusal' in part) ?? {
-          outputs: outputs[0]!.map((_, at) => joined(outputs.map((all) => all[at]!))),
-        },
-      );
-    }
-    return results;
   }
+
+  /** A model that the last proof ran is run again only as far as the seams. */
+  private async reference(
+    before: GraphSide,
+    change: Change,
+    seams: readonly string[],
+    supplied: SuppliedInputs,
+  ): Promise<Reference> {
+    const { signal } = this;
+    const afresh = () =>
+      findReference(before.model, change, { load: (model) => this.load(model), supplied, seams, signal });
+    if (this.latest?.model !== before.model || change.hints.fixedBatch || change.hints.narrowsInputs)
+      return afresh();
+    const missing = seams.filter((name) => !this.latest!.runs[0]!.recording.has(name));
+    if (missing.length === 0) return { runs: this.latest.runs, refusal: '' };
+    using runner = this.load(before.piece([...new Set(missing)]));
+    const runs: Run[] = [];
+    for (const run of this.latest.runs) {
+      const result = await runner.run(run.feed, signal);
+      if ('refusal' in result) return afresh();
+      const found = result.outputs.map((tensor) => [tensor.name, tensor] as const);
+      runs.push({ ...run, recording: new Map([...run.recording, ...found]) });
+    }
+    return { runs, refusal: '' };
+  }
+
+  /** Disposes of the runner. Gives the refusal, if there is one. */
+  private async runChanged(
+    loaded: Runner,
+    { model, hints }: Change,
+    runs: readonly Run[],
+  ): Promise<Run[] | string> {
+    using runner = loaded;
+    const newRuns: Run[] = [];
+    for (const { source, ...old } of runs) {
+      const feed = translatedFeed(old.feed, model, hints, [...old.recording.values()]);
+      const result = await runner.run(feed, this.signal);
+      if ('refusal' in result) return result.refusal;
+      const recording = new Map([...feed, ...result.outputs].map((tensor) => [tensor.name, tensor]));
+      newRuns.push({ source, feed, outputs: result.outputs, recording });
+    }
+    return newRuns;
+  }
+}
+
+function trialOf(old: Run, { source, feed, outputs }: Run, tolerance: Tolerance, mayPad: boolean): Trial {
+  return {
+    source,
+    inputs: feed.map(({ name, dims }) => ({ name, shape: dims })),
+    outputs: old.outputs.map((expected) => {
+      const actual = named(outputs, expected.name);
+      return judge(expected, actual && comparable(actual, expected, mayPad), tolerance);
+    }),
+  };
 }
 
 function firstWrong(trials: readonly Trial[]) {
   return trials.flatMap(({ outputs }) => outputs).find(({ matches }) => !matches);
 }
 
-function named<T extends { readonly name: string }>(items: readonly T[], name: string): T | undefined {
-  return items.find((item) => item.name === name);
+function faultOf({ name, maxDifference }: Trial['outputs'][number]): string {
+  return maxDifference === null
+    ? `Output ${name} has another shape, or NaN or infinity in other places.`
+    : `Output ${name} is further off than is allowed.`;
 }
 
-/** The same values, where the new model takes them in another type. */
-function asDeclared(input: Tensor, { graph }: Model): Tensor {
-  const type = named(graph.inputs, input.name)?.type;
-  return type?.kind === 'tensor' && type.dtype !== input.dtype
-    ? makeTensor(input.name, type.dtype, input.dims, readNumbers(input))
-    : input;
-}
-
-function lengthInputs({ hints }: Change, { outputs }: Run): Tensor[] {
-  return (hints.lengths ?? []).map(({ input, tensor }) =>
-    makeTensor(input, 'int64', [readNumbers(named(outputs, tensor)!)[0]!]),
+/** Where the caller now sets a length, or gets a padded result, a new output must tell the true length. */
+function untoldLength(old: Run, { outputs }: Run, { hints }: Change): string | null {
+  const added = outputs.filter(({ name, dtype }) => isInteger(dtype) && !named(old.outputs, name));
+  const told = new Set(added.flatMap((output) => [...readNumbers(output)]));
+  const padded = old.outputs.find(({ name, dims }) =>
+    dims.some((size, axis) => size !== named(outputs, name)?.dims[axis] && !told.has(size)),
   );
+  const set = hints.lengths?.find(({ tensor }) => !told.has(readNumbers(old.recording.get(tensor)!)[0]!));
+  const name = padded?.name ?? set?.input;
+  return name === undefined ? null : `No new output tells the true length of ${name}.`;
 }
 
-function pieceOf(tensor: Tensor, nth: number, count: number): Tensor {
-  const bytes = readTensorBytes(tensor);
-  const size = bytes.length / count;
-  return rawTensor(
-    tensor.name,
-    tensor.dtype,
-    tensor.dims.with(0, tensor.dims[0]! / count),
-    bytes.subarray(nth * size, (nth + 1) * size),
-  );
-}
-
-function joined(pieces: readonly Tensor[]): Tensor {
-  const { name, dtype, dims } = pieces[0]!;
-  if (pieces.length === 1) return pieces[0]!;
-  return rawTensor(
-    name,
-    dtype,
-    [(dims[0] ?? 1) * pieces.length, ...dims.slice(1)],
-    Buffer.concat(pieces.map(readTensorBytes)),
-  );
-}
-
-function caveat([first, second]: readonly Run[], refusal: string): string {
+function caveat([first, second]: readonly Run[], refusal: string, regions: number): string {
   if (!first || !second) return `The model ran on only one set of inputs. ${refusal}`;
   const isSame = (output: Tensor, at: number) =>
     compareTensors(output, second.outputs[at]!).maxDifference === 0;
-  return first.outputs.every(isSame)
+  return regions === 0 && first.outputs.every(isSame)
     ? 'The outputs did not change with the inputs, so this shows little.'
     : '';
-}
-
-function saysNothing(output: Tensor): boolean {
-  return readNumbers(output).every((element) => !element);
-}
-
-function verdict(outcome: Proof['outcome'], reason: string, trials: readonly Trial[] = []): Proof {
-  const outputs = trials.flatMap((trial) => trial.outputs);
-  const differences = outputs.map(({ maxDifference }) => maxDifference ?? Infinity);
-  const worst = Math.max(...differences);
-  return {
-    outcome,
-    reason,
-    maxDifference: Number.isFinite(worst) ? worst : null,
-    cosine: outputs.length ? Math.min(...outputs.map(({ cosine }) => cosine)) : null,
-    trials,
-  };
 }

@@ -9,7 +9,7 @@ import { tryFp16 } from './to-fp16.ts';
 export async function fixAndConvert(original: Model, options: FixAllOptions): Promise<FixAllResult> {
   const convert = async (fixed: FixAllResult): Promise<FixAllResult> => {
     options.onProgress?.('Converting to FP16');
-    const attempt = await tryFp16(options.prover, fixed.model, options.requireProof);
+    const attempt = await tryFp16(options.prover, fixed.model, options);
     const result = attempt.step.kept ? await fixAll(attempt.model, { ...options, fixes: [] }) : fixed;
     return { ...result, attempts: [...fixed.attempts, attempt] };
   };

@@ -10,7 +10,7 @@ import { unknownInputMessage } from '../../../runtime/profiles/validate-profile.
 import type { InputShape } from '../contract.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
 import type { Prover } from '../proof/prover.ts';
-import { tryChange, type Attempt } from '../try-change.ts';
+import { tryChange, type Attempt, type ProofPolicy } from '../try-change.ts';
 
 const INFO: FixInfo = {
   id: 'pin-shapes',
@@ -102,7 +102,7 @@ export function tryPinning(
   prover: Prover,
   before: Model,
   shapes: readonly InputShape[],
-  requireProof = false,
+  policy?: ProofPolicy,
 ): Promise<Attempt> {
-  return tryChange(prover, INFO, before, pinShapes(before, shapes), requireProof);
+  return tryChange(prover, INFO, before, pinShapes(before, shapes), policy);
 }

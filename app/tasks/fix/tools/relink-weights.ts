@@ -8,7 +8,7 @@ import type { Model } from '../../../model/onnx/model.ts';
 import { Opening } from '../../../model/onnx/opening.ts';
 import { mapTensors } from '../../../model/onnx/walk.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
-import type { Proof } from '../proof/proof.ts';
+import { proofOf } from '../proof/proof.ts';
 import { attemptOf, type Attempt } from '../try-change.ts';
 
 const INFO: FixInfo = {
@@ -18,14 +18,10 @@ const INFO: FixInfo = {
   label: 'exact',
 };
 
-const PROOF: Proof = {
-  outcome: 'unprovable',
-  reason:
-    "Every tensor lies within the file, but without the old weights nothing shows that they are this model's.",
-  maxDifference: null,
-  cosine: null,
-  trials: [],
-};
+const PROOF = proofOf(
+  'unprovable',
+  "Every tensor lies within the file, but without the old weights nothing shows that they are this model's.",
+);
 
 /** The weights files, as the model names them, that cannot be read. */
 export function lostWeights(model: Model): string[] {
@@ -49,7 +45,8 @@ export function relinkWeights(before: Model, location: string, path: string): At
   const fault = findWeightFaults(model).find((found) => found.location === place.location);
   if (fault)
     throw new AppError('wrong-weights', `${path} cannot be the weights of this model. ${fault.explanation}`);
-  return attemptOf(INFO, wholeModelChange(model), PROOF);
+  // No relinking can ever be proved, so choosing the file is the consent.
+  return attemptOf(INFO, wholeModelChange(model), PROOF, { allowUnproved: true });
 }
 
 function existing(path: string): string {

@@ -1,0 +1,180 @@
+/** Finds inputs that the old model runs on, and runs it on them. */
+import { AppError } from '../../../base/errors.ts';
+import type { Change } from '../../../model/edit/change.ts';
+import { rawTensor } from '../../../model/onnx/make.ts';
+import { indexModel } from '../../../model/onnx/model-index.ts';
+import type { Model, Tensor } from '../../../model/onnx/model.ts';
+import { drawsRandomNumbers } from '../../../model/onnx/random-operators.ts';
+import { readTensorBytes } from '../../../model/onnx/tensor-data.ts';
+import { inferShapes } from '../../../model/shapes/infer.ts';
+import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
+import { withOutputs, type Refusal, type Runner } from '../../../runtime/runner/runner.ts';
+import type { Recording } from './part-prover.ts';
+import type { Trial } from './proof.ts';
+import { named } from './translation.ts';
+
+/** What the user gave for the first trial. Whatever it leaves out is seeded. */
+export type SuppliedInputs = Pick<SeedOptions, 'given' | 'shapes'>;
+
+interface Candidate {
+  readonly feed: readonly Tensor[];
+  readonly source: Trial['source'];
+}
+
+export interface Run extends Candidate {
+  readonly outputs: readonly Tensor[];
+  readonly recording: Recording;
+}
+
+export interface Reference {
+  readonly runs: readonly Run[];
+  /** Why any other inputs were refused. */
+  readonly refusal: string;
+}
+
+export interface ReferenceOptions {
+  readonly load: (model: Model) => Runner;
+  readonly supplied: SuppliedInputs;
+  /** Further tensors to record. */
+  readonly seams: readonly string[];
+  readonly signal?: AbortSignal;
+}
+
+export const TRIALS = 2;
+/**
+ * The first two are unlike each other in every dimension, so that a size that a rewrite took for fixed shows. The
+ * others are for models that want a batch of one, or more room.
+ */
+const SIZES: readonly OpenSizes[] = [
+  { batch: 1, length: 12, side: 64 },
+  { batch: 2, length: 21, side: 96 },
+  { batch: 1, length: 32, side: 224 },
+  { batch: 1, length: 64, side: 256 },
+];
+/** Networks halve an image up to five times. */
+const SIDE_STEP = 32;
+
+export async function findReference(
+  before: Model,
+  change: Change,
+  options: ReferenceOptions,
+): Promise<Reference> {
+  const { fixedBatch, narrowsInputs } = change.hints;
+  const model = withOutputs(
+    before,
+    options.seams.filter((name) => !named(before.graph.inputs, name)),
+  );
+  const run = (runner: Runner, candidate: Candidate) =>
+    runInPieces(runner, before, candidate, fixedBatch, options.signal);
+  let [runs, refusal] = [new Array<Run>(), ''];
+  {
+    using runner = options.load(model);
+    for (const candidate of candidates(
+      narrowsInputs || fixedBatch ? change.model : before,
+      options.supplied,
+      fixedBatch,
+    )) {
+      if (typeof candidate === 'string') return { runs, refusal: candidate };
+      const result = await run(runner, candidate);
+      if ('outputs' in result) runs.push(result);
+      else if (result.stage !== 'run') return { runs: [], refusal: result.refusal };
+      else if (candidate.source === 'seeded') refusal = `${result.refusal} Supplied inputs may help.`;
+      else
+        throw new AppError(
+          'input-refused',
+          `The model does not run on the supplied inputs. ${result.refusal}`,
+        );
+      if (runs.length === TRIALS) break;
+    }
+  }
+  // A refused run may have drawn numbers that the new model never will.
+  if (refusal && indexModel(before).nodes.some(({ node }) => drawsRandomNumbers(node))) {
+    using runner = options.load(model);
+    const accepted = runs;
+    runs = [];
+    for (const candidate of accepted)
+      runs.push(...[await run(runner, candidate)].filter((each) => 'outputs' in each));
+  }
+  return { runs, refusal };
+}
+
+/** Ends with the reason, where no inputs can be made. */
+function* candidates(model: Model, supplied: SuppliedInputs, batchUnit = 1): Generator<Candidate | string> {
+  const hasSupplied = !!(supplied.given?.length || supplied.shapes?.size);
+  try {
+    for (const [nth, sizes] of SIZES.entries()) {
+      const options = { sizes: { ...sizes, batch: sizes.batch * batchUnit }, seed: sizes.length };
+      const isSupplied = hasSupplied && nth === 0;
+      const feed = seededInputs(model, isSupplied ? { ...options, ...supplied } : options);
+      const shapes = nth === 1 ? unequalShapes(model, feed) : null;
+      if (shapes) yield { feed: seededInputs(model, { ...options, shapes }), source: 'seeded' };
+      yield { feed, source: isSupplied ? 'supplied' : 'seeded' };
+    }
+  } catch (error) {
+    if (!(error instanceof AppError)) throw error;
+    yield error.message;
+  }
+}
+
+/** Gives each open dimension a size of its own, so that a rewrite which takes one for another shows. */
+function unequalShapes(model: Model, feed: readonly Tensor[]): Map<string, number[]> | null {
+  const index = indexModel(model);
+  const shapes = new Map(feed.map(({ name, dims }) => [name, [...dims]]));
+  const taken = new Set<number>();
+  let hasMoved = false;
+  for (const { kind, places } of inferShapes(index).dimensions) {
+    const spots = places.map(
+      ({ tensor, position }) => [shapes.get(index.tensors[tensor]!.name)!, position] as const,
+    );
+    // Batches have one size, whatever their names.
+    if (kind !== 'dimension' || spots.some(([dims, axis]) => axis === 0 && dims.length > 1)) continue;
+    let size = spots[0]![0][spots[0]![1]]!;
+    const step = size % SIDE_STEP ? 1 : SIDE_STEP;
+    for (; taken.has(size); size += step) hasMoved = true;
+    taken.add(size);
+    for (const [dims, axis] of spots) dims[axis] = size;
+  }
+  return hasMoved ? shapes : null;
+}
+
+/** Where the model takes one batch size only, runs the feed as several such batches, and joins the results. */
+async function runInPieces(
+  runner: Runner,
+  { graph }: Model,
+  candidate: Candidate,
+  batch: number | undefined,
+  signal?: AbortSignal,
+): Promise<Run | Refusal> {
+  const isBatched = ({ name }: Tensor) => {
+    const type = named(graph.inputs, name)?.type;
+    return type?.kind === 'tensor' && !!type.shape?.length && typeof type.shape[0] !== 'number';
+  };
+  const count = batch ? Math.max(Math.floor((candidate.feed.find(isBatched)?.dims[0] ?? 0) / batch), 1) : 1;
+  const recordings: Recording[] = [];
+  for (let nth = 0; nth < count; nth++) {
+    const feed = candidate.feed.map((input) =>
+      count > 1 && isBatched(input) ? pieceOf(input, nth, count) : input,
+    );
+    const result = await runner.run(feed, signal);
+    if ('refusal' in result) return result;
+    recordings.push(new Map([...feed, ...result.outputs].map((tensor) => [tensor.name, tensor])));
+  }
+  const outputs = graph.outputs.map(({ name }) =>
+    joined(recordings.map((recording) => recording.get(name)!)),
+  );
+  return { ...candidate, outputs, recording: recordings[0]! };
+}
+
+function pieceOf(tensor: Tensor, nth: number, count: number): Tensor {
+  const bytes = readTensorBytes(tensor);
+  const size = bytes.length / count;
+  const dims = tensor.dims.with(0, tensor.dims[0]! / count);
+  return rawTensor(tensor.name, tensor.dtype, dims, bytes.subarray(nth * size, (nth + 1) * size));
+}
+
+function joined(pieces: readonly Tensor[]): Tensor {
+  const { name, dtype, dims } = pieces[0]!;
+  if (pieces.length === 1) return pieces[0]!;
+  const bytes = Buffer.concat(pieces.map(readTensorBytes));
+  return rawTensor(name, dtype, [(dims[0] ?? 1) * pieces.length, ...dims.slice(1)], bytes);
+}
