@@ -12,7 +12,14 @@ export const ExitCode = {
   interrupted: 130,
 } as const;
 
-const NO_ANSWER = new Set(['internal', 'no-tensorrt', 'worker-killed', 'engine-lost']);
+const NO_ANSWER = new Set([
+  'internal',
+  'no-tensorrt',
+  'no-onnx-runtime',
+  'runtime-crashed',
+  'worker-killed',
+  'engine-lost',
+]);
 
 /** For a command that ends in a thrown error. Commands that reach a verdict set `process.exitCode` themselves. */
 export function exitCodeOfFailure(code: string): number {

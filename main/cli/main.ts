@@ -13,6 +13,7 @@ import { addFixCommand } from './commands/fix.ts';
 import { addInspectCommand } from './commands/inspect.ts';
 import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
+import { addRunCommand } from './commands/run.ts';
 import { addServeCommand, addWindowCommand } from './commands/serve.ts';
 import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
 import { guardStreams } from './guard-streams.ts';
@@ -38,6 +39,7 @@ for (const addCommand of [
   addBuildCommand,
   addInspectCommand,
   addFixCommand,
+  addRunCommand,
   addCutCommand,
   addDiffCommand,
   addCompareCommand,

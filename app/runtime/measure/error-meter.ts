@@ -1,4 +1,4 @@
-import { errorOf, squaresOf } from './error.ts';
+import { errorOf, squaresOf, type Squares } from './error.ts';
 import type { Stretch } from './padding.ts';
 
 export interface MeasuredError {
@@ -13,6 +13,22 @@ export function wholeStretches(dims: readonly number[], elements: number, sample
   const parts = dims.length && dims[0]! % samples === 0 ? samples : 1;
   const size = elements / parts;
   return Array.from({ length: parts }, (_, sample) => [sample, sample * size, (sample + 1) * size]);
+}
+
+/** One for each sample of the batch, up to the last that has a stretch. */
+export function squaresBySample(
+  expected: ArrayLike<number>,
+  actual: ArrayLike<number>,
+  stretches: readonly Stretch[],
+): Squares[] {
+  const sums: { difference: number; reference: number }[] = [];
+  for (const [sample, start, end] of stretches) {
+    while (sums.length <= sample) sums.push({ difference: 0, reference: 0 });
+    const { difference, reference } = squaresOf(expected, actual, start, end);
+    sums[sample]!.difference += difference;
+    sums[sample]!.reference += reference;
+  }
+  return sums;
 }
 
 /** The error of one tensor over a data set, a batch at a time, in memory that does not grow. */
@@ -31,15 +47,16 @@ export class ErrorMeter {
     stretches: readonly Stretch[],
     firstSample: number,
   ): void {
-    let [difference, reference] = [0, 0];
-    stretches.forEach(([sample, start, end], at) => {
-      const squares = squaresOf(expected, actual, start, end);
-      difference += squares.difference;
-      reference += squares.reference;
-      if (stretches[at + 1]?.[0] === sample) return;
-      this.addSample(firstSample + sample, difference, reference);
-      difference = reference = 0;
-    });
+    const squares = squaresBySample(expected, actual, stretches);
+    this.addSamples(
+      squares,
+      squares.map((_, sample) => firstSample + sample),
+    );
+  }
+
+  /** `samples` has their numbers in the data set. */
+  addSamples(squares: readonly Squares[], samples: readonly number[]): void {
+    squares.forEach(({ difference, reference }, at) => this.addSample(samples[at]!, difference, reference));
   }
 
   /** For a batch whose two results have different shapes. */

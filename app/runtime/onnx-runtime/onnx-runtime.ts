@@ -1,6 +1,5 @@
-import { AppError } from '../../base/errors.ts';
 import { describeCrash } from '../../base/process/outcome.ts';
-import { WorkerHost } from '../../base/process/worker-host.ts';
+import type { WorkerHost } from '../../base/process/worker-host.ts';
 import type { WorkerProcess } from '../../base/process/worker-process.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import type { Model, Tensor } from '../../model/onnx/model.ts';
@@ -8,6 +7,7 @@ import { packTensors, unpackTensors, type PackedTensors } from '../runner/packed
 import { withOutputs, type Refusal, type Runner, type RunResult } from '../runner/runner.ts';
 import { stageModel } from '../runner/stage-model.ts';
 import { withLateWeights } from './late-weights.ts';
+import { HANG_MS, NEWEST_IR_VERSION, runtimeHost } from './runtime-worker.ts';
 
 export interface RunOptions {
   readonly signal?: AbortSignal;
@@ -15,21 +15,10 @@ export interface RunOptions {
   readonly extraOutputs?: readonly string[];
 }
 
-/** ONNX Runtime 1.31 refuses a later number outright, though the versions since only add element types. */
-const NEWEST_IR_VERSION = 13;
-
-/** A Loop that never ends on the chosen inputs must not hang a command. */
-const HANG_MS = 600_000;
-
 /** ONNX Runtime on the CPU, in a child process that starts on first use and is reused. Dispose of it when done. */
 export class OnnxRuntime implements Disposable {
   private lastId = 0;
-  private readonly host = new WorkerHost(() => ({
-    name: 'onnx-runtime',
-    // Node reads extra certificates at start-up, for 100 ms, and this worker opens no connection.
-    env: { ALLOW_RELEASED_ONNX_OPSET_ONLY: '0', ORT_DISABLE_TELEMETRY: '1', NODE_EXTRA_CA_CERTS: undefined },
-    notStarted: (reason) => new AppError('no-worker', `ONNX Runtime's process did not start: ${reason}.`),
-  }));
+  private readonly host = runtimeHost('onnx-runtime');
 
   /** Several models can be loaded at once. Their runs take turns. */
   load(model: Model): Runner {

@@ -1,11 +1,11 @@
 /** Runs models in ONNX Runtime. A process of its own, since a run cannot be interrupted and may crash. */
-import { dirname } from 'node:path';
 import type * as Ort from 'onnxruntime-node';
 import { endWithParent, serve } from '../../base/process/inside-worker.ts';
 import type { DataType } from '../../model/onnx/data-type.ts';
 import type { PackedTensors } from '../runner/packed-tensors.ts';
 import type { Refusal } from '../runner/runner.ts';
 import type { ModelSource } from '../runner/stage-model.ts';
+import { loadRuntime, openSession, runtimeWords } from './open-session.ts';
 
 const ARRAYS = {
   float32: Float32Array,
@@ -38,35 +38,17 @@ function bytesOf(name: string, { data }: Ort.Tensor): Uint8Array {
 }
 
 function refuse(stage: Refusal['stage'], lead: string, error: unknown): Refusal {
-  const words = (error instanceof Error ? error.message : String(error))
-    // Its messages quote the source line that raised them.
-    .replace(/\S+\.(?:cc|cpp|h):\d+ [^\n]*?\)(?: const)?(?: \[with [^\]]*\])? /g, '')
-    .replace(/\s+/g, ' ')
-    .slice(0, 400)
-    .replace(/[. ]+$/, '');
-  return { stage, refusal: `${lead}: ${words}.` };
+  return { stage, refusal: `${lead}: ${runtimeWords(error)}.` };
 }
 
-async function load(id: number, { model, modelPath }: ModelSource): Promise<Refusal | object> {
+async function load(id: number, source: ModelSource): Promise<Refusal | object> {
   try {
-    ort = (await import('onnxruntime-node')).default;
+    ort = await loadRuntime();
   } catch (error) {
     return refuse('missing', 'ONNX Runtime cannot be loaded', error);
   }
   try {
-    const session = await ort.InferenceSession.create(model, {
-      // Its optimiser would fuse the two models differently, and the difference would be its own.
-      graphOptimizationLevel: 'disabled',
-      logSeverityLevel: 4,
-      enableCpuMemArena: false,
-      extra: {
-        session: {
-          model_external_initializers_file_folder_path: dirname(modelPath),
-          intra_op: { allow_spinning: '0' },
-        },
-      },
-    });
-    sessions.set(id, session);
+    sessions.set(id, await openSession(ort, source));
     return {};
   } catch (error) {
     return refuse('load', 'ONNX Runtime refuses the model', error);
@@ -95,8 +77,6 @@ async function release(id: number): Promise<void> {
   sessions.delete(id);
 }
 
-// Where Node has this class, the binding wraps FP16 inputs in it, and its native half then reads them as empty.
-Reflect.deleteProperty(globalThis, 'Float16Array');
 endWithParent();
 serve(({ name, body }) => {
   const request = body as { id: number } & ModelSource & PackedTensors;

@@ -3,6 +3,7 @@ import type { DataType } from '../../model/onnx/data-type.ts';
 import type { NodeId, ScopeId, TensorId } from '../../model/onnx/model-index.ts';
 import type { Dim, Entry, Opset } from '../../model/onnx/model.ts';
 import type { SourceFrame } from '../../model/onnx/source-frames.ts';
+import type { Statistics } from '../../runtime/measure/statistics.ts';
 
 export type { SourceFrame };
 
@@ -84,20 +85,8 @@ export interface WeightsView {
   readonly location: string | null;
   /** The first elements, in row-major order. Text, because JSON has no NaN and no 64-bit integers. */
   readonly values: readonly string[];
-  /** Over the finite elements. Null for strings, and when there are none. */
-  readonly statistics: WeightStatistics | null;
-}
-
-export interface WeightStatistics {
-  readonly min: number;
-  readonly max: number;
-  readonly mean: number;
-  readonly deviation: number;
-  readonly zeros: number;
-  readonly nans: number;
-  readonly infinities: number;
-  /** Counts in equal bins from `min` to `max`. */
-  readonly histogram: readonly number[];
+  /** Null for strings. */
+  readonly statistics: Statistics | null;
 }
 
 export interface ModelSummary {

@@ -65,15 +65,14 @@ describe('weights', () => {
     );
     expect(values).toEqual(['0', '2', '4', '6', 'NaN', '-Infinity']);
     expect(statistics).toMatchObject({
-      min: 0,
-      max: 6,
-      mean: 3,
-      deviation: Math.sqrt(5),
+      finite: { min: 0, max: 6, mean: 3, deviation: Math.sqrt(5), histogram: { start: 0, width: 0.125 } },
       zeros: 1,
       nans: 1,
       infinities: 1,
     });
-    expect(statistics.histogram.flatMap((count, bin) => (count ? [bin] : []))).toEqual([0, 16, 32, 47]);
+    expect(statistics.finite.histogram.counts.flatMap((count, bin) => (count ? [bin] : []))).toEqual([
+      0, 16, 32, 48,
+    ]);
   });
 
   test('a tensor of several pieces is read to its last element', async () => {
@@ -82,7 +81,7 @@ describe('weights', () => {
     const initializers = [makeTensor('w', 'int4', [values.length], values)];
     const { model } = await readModel(scratchFile('model.onnx', encodeModel(makeModel({ initializers }))));
     expect((await weightsView(model.graph.initializers[0], signal)).statistics).toMatchObject({
-      min: -7,
+      finite: { min: -7 },
       zeros: values.length - 1,
     });
   });

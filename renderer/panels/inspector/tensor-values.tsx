@@ -1,5 +1,5 @@
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
-import type { WeightStatistics } from '../../../app/session/api/view.ts';
+import type { Histogram, Statistics } from '../../../app/runtime/measure/statistics.ts';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Properties, Section } from '../../components/layout.tsx';
@@ -29,7 +29,7 @@ export function TensorValues({ model, tensor }: { readonly model: ModelView; rea
   const { count, bytes, location, values, dims, statistics } = weights;
   return (
     <>
-      {statistics && count > 1 && <Statistics statistics={statistics} count={count} />}
+      {statistics && count > 1 && <StatisticsSection statistics={statistics} />}
       <Section title="Values" aside={`${formatCount(count, 'element')} · ${formatBytes(bytes)}`}>
         <CodeBlock label="the values">{nestValues(values, dims)}</CodeBlock>
         {values.length < count && <p className="muted">The first {formatNumber(values.length)} are shown.</p>}
@@ -39,18 +39,18 @@ export function TensorValues({ model, tensor }: { readonly model: ModelView; rea
   );
 }
 
-function Statistics({ statistics, count }: { statistics: WeightStatistics; count: number }) {
-  const { min, max, mean, deviation, zeros, nans, infinities } = statistics;
+function StatisticsSection({ statistics }: { statistics: Statistics }) {
+  const { count, finite, zeros, nans, infinities } = statistics;
   const share = (part: number) => `${formatNumber(part)} (${Number(((100 * part) / count).toPrecision(3))}%)`;
   return (
     <Section title="Statistics">
-      {max > min && <Histogram statistics={statistics} />}
+      {finite && finite.max > finite.min && <HistogramChart histogram={finite.histogram} />}
       <Properties
         rows={[
-          ['Minimum', formatValue(min)],
-          ['Maximum', formatValue(max)],
-          ['Mean', formatValue(mean)],
-          ['Deviation', formatValue(deviation)],
+          ['Minimum', !!finite && formatValue(finite.min)],
+          ['Maximum', !!finite && formatValue(finite.max)],
+          ['Mean', !!finite && formatValue(finite.mean)],
+          ['Deviation', !!finite && formatValue(finite.deviation)],
           ['Zeros', share(zeros)],
           ['NaN', nans > 0 && share(nans)],
           ['Infinite', infinities > 0 && share(infinities)],
@@ -64,19 +64,19 @@ const CHART_HEIGHT = 100;
 /** An outlier is what one looks for here, so a bin that holds anything stays visible. */
 const LOWEST_BAR = 2;
 
-function Histogram({ statistics: { histogram, min, max } }: { statistics: WeightStatistics }) {
-  const tallest = Math.max(...histogram);
-  const edge = (bin: number) => formatValue(min + ((max - min) * bin) / histogram.length);
+function HistogramChart({ histogram: { start, width, counts } }: { histogram: Histogram }) {
+  const tallest = Math.max(...counts);
+  const edge = (bin: number) => formatValue(start + width * bin);
   return (
     <div>
       <svg
         role="img"
-        aria-label={`Histogram of the values, from ${formatValue(min)} to ${formatValue(max)}`}
-        viewBox={`0 0 ${histogram.length} ${CHART_HEIGHT}`}
+        aria-label={`Histogram of the values, from ${edge(0)} to ${edge(counts.length)}`}
+        viewBox={`0 0 ${counts.length} ${CHART_HEIGHT}`}
         preserveAspectRatio="none"
         className={styles.histogram}
       >
-        {histogram.map((count, bin) => {
+        {counts.map((count, bin) => {
           const height = count && Math.max((CHART_HEIGHT * count) / tallest, LOWEST_BAR);
           return (
             <rect key={bin} x={bin + 0.1} y={CHART_HEIGHT - height} width={0.8} height={height}>
@@ -86,8 +86,8 @@ function Histogram({ statistics: { histogram, min, max } }: { statistics: Weight
         })}
       </svg>
       <div aria-hidden className={styles.axis}>
-        <span>{formatValue(min)}</span>
-        <span>{formatValue(max)}</span>
+        <span>{edge(0)}</span>
+        <span>{edge(counts.length)}</span>
       </div>
     </div>
   );

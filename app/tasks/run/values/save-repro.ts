@@ -1,0 +1,30 @@
+import { mkdir } from 'node:fs/promises';
+import { join } from 'node:path';
+import { describeFileError } from '../../../base/files/file-error.ts';
+import { refuseToReplaceInput } from '../../../base/files/files-in-use.ts';
+import { writeWhole } from '../../../base/files/write-whole.ts';
+import { writeModel } from '../../../model/onnx/write-model.ts';
+import { encodeNpy } from '../../../runtime/data/npy.ts';
+import type { Repro } from './measure-values.ts';
+
+export interface SavedRepro {
+  readonly folder: string;
+  readonly files: readonly string[];
+  /** Shows the error when it is run in the folder. */
+  readonly command: string;
+  readonly error: number | null;
+}
+
+export async function saveRepro(repro: Repro, folder: string): Promise<SavedRepro> {
+  const files = ['reference.onnx', 'other.onnx', ...repro.inputs.map(({ name }) => `${name}.npy`)];
+  for (const file of files) refuseToReplaceInput(join(folder, file));
+  await mkdir(folder, { recursive: true }).catch((error: unknown) => {
+    throw describeFileError(error, 'write', folder);
+  });
+  await writeModel(repro.reference, join(folder, 'reference.onnx'));
+  await writeModel(repro.other, join(folder, 'other.onnx'));
+  for (const input of repro.inputs) await writeWhole(join(folder, `${input.name}.npy`), encodeNpy(input));
+  const inputs = repro.inputs.map(({ name }) => `${name}:${name}.npy`).join(',');
+  const command = `trtscope run reference.onnx --against other.onnx${inputs && ` --loadInputs=${inputs}`}`;
+  return { folder, files, command, error: repro.error };
+}

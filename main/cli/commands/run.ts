@@ -1,0 +1,55 @@
+import { InvalidArgumentError, Option, type Command } from 'commander';
+import { addDataOptions } from '../input-options.ts';
+
+const EXAMPLES = `
+The exit code is 4 when the two models differ by more than --max-error, and 3 when a part could not be computed.
+
+Examples:
+  trtscope run model.onnx --data samples.npz
+  trtscope run model.onnx --data samples.npz --tensor /encoder/Add_output_0 --output add.npy
+  trtscope run model.onnx --data samples.npz --against half.onnx
+  trtscope run model.onnx --data samples.npz --against half.onnx --repro repro`;
+
+function wholeNumber(least: number) {
+  return (text: string): number => {
+    if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
+    throw new InvalidArgumentError(`It takes a whole number from ${least} up.`);
+  };
+}
+
+function errorShare(text: string): number {
+  const share = text.endsWith('%') ? Number(text.slice(0, -1)) / 100 : Number(text);
+  if (/\d/.test(text) && share >= 0 && share < Number.MAX_VALUE) return share;
+  throw new InvalidArgumentError('It takes a number such as 0.01, or 1%.');
+}
+
+export function addRunCommand(program: Command): void {
+  const command = program
+    .command('run')
+    .description("run a model on the CPU: every tensor's values, or where another model's error starts")
+    .argument('<model>', 'an ONNX model; with --against, the reference')
+    .option('--all', 'list every tensor, the weights too')
+    .option('--json', 'print the report as one line of JSON')
+    .addHelpText('after', EXAMPLES)
+    .optionsGroup('Where the error starts:')
+    .option('--against <file>', 'compare every tensor with this other ONNX model')
+    .option(
+      '--max-error <E>',
+      'the largest error of an output that still matches (default: by precision)',
+      errorShare,
+    )
+    .option('--repro <folder>', 'save a culprit there, as two small models and their inputs')
+    .option('--culprit <N>', 'with --repro: the Nth culprit (default: 1)', wholeNumber(1))
+    .optionsGroup('One tensor:')
+    .addOption(new Option('--tensor <name>', 'save the values of this tensor').conflicts(['against', 'all']))
+    .option('-o, --output <file>', 'with --tensor: the .npy file to write')
+    .option('--sample <N>', 'with --tensor: the sample, counted from 0 (default: 0)', wholeNumber(0))
+    .optionsGroup('Inputs (by default, one made-up sample):')
+    .addOption(
+      new Option('--shapes <shapes>', 'the sizes of made-up inputs, as input:1x3x224x224').conflicts('data'),
+    );
+  addDataOptions(command).action(async (model: string) => {
+    const { runModel } = await import('../run/run-model.ts');
+    await runModel(model, command);
+  });
+}

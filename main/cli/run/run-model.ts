@@ -1,0 +1,151 @@
+import type { Command } from 'commander';
+import { AppError } from '../../../app/base/errors.ts';
+import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
+import { writeWhole } from '../../../app/base/files/write-whole.ts';
+import type { ModelFile } from '../../../app/model/onnx/model-file.ts';
+import { readModel } from '../../../app/model/onnx/read-model.ts';
+import type { DataSet } from '../../../app/runtime/data/data-set.ts';
+import { fitsShape, modelInputs, wrongShape } from '../../../app/runtime/data/model-inputs.ts';
+import { encodeNpy } from '../../../app/runtime/data/npy.ts';
+import { openData } from '../../../app/runtime/data/open-data.ts';
+import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
+import { findByName, unknownInputMessage } from '../../../app/runtime/profiles/validate-profile.ts';
+import {
+  compareModels,
+  measureValues,
+  provenanceOf,
+  readTensor,
+  reproduceCulprit,
+} from '../../../app/tasks/run/values/measure-values.ts';
+import { comparisonReport, valuesReport } from '../../../app/tasks/run/values/report.ts';
+import { saveRepro } from '../../../app/tasks/run/values/save-repro.ts';
+import type { RunOptions } from '../../../app/tasks/run/values/values-run.ts';
+import { ExitCode } from '../exit-code.ts';
+import { readDataOptions } from '../input-options.ts';
+import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
+import { printComparison } from './print-comparison.ts';
+import { printValues } from './print-values.ts';
+
+interface Flags {
+  readonly all?: boolean;
+  readonly json?: boolean;
+  readonly against?: string;
+  readonly maxError?: number;
+  readonly repro?: string;
+  readonly culprit?: number;
+  readonly tensor?: string;
+  readonly output?: string;
+  readonly sample?: number;
+  readonly shapes?: string;
+}
+
+interface Job {
+  readonly file: ModelFile;
+  readonly data: DataSet;
+  readonly flags: Flags;
+  readonly options: RunOptions;
+}
+
+/** Each option, and the one that it means nothing without. */
+const NEEDS: readonly (readonly [keyof Flags, keyof Flags])[] = [
+  ['maxError', 'against'],
+  ['repro', 'against'],
+  ['culprit', 'repro'],
+  ['tensor', 'output'],
+  ['output', 'tensor'],
+  ['sample', 'tensor'],
+];
+
+const EXIT_CODES = { matches: ExitCode.fine, mismatch: ExitCode.wrongResults, unchecked: ExitCode.noAnswer };
+
+export async function runModel(modelPath: string, command: Command): Promise<void> {
+  const flags = command.opts<Flags>();
+  const flagOf = (key: string) => command.options.find((option) => option.attributeName() === key)!.long;
+  for (const [key, needed] of NEEDS) {
+    if (flags[key] === '') throw new AppError('bad-option', `${flagOf(key)} takes a name.`);
+    if (flags[key] !== undefined && flags[needed] === undefined)
+      throw new AppError('bad-option', `${flagOf(key)} needs ${flagOf(needed)}.`);
+  }
+  const options: RunOptions = {
+    signal: interruption(),
+    onProgress: ({ text, fraction }) => showProgress(`${text}… ${Math.floor(100 * fraction)}%`),
+  };
+  const file = await readModel(modelPath);
+  const data = await openData(file.model, readDataOptions(command), { shapes: givenShapes(file, flags) });
+  const job = { file, data, flags, options };
+  if (flags.tensor !== undefined) await saveTensor(job, flags.tensor, resolveTypedPath(flags.output!));
+  else if (flags.against !== undefined) await compare(job, await readModel(flags.against));
+  else await measure(job);
+}
+
+function givenShapes({ model }: ModelFile, { shapes }: Flags): Map<string, readonly number[]> {
+  const inputs = modelInputs(model);
+  const entries = (shapes === undefined ? [] : parseShapeList(shapes)).flatMap((given) => {
+    const named = inputs.filter(({ name }) => findByName([given], name));
+    if (named.length === 0) throw new AppError('bad-option', unknownInputMessage(given.name, inputs));
+    const misfit = named.find(({ shape }) => !fitsShape(shape, given.dims));
+    if (misfit) throw wrongShape('--shapes', misfit, given.dims);
+    return named.map(({ name }) => [name, given.dims] as const);
+  });
+  return new Map(entries);
+}
+
+function print({ flags }: Job, report: object, text: () => string): void {
+  clearProgress();
+  process.stdout.write(flags.json ? `${JSON.stringify(report)}\n` : text());
+}
+
+async function measure(job: Job): Promise<void> {
+  const report = valuesReport(job.file, await measureValues(job.file.model, job.data, job.options));
+  print(job, report, () => printValues(report, job.flags));
+  process.exitCode = report.stops.length ? ExitCode.noAnswer : ExitCode.fine;
+}
+
+async function compare(job: Job, other: ModelFile): Promise<void> {
+  const { file, data, flags, options } = job;
+  const comparison = await compareModels(file.model, other.model, data, {
+    ...options,
+    maxError: flags.maxError,
+  });
+  const culprit = comparison.culprits[(flags.culprit ?? 1) - 1];
+  const save = async (folder: string) => {
+    if (!culprit)
+      return (warn(`There is no culprit ${flags.culprit ?? 1}, so nothing was saved in ${folder}.`), null);
+    const repro = await reproduceCulprit(file.model, other.model, data, culprit, options);
+    return saveRepro(repro, folder);
+  };
+  // The comparison may have taken minutes, so it is printed even if the folder cannot be written.
+  let repro = null;
+  try {
+    if (flags.repro !== undefined) repro = await save(resolveTypedPath(flags.repro));
+  } finally {
+    const report = { ...comparisonReport(file, other, data, comparison), repro };
+    print(job, report, () => printComparison(report, flags));
+  }
+  process.exitCode = EXIT_CODES[comparison.verdict];
+}
+
+async function saveTensor(job: Job, name: string, path: string): Promise<void> {
+  const { file, data, flags, options } = job;
+  const sample = flags.sample ?? 0;
+  const tensor = await readTensor(file.model, data, { name, sample }, options);
+  await writeWhole(path, encodeNpy(tensor));
+  const { dtype, dims } = tensor;
+  const report = {
+    schemaVersion: 1,
+    model: file.path,
+    ...provenanceOf(data),
+    name,
+    dtype,
+    shape: dims,
+    sample,
+    path,
+  };
+  const source = `${data.sampleName(sample)} of ${data.description}`;
+  print(
+    job,
+    report,
+    () =>
+      `${printable(`Saved ${path}: ${dtype}[${dims.join(', ')}], computed on the CPU from ${source}.`)}\n`,
+  );
+}
