@@ -1,10 +1,12 @@
 /** Temporary files for weights that exist only in this process, as after a fix or a conversion. */
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, readdirSync, realpathSync, rmSync, statSync } from 'node:fs';
+import { mkdirSync, readdirSync, realpathSync, rmSync } from 'node:fs';
 import { open } from 'node:fs/promises';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { describeFileError } from '../../base/files/file-error.ts';
 import { cacheDir } from '../../base/paths.ts';
+import { isRunning } from '../../base/process/is-running.ts';
 import type { FileRange, Tensor, TensorStorage } from '../../model/onnx/model.ts';
 import { tensorPieces } from '../../model/onnx/tensor-data.ts';
 
@@ -17,8 +19,6 @@ interface Spill {
 
 /** A proof and a check stage the same weights many times in a row, and should write them once. */
 const LINGER_MS = 30_000;
-/** A file this old was left by a process that was killed. */
-const ABANDONED_MS = 24 * 3_600_000;
 /** A page, so that runtimes can map each tensor. */
 const ALIGNMENT = 4096;
 
@@ -57,19 +57,26 @@ export async function spillWeights(tensors: readonly Tensor[], signal?: AbortSig
   return { ranges: new Map(tensors.map((tensor) => [tensor, rangeOf(tensor)!])), release };
 }
 
+/** Left by a process that was killed. Machines may share a cache folder, and each clears away only its own. */
+function isAbandoned(name: string): boolean {
+  const [pid, machine] = name.split('@');
+  return machine === hostname() && !isRunning(Number(pid));
+}
+
 function newSpill(): Spill {
   // Not the system's temporary folder, which is often memory itself.
   const folder = join(cacheDir(), 'staged');
   try {
     mkdirSync(folder, { recursive: true, mode: 0o700 });
-    for (const path of readdirSync(folder).map((name) => join(folder, name))) {
-      const written = statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? Infinity;
-      if (Date.now() - written > ABANDONED_MS) rmSync(path, { force: true });
-    }
+    for (const name of readdirSync(folder).filter(isAbandoned)) rmSync(join(folder, name), { force: true });
   } catch (error) {
     throw describeFileError(error, 'write', folder);
   }
-  const spill = { path: join(realpathSync(folder), randomUUID()), ranges: new Map(), users: 0 };
+  const spill = {
+    path: join(realpathSync(folder), `${process.pid}@${hostname()}@${randomUUID()}`),
+    ranges: new Map(),
+    users: 0,
+  };
   spills.add(spill);
   return spill;
 }

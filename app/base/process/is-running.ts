@@ -1,0 +1,8 @@
+/** Signal 0 only asks. Another user's process refuses it, and is running too. */
+export function isRunning(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code === 'EPERM';
+  }
+}
