@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { basename, dirname, join } from 'node:path';
+import { basename, dirname, isAbsolute, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 /**
@@ -26,15 +26,16 @@ export function workerNode(): string {
 
 /** What can be fetched or compiled again: TensorRT, headers, plugins. */
 export function cacheDir(): string {
-  return process.env.TRTSCOPE_CACHE_DIR ?? userDir('LOCALAPPDATA', 'XDG_CACHE_HOME', '.cache');
+  return resolve(process.env.TRTSCOPE_CACHE_DIR || userDir('LOCALAPPDATA', 'XDG_CACHE_HOME', '.cache'));
 }
 
 /** What the user chose: settings and declarations. */
 export function configDir(): string {
-  return process.env.TRTSCOPE_CONFIG_DIR ?? userDir('APPDATA', 'XDG_CONFIG_HOME', '.config');
+  return resolve(process.env.TRTSCOPE_CONFIG_DIR || userDir('APPDATA', 'XDG_CONFIG_HOME', '.config'));
 }
 
 function userDir(windowsVariable: string, xdgVariable: string, fallback: string): string {
   const base = process.env[process.platform === 'win32' ? windowsVariable : xdgVariable];
-  return join(base || join(homedir(), fallback), 'trtscope');
+  // The XDG specification says to ignore a relative path.
+  return join(base && isAbsolute(base) ? base : join(homedir(), fallback), 'trtscope');
 }

@@ -1,11 +1,12 @@
 /**
  * Stands in for Electron's main-process modules, and fails where Electron would on calls in the wrong order.
- * Its one window is a real Chromium page that runs the built preload. It cannot show that Electron's window opens.
+ * Each window is a real Chromium page that runs the built preload. It cannot show that Electron's window opens.
  */
 import type { Page } from '@playwright/test';
 import assert from 'node:assert/strict';
 import { EventEmitter } from 'node:events';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
+import { isAbsolute } from 'node:path';
 
 /** Chromium loads no custom scheme, so the page gets this origin, and every request to it goes to the handler. */
 const STAND_IN_ORIGIN = 'http://app.localhost';
@@ -29,7 +30,7 @@ function runPreload(preload) {
   });
 }
 
-export function fakeElectron(page: Page) {
+export function fakeElectron(firstPage: Page, { isFirstInstance = true } = {}) {
   let isReady = false;
   let becomeReady;
   const ready = new Promise((resolve) => (becomeReady = resolve));
@@ -42,26 +43,42 @@ export function fakeElectron(page: Page) {
     chosenFile: '',
     handler: null,
     permit: null,
+    lockData: null,
+    profile: '',
+    focused: null,
+    hasQuit: false,
   };
 
   class BrowserWindow extends EventEmitter {
+    static getAllWindows = () => seen.windows.filter((window) => !window.closed);
+    static getFocusedWindow = () => seen.focused;
+
     webContents = Object.assign(new EventEmitter(), {
       ipc: new EventEmitter(),
-      isDestroyed: () => page.isClosed(),
-      reload: () => void page.reload().catch(() => {}),
+      isDestroyed: () => this.page.isClosed(),
+      reload: () => void this.page.reload().catch(() => {}),
       setWindowOpenHandler: (handler) => (this.onNewWindow = handler),
       // It rejects only when the test has closed the page.
-      send: (...message) => void page.evaluate((args) => window.fromMain(...args), message).catch(() => {}),
+      send: (...message) =>
+        void this.page.evaluate((args) => window.fromMain(...args), message).catch(() => {}),
     });
 
     constructor(options) {
       super();
       needsReady('BrowserWindow');
+      assert(BrowserWindow.getAllWindows().every((other) => other.options.name !== options.name));
       this.options = options;
       seen.windows.push(this);
     }
 
     isDestroyed = () => this.closed === true;
+
+    isMinimized = () => false;
+
+    focus() {
+      seen.focused = this;
+      this.emit('focus');
+    }
 
     destroy() {
       this.closed = true;
@@ -69,6 +86,7 @@ export function fakeElectron(page: Page) {
     }
 
     async loadURL(url) {
+      const page = (this.page = this === seen.windows[0] ? firstPage : await firstPage.context().newPage());
       await page.route(`${STAND_IN_ORIGIN}/**`, async (route) => {
         const response = await seen.handler({
           url: new URL(new URL(route.request().url()).pathname, url).href,
@@ -90,7 +108,16 @@ export function fakeElectron(page: Page) {
     BrowserWindow,
     app: Object.assign(new EventEmitter(), {
       whenReady: () => ready,
-      setPath: () => assert(!isReady),
+      setPath(_name, path) {
+        assert(!isReady && isAbsolute(path) && existsSync(path), 'A path must exist, and be absolute');
+        seen.profile = path;
+      },
+      requestSingleInstanceLock(data) {
+        assert(seen.profile, 'The lock lies in the profile, so that is set first');
+        seen.lockData = structuredClone(data);
+        return isFirstInstance;
+      },
+      quit: () => (seen.hasQuit = true),
       exit() {},
     }),
     protocol: {
@@ -115,7 +142,10 @@ export function fakeElectron(page: Page) {
     Menu: { buildFromTemplate: (template) => template, setApplicationMenu: (menu) => (seen.menu = menu) },
     dialog: {
       showErrorBox: (...words) => seen.errors.push(words),
-      showMessageBoxSync: (_window, { message, detail }) => (seen.errors.push([message, detail]), 0),
+      async showMessageBox(...args) {
+        seen.errors.push([args.at(-1).message, args.at(-1).detail]);
+        return { response: 0 };
+      },
       showOpenDialog: async () => ({ canceled: false, filePaths: [seen.chosenFile] }),
     },
     nativeTheme: { shouldUseDarkColors: false },

@@ -3,13 +3,14 @@ import { once } from 'node:events';
 import { chmodSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
+import { pathToFileURL } from 'node:url';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { packageRoot } from '../../app/base/paths.ts';
 import { CLI, runCli } from '../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../e2e/testing/scratch.ts';
 import { optionalDependencies } from '../../package.json';
 import { runWindow } from './desktop.ts';
-import { parseLaunch } from './launch-options.ts';
+import { parseDesktopArguments, readLaunch } from './launch-options.ts';
 
 test('with no display, trtscope says so, serves, and stops cleanly', async () => {
   const child = spawn(process.execPath, [CLI], { env: { ...process.env, DISPLAY: '', WAYLAND_DISPLAY: '' } });
@@ -35,11 +36,12 @@ test.each([
 
 test("Electron's arguments are read with and without the app's own path, past Chromium's switches", async () => {
   const model = scratchFile('a model.onnx', '');
-  expect((await parseLaunch(['electron', '--inspect=0', '/app', model], true)).model).toBe(model);
-  expect((await parseLaunch(['trtscope-desktop', '--no-sandbox', '--verbose', model], undefined)).model).toBe(
-    model,
-  );
-  expect((await parseLaunch(['trtscope-desktop'], undefined)).model).toBeUndefined();
+  const modelOf = async (...args) => (await readLaunch(await parseDesktopArguments(...args))).model;
+  expect(await modelOf(['electron', '--inspect=0', '/app', model], true)).toBe(model);
+  expect(await modelOf(['trtscope-desktop', '--no-sandbox', '--verbose', model])).toBe(model);
+  expect(await modelOf(['trtscope-desktop', pathToFileURL(model).href, 'other.onnx'])).toBe(model);
+  expect(await modelOf(['trtscope-desktop'])).toBeUndefined();
+  await expect(modelOf(['trtscope-desktop', 'file:///a%2Fb.onnx'])).rejects.toThrow('names no file');
 });
 
 test('the launcher hands Electron its own Node, and reports one that fails to start', async () => {

@@ -44,13 +44,24 @@ export function confirmDiscard(window: BrowserWindow): boolean {
   return choice === 1;
 }
 
-export function confirmRestart(window: BrowserWindow, how: string): boolean {
-  const choice = dialog.showMessageBoxSync(window, {
+export async function tellOfCrash(window: BrowserWindow, reason: string, givesUp: boolean): Promise<void> {
+  const next = givesUp
+    ? 'It has stopped too often, so it will close. "trtscope serve" shows the same screen in a browser.'
+    : 'It will load again.';
+  await dialog.showMessageBox(window, {
+    type: 'error',
+    message: 'The window stopped',
+    detail: `The window's process ended (${reason}). ${next}`,
+  });
+}
+
+export async function confirmRestart(window: BrowserWindow, how: string): Promise<boolean> {
+  const { response } = await dialog.showMessageBox(window, {
     type: 'error',
     message: 'trtscope stopped working',
     detail: `The process that holds the model ${how}. That can happen when memory runs out. Unsaved changes are offered again after the restart. The original model is unchanged.`,
-    buttons: ['Start again', 'Quit'],
+    buttons: ['Start again', 'Close'],
     cancelId: 1,
   });
-  return choice === 0;
+  return response === 0;
 }

@@ -4,7 +4,8 @@ import { endWithParent, listen, reply } from '../../app/base/process/inside-work
 import type { Host } from '../../app/session/api/host.ts';
 import type { Connection } from '../../app/session/connection.ts';
 import { Session } from '../../app/session/session.ts';
-import { parseLaunch } from '../cli/launch-options.ts';
+import { parseDesktopArguments, readLaunch } from '../cli/launch-options.ts';
+import { adopt } from './invocation.ts';
 import type { FromSession, SessionStart, ToSession } from './session-process.ts';
 
 const tell = (body: FromSession) => reply({ type: 'event', body });
@@ -12,8 +13,11 @@ const openDialogs: ((path: string | null) => void)[] = [];
 let session: Session | undefined;
 let connection: Connection | null = null;
 
-async function start({ argv, isDevelopment }: SessionStart): Promise<void> {
-  const { model, prepare } = await parseLaunch(argv, isDevelopment);
+async function start({ invocation, position }: SessionStart): Promise<void> {
+  adopt(invocation);
+  const command = await parseDesktopArguments(invocation.argv, invocation.isDevelopment);
+  tell({ modelCount: command.args.length });
+  const { model, prepare } = await readLaunch(command, command.args[position]);
   const host: Host = {
     model,
     setMenus: (menus) => tell({ menus }),

@@ -2,7 +2,7 @@
 import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
-import { join } from 'node:path';
+import { isAbsolute, join, resolve } from 'node:path';
 import {
   filesUnder,
   fingerprint,
@@ -19,8 +19,9 @@ import {
 /** `cacheDir` of app/base/paths.ts, which cannot be imported until TypeScript's loader is installed. */
 function buildsFolder() {
   const base = process.env[process.platform === 'win32' ? 'LOCALAPPDATA' : 'XDG_CACHE_HOME'];
-  return join(
-    process.env.TRTSCOPE_CACHE_DIR ?? join(base || join(homedir(), '.cache'), 'trtscope'),
+  return resolve(
+    process.env.TRTSCOPE_CACHE_DIR ||
+      join(base && isAbsolute(base) ? base : join(homedir(), '.cache'), 'trtscope'),
     'builds',
   );
 }
