@@ -32,10 +32,10 @@ test('menus, panels and splitters work from the keyboard, and sizes and the them
   await page.mouse.move(x + 53, y + 100);
   await page.mouse.up();
   await splitter.press('ArrowRight');
-  await expect.poll(() => readFileSync(join(app.configDir, 'settings.json'), 'utf8')).toContain('366');
+  await expect.poll(() => readFileSync(join(app.configDir, 'settings.json'), 'utf8')).toContain('316');
 
   await app.open(join(app.folder, 'model.onnx'));
-  expect((await side.boundingBox()).width).toBe(366);
+  expect((await side.boundingBox()).width).toBe(316);
   await expect(page.locator('html')).toHaveAttribute('data-theme', 'dark');
 });
 

@@ -3,6 +3,7 @@ import { graphCommands } from './commands.ts';
 import { followMarks } from './stage/follow-marks.ts';
 import { followModel } from './stage/follow-model.ts';
 import { followRequests } from './stage/reveal.ts';
+import { followCallers } from './stage/scopes.ts';
 import { GraphView } from './ui/graph-view.tsx';
 
 export const graphFeature: Feature = {
@@ -11,6 +12,7 @@ export const graphFeature: Feature = {
   start() {
     followModel();
     followMarks();
+    followCallers();
     followRequests();
   },
 };

@@ -4,6 +4,8 @@ export interface PaneLimits {
   /** The pane's edge that the splitter lies on. */
   readonly edge: 'left' | 'right' | 'top';
   readonly initial: number;
+  /** A small window starts it narrower than `initial`, at this part of its own width. */
+  readonly share?: number;
   readonly min: number;
   readonly max: number;
 }
@@ -14,6 +16,7 @@ export const PANES = {
     preference: 'side.width',
     edge: 'right',
     initial: 300,
+    share: 0.195,
     min: 220,
     max: 720,
   },
@@ -30,6 +33,7 @@ export const PANES = {
     preference: 'inspector.width',
     edge: 'left',
     initial: 350,
+    share: 0.22,
     min: 260,
     max: 800,
   },

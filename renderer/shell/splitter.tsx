@@ -1,13 +1,21 @@
-import { useState, type PointerEvent } from 'react';
+import { useState, useSyncExternalStore, type PointerEvent } from 'react';
 import { setPreference, usePreference } from '../stores/preferences.ts';
 import { allowedSize, type PaneLimits } from './panes.ts';
 import styles from './shell.module.css';
 
 const KEY_STEP = 16;
 
+function onResize(listener: () => void): () => void {
+  addEventListener('resize', listener);
+  return () => removeEventListener('resize', listener);
+}
+
 /** A pane's remembered size, and the handle that changes it. Draw the handle inside the pane. */
 export function useSplitter(pane: PaneLimits) {
-  const { label, preference, edge, initial, min, max } = pane;
+  const { label, preference, edge, share = Infinity, min, max } = pane;
+  const initial = useSyncExternalStore(onResize, () =>
+    allowedSize(pane, Math.min(pane.initial, share * innerWidth)),
+  );
   const stored = usePreference(preference, initial);
   const [drag, setDrag] = useState<{ from: number; startSize: number; size: number } | null>(null);
   const size = allowedSize(pane, drag?.size ?? stored);

@@ -1,9 +1,9 @@
 /** Lays the graph out again whenever the model, the scope or the folding changes. */
 import { toFailure } from '../../../app/base/errors.ts';
-import { MAIN_SCOPE, type ScopeId } from '../../../app/model/onnx/model-index.ts';
+import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/model/onnx/model-index.ts';
 import type { ModelGraph } from '../../../app/session/api/view.ts';
 import { LayoutThread } from '../../layout/layout-thread.ts';
-import { scopeKey } from '../../stores/carry-selection.ts';
+import { matchNodes, scopeKey } from '../../stores/carry-selection.ts';
 import { useDocument } from '../../stores/document.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { usePreferences } from '../../stores/preferences.ts';
@@ -54,7 +54,13 @@ function adopt(model: ModelView | null, previous: ModelView | null): void {
     MAIN_SCOPE,
     model.graph.scopes.findIndex((_, other) => scopeKey(model.graph, other) === key),
   );
-  useStage.setState({ scope, callers: new Map(), steady: null });
+  const calls = matchNodes([...useStage.getState().callers.values()], previous.graph, model.graph);
+  const callers = new Map<ScopeId, NodeId>();
+  for (const call of calls.values()) {
+    const { callee } = model.graph.nodes[call]!;
+    if (callee !== undefined) callers.set(callee, call);
+  }
+  useStage.setState({ scope, callers, steady: null });
 }
 
 async function redraw(thread: LayoutThread): Promise<void> {

@@ -12,13 +12,17 @@ import { camera, type Viewport } from './camera.ts';
 const LANDMARK_REACH = 1500;
 const MOST_LANDMARKS = 200;
 
-/** A small graph is shown whole, a large one from its start. */
+/** Small print can still be read in comfort. */
+const LEAST_START_ZOOM = VISIBLE_FROM.details + 0.1;
+
+/** A small graph is shown whole, a narrow one in its whole width, and a large one from its start. */
 export function startOf({ layout }: Drawing): Viewport {
   const whole = camera.fitting();
-  if (whole.zoom >= VISIBLE_FROM.details + 0.1) return whole;
+  if (whole.zoom >= LEAST_START_ZOOM) return whole;
   const { left, right } = layout.bounds;
+  const { zoom } = camera.fitting({ left, right, top: 0, bottom: 1 });
+  if (zoom >= LEAST_START_ZOOM) return camera.starting((left + right) / 2, zoom);
   const reach = Math.max(0, camera.view.width / 2 - 150);
-  if (right - left < 2 * reach) return camera.starting((left + right) / 2, 1);
   // Where most of the first screen's boxes are, as long as that leaves the very first in view.
   const first = layout.x[layout.order[0]!]!;
   const shown = verticesIn(layout, { left, right, top: 0, bottom: camera.view.height });
@@ -33,7 +37,11 @@ export function samePlace(
   after: Drawing,
   steady: NodeId | null,
 ): Viewport | null {
-  const candidates = [...(steady === null ? [] : [steady]), ...landmarks(before, seen)];
+  const candidates = [
+    ...(steady === null ? [] : [steady]),
+    ...selectedInView(before, seen),
+    ...landmarks(before, seen),
+  ];
   const counterparts = matchNodes(candidates, before.scene.graph, after.scene.graph);
   for (const node of candidates) {
     const [old, box] = [
@@ -52,24 +60,28 @@ export function samePlace(
   return null;
 }
 
-/** The selected node if it is in view, then the others by their distance from the middle. */
+/** A folded group stands for the selected node inside it, so unfolding comes back to that node. */
+function selectedInView({ scene, layout }: Drawing, seen: Projection): NodeId[] {
+  const { selection } = useSelection.getState();
+  const box = selection?.kind === 'node' ? (scene.boxOfNode[selection.id] ?? -1) : -1;
+  return selection?.kind === 'node' && verticesIn(layout, seen.area).includes(box) ? [selection.id] : [];
+}
+
+/** The nodes around the view, by their distance from its middle. */
 function landmarks({ scene, layout }: Drawing, seen: Projection): NodeId[] {
   if (layout.boxCount === 0) return [];
   const [x, middle] = seen.invert(seen.view.width / 2, seen.view.height / 2);
   const y = layout.rowTop[rowAt(layout, middle)]!;
-  const { selection } = useSelection.getState();
-  const selected = selection?.kind === 'node' ? selection.id : -1;
   const around = inflate({ left: x, top: y, right: x, bottom: y }, Infinity, LANDMARK_REACH);
   return verticesIn(layout, around)
     .flatMap((vertex) => {
       const box = scene.boxes[vertex];
       if (!box || !('node' in box)) return [];
       const { top } = boundsOfVertex(layout, vertex);
-      const isSelected = box.node === selected && top > seen.area.top && top < seen.area.bottom;
       const penalty = box.kind === 'node' && box.isShapeArithmetic ? LANDMARK_REACH : 0;
       return {
         node: box.node,
-        distance: isSelected ? -1 : Math.hypot(layout.x[vertex]! - x, top - y) + penalty,
+        distance: Math.hypot(layout.x[vertex]! - x, top - y) + penalty,
       };
     })
     .sort((a, b) => a.distance - b.distance)

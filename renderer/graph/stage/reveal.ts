@@ -36,9 +36,11 @@ export function showVertex({ layout }: Drawing, vertex: number): void {
     (bounds.top + bounds.bottom) / 2,
     isReadable ? destination.zoom : 1,
   );
+  // Centring one node of a graph that fits across would push the rest of it out of the view.
+  const fitsAcross = clearArea.left <= layout.bounds.left + 1 && clearArea.right >= layout.bounds.right - 1;
   const isNear =
     isReadable && contains(inflate(clearArea, 0, (clearArea.bottom - clearArea.top) / 2), bounds);
-  camera.glideTo(isNear ? { ...centred, x: destination.x } : centred);
+  camera.glideTo(isNear || (isReadable && fitsAcross) ? { ...centred, x: destination.x } : centred);
 }
 
 /** A panel that opens must not push the selected box out of sight. */

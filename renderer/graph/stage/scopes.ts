@@ -1,7 +1,8 @@
 /** Entering and leaving bodies and functions. */
 import { MAIN_SCOPE, type NodeId, type ScopeId } from '../../../app/model/onnx/model-index.ts';
 import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
-import { select, selectNode } from '../../stores/selection.ts';
+import { useDocument } from '../../stores/document.ts';
+import { select, selectNode, useSelection } from '../../stores/selection.ts';
 import { useStage } from './stage.ts';
 
 export interface Crumb {
@@ -36,6 +37,21 @@ export function enterScope(scope: ScopeId, via: NodeId): void {
   select({ kind: 'node', id: via }, { reveal: false });
   select(null);
   useStage.setState(({ callers }) => ({ scope, callers: new Map(callers).set(scope, via) }));
+}
+
+/** Any link from a call to what is inside it enters the function through that call. Going back enters nothing. */
+export function followCallers(): void {
+  useSelection.subscribe(({ selection, forward }, { selection: left, forward: earlier }) => {
+    const graph = useDocument.getState().model?.graph;
+    if (!graph || !selection || left?.kind !== 'node' || forward.length > earlier.length) return;
+    const call = graph.nodes[left.id];
+    const reached =
+      selection.kind === 'tensor'
+        ? graph.tensors[selection.id]
+        : graph.nodes[selection.kind === 'node' ? selection.id : selection.nodes[0]!];
+    if (call?.callee === undefined || reached?.scope === call.scope) return;
+    useStage.setState({ callers: new Map(useStage.getState().callers).set(call.callee, left.id) });
+  });
 }
 
 /** Goes up to a crumb of the trail, onto the node through which it was left. */
