@@ -1,9 +1,10 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
+import { RTX_PACKAGE } from '../../app/runtime/tensorrt/installations/rtx-package.ts';
 import { runCli } from '../../e2e/testing/run-cli.ts';
 import { scratchFolder } from '../../e2e/testing/scratch.ts';
-import { offlinePip } from '../../e2e/testing/wheel-index.ts';
+import { failingIndex, offlinePip } from '../../e2e/testing/wheel-index.ts';
 
 test("fetches a release once, names NVIDIA's licence, and leaves nothing of a failure behind", async () => {
   const cache = scratchFolder();
@@ -35,3 +36,22 @@ test.each([
     stderr: expect.stringContaining(words),
   });
 });
+
+test.each([
+  [403, undefined, /refused the request.*403/],
+  [404, undefined, /does not have it.*404/],
+  [503, undefined, /has a fault.*503/],
+  [403, 'any', /refused the download.*403/],
+  [404, 'macosx_11_0_ppc', /no build of it for this system/],
+])(
+  'an index that answers %i, with a wheel for %s, is named as the cause',
+  async (status, platform, words) => {
+    const wheel = platform && `${RTX_PACKAGE.replaceAll('-', '_')}-1.7.1-py3-none-${platform}.whl`;
+    const index = await failingIndex(status, wheel);
+    onTestFinished(index.close);
+    const env = { ...index.env, TRTSCOPE_CACHE_DIR: scratchFolder() };
+    const { code, stderr } = await runCli(['install', '1.7'], { env });
+    expect([code, stderr]).toEqual([3, expect.stringMatching(words)]);
+    expect(stderr).not.toContain('secret');
+  },
+);

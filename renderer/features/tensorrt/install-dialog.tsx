@@ -6,6 +6,7 @@ import {
   RTX_LICENCE_URL,
 } from '../../../app/runtime/tensorrt/installations/rtx-package.ts';
 import { Button } from '../../components/button.tsx';
+import { Callout } from '../../components/callout.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Field, Select } from '../../components/fields.tsx';
 import { JobView, useDialogJob } from '../../components/job-view.tsx';
@@ -24,7 +25,7 @@ export function announceInstallations(): void {
 
 /** Closing it cancels a download. */
 export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
-  const offered = useCall('tensorrt.releases', {}).value;
+  const { value: offered, failure: unlisted } = useCall('tensorrt.releases', {});
   const present = useCall('tensorrt.list', {}).value?.filter(({ source }) => source === 'managed');
   const [picked, setPicked] = useState<string | null>(null);
   const { job, close } = useDialogJob('tensorrt.install', onClose);
@@ -72,6 +73,11 @@ export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
             Read the licence
           </a>
         </p>
+        {unlisted && !job && (
+          <Callout tone="warning" title="The releases could not be listed">
+            {unlisted.message}
+          </Callout>
+        )}
         <JobView job={job} hasCancel={false} />
       </Stack>
     </Dialog>

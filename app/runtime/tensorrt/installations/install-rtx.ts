@@ -5,6 +5,7 @@ import { describeFileError } from '../../../base/files/file-error.ts';
 import { runProgram } from '../../../base/process/run-program.ts';
 import { installationAt, managedInstallations } from './find-installations.ts';
 import { familyOf, isRelease, type Installation } from './installation.ts';
+import { describePipFailure } from './pip-failure.ts';
 import { findInstaller, findPip } from './pip.ts';
 import { RTX_PACKAGE } from './rtx-package.ts';
 import { managedRoot } from './search-places.ts';
@@ -17,12 +18,13 @@ export interface InstallOptions {
 /** A download that was killed outright leaves its draft, and no download takes this long. */
 const ABANDONED_MS = 24 * 3600 * 1000;
 
-/** The releases that the index offers and this trtscope can drive, newest first. Empty when pip cannot tell. */
+/** The releases that the index offers and this trtscope can drive, newest first. Empty when there is no pip. */
 export async function availableRtxVersions(signal?: AbortSignal): Promise<string[]> {
   const [command, ...args] = (await findPip(signal)) ?? [];
   if (!command) return [];
   const query = [...args, 'index', 'versions', '--retries=1', RTX_PACKAGE];
-  const { output } = await runProgram(command, query, { signal });
+  const { ok, output } = await runProgram(command, query, { signal });
+  if (!ok) throw new AppError('no-index', describePipFailure(output));
   const listed = /^Available versions: (.+)$/m.exec(output)?.[1]?.split(', ') ?? [];
   return listed.filter((version) => familyOf({ product: 'tensorrt-rtx', version }));
 }
@@ -51,13 +53,7 @@ function explainFailure(output: string, version: string): AppError {
   const offered = /\(from versions: (\d[^)]*)\)/.exec(output)?.[1];
   if (offered)
     return new AppError('bad-version', `There is no TensorRT-RTX ${version}. The index has ${offered}.`);
-  const lastWords = output.trim().split('\n').at(-1);
-  const cause = /No space left/i.test(output)
-    ? `The disk that holds ${managedRoot()} is full`
-    : /Retrying|connection|proxy|SSL|timed out/i.test(output)
-      ? 'The package index cannot be reached; check the network and the proxy'
-      : `NVIDIA publishes it for Linux and Windows, and this is ${process.platform} on ${process.arch}`;
-  return new AppError('no-tensorrt', `TensorRT-RTX could not be fetched. ${cause}. pip said: ${lastWords}`);
+  return new AppError('no-tensorrt', `TensorRT-RTX could not be fetched. ${describePipFailure(output)}`);
 }
 
 async function makeDraft(): Promise<string> {

@@ -8,7 +8,7 @@ const PIPS = [['python3', '-m', 'pip'], ['python', '-m', 'pip'], ['py', '-m', 'p
 export async function findPip(signal?: AbortSignal): Promise<string[] | null> {
   for (const [command, ...args] of PIPS) {
     if ((await runProgram(command!, [...args, '--version'], { signal })).ok) {
-      return [command!, ...args, '--disable-pip-version-check', '--no-input'];
+      return [command!, ...args, '--disable-pip-version-check', '--no-input', '-vv'];
     }
   }
   return null;
