@@ -1,6 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, it } from 'vitest';
-import { foldWords, joinWords, splitWords } from './shell-words.ts';
+import { foldWords, joinWords, splitCommands } from './shell-words.ts';
 
 const AWKWARD = [
   'plain',
@@ -12,6 +12,7 @@ const AWKWARD = [
   'a\nb',
   '*',
   '~',
+  '#1',
   'é;"\\',
 ];
 
@@ -23,7 +24,7 @@ it('quotes so that a real shell hands back the same words', () => {
 });
 
 it('splits what it quoted', () => {
-  expect(splitWords(foldWords(AWKWARD, 'posix'))).toEqual(AWKWARD);
+  expect(splitCommands(foldWords(AWKWARD, 'posix'))).toEqual([AWKWARD]);
 });
 
 it('quotes commas and doubles quotes for PowerShell', () => {
@@ -36,11 +37,23 @@ it.each([
   ['a \\\r\n --b ^\r\n --c `\n --d', ['a', '--b', '--c', '--d']],
   ['\ufeff--onnx=C:\\models\\m.onnx "D:\\my models\\x"', ['--onnx=C:\\models\\m.onnx', 'D:\\my models\\x']],
   ["--a=“b c” --shapes=\\'x:0\\':1", ['--a=b c', "--shapes='x:0':1"]],
-  ['cd x && trtexec --a 2>&1 | tee --append log', ['cd', 'x', '&&', 'trtexec', '--a']],
+  ["--a=b#c # it's not --d \\", ['--a=b#c']],
+  ['REM --a\n:: --b\nc `# --d` \\\n --e', ['c', '--e']],
 ])('splits %j', (line, words) => {
-  expect(splitWords(line)).toEqual(words);
+  expect(splitCommands(line)).toEqual([words]);
+});
+
+it('keeps commands apart', () => {
+  expect(splitCommands('cd x && a --b 2>log | tee --append; c\r\nd')).toEqual([
+    ['cd', 'x'],
+    ['a', '--b'],
+    ['log'],
+    ['tee', '--append'],
+    ['c'],
+    ['d'],
+  ]);
 });
 
 it('refuses an unclosed quote', () => {
-  expect(() => splitWords('--a="b')).toThrow('does not close');
+  expect(() => splitCommands('--a="b')).toThrow('does not close');
 });

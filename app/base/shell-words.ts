@@ -32,33 +32,39 @@ function quoteWord(word: string, shell: Shell): string {
   return /^[\w+=:,./@%-]+$/.test(value) ? word : `${flag}'${value.replaceAll("'", String.raw`'\''`)}'`;
 }
 
-const LINE_CONTINUATION = /[\\^`][ \t]*\r?\n/g;
-const PIECE = /'([^']*)'|"((?:\\.|[^"\\])*)"|[‘](.*?)[’]|“(.*?)”|\\(['" ])|(\s+)|(['"])|(.)/gs;
+const PIECE = new RegExp(
+  [
+    /(?<comment>(?<=^|(?<!\\)[\s;|&])(?:`#[^`\n]*`|#[^\n]*)|^[ \t]*(?:REM |rem |::)[^\n]*)/,
+    /(?<space>[\\^`][ \t]*\r?\n|[^\S\n]+)/,
+    /(?<end>[\n|>;&])/,
+    /'(?<single>[^']*)'|"(?<double>(?:\\.|[^"\\])*)"|‘(?<curlySingle>.*?)’|“(?<curlyDouble>.*?)”/,
+    /\\(?<escaped>['" #])|(?<unclosed>['"])|(?<plain>.)/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gms',
+);
 
 /**
- * Splits a pasted line from any usual shell, without running or expanding anything. A backslash escapes only
- * quotes and spaces, so that Windows paths survive. The first unquoted `|`, `>`, `;` or `&&` ends the command.
+ * Splits pasted text from any usual shell into commands and their words, without running or expanding anything.
+ * Comments are left out. A backslash escapes only quotes, spaces and `#`, so that Windows paths survive.
  */
-export function splitWords(line: string): string[] {
-  const words: string[] = [];
+export function splitCommands(text: string): string[][] {
+  const commands: string[][] = [[]];
   let word: string | null = null;
-  for (const match of line.replace(LINE_CONTINUATION, ' ').matchAll(PIECE)) {
-    const [, single, double, curlySingle, curlyDouble, escaped, space, unclosed, plain] = match;
+  for (const { groups } of `${text}\n`.matchAll(PIECE)) {
+    const { end, single, double, curlySingle, curlyDouble, escaped, unclosed, plain } = groups!;
     if (unclosed) throw new AppError('bad-command', `The line opens a ${unclosed} and does not close it.`);
-    const started = words.some((each) => each.startsWith('--')) || word?.startsWith('--');
-    if (plain && started && '|>;&'.includes(plain)) {
-      // The 2 of `2>&1` belongs to the redirection.
-      if (word === '2') word = null;
-      break;
+    const part =
+      single ?? double?.replace(/\\(["$`])/g, '$1') ?? curlySingle ?? curlyDouble ?? escaped ?? plain;
+    if (part !== undefined) {
+      word = (word ?? '') + part;
+      continue;
     }
-    if (space === undefined) {
-      const text =
-        single ?? double?.replace(/\\(["$`])/g, '$1') ?? curlySingle ?? curlyDouble ?? escaped ?? plain;
-      word = (word ?? '') + text;
-    } else if (word !== null) {
-      words.push(word);
-      word = null;
-    }
+    // The 2 of `2>&1` belongs to the redirection.
+    if (word !== null && !(word === '2' && end === '>')) commands.at(-1)!.push(word);
+    word = null;
+    if (end) commands.push([]);
   }
-  return word === null ? words : [...words, word];
+  return commands.filter((words) => words.length > 0);
 }

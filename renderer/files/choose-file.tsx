@@ -5,10 +5,20 @@ import { useSession } from '../stores/session.ts';
 import { toast } from '../stores/toasts.ts';
 import { baseName } from '../text/paths.ts';
 import { FilePicker } from './file-picker.tsx';
+import { mayWrite } from './may-write.ts';
+import { withExtension } from './typed-path.ts';
+
+/** The dialogs of Linux add no ending, so they have not asked about the file that has one. */
+async function chooseNatively(request: FileRequest): Promise<string | null> {
+  const chosen = await call('files.choose', request);
+  if (chosen === null || request.mode !== 'save') return chosen;
+  const path = withExtension(chosen, request.extensions);
+  return path === chosen || (await mayWrite(path)) ? path : null;
+}
 
 /** A path on the machine that trtscope runs on, or null if the user cancels. Replacing a file is confirmed. */
 export function chooseFile(request: FileRequest): Promise<string | null> {
-  if (useSession.getState().info?.nativeDialogs) return call('files.choose', request);
+  if (useSession.getState().info?.nativeDialogs) return chooseNatively(request);
   return new Promise((resolve) => {
     showDialog((close) => (
       <FilePicker

@@ -1,4 +1,4 @@
-import { ArrowUp, File, Folder, FolderOpen, FolderX } from 'lucide-react';
+import { ArrowUp, File, Folder, FolderOpen, FolderPlus, FolderX } from 'lucide-react';
 import { useEffect, useRef, type KeyboardEvent } from 'react';
 import type { FileRequest } from '../../app/session/api/session.ts';
 import { Button, IconButton } from '../components/button.tsx';
@@ -8,7 +8,9 @@ import { Checkbox, Field, TextInput } from '../components/fields.tsx';
 import { Spacer } from '../components/layout.tsx';
 import { rowAfterKey, steersList, VirtualList } from '../components/virtual-list.tsx';
 import { formatBytes } from '../text/format.ts';
+import { showDialog } from '../stores/dialogs.ts';
 import styles from './file-picker.module.css';
+import { NewFolderDialog } from './new-folder-dialog.tsx';
 import type { FolderEntry } from './typed-path.ts';
 import { useFilePicker } from './use-file-picker.ts';
 
@@ -39,6 +41,9 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
       picker.open(active);
     }
   };
+
+  const askForFolder = () =>
+    showDialog((close) => <NewFolderDialog onName={picker.makeFolder} onClose={close} />);
 
   const footer = (
     <>
@@ -88,6 +93,18 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
             <span className="mono truncate" title={picker.folder}>
               <bdi>{picker.folder}</bdi>
             </span>
+            <Spacer />
+            {request.mode !== 'open' && (
+              <Button
+                size="small"
+                variant="ghost"
+                icon={FolderPlus}
+                disabled={!picker.canMakeFolder}
+                onClick={askForFolder}
+              >
+                New folder…
+              </Button>
+            )}
           </div>
           {entries.length > 0 ? (
             <VirtualList
@@ -108,7 +125,12 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
               {picker.listFailure.message}
             </EmptyState>
           ) : (
-            !picker.isLoading && <EmptyState icon={FolderOpen} title="Nothing here matches" />
+            !picker.isLoading && (
+              <EmptyState
+                icon={FolderOpen}
+                title={request.mode === 'open' ? 'Nothing here matches' : 'Nothing to show in this folder'}
+              />
+            )
           )}
         </div>
       </div>

@@ -5,6 +5,8 @@ test.each([
   ['a.onnx', '/m', '/', '/m/', 'a.onnx'],
   ['sub/a', '/', '/', '/sub/', 'a'],
   ['/other/', '/m', '/', '/other/', ''],
+  ['~', '/m', '/', '~/', ''],
+  ['~a.onnx', '/m', '/', '/m/', '~a.onnx'],
   ['~/a.onnx', '/m', '/', '~/', 'a.onnx'],
   ['\uFEFF "/my models/a.onnx"\r\n', '/m', '/', '/my models/', 'a.onnx'],
   ['a.onnx', 'C:\\m', '\\', 'C:\\m\\', 'a.onnx'],

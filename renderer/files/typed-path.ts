@@ -15,7 +15,7 @@ export function withSeparator(folder: string, separator: string): string {
 
 /** What is typed, as the folder that it names and the start of a name in it. Relative paths start at `base`. */
 export function splitTyped(typed: string, base: string, separator: string): { folder: string; name: string } {
-  const text = cleanPath(typed);
+  const text = cleanPath(typed).replace(/^~$/, `~${separator}`);
   const isAbsolute = /^(\/|\\\\|[a-z]:[\\/]|~[\\/])/i.test(text);
   const path = isAbsolute || base === '' ? text : withSeparator(base, separator) + text;
   return { folder: folderOf(path), name: baseName(path) };
@@ -24,6 +24,11 @@ export function splitTyped(typed: string, base: string, separator: string): { fo
 export function hasExtension(name: string, extensions: readonly string[]): boolean {
   const lower = name.toLowerCase();
   return extensions.length === 0 || extensions.some((extension) => lower.endsWith(`.${extension}`));
+}
+
+/** A dot does not make an ending: `minilm-v1.5` and `whisper.en` still need theirs. */
+export function withExtension(path: string, extensions: readonly string[]): string {
+  return hasExtension(path, extensions) ? path : `${path}.${extensions[0]}`;
 }
 
 /** Folders first. Hidden entries show only when `filter` starts with a dot. */

@@ -1,12 +1,12 @@
 import { useMemo, useState } from 'react';
 import { toFailure } from '../../app/base/errors.ts';
 import type { FileRequest, FolderListing } from '../../app/session/api/session.ts';
-import { confirm } from '../components/dialog.tsx';
 import { call } from '../host/client.ts';
 import { useCall } from '../host/use-call.ts';
 import { useSession } from '../stores/session.ts';
 import { baseName, folderOf } from '../text/paths.ts';
-import { splitTyped, visibleEntries, withSeparator, type FolderEntry } from './typed-path.ts';
+import { ensureFolder, mayWrite } from './may-write.ts';
+import { splitTyped, visibleEntries, withExtension, withSeparator, type FolderEntry } from './typed-path.ts';
 
 /** The picker has one field. A name in it filters the folder; a path in it shows that path's folder. */
 export function useFilePicker(request: FileRequest, onDone: (path: string | null) => void) {
@@ -46,14 +46,7 @@ export function useFilePicker(request: FileRequest, onDone: (path: string | null
   };
 
   const saveAs = async (path: string) => {
-    const replace = () =>
-      confirm({
-        title: 'Replace the file?',
-        message: `${baseName(path)} already exists in ${folderOf(path)}`,
-        action: 'Replace',
-        danger: true,
-      });
-    if (!(await call('files.exists', { path })) || (await replace())) onDone(path);
+    if (await mayWrite(path)) onDone(path);
   };
   const open = async (entry: FolderEntry) => {
     if (entry.isFolder) enter(entry.path);
@@ -63,14 +56,15 @@ export function useFilePicker(request: FileRequest, onDone: (path: string | null
 
   /** Lists the folder afresh: Enter may come before the list on screen has caught up with the typing. */
   const acceptTyped = async () => {
+    if (mode !== 'open' && folder && !(await ensureFolder(folder))) return;
     const fresh = await call('files.list', { path: folder || undefined });
     if (name === '..') return enter(fresh.parent ?? fresh.path, '');
     if (name === '') return mode === 'folder' ? onDone(fresh.path) : enter(fresh.path);
     const exact = fresh.entries.find((entry) => entry.name === name);
     if (exact?.isFolder) return mode === 'folder' ? onDone(exact.path) : enter(exact.path, '');
     if (mode === 'save') {
-      const ending = name.includes('.') || !extensions[0] ? '' : `.${extensions[0]}`;
-      return saveAs(withSeparator(fresh.path, separator) + name + ending);
+      // Whoever shows all files may also want another ending.
+      return saveAs(withSeparator(fresh.path, separator) + withExtension(name, allFiles ? [] : extensions));
     }
     const matches = visibleEntries(fresh.entries, request, name);
     const chosen = (mode === 'open' && exact) || (matches.length === 1 && matches[0]);
@@ -85,6 +79,7 @@ export function useFilePicker(request: FileRequest, onDone: (path: string | null
     folder: listing?.path ?? folder,
     parent: listing ? listing.parent : base || null,
     isLoading: !listing && !failure,
+    canMakeFolder: listing !== null,
     listFailure: failure,
     places,
     entries,
@@ -95,6 +90,11 @@ export function useFilePicker(request: FileRequest, onDone: (path: string | null
     type,
     highlight,
     enter: (path: string) => enter(path),
+    async makeFolder(newName: string) {
+      const path = withSeparator(listing!.path, separator) + newName;
+      await call('files.makeFolder', { path });
+      enter(path);
+    },
     showAllFiles(show: boolean) {
       setAllFiles(show);
       setActive(-1);

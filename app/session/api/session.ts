@@ -130,6 +130,8 @@ export interface SessionCalls {
   /** Without a path: the open model's folder, or else the working directory. */
   'files.list'(params: { path?: string }): FolderListing;
   'files.choose'(params: FileRequest): string | null;
+  /** With the folders above it. */
+  'files.makeFolder'(params: { path: string }): null;
   'files.exists'(params: { path: string }): boolean;
   /** Saves what the screen made (CSV, SVG, PNG), whole or not at all. */
   'files.write'(params: { path: string; data: string; encoding: 'utf8' | 'base64' }): null;

@@ -1,7 +1,8 @@
 import { existsSync } from 'node:fs';
-import { readdir, stat } from 'node:fs/promises';
+import { mkdir, readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, parse } from 'node:path';
+import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
 import type { FolderListing } from '../api/session.ts';
 
@@ -25,6 +26,13 @@ export async function listFolder(path: string): Promise<FolderListing> {
   const byName = new Intl.Collator(undefined, { numeric: true, sensitivity: 'base' });
   entries.sort((a, b) => Number(b.isFolder) - Number(a.isFolder) || byName.compare(a.name, b.name));
   return { path, parent: dirname(path) === path ? null : dirname(path), entries, places: places() };
+}
+
+export async function makeFolder(path: string): Promise<void> {
+  await mkdir(path, { recursive: true }).catch((error: NodeJS.ErrnoException) => {
+    if (error.code !== 'EEXIST') throw describeFileError(error, 'write', path);
+    throw new AppError('path-unwritable', `Cannot make the folder ${path}: a file has that name.`);
+  });
 }
 
 function places(): FolderListing['places'] {

@@ -11,7 +11,7 @@ import type { Host } from '../api/host.ts';
 import type { SessionCalls } from '../api/session.ts';
 import { checkOf } from '../document/revision-check.ts';
 import type { Workspace } from '../document/workspace.ts';
-import { listFolder } from '../files/folder-listing.ts';
+import { listFolder, makeFolder } from '../files/folder-listing.ts';
 import { openSettings, type Settings } from '../files/settings.ts';
 import { isUpload, receiveUpload } from '../files/uploads.ts';
 import { visiblePath } from '../files/visible-path.ts';
@@ -114,6 +114,8 @@ export function sessionService(
       if (!host.chooseFile) throw new AppError('no-dialogs', 'This host has no file dialogs.');
       return host.chooseFile(request);
     },
+
+    'files.makeFolder': ({ path }) => makeFolder(resolveTypedPath(path)).then(() => null),
 
     'files.exists': ({ path }) => existsSync(resolveTypedPath(path)),
 

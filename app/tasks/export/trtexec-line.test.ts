@@ -28,7 +28,7 @@ it('reads back every setting that it writes', () => {
     { name: 'in:0', min: [size, 3], opt: [size, 3], max: [size * 2, 3] },
   ]);
   const line = joinWords(['trtexec', ...formatShapeFlags(profiles), ...formatBuildFlags(options)], 'posix');
-  expect(parseTrtexecLine(line)).toEqual({ options, profiles, enginePath: null, notes: [] });
+  expect(parseTrtexecLine(line)).toEqual({ options, profiles, modelPath: null, enginePath: null, notes: [] });
 });
 
 it("reads the line that trtexec's log repeats", () => {
@@ -47,6 +47,26 @@ it.each([
   ['--memPoolSize=dlaSRAM:1,workspace:64K', 2 ** 16],
 ])('reads the workspace of %s', (line, bytes) => {
   expect(parseTrtexecLine(line).options.workspaceBytes).toBe(bytes);
+});
+
+it.each([
+  'trtexec --refit # --fp16 was too coarse',
+  "# don't use --fp16\ntrtexec --refit",
+  'trtexec \\\n  # --fp16 \\\n  --refit',
+  'trtexec\n  --refit\npython run.py --fp16',
+  'python export.py --fp16 && /opt/bin/trtexec --refit | tee --append log',
+  'docker run --rm --device=1 image trtexec.exe --refit',
+  'PS C:\\models> trtexec --refit',
+  "start\n&&&& RUNNING TensorRT.trtexec [TensorRT v100600] # trtexec --refit\n[I] it's --fp16",
+])('takes only the flags of trtexec itself from %j', (text) => {
+  const { options, notes } = parseTrtexecLine(text);
+  expect([options, notes]).toEqual([{ ...DEFAULT_SETTINGS, refit: true }, []]);
+});
+
+it('reads the first of two builds, and says so', () => {
+  const { options, notes } = parseTrtexecLine('trtexec --refit\ntrtexec --fp16');
+  expect(options).toEqual({ ...DEFAULT_SETTINGS, refit: true });
+  expect(notes).toEqual([expect.stringContaining('Only the first')]);
 });
 
 it('says what it leaves out or reads differently from trtexec', () => {

@@ -6,7 +6,8 @@ import type { ExportForm } from '../../../app/tasks/export/contract.ts';
 import { CodeBlock } from '../../components/code.tsx';
 import { Row, Stack } from '../../components/layout.tsx';
 import { Tabs } from '../../components/tabs.tsx';
-import { baseName, replaceExtension } from '../../text/paths.ts';
+import { baseName } from '../../text/paths.ts';
+import { convertedModelPath } from './draft.ts';
 
 interface Props {
   readonly form: ExportForm;
@@ -21,7 +22,7 @@ export function CommandLines({ form, settings, enginePath }: Props) {
   const isOurs = program === 'trtscope';
   // NVIDIA's tool would build FP32 from the original, so its line names the converted model.
   const needsConversion = !isOurs && convertsToFp16(builderFeatures(tensorrt), settings);
-  const modelPath = needsConversion ? replaceExtension(command.modelPath, '.fp16.onnx') : command.modelPath;
+  const modelPath = needsConversion ? convertedModelPath(form) : command.modelPath;
   const line = isOurs
     ? trtscopeCommand(command, settings, enginePath)
     : trtexecCommand(

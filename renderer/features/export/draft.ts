@@ -21,7 +21,7 @@ import {
   type ProfileText,
 } from '../../../app/tasks/export/profile-fields.ts';
 import { parseTrtexecLine } from '../../../app/tasks/export/trtexec-line.ts';
-import { folderOf } from '../../text/paths.ts';
+import { baseName, folderOf, replaceExtension } from '../../text/paths.ts';
 
 export interface Draft {
   readonly options: BuildOptions;
@@ -65,10 +65,12 @@ export function carryDraft(form: ExportForm, draft: Draft): Draft {
 
 /** Throws when the line cannot be read. A line without shape flags leaves the sizes as they are. */
 export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
-  const { options, profiles, enginePath, notes } = parseTrtexecLine(line);
+  const { options, profiles, modelPath, enginePath, notes } = parseTrtexecLine(line);
+  // The line for NVIDIA's tool says FP16 only by naming the converted model.
+  const namesConverted = baseName(modelPath ?? '') === baseName(convertedModelPath(form));
   const pasted = makeDraft(
     form,
-    options,
+    namesConverted ? { ...options, fp16: true } : options,
     profiles,
     enginePath ? besideEngine(form, enginePath) : draft.enginePath,
   );
@@ -80,6 +82,16 @@ export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
     ...(profiles.length ? {} : { profiles: draft.profiles, suggested: draft.suggested }),
     notes: [...notes, ...pasted.notes, ...misfits.map(({ message }) => message)],
   };
+}
+
+export function convertedModelPath({ command }: ExportForm): string {
+  return replaceExtension(command.modelPath, '.fp16.onnx');
+}
+
+/** Any ending that was typed is kept. The end of `minilm-v1.5` is none. */
+export function enginePathOf(draft: Draft): string {
+  const path = draft.enginePath.trim();
+  return /\.[a-z]\w*$/i.test(baseName(path)) ? path : `${path}.engine`;
 }
 
 /** The line's own working directory is not known, so the engine stays in the folder that the form offered. */
@@ -124,6 +136,8 @@ export function readDraft(form: ExportForm, draft: Draft): Reading {
   if (draft.workspace.trim() && workspaceBytes === null)
     options.workspaceBytes = 'Write a size such as 512M or 4G.';
   if (!draft.enginePath.trim()) options.enginePath = 'Name a file for the engine.';
+  else if (/(^|[\\/])(~|\.{0,2})$/.test(draft.enginePath.trim()))
+    options.enginePath = 'That names a folder. Add a name for the file.';
   if (isModelName(draft.enginePath.trim()))
     options.enginePath = 'That is the name of a model. Choose another.';
   const profiles = read.flatMap(({ profile }) => (profile ? [profile] : []));

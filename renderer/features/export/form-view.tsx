@@ -13,7 +13,7 @@ import type { Job } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import { CommandLines } from './command-lines.tsx';
-import { carryDraft, firstDraft, pasteLine, readDraft, type Draft } from './draft.ts';
+import { carryDraft, enginePathOf, firstDraft, pasteLine, readDraft, type Draft } from './draft.ts';
 import { BuilderFields, MoreFields, PrecisionFields } from './option-fields.tsx';
 import { PasteDialog } from './paste-dialog.tsx';
 import { PathField } from './path-field.tsx';
@@ -45,7 +45,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
   const picked = useRef<string | null>(null);
   const reading = useMemo(() => readDraft(form, draft), [form, draft]);
   const { settings } = reading;
-  const enginePath = draft.enginePath.trim();
+  const enginePath = enginePathOf(draft);
 
   const change = (changes: Partial<Draft>) => {
     const next = { ...draft, ...changes };
