@@ -72,7 +72,7 @@ test('imports and saves declarations, and says what TensorRT-RTX cannot do', asy
   await importFile(formatDeclarations([ROI_POOL]));
   await expect(dialog.getByRole('list', { name: 'Your declarations' })).toContainText('RoIPool');
   expect(await accessibilityFaults(page)).toEqual([]);
-  await dialog.getByRole('button', { name: 'Save for --ops…' }).click();
+  await dialog.getByRole('button', { name: 'Save to a file…' }).click();
   await app.pickFile(saved);
   await expect(page.getByText('Saved saved.json')).toBeVisible();
   expect(JSON.parse(readFileSync(saved, 'utf8'))).toEqual({ schemaVersion: 1, ops: [ROI_POOL] });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { cacheDir } from '../app/base/paths.ts';
 import { expect, test } from './support/fixture.ts';
 import { goodModel } from './support/models.ts';
+import { runCli } from './testing/run-cli.ts';
 import { failingIndex } from './testing/wheel-index.ts';
 
 test('a pasted line gives only its own flags, and our own lines come back whole', async ({ app, page }) => {
@@ -84,4 +85,12 @@ test('Install says what the package index answered', async ({ app, page }) => {
   } finally {
     index.close();
   }
+});
+
+test('a remedy names what the window has, where the command line names a flag', async ({ app, page }) => {
+  const path = await app.open(goodModel(), { args: ['--reportCapabilityDLA'] });
+  await expect(app.inspector).toContainText('turn off Report DLA capability, under Model > Parser flags');
+  await expect(page.locator('body')).not.toContainText('--report');
+  const { stdout } = await runCli(['check', path, '--reportCapabilityDLA', '--json']);
+  expect(stdout).toContain('check without --reportCapabilityDLA');
 });

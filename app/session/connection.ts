@@ -1,6 +1,7 @@
 import { toFailure } from '../base/errors.ts';
 import type { CallContext, CallName, ClientMessage, HostMessage } from './api/api.ts';
 import type { Workspace } from './document/workspace.ts';
+import { textForWindow } from './window-wording.ts';
 
 /** One page's line to its session. Hosts only carry the text. */
 export class Connection {
@@ -29,7 +30,7 @@ export class Connection {
   }
 
   post(message: HostMessage): void {
-    if (!this.signal.aborted) this.send(JSON.stringify(message));
+    if (!this.signal.aborted) this.send(textForWindow(message));
   }
 
   private async answer({ id, name, params }: ClientMessage & { type: 'call' }): Promise<void> {

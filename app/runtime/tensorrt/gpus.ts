@@ -30,18 +30,17 @@ export async function chooseGpu(
   const list = await listGpus(worker, signal);
   const gpu = list.gpus[device ?? 0] ?? null;
   // TensorRT-RTX builds without a GPU, but not a refittable engine.
+  const wish = useGpu ? 'A build for this machine (--useGpu)' : 'A refittable engine (--refit)';
   if (!gpu && (useGpu || refit || device !== null)) {
     const known = list.gpus.map(({ name }, index) => `${index} (${name})`).join(', ');
-    const asked =
-      device === null ? `${useGpu ? '--useGpu' : '--refit'} needs a GPU` : `There is no GPU ${device}`;
+    const asked = device === null ? `${wish} needs a GPU` : `There is no GPU ${device}`;
     throw new AppError('bad-option', `${asked}: ${known ? `this machine has ${known}` : whyNoGpu(list)}.`);
   }
   const library = await worker.info(signal);
   if (gpu && (useGpu || refit) && !canTarget(library, gpu)) {
-    const flag = useGpu ? '--useGpu' : '--refit';
     throw new AppError(
       'bad-option',
-      `${flag} needs a GPU that ${releaseName(library)} supports, and the ${describeGpu(gpu)} is none.`,
+      `${wish} needs a GPU that ${releaseName(library)} supports, and the ${describeGpu(gpu)} is none.`,
     );
   }
   if (device !== null) await worker.request('selectGpu', { device }, { signal });

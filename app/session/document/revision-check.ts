@@ -7,7 +7,6 @@ import { checkModel } from '../../tasks/check/check-model.ts';
 import type { CheckResult } from '../../tasks/check/result/contract.ts';
 import type { Revision } from './revision.ts';
 import { toolchainOf } from './toolchain-state.ts';
-import { wordedForWindow } from './window-wording.ts';
 import { shapesOf } from './workspace-shapes.ts';
 
 /** A bar that moves more often than this tells nobody more. */
@@ -58,7 +57,7 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
   /** Takes in what a build of the whole model has shown, unless the toolchain has changed since. */
   adopt(toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
     const isCurrent = toolchainOf(this.revision.document.workspace).get() === toolchain;
-    if (isCurrent && this.result?.progress === null) this.show(wordedForWindow(change(this.result)));
+    if (isCurrent && this.result?.progress === null) this.show(change(this.result));
   }
 
   private show(result: CheckResult): void {
@@ -74,9 +73,8 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     const signal = AbortSignal.any([run.signal, revision.signal]);
     // The parser's verdict stands while it is asked again on the way to a build.
     const standing = build && before?.progress === null && before.parse.parses ? before : null;
-    const publish = (found: CheckResult) => {
+    const publish = (update: CheckResult) => {
       if (this.running !== run || revision.signal.aborted) return;
-      const update = wordedForWindow(found);
       const isReparsing = update.progress
         ? update.progress.stage === 'parse'
         : signal.aborted && update.build.builds === 0;

@@ -20,7 +20,7 @@ export async function exportAndRun(
 ): Promise<RunOutcome> {
   let run: RunReport = {
     status: 'not-run',
-    reason: 'The engine was built and not run, as --skipInference asks.',
+    reason: 'The engine was built and not run, as you asked (--skipInference).',
   };
   const objectTo = async (engine: BuiltEngine) => {
     if (inputs) run = await runEngine(worker, { engine, model: job.model, inputs }, watcher);

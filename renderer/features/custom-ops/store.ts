@@ -49,7 +49,7 @@ export function setDraft(key: string, outputs: readonly DraftOutput[] | null): v
 export type Origin = 'launched' | 'own' | 'shipped';
 
 export const ORIGIN_LABELS: Readonly<Record<Origin, string>> = {
-  launched: 'From --ops',
+  launched: 'From the command line',
   own: 'Yours',
   shipped: 'Shipped',
 };
