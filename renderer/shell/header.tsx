@@ -34,6 +34,7 @@ export function Header() {
       {document && <Verdict />}
       <Spacer />
       <IconButton
+        className={styles.palette}
         icon={Search}
         label="Search or run a command"
         shortcut="Mod+K"

@@ -73,7 +73,7 @@ export function InstallationPicker() {
       onPointerEnter={refreshList}
     >
       {(!current || fault) && <ToneIcon tone="warning" />}
-      {current ? releaseName(current) : 'No TensorRT'}
+      <span className="truncate">{current ? releaseName(current) : 'No TensorRT'}</span>
       {flags.length > 0 && (
         <Badge tone="info" title={flags.join(' ')}>
           {formatCount(flags.length, 'flag')}
