@@ -10,9 +10,9 @@ const FLAG_OR_COMMAND = /(?<![\w-])--[a-z]|"trtscope [a-z]/i;
 /** The doctor also advises on programs that have no window. */
 const OF_OTHER_PROGRAMS =
   /"(--gpus all|--runtime nvidia|nvcc [^"]+|nvidia-smi [^"]+)"|--expt-relaxed-constexpr|--tensorrt_home|--staticPlugins for trtexec/g;
-/** These answer what the user typed as flags, or are no messages. */
+/** These answer what the user typed as flags, are commands to copy, or are no messages. */
 const ABOUT_FLAGS =
-  /(shape-flags|build-flags|trtexec-line|page-style|window-wording|repro-text)\.ts$|Give all three, or --optShapes/;
+  /(shape-flags|build-flags|trtexec-line|page-style|window-wording|repro-text)\.ts$|^trtscope run |Give all three, or --optShapes/;
 
 /** Every string in the code, with `x` for each value that is put into it. */
 function stringsOf(node) {

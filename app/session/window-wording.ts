@@ -30,6 +30,7 @@ const IN_A_WINDOW: readonly [RegExp, string][] = [
   [/check without --reportCapabilityDLA/g, `turn off Report DLA capability, ${PARSER_FLAGS}`],
   [/,? with --optShapes( alone)?/g, ' in the export form'],
   [/--minShapes, --optShapes and --maxShapes/g, 'the sizes'],
+  [/, or give --shapes/g, ''],
   [/add --excludeLeanRuntime/g, 'turn on Exclude the lean runtime'],
   [/With --hardwareCompatibilityLevel=ampere\+/g, 'With the hardware compatibility level ampere+'],
 ];
