@@ -80,6 +80,18 @@ describe('mask-to-where', () => {
     );
   });
 
+  test('is proved where the mask comes from the data, and is expanded for writing back', async () => {
+    const model = sketch((s) => {
+      const values = s.input(['batch', 'length']);
+      const inside = s.node('Less', [s.node('Abs', [values]), s.constant(500)]);
+      const expanded = indicesOf(s, s.node('Expand', [inside, s.node('Shape', [values])]));
+      const count = s.node('Gather', [s.node('Shape', [expanded]), s.ints(0)]);
+      const rows = s.node('Exp', [s.node('GatherND', [values, indicesOf(s, inside)])]);
+      return s.node('ScatterND', [values, expanded, s.node('Slice', [rows, s.ints(0), count, s.ints(0)])]);
+    });
+    await expectFixed(model, 'mask-to-where');
+  });
+
   test('does not divide by an integer zero in a row that was left out', () => {
     const model = selected((s, rows) =>
       s.node('Cast', [s.node('Div', [s.ints(100), s.node('Cast', [rows], { to: 7 })])], { to: 1 }),

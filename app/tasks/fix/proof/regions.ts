@@ -47,24 +47,32 @@ export function findRegions(pair: ModelPair): Region[] {
 }
 
 /**
- * Inputs are given values one by one. Where only one model reads a tensor and the other reads its source, the two
- * must stay in step, so the nodes between them join the region.
+ * Inputs are varied one by one. Where one model reads a tensor and the other only its source, or something made from
+ * it, the two must stay in step. The nodes between them then join the region.
  */
 function extentOf(pair: ModelPair, outputs: readonly string[]): Omit<Region, 'rewritten'> {
   const inside = new Set(outputs);
   const closures = () =>
     pair.sides.map((side) => side.closure(outputs, (name) => !inside.has(name) && pair.isSeam(name)));
-  const [old, present] = closures().map(({ inputs }) => new Set(inputs));
-  const isBound = (name: string) => old!.has(name) || present!.has(name) || inside.has(name);
-  const joinsUp = (name: string, steps: number): boolean => {
+  const survey = () => {
+    const [old, present] = closures().map(({ inputs }) => new Set(inputs));
+    const all = new Set([...old!, ...present!]);
+    return { all, oneSided: new Set([...all].filter((name) => !old!.has(name) || !present!.has(name))) };
+  };
+  const joinsUp = (name: string, sources: ReadonlySet<string>, steps = MOST_STEPS_BACK): boolean => {
     const producer = steps > 0 ? pair.before.producer(name) : undefined;
-    const reads = producer ? pair.before.reads(producer) : [];
-    const joins = reads.filter((read) => isBound(read) || joinsUp(read, steps - 1)).length > 0;
+    const reads = producer ? pair.before.reads(producer).filter((read) => pair.before.data.has(read)) : [];
+    const joins = reads.filter((read) => sources.has(read) || joinsUp(read, sources, steps - 1)).length > 0;
     if (joins) inside.add(name);
     return joins;
   };
-  for (const name of [...old!, ...present!])
-    if (!old!.has(name) || !present!.has(name)) joinsUp(name, MOST_STEPS_BACK);
+  // Joining towards a one-sided tensor comes first: it stays an input, and if it is a mask it can be mixed.
+  const first = survey();
+  for (const name of first.all) joinsUp(name, first.oneSided);
+  const { all, oneSided } = survey();
+  const sources = new Set([...all, ...outputs]);
+  const joined = new Set([...oneSided].filter((name) => joinsUp(name, sources)));
+  for (const name of all) joinsUp(name, joined);
   const found = closures();
   return {
     outputs,
