@@ -65,7 +65,7 @@ async function outcomeOf(name: string, test: string): Promise<[outcome: string, 
   const prover = new Prover(runtime);
   const check = (edited: Model, depth: CheckDepth) =>
     checkModel(edited, { modelPath, toolchain, worker, ...depth });
-  const result = await fixAll(model, { check, prover, planner: new Planner(prover) });
+  const result = await fixAll(model, { check, prover, planner: new Planner(prover), allowUnproved: true });
   const detail = [
     ...result.attempts.map(({ step }) => `${step.id}: ${describeStep(step)}`),
     ...result.remaining.obstructions.map(({ reason }) => reason),
@@ -83,6 +83,9 @@ async function outcomeOf(name: string, test: string): Promise<[outcome: string, 
     return [wasWrong ? 'as the original, which ONNX Runtime gets wrong' : 'made wrong', detail];
   }
   if (!builds) return ['changed, does not build', detail];
+  const isProved = result.attempts.every(({ step }) => !step.kept || step.proof.outcome === 'proved');
+  if (!isProved)
+    return [`needs --allow-unproved, ${isRight ? 'and is right' : 'cannot be run here'}`, detail];
   return [isRight ? 'rescued' : 'builds, cannot be run here', detail];
 }
 
