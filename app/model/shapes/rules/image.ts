@@ -115,7 +115,8 @@ export const imageRules: Rules = {
   DepthToSpace: shaped((op) => regroup(op, false)),
   GridSample: shaped((op) => [op.dim(0, 0), op.dim(0, 1), ...op.dims(1, 3).slice(1, -1)]),
   AffineGrid: shaped((op) => {
-    const spatial = sizesIn(op, 1).slice(2);
+    const [batch, , ...spatial] = sizesIn(op, 1);
+    if (batch !== undefined) op.unify(op.dim(0, 0), batch, 'the batch of theta and of the size');
     return [op.dim(0, 0), ...spatial, spatial.length];
   }),
   Col2Im: shaped((op) => [op.dim(0, 0), floorDiv(op.dim(0, 1), product(sizesIn(op, 2))), ...sizesIn(op, 1)]),

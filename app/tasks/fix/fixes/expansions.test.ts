@@ -133,6 +133,11 @@ describe('expand-functions', () => {
       20,
     ],
     [
+      'AffineGrid with its size as an input',
+      (s) => s.node('AffineGrid', [s.input([7, 2, 3]), s.input([4], 'int64')]),
+      20,
+    ],
+    [
       'CausalConvWithState',
       (s) =>
         s.multiple(
