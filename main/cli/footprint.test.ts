@@ -17,11 +17,13 @@ const COMMANDS = [
   ['fix model.onnx --output fixed.onnx', 0],
   ['cut model.onnx --repro --output repro.onnx', 0],
   ['build fixed.onnx --saveEngine=model.engine --skipInference', 0],
+  ['diff model.onnx fixed.onnx', 0],
   ['inspect model.engine', 0, 3],
   ['compare fixed.onnx --tensorrt OLDER', 0],
   ['doctor', 0],
   [`plugin generate ${SHIPPED_DECLARATIONS[0].op} --output plugin`, 0],
   ['install 1.6', 0],
+  ['run model.onnx --against fixed.onnx', 0],
 ];
 
 const OUTPUTS = [

@@ -30,6 +30,7 @@ test.each([
   ['check model.onnx --ops ops.json --markdown ./ops.json', 'ops.json'],
   ['build model.onnx --loadInputs=x:x.npy --saveEngine=x.npy', 'x.npy'],
   ['build model.onnx --ops ops.json --saveEngine=out --timingCacheFile=ops.json', 'ops.json'],
+  ['run model.onnx --data . --tensor y --output x.npy', 'x.npy'],
   ['cut model.onnx --to y --staticPlugins plugin.so --output plugin.so', 'plugin.so'],
 ])('an output never replaces an input: %s', async (line, input) => {
   const { cwd, run, read } = await folderWith();
@@ -146,6 +147,7 @@ test.each([
   'cut model.onnx --repro --output out.onnx --verbose',
   'fix model.onnx --output out.onnx',
   'build model.onnx --saveEngine=out',
+  'run model.onnx',
 ])('a line break in a name starts no line of its own: %s', async (line) => {
   const [x, t, y, first, second, size] = [...'xtyabn'].map((name) => `${name}\nFORGED\rFORGED\u2028FORGED`);
   const { run } = await folderWith(
