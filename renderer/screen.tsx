@@ -6,6 +6,8 @@ import { listenForShortcuts } from './commands/keyboard.ts';
 import { EmptyState } from './components/empty-state.tsx';
 import { ErrorBoundary } from './components/error-boundary.tsx';
 import { customOpsFeature } from './features/custom-ops/index.tsx';
+import { dataFeature } from './features/data/index.tsx';
+import { diffFeature } from './features/diff/index.tsx';
 import { exportFeature } from './features/export/index.tsx';
 import { extractFeature } from './features/extract/index.tsx';
 import { fixFeature } from './features/fix/index.tsx';
@@ -25,6 +27,8 @@ const features = [
   graphFeature,
   fixFeature,
   shapesFeature,
+  dataFeature,
+  diffFeature,
   tensorrtFeature,
   customOpsFeature,
   extractFeature,

@@ -12,8 +12,10 @@ import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 import { ErrorMeter, wholeStretches } from '../measure/error-meter.ts';
+import { squaresOf } from '../measure/error.ts';
 import { Padding } from '../measure/padding.ts';
 import type { OnnxRuntime } from '../onnx-runtime/onnx-runtime.ts';
+import type { RunResult } from '../runner/runner.ts';
 import { findChoices, Past, RANKS, type Choices } from './choices.ts';
 import { allowForCloseChoices, inAscendingOrder } from './close-choices.ts';
 import { compareKept, onlyKept, type Kind } from './compare-kept.ts';
@@ -29,12 +31,18 @@ export interface Trial {
   /** What the engine gave for them. */
   readonly outputs: readonly Tensor[];
   readonly budget: number;
+  /** What ONNX Runtime gave, if it has been run already. */
+  readonly reference?: RunResult;
+  /** Of `rows` rows, those from `from` on only fill the batch. */
+  readonly filling?: { readonly rows: number; readonly from: number };
 }
 
 export interface Judgement {
   readonly outputs: readonly JudgedOutput[];
   /** Why ONNX Runtime gave nothing to compare with. */
   readonly notCompared: string | null;
+  /** For each output that is held to the measure of error: its weight in a larger data set. */
+  readonly squaredNorms: ReadonlyMap<string, number>;
 }
 
 type Finding = Pick<JudgedOutput, 'comparison' | 'note'> & Partial<Pick<JudgedOutput, 'worst'>>;
@@ -48,7 +56,7 @@ export async function judgeOutputs(
   trial: Trial,
   signal?: AbortSignal,
 ): Promise<Judgement> {
-  const reference = (await runtime.run(trial.model, [trial.inputs], { signal }))[0]!;
+  const reference = trial.reference ?? (await runtime.run(trial.model, [trial.inputs], { signal }))[0]!;
   const judge = new OutputJudge(runtime, trial, signal);
   const outputs: JudgedOutput[] = [];
   for (const actual of trial.outputs) {
@@ -56,7 +64,11 @@ export async function judgeOutputs(
     const finding = expected ? await judge.judge(expected, actual) : { comparison: null, note: null };
     outputs.push({ name: actual.name, dtype: actual.dtype, shape: actual.dims, worst: null, ...finding });
   }
-  return { outputs, notCompared: 'refusal' in reference ? reference.refusal : null };
+  return {
+    outputs,
+    notCompared: 'refusal' in reference ? reference.refusal : null,
+    squaredNorms: judge.squaredNorms,
+  };
 }
 
 function named(tensors: readonly Tensor[], name: string): Tensor | undefined {
@@ -64,6 +76,7 @@ function named(tensors: readonly Tensor[], name: string): Tensor | undefined {
 }
 
 class OutputJudge {
+  readonly squaredNorms = new Map<string, number>();
   private readonly index: ModelIndex;
   private readonly choices: Choices;
   private readonly padding: Padding | null;
@@ -91,6 +104,10 @@ class OutputJudge {
       isFloat(expected.dtype) || isQuantized || (past & Past.rounding && !(past & Past.choice));
     const kind: Kind = isQuantity ? 'quantities' : 'exact';
     const comparison = compareKept(expected, actual, kept, kind, budget);
+    if (isQuantity) {
+      const values = readNumbers(onlyKept(expected, kept));
+      this.squaredNorms.set(actual.name, squaresOf(values, values).reference);
+    }
     const plain = { comparison, note: null, worst: this.worstSample(expected, actual, kept) };
     const isFinite = (tensor: Tensor) => readNumbers(onlyKept(tensor, kept)).every(Number.isFinite);
     if (comparison.matches || (isFinite(expected) && !isFinite(actual))) return plain;
@@ -183,6 +200,9 @@ class OutputJudge {
     const stretches = this.padding?.stretchesOf(expected.dims, this.typeOf(expected.name));
     const kept = new Uint8Array(elementCount(expected.dims)).fill(stretches ? 0 : 1);
     for (const [, start, end] of stretches ?? []) kept.fill(1, start, end);
+    const { filling } = this.trial;
+    if (filling && expected.dims[0] === filling.rows)
+      kept.fill(0, (kept.length / filling.rows) * filling.from);
     readNumbers(expected).forEach((value, at) => {
       if (!Number.isFinite(value)) kept[at] = 0;
     });

@@ -7,8 +7,8 @@ export interface JudgedOutput {
   readonly shape: readonly number[];
   /** Null when nothing could be said of it. */
   readonly comparison: OutputComparison | null;
-  /** The sample of the batch with the largest error. Null for a single sample, and for what is not a float. */
-  readonly worst: { readonly sample: number; readonly error: number } | null;
+  /** The sample with the largest error, and its name in a data set. Null for a single sample, and for what is not a float. */
+  readonly worst: { readonly sample: number; readonly error: number; readonly name?: string } | null;
   /** What was left out of the comparison or allowed for, as a phrase. */
   readonly note: string | null;
 }

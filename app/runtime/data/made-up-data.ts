@@ -12,9 +12,7 @@ export interface MadeUpOptions extends SeedOptions {
 /** Seeded inputs. Those in `given` are the user's, from `place`, and are the same in every sample. */
 export function madeUpData(model: Model, options: MadeUpOptions = {}, place = 'the given inputs'): DataSet {
   const { given = [], seed = 1, count = 1 } = options;
-  const madeUpInputs = modelInputs(model)
-    .map(({ name }) => name)
-    .filter((name) => !given.some((tensor) => tensor.name === name));
+  const madeUpInputs = inputsBeyond(given, model);
   return dataSetOf({
     place: given.length ? place : null,
     count: madeUpInputs.length ? count : 1,
@@ -26,15 +24,22 @@ export function madeUpData(model: Model, options: MadeUpOptions = {}, place = 't
   });
 }
 
-/** For a source that has only the inputs `covered`. The others are made up, to suit the sizes of each sample. */
-export function withMadeUpInputs(
-  source: SampleSource,
-  covered: readonly string[],
-  model: Model,
-): SampleSource {
-  const madeUpInputs = modelInputs(model)
+type Named = readonly { readonly name: string }[];
+
+function inputsBeyond(covered: Named, model: Model): string[] {
+  return modelInputs(model)
     .map(({ name }) => name)
-    .filter((name) => !covered.includes(name));
+    .filter((name) => !covered.some((input) => input.name === name));
+}
+
+/** For a source that has only the inputs `covered`, and a caller that makes up the others. */
+export function withoutMadeUpInputs(source: SampleSource, covered: Named, model: Model): SampleSource {
+  return { ...source, madeUpInputs: inputsBeyond(covered, model) };
+}
+
+/** For a source that has only the inputs `covered`. The others are made up, to suit the sizes of each sample. */
+export function withMadeUpInputs(source: SampleSource, covered: Named, model: Model): SampleSource {
+  const madeUpInputs = inputsBeyond(covered, model);
   if (!madeUpInputs.length) return source;
   // They are made for a whole batch, so its size must be known.
   const stacking = source.stacking && { ...source.stacking, fixedSize: source.stacking.fixedSize ?? 1 };

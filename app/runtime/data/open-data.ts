@@ -8,10 +8,10 @@ import { imageInputOf } from './image-input.ts';
 import { imageSamples } from './image-samples.ts';
 import type { ImageChoices } from './images/image-settings.ts';
 import { readInputFiles } from './input-files.ts';
-import { madeUpData, type MadeUpOptions, withMadeUpInputs } from './made-up-data.ts';
+import { madeUpData, type MadeUpOptions, withMadeUpInputs, withoutMadeUpInputs } from './made-up-data.ts';
 import { type ModelInput, modelInputs } from './model-inputs.ts';
 import { matchArrays, openArrayFile } from './named-arrays.ts';
-import { dataSetOf, type SampleSource } from './sample-source.ts';
+import { dataSetOf, oneSample, type SampleSource } from './sample-source.ts';
 import { separateSamples } from './separate-samples.ts';
 import { stackedSamples } from './stacked-samples.ts';
 import { openFile, statFile, type StoredBytes } from './stored-bytes.ts';
@@ -19,6 +19,8 @@ import { openFile, statFile, type StoredBytes } from './stored-bytes.ts';
 export interface OpenOptions extends Omit<MadeUpOptions, 'given'> {
   /** The model that the data was saved for, where a fix has added inputs since. Those are made up. */
   readonly original?: Model;
+  /** Batches hold only the user's inputs, for a caller that makes up the others to suit an engine or a proof. */
+  readonly onlyGiven?: boolean;
 }
 
 /** Throws an `AppError` when the data does not suit the model. The options serve the inputs that are made up. */
@@ -30,15 +32,17 @@ export async function openData(
   if (!choice) return madeUpData(model, options);
   if ('files' in choice) {
     const given = await readInputFiles(model, choice.files, options.shapes);
-    return madeUpData(
-      model,
-      { ...options, given },
-      choice.files.map(({ path }) => basename(path)).join(', '),
-    );
+    const place = choice.files.map(({ path }) => basename(path)).join(', ');
+    return options.onlyGiven
+      ? dataSetOf(withoutMadeUpInputs(oneSample(given, place), given, model))
+      : madeUpData(model, { ...options, given }, place);
   }
   const known = new Set(modelInputs(options.original ?? model).map(({ name }) => name));
   const inputs = modelInputs(model).filter(({ name }) => known.has(name));
-  const data = dataSetOf(await openPath(model, inputs, choice.path, choice.image ?? {}));
+  const { source, covered } = await openPath(inputs, choice.path, choice.image ?? {});
+  const data = dataSetOf(
+    (options.onlyGiven ? withoutMadeUpInputs : withMadeUpInputs)(source, covered, model),
+  );
   // Most faults are in every sample, and should be told before a long job starts.
   for await (const _ of data.filter((position) => position === 0).batches());
   return data;
@@ -60,20 +64,15 @@ async function contentsOf(path: string): Promise<{ folder: string; contents: Fol
 }
 
 async function openPath(
-  model: Model,
   inputs: readonly ModelInput[],
   path: string,
   choices: ImageChoices,
-): Promise<SampleSource> {
+): Promise<{ source: SampleSource; covered: readonly ModelInput[] }> {
   const found = await contentsOf(path);
   if (!inputs.length) throw new AppError('bad-input', `The model has no inputs, so it cannot use ${path}.`);
   const complete = (source: SampleSource, covered = inputs) => {
     const notes = [...(source.notes ?? []), ...(found?.contents.notes ?? [])];
-    return withMadeUpInputs(
-      { ...source, notes },
-      covered.map(({ name }) => name),
-      model,
-    );
+    return { source: { ...source, notes }, covered };
   };
   if (found?.contents.kind === 'images') {
     const image = imageInputOf(inputs, choices);

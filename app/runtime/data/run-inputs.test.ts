@@ -1,7 +1,10 @@
 import { expect, it } from 'vitest';
+import { npyFile } from '../../../e2e/testing/data-files.ts';
+import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
-import { chooseInputs } from './run-inputs.ts';
+import { openData } from './open-data.ts';
+import { chooseInputs, engineBatches } from './run-inputs.ts';
 
 const model = makeModel({
   nodes: [makeNode('Add', ['a', 'b'], ['sum']), makeNode('Reshape', ['sum', 'size'], ['y'])],
@@ -38,4 +41,34 @@ it('says what the engine takes when no profile admits a size', () => {
   expect(() => choose({ shapes: [{ name: 'a', dims: [6] }] })).toThrow(
     'a is 6, and the engine takes 1 to 4 or 8 to 32.',
   );
+});
+
+it('cuts a data set into batches of the opt size of the profile that fits, and makes up what it lacks', async () => {
+  const network = makeModel({
+    inputs: [tensorInfo('x', 'float32', ['n', 'length']), tensorInfo('z', 'float32', ['n'])],
+  });
+  const original = makeModel({ inputs: network.graph.inputs.slice(0, 1) });
+  const path = scratchFile('x.npy', npyFile([5, 2], Array(10).fill(1)));
+  const data = await openData(network, { path }, { original, onlyGiven: true });
+  const wide = [
+    { min: [1, 4], opt: [1, 4], max: [9, 4] },
+    { min: [2, 1], opt: [3, 2], max: [9, 2] },
+  ];
+  const anySize = { min: [1], opt: [1], max: [9] };
+  const engine = {
+    profileCount: 2,
+    tensors: [port('x', { shape: [-1, -1], ranges: wide }), port('z', { ranges: [anySize, anySize] })],
+  };
+  const cut = async (shapes) => {
+    const found = [];
+    for await (const { profile, samples, inputs } of engineBatches(network, engine, {
+      data,
+      shapes,
+      seed: 1,
+    }))
+      found.push(`${profile}: ${samples} as ${inputs.map(({ dims }) => dims.join('x'))}`);
+    return found;
+  };
+  expect(await cut([])).toEqual(['1: 0,1,2 as 3x2,3', '1: 3,4 as 3x2,3']);
+  expect(await cut([{ name: 'x', dims: [5, 2] }])).toEqual(['1: 0,1,2,3,4 as 5x2,5']);
 });

@@ -7,13 +7,54 @@ import type { NamedShape } from '../profiles/shape-flags.ts';
 import { findByName } from '../profiles/validate-profile.ts';
 import type { EngineFacts } from '../tensorrt/engine/engine.ts';
 import { chooseProfile, engineInputName } from '../tensorrt/engine/network-inputs.ts';
+import type { Batch, DataSet } from './data-set.ts';
 import { seededInputs } from './seeded-inputs.ts';
 
 export interface RunInputs {
-  readonly given: readonly Tensor[];
-  /** For seeded inputs. The default is the profile's opt. */
+  /** Opened with `onlyGiven`. Null runs one batch of made-up inputs. */
+  readonly data: DataSet | null;
+  /** For seeded inputs, and for the size of a batch. The default is the profile's opt. */
   readonly shapes: readonly NamedShape[];
   readonly seed: number;
+}
+
+/** The data in batches that the engine takes, each with the profile that admits it. */
+export async function* engineBatches(
+  model: Model,
+  facts: EngineFacts,
+  { data, shapes, seed }: RunInputs,
+  signal?: AbortSignal,
+): AsyncGenerator<Batch & { readonly profile: number }> {
+  const batches = data
+    ? data.batches({ batchSize: await batchSizeFor(data, facts, shapes), fill: true, signal })
+    : [{ inputs: [], samples: [0], rows: null }];
+  for await (const batch of batches) {
+    const { profile, tensors } = chooseInputs(model, facts, { given: batch.inputs, shapes, seed });
+    yield { ...batch, inputs: tensors, profile };
+  }
+}
+
+/** That of `shapes`, or else the opt of the first profile that admits a sample's other sizes. */
+async function batchSizeFor(
+  data: DataSet,
+  facts: EngineFacts,
+  shapes: readonly NamedShape[],
+): Promise<number> {
+  const ports = facts.tensors.filter(
+    ({ isInput, isShapeTensor, shape }) => isInput && !isShapeTensor && shape[0] === -1,
+  );
+  for await (const { inputs } of data.filter((position) => position === 0).batches()) {
+    for (const { name, dims } of inputs) {
+      const ranges = ports.find((port) => port.name === engineInputName(ports, name))?.ranges;
+      const range = ranges?.find(({ min, max }) =>
+        dims.every(
+          (size, axis) => axis === 0 || (size >= (min?.[axis] ?? 0) && size <= (max?.[axis] ?? size)),
+        ),
+      );
+      if (range) return findByName(shapes, name)?.dims[0] ?? range.opt?.[0] ?? 1;
+    }
+  }
+  return 1;
 }
 
 function modelInputs(model: Model) {
@@ -22,7 +63,11 @@ function modelInputs(model: Model) {
 }
 
 /** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */
-export function chooseInputs(model: Model, facts: EngineFacts, { given, shapes, seed }: RunInputs) {
+export function chooseInputs(
+  model: Model,
+  facts: EngineFacts,
+  { given, shapes, seed }: Omit<RunInputs, 'data'> & { given: readonly Tensor[] },
+) {
   const ports = facts.tensors.filter((tensor) => tensor.isInput);
   const inputs = modelInputs(model).flatMap(({ name, declaredType }) => {
     const port = ports.find((each) => each.name === engineInputName(ports, name));

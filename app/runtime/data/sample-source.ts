@@ -86,3 +86,14 @@ function stack(group: readonly (readonly Tensor[])[], rows: number, stacking: St
     return rawTensor(first.name, first.dtype, [rows, ...first.dims.slice(1)], bytes);
   });
 }
+
+export function oneSample(inputs: readonly Tensor[], place: string): SampleSource {
+  return {
+    place,
+    count: 1,
+    stacking: null,
+    async *read(samples) {
+      if (samples.length) yield inputs;
+    },
+  };
+}

@@ -1,4 +1,3 @@
-import type { InputFile } from '../../runtime/data/data-choice.ts';
 import type { Profile, ProfileInput } from '../../runtime/profiles/profile.ts';
 import type {
   BuiltEngine,
@@ -24,7 +23,7 @@ export interface BuildCalls {
   ): { status: 'built'; engine: BuiltEngine; run: RunReport } | ExportFailure;
   /** Checks the model of the last export, which failed. That may take several more builds. */
   'build.explain'(params: Record<string, never>): FailureCause[];
-  /** Runs the engine of the last export again. */
-  'build.run'(params: { files: readonly InputFile[]; seed: number }): RunReport;
+  /** Runs the engine of the last export again, on the data that is chosen now. */
+  'build.run'(params: Record<string, never>): RunReport;
   'build.inspect'(params: { path: string; allowHostCode: boolean }): EngineReport;
 }

@@ -11,7 +11,7 @@ import {
   IMAGE_LAYOUTS,
   NORMALISATION_NAMES,
 } from '../../runtime/data/images/image-settings.ts';
-import { openData } from '../../runtime/data/open-data.ts';
+import { openData, type OpenOptions } from '../../runtime/data/open-data.ts';
 import type { Document } from './document.ts';
 import type { Revision } from './revision.ts';
 import type { Workspace } from './workspace.ts';
@@ -77,7 +77,10 @@ class ChosenData {
 export const chosenData = per((document: Document) => new ChosenData(document));
 
 /** Null when the user has chosen none. It is opened afresh, since the files may have changed. */
-export async function dataOf({ document, model, file }: Revision): Promise<DataSet | null> {
+export async function dataOf(
+  { document, model, file }: Revision,
+  options: OpenOptions = {},
+): Promise<DataSet | null> {
   const { choice } = chosenData(document);
-  return choice && openData(model, choice, { original: file.model });
+  return choice && openData(model, choice, { ...options, original: file.model });
 }

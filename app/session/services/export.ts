@@ -2,7 +2,6 @@ import { AppError } from '../../base/errors.ts';
 import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import type { Model } from '../../model/onnx/model.ts';
-import { readInputFiles } from '../../runtime/data/input-files.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
@@ -19,9 +18,11 @@ import { runEngine } from '../../tasks/run/run-engine.ts';
 import { objectionTo } from '../../tasks/run/run-text.ts';
 import type { Handlers } from '../api/api.ts';
 import type { BuildCalls } from '../api/export.ts';
+import { dataOf } from '../document/chosen-data.ts';
 import type { Document } from '../document/document.ts';
 import { exportableOf } from '../document/exportable.ts';
 import { checkOf } from '../document/revision-check.ts';
+import type { Revision } from '../document/revision.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
 import type { Workspace } from '../document/workspace.ts';
 
@@ -42,11 +43,15 @@ function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): Che
   };
 }
 
+async function runInputs(revision: Revision | null) {
+  return { data: revision && (await dataOf(revision, { onlyGiven: true })), shapes: [], seed: 1 };
+}
+
 export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   const toolchains = toolchainOf(workspace);
   const exports = new WeakMap<
     Document,
-    { subject: Exportable; toolchain: Toolchain; outcome: ExportOutcome }
+    { subject: Exportable; dataFor: Revision | null; toolchain: Toolchain; outcome: ExportOutcome }
   >();
   const lastExport = () => workspace.document && exports.get(workspace.document);
 
@@ -75,7 +80,10 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
     },
 
     'build.export': async (asked, { signal, progress: onProgress }) => {
-      const { document } = workspace.require(asked.revision);
+      const revision = workspace.require(asked.revision);
+      const { document } = revision;
+      // A piece has other inputs than the model that the data is for.
+      const dataFor = asked.cut ? null : revision;
       const subject = await exportableOf(workspace, asked, signal);
       if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
       const { settingsSchema } = await import('../../tasks/export/remembered-settings.ts');
@@ -86,10 +94,10 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       const outcome = await exportAndRun(
         worker,
         { ...subject, enginePath, options, profiles },
-        { given: [], shapes: [], seed: 1 },
+        await runInputs(dataFor),
         { signal, onProgress },
       );
-      exports.set(document, { subject, toolchain: worker.toolchain, outcome });
+      exports.set(document, { subject, dataFor, toolchain: worker.toolchain, outcome });
       if (outcome.status === 'bad-profile') {
         throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
       }
@@ -116,22 +124,13 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       return failureCauses(result, outcome.model, subject.model);
     },
 
-    'build.run': async ({ files, seed }, { signal, progress: onProgress }) => {
+    'build.run': async (_, { signal, progress: onProgress }) => {
       const last = lastExport();
       if (last?.outcome.status !== 'built')
         throw new AppError('no-engine', 'No engine has been exported yet.');
-      const { subject, toolchain, outcome } = last;
-      const { model } = subject;
-      const given = await readInputFiles(
-        model,
-        files.map(({ name, path }) => ({ name, path: resolveTypedPath(path) })),
-      );
+      const { subject, dataFor, toolchain, outcome } = last;
+      const job = { engine: outcome.engine, model: subject.model, inputs: await runInputs(dataFor) };
       using worker = toolchains.createWorker(toolchain);
-      const job = {
-        engine: outcome.engine,
-        model,
-        inputs: { given, shapes: [], seed },
-      };
       return await runEngine(worker, job, { signal, onProgress });
     },
 

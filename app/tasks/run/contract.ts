@@ -15,6 +15,8 @@ export interface CompletedRun {
   readonly gpu: string;
   readonly profile: number;
   readonly seed: number;
+  /** The user's data. All of it was compared, and its first batch was timed. */
+  readonly data: { readonly description: string; readonly samples: number } | null;
   readonly inputs: readonly (RunTensor & { readonly source: 'seeded' | 'file' })[];
   /** The GPU's time, without copies to and from the host. */
   readonly latency: {

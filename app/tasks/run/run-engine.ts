@@ -1,10 +1,12 @@
 /** Runs an engine that was just built: its latency, its layers, and how its results compare with ONNX Runtime's. */
+import { formatCount, formatNumber } from '../../base/counts.ts';
 import { AppError } from '../../base/errors.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { budgetFor } from '../../runtime/agreement/budget.ts';
-import { judgeOutputs } from '../../runtime/agreement/judge-outputs.ts';
-import { chooseInputs, type RunInputs } from '../../runtime/data/run-inputs.ts';
+import { judgeBatches } from '../../runtime/agreement/judge-batches.ts';
+import type { Batch } from '../../runtime/data/data-set.ts';
+import { engineBatches, type RunInputs } from '../../runtime/data/run-inputs.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { EngineRunner } from '../../runtime/tensorrt/engine-runner.ts';
 import { median, percentile, readLayers } from '../../runtime/tensorrt/engine/engine-layers.ts';
@@ -53,26 +55,36 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
     device: engine.settings.device ?? 0,
     trusted: true,
   });
-  const { profile, tensors } = chooseInputs(model, await runner.describe(signal), inputs);
-  const result = await runner.run(tensors, signal);
-  if ('refusal' in result) return { status: 'failed', reason: result.refusal };
-  const run = await runner.time(tensors, signal);
+  const { data } = inputs;
+  const batches = engineBatches(model, await runner.describe(signal), inputs, signal);
+  const first = (await batches.next()).value as Batch & { profile: number };
+  const { profile, inputs: tensors } = first;
+  async function* announced(): AsyncIterable<Batch> {
+    announce(watcher, 'Comparing with ONNX Runtime');
+    yield first;
+    for await (const batch of batches) {
+      const [done, count] = [batch.samples[0]!, data!.count];
+      const text = `Comparing with ONNX Runtime: ${formatNumber(done)} of ${formatCount(count, 'sample')}`;
+      watcher.onProgress?.({ text, fraction: done / count, phases: [] });
+      yield batch;
+    }
+  }
 
-  announce(watcher, 'Comparing with ONNX Runtime');
   using runtime = new OnnxRuntime();
   const budget = budgetFor(engine.settings, model);
-  const judgement = await judgeOutputs(
-    runtime,
-    { model, inputs: tensors, outputs: result.outputs, budget },
-    signal,
-  );
+  const trial = { model, engine: runner, batches: announced(), budget };
+  const judgement = await judgeBatches(runtime, trial, signal).finally(() => batches.return(undefined));
+  if ('refusal' in judgement) return { status: 'failed', reason: judgement.refusal };
+  announce(watcher, 'Timing the engine');
+  const run = await runner.time(tensors, signal);
   return {
     status: 'ran',
     gpu: gpu.name,
     profile,
     seed: inputs.seed,
+    data: data && { description: data.description, samples: data.count },
     inputs: tensors.map(({ name, dtype, dims }) => {
-      const source = inputs.given.some((tensor) => tensor.name === name) ? 'file' : 'seeded';
+      const source = data && !data.madeUpInputs.includes(name) ? 'file' : 'seeded';
       return { name, dtype, shape: dims, source };
     }),
     latency: {
@@ -80,7 +92,11 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
       p99Milliseconds: percentile(run.milliseconds, 0.99),
       runs: run.milliseconds.length,
     },
-    ...judgement,
+    notCompared: judgement.notCompared,
+    outputs: judgement.outputs.map(({ worst, ...output }) => ({
+      ...output,
+      worst: worst && data && data.count > 1 ? { ...worst, name: data.sampleName(worst.sample) } : worst,
+    })),
     tolerance: budget,
     layers: readLayers(run.layersJson, run.layerTimes, indexModel(model)),
   };

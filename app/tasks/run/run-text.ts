@@ -30,7 +30,8 @@ export function objectionTo(run: RunReport): 'wrong' | 'unchecked' | null {
 
 export function describeOutput({ shape, comparison, worst, note }: JudgedOutput): string {
   const parts = [describeComparison(shape, comparison)];
-  if (worst?.error) parts[0] += ` (worst sample ${formatError(worst.error)})`;
+  if (worst?.error)
+    parts[0] += ` (${worst.name ? `worst at ${worst.name}:` : 'worst sample'} ${formatError(worst.error)})`;
   return [...parts, ...(note ? [note] : [])].join(comparison ? ', ' : ': ');
 }
 

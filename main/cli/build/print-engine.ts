@@ -54,6 +54,7 @@ export function formatRun(run: RunReport): string[] {
   return [
     `${paint('bold', 'Ran')} on ${printable(run.gpu)}: ${latency}`,
     ...formatRows([
+      ...(run.data ? [['Data', run.data.description] as const] : []),
       ...run.inputs.map(({ name, shape, source }) => {
         return [
           'Input',

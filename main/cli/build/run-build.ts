@@ -7,7 +7,6 @@ import { indexModel, type ModelIndex } from '../../../app/model/onnx/model-index
 import type { Model } from '../../../app/model/onnx/model.ts';
 import { refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
-import { readInputFiles } from '../../../app/runtime/data/input-files.ts';
 import { formatShapeFlags } from '../../../app/runtime/profiles/shape-flags.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
@@ -25,7 +24,8 @@ import { adviceOnWrong, describeUnusedPrecision, objectionTo } from '../../../ap
 import { readBuildOptions } from '../build-options.ts';
 import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
-import { readInputOptions } from '../input-options.ts';
+import { openGivenData } from '../given-data.ts';
+import { readDataOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
@@ -50,7 +50,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   };
   const { profiles, runShapes } = readShapeOptions(command);
   const seed = wholeNumber('seed', flags.seed ?? '1', 2 ** 31 - 1);
-  const inputFiles = readInputOptions(command);
+  const choice = readDataOptions(command);
   await refuseToReplace(enginePath, [modelPath]);
   const signal = interruption();
   const watcher: Watcher = {
@@ -68,9 +68,9 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
     return reportFailure(checkReport(modelPath, indexModel(makeModel({})), result), flags);
   }
   const { model } = file;
-  const given = await readInputFiles(model, inputFiles);
+  const data = await openGivenData(model, choice, runShapes);
   const job = { file, model, enginePath, options, profiles };
-  const inputs = flags.skipInference ? null : { given, shapes: runShapes, seed };
+  const inputs = flags.skipInference ? null : { data, shapes: runShapes, seed };
   const outcome = await exportAndRun(worker, job, inputs, watcher);
   clearProgress();
   if (outcome.status === 'bad-profile') throw profileError(model, outcome);

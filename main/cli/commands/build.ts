@@ -1,6 +1,6 @@
 import { Option, type Command } from 'commander';
 import { addBuildOptions } from '../build-options.ts';
-import { addInputOptions } from '../input-options.ts';
+import { addDataOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
@@ -22,9 +22,14 @@ export function addBuildCommand(program: Command): void {
   command
     .optionsGroup('After the build:')
     .addOption(
-      new Option('--skipInference', 'do not run the engine').conflicts(['loadInputs', 'dumpProfile', 'seed']),
+      new Option('--skipInference', 'do not run the engine').conflicts([
+        'data',
+        'loadInputs',
+        'dumpProfile',
+        'seed',
+      ]),
     );
-  addInputOptions(command)
+  addDataOptions(command)
     .option('--seed <N>', 'for the values of the other inputs (default: 1)')
     .addOption(
       new Option('--dumpProfile', "list each layer's time, precision and ONNX nodes").implies({

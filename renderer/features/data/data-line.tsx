@@ -10,7 +10,7 @@ export function showDataDialog(): void {
 }
 
 /** Says which inputs a run, a proof or a build will use, and leads to the one place where they are chosen. */
-export function DataLine() {
+export function DataLine({ lead = 'On' }: { readonly lead?: string }) {
   const status = useData((state) => state.status);
   if (!status) return null;
   const { choice, description, fault } = status;
@@ -18,7 +18,7 @@ export function DataLine() {
     <p role="group" aria-label="Data" className={styles.line} data-faulty={fault ? '' : undefined}>
       <Database size={13} aria-hidden />
       <span>
-        {fault ?? (description ? `On ${description}.` : 'On made-up inputs.')}{' '}
+        {fault ?? `${lead} ${description ?? 'made-up inputs'}.`}{' '}
         <LinkButton onClick={showDataDialog}>{choice ? 'Change the data…' : 'Choose real data…'}</LinkButton>
       </span>
     </p>

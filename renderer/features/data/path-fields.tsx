@@ -4,10 +4,10 @@ import { Button } from '../../components/button.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';
 import { Row, Stack } from '../../components/layout.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
+import { PathField } from '../../files/path-field.tsx';
 import { useDocument } from '../../stores/document.ts';
 import { showError } from '../../stores/toasts.ts';
 import { folderOf } from '../../text/paths.ts';
-import { PathField } from '../export/path-field.tsx';
 
 interface PathProps {
   readonly path: string;

@@ -7,16 +7,17 @@ import { Callout } from '../../components/callout.tsx';
 import { confirm, Dialog } from '../../components/dialog.tsx';
 import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Spacer } from '../../components/layout.tsx';
+import { PathField } from '../../files/path-field.tsx';
 import { call } from '../../host/client.ts';
 import { showDialog } from '../../stores/dialogs.ts';
 import type { Job } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
+import { DataLine } from '../data/data-line.tsx';
 import { CommandLines } from './command-lines.tsx';
 import { carryDraft, enginePathOf, firstDraft, pasteLine, readDraft, type Draft } from './draft.ts';
 import { BuilderFields, MoreFields, PrecisionFields } from './option-fields.tsx';
 import { PasteDialog } from './paste-dialog.tsx';
-import { PathField } from './path-field.tsx';
 import { SizeFields } from './size-fields.tsx';
 import { SizeRefusalCallout } from './size-refusal.tsx';
 import { startExport, useExport } from './store.ts';
@@ -130,6 +131,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
           change({ enginePath: path });
         }}
       />
+      {!subject.cut && <DataLine lead="Where a GPU can run the engine, it is checked on" />}
       {/* Drawn afresh after a paste, so that it unfolds if the line set one of its options. */}
       <MoreFields key={pastes} {...fields} />
       <Disclosure title="Command line">

@@ -3,9 +3,9 @@ import { builderFeatures, convertsToFp16 } from '../../../app/runtime/tensorrt/e
 import { DEFAULT_SETTINGS } from '../../../app/runtime/tensorrt/engine/settings.ts';
 import { Checkbox, Field, Select, TextInput } from '../../components/fields.tsx';
 import { Disclosure } from '../../components/layout.tsx';
+import { PathField } from '../../files/path-field.tsx';
 import styles from './export.module.css';
 import { optionSetter, type FieldProps } from './field-props.ts';
-import { PathField } from './path-field.tsx';
 
 type Switch = {
   [Name in keyof BuildOptions]: BuildOptions[Name] extends boolean ? Name : never;

@@ -1,4 +1,3 @@
-import { useState } from 'react';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import type { CompletedRun } from '../../../app/tasks/run/contract.ts';
 import {
@@ -11,10 +10,10 @@ import {
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { JobView } from '../../components/job-view.tsx';
-import { Disclosure, Properties, Row, Stack } from '../../components/layout.tsx';
+import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { isRunning, useJob } from '../../stores/jobs.ts';
 import { formatShape } from '../../text/format.ts';
-import { PathField } from './path-field.tsx';
+import { DataLine } from '../data/data-line.tsx';
 import { runBuilt, type Built } from './store.ts';
 
 export function RunSummary({ built }: { readonly built: Built }) {
@@ -33,7 +32,7 @@ export function RunSummary({ built }: { readonly built: Built }) {
           {run.reason}
         </Callout>
       )}
-      <OwnInputs built={built} />
+      {!built.cut && <RunAgain />}
     </>
   );
 }
@@ -62,6 +61,7 @@ function Agreement({ run, engine }: { readonly run: CompletedRun; readonly engin
         <p className="muted">
           The median of {latency.runs} runs; 99% took at most {formatMilliseconds(latency.p99Milliseconds)}.
           {fed.length > 0 && ` On ${fed.join(', ')}.`}
+          {run.data && ` Compared on ${run.data.description}.`}
           {notCompared === null && ` The budget for the error is ${formatError(tolerance)}.`}
         </p>
         {notCompared ?? <Properties rows={outputs.map((output) => [output.name, describeOutput(output)])} />}
@@ -71,24 +71,12 @@ function Agreement({ run, engine }: { readonly run: CompletedRun; readonly engin
   );
 }
 
-function OwnInputs({ built }: { readonly built: Built }) {
-  const [paths, setPaths] = useState(() => new Map(built.files.map(({ name, path }) => [name, path])));
-  const files = [...paths].map(([name, path]) => ({ name, path: path.trim() })).filter(({ path }) => path);
+function RunAgain() {
   return (
-    <Disclosure title="Run on your own inputs" defaultOpen={built.files.length > 0}>
-      {built.form.inputs.map(({ name }) => (
-        <PathField
-          key={name}
-          label={name}
-          placeholder="Seeded values, or a .npy or .pb file"
-          value={paths.get(name) ?? ''}
-          request={{ mode: 'open', title: `Choose a file for ${name}`, extensions: ['npy', 'pb'] }}
-          onChange={(path) => setPaths(new Map(paths).set(name, path))}
-        />
-      ))}
-      <Row>
-        <Button onClick={() => void runBuilt(files)}>Run again</Button>
-      </Row>
-    </Disclosure>
+    <Row>
+      <DataLine lead="Another run would use" />
+      <Spacer />
+      <Button onClick={() => void runBuilt()}>Run again</Button>
+    </Row>
   );
 }

@@ -1,5 +1,4 @@
 /** An export is a job that builds an engine and runs it. Another run may follow, or a search for why it failed. */
-import type { InputFile } from '../../../app/runtime/data/data-choice.ts';
 import type { CallParams } from '../../../app/session/api/api.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import type { RunReport } from '../../../app/tasks/run/contract.ts';
@@ -18,7 +17,6 @@ export interface Built extends ExportRequest {
   readonly run: RunReport | null;
   /** Why it was saved under another name than was asked for. */
   readonly objection: ReturnType<typeof objectionTo>;
-  readonly files: readonly InputFile[];
 }
 
 interface ExportStore {
@@ -43,8 +41,8 @@ export function startExport(request: ExportRequest): Promise<void> {
   return startJob('build.export', request, `Building ${baseName(request.enginePath)}`);
 }
 
-export function runBuilt(files: readonly InputFile[]): Promise<void> {
-  return startJob('build.run', { files, seed: 1 }, 'Running the engine');
+export function runBuilt(): Promise<void> {
+  return startJob('build.run', {}, 'Running the engine');
 }
 
 function builtOf(build: Job<'build.export'> | null, running: Job<'build.run'> | null): Built | null {
@@ -52,7 +50,7 @@ function builtOf(build: Job<'build.export'> | null, running: Job<'build.run'> | 
   const stopped = { status: 'failed', reason: running?.failure?.message ?? 'The run was stopped.' } as const;
   const { engine, run: first } = build.result;
   const run = !running ? first : isRunning(running) ? null : (running.result ?? stopped);
-  return { ...build.params, engine, run, objection: objectionTo(first), files: running?.params.files ?? [] };
+  return { ...build.params, engine, run, objection: objectionTo(first) };
 }
 
 export const getBuilt = () => builtOf(getJob('build.export'), getJob('build.run'));

@@ -1,9 +1,9 @@
-import type { FileRequest } from '../../../app/session/api/session.ts';
-import { Button } from '../../components/button.tsx';
-import { Field, TextInput } from '../../components/fields.tsx';
-import { Row } from '../../components/layout.tsx';
-import { chooseFile } from '../../files/choose-file.tsx';
-import { showError } from '../../stores/toasts.ts';
+import type { FileRequest } from '../../app/session/api/session.ts';
+import { Button } from '../components/button.tsx';
+import { Field, TextInput } from '../components/fields.tsx';
+import { Row } from '../components/layout.tsx';
+import { showError } from '../stores/toasts.ts';
+import { chooseFile } from './choose-file.tsx';
 
 interface Props {
   readonly label: string;
