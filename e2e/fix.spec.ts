@@ -4,7 +4,7 @@ import { readModel } from '../app/model/onnx/read-model.ts';
 import { writeModel } from '../app/model/onnx/write-model.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
-import { npyOf } from './testing/build-models.ts';
+import { npyFile } from './testing/data-files.ts';
 import { sketch } from './testing/sketch.ts';
 
 const dense = (s) => s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])]);
@@ -15,9 +15,11 @@ test('a cause is previewed, fixed, proved, built, saved and undone', async ({ ap
   await (await app.panel('Problems')).getByRole('button', { name: 'Preview' }).click();
   const fixes = await app.panel('Fixes');
   await expect(fixes).toContainText(/Replaces1\sFastGeluWith6\sMul, 2\sAdd, 1\sTanh/);
-  await expect(page.getByText('replaced by new nodes')).toBeVisible();
+  await expect(app.graphNode('→ 9 nodes')).toBeVisible();
   await app.graphNode('FastGelu').click();
-  await expect(app.inspector.getByRole('list', { name: 'New nodes' }).getByRole('listitem')).toHaveCount(9);
+  await expect(app.inspector.getByRole('img', { name: 'added' })).toHaveCount(9);
+  await fixes.getByRole('button', { name: '10 changes' }).click();
+  await expect(fixes.getByRole('option').first()).toContainText('FastGelu');
   expect(await accessibilityFaults(page)).toEqual([]);
 
   await fixes.getByRole('button', { name: 'Apply and prove' }).click();
@@ -120,12 +122,11 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
   await page.getByRole('button', { name: 'Pin shapes' }).click();
   await expect(fixes).toContainText('Input input0 becomes');
 
-  writeFileSync(join(app.folder, 'x.npy'), npyOf([3, 64], Array(3 * 64).fill(0.25)));
-  await fixes.getByRole('button', { name: 'Inputs for proofs…' }).click();
-  await page.getByRole('button', { name: 'Choose…' }).click();
-  await app.pickFile(join(app.folder, 'x.npy'));
-  await expect(page.getByRole('group', { name: 'input0' }).getByText('x.npy')).toBeVisible();
-  await page.getByRole('button', { name: 'Done' }).click();
+  writeFileSync(join(app.folder, 'x.npy'), npyFile([3, 64], Array(3 * 64).fill(0.25)));
+  await fixes.getByRole('button', { name: 'Choose real data…' }).click();
+  await page.getByRole('textbox', { name: 'File or folder' }).fill(join(app.folder, 'x.npy'));
+  await page.getByRole('button', { name: 'Use this data' }).click();
+  await expect(fixes.getByRole('group', { name: 'Data' })).toContainText('3 samples from x.npy');
 
   await fixes.getByRole('button', { name: 'Convert to FP16…' }).click();
   await page.getByRole('button', { name: 'Convert', exact: true }).click();

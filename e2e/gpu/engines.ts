@@ -21,7 +21,8 @@ import { listFolder } from '../../app/runtime/tensorrt/installations/inspect-fol
 import { releaseName } from '../../app/runtime/tensorrt/installations/installation.ts';
 import { makeToolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
-import { linearLayer, npyOf, unbuildable, withShapeTensor } from '../testing/build-models.ts';
+import { linearLayer, unbuildable, withShapeTensor } from '../testing/build-models.ts';
+import { npyFile } from '../testing/data-files.ts';
 import { runCli } from '../testing/run-cli.ts';
 import { sketch } from '../testing/sketch.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
@@ -130,7 +131,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   }
 
   it('picks the profile that admits a .npy input, and feeds a shape tensor', async () => {
-    writeFileSync(join(folder, 'x.npy'), npyOf([3, 2], [1, -2, 3, -4, 5, -6]));
+    writeFileSync(join(folder, 'x.npy'), npyFile([3, 2], [1, -2, 3, -4, 5, -6]));
     const profiles = [
       '--profile=0',
       '--optShapes=x:1x2,size:2x1',
@@ -173,7 +174,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     const [fixed, file] = [join(folder, 'pooled.onnx'), join(folder, 'regions.npy')];
     const { code, stdout, stderr } = await runCli(['fix', path, `--output=${fixed}`, onInstallation]);
     assert.equal(code, 0, stderr + stdout);
-    writeFileSync(file, npyOf([60, 5], regions.flat()));
+    writeFileSync(file, npyFile([60, 5], regions.flat()));
     const { run } = await buildAndMatch('pooled', fixed, [`--loadInputs=regions:${file}`]);
     assert.equal(run.outputs[0].comparison.maxDifference, 0);
   });
@@ -251,7 +252,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
       inputs: [tensorInfo('x', 'float32', ['rows', 2])],
       outputs: [tensorInfo('y', 'int64', [2, null])],
     });
-    writeFileSync(join(folder, 'signs.npy'), npyOf([3, 2], [1, -2, 3, 4, -5, 6]));
+    writeFileSync(join(folder, 'signs.npy'), npyFile([3, 2], [1, -2, 3, 4, -5, 6]));
     const flags = ['--shapes=x:3x2', `--loadInputs=x:${folder}/signs.npy`];
     assert.deepEqual((await buildAndMatch('found', model, flags)).run.outputs[0].shape, [2, 4]);
   });

@@ -70,10 +70,3 @@ export function slowToBuild(layers = 600): Model {
     outputs: [tensorInfo(`x${layers}`, 'float32', [4, 64])],
   });
 }
-
-/** A `.npy` file of float32. */
-export function npyOf(dims: readonly number[], numbers: readonly number[]): Buffer {
-  const header = `{'descr': '<f4', 'fortran_order': False, 'shape': (${dims.join(', ')},), }\n`;
-  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
-  return Buffer.concat([start, Buffer.from(Float32Array.from(numbers).buffer)]);
-}

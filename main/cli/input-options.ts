@@ -2,7 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { AppError } from '../../app/base/errors.ts';
 import { resolveTypedPath } from '../../app/base/files/typed-path.ts';
-import type { DataChoice, InputFile } from '../../app/runtime/data/data-choice.ts';
+import type { DataChoice } from '../../app/runtime/data/data-choice.ts';
 import {
   CHANNEL_ORDERS,
   IMAGE_FILTERS,
@@ -93,16 +93,4 @@ export function readDataOptions(command: Command): DataChoice | null {
       path: resolveTypedPath(path),
     })),
   };
-}
-
-export function addInputOptions(command: Command): Command {
-  return command.option(
-    '--loadInputs <list>',
-    'run on these .npy, .pb or raw files, as image:cat.npy,mask:mask.npy',
-  );
-}
-
-export function readInputOptions(command: Command): readonly InputFile[] {
-  const choice = readDataOptions(command);
-  return choice && 'files' in choice ? choice.files : [];
 }

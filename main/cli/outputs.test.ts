@@ -8,7 +8,8 @@ import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onn
 import { readModel } from '../../app/model/onnx/read-model.ts';
 import { readNumbers } from '../../app/model/onnx/tensor-data.ts';
 import { encodeModel, writeModel } from '../../app/model/onnx/write-model.ts';
-import { linearLayer, npyOf } from '../../e2e/testing/build-models.ts';
+import { linearLayer } from '../../e2e/testing/build-models.ts';
+import { npyFile } from '../../e2e/testing/data-files.ts';
 import { CLI, runCli, runToEnd } from '../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../e2e/testing/scratch.ts';
 
@@ -36,7 +37,7 @@ test.each([
   const { cwd, run, read } = await folderWith();
   scratchFile('ops.json', '{ "schemaVersion": 1, "ops": [] }', cwd);
   scratchFile('plugin.so', 'a library', cwd);
-  symlinkSync(scratchFile('x.npy', npyOf([8, 64], Array(512).fill(1)), cwd), join(cwd, 'link'));
+  symlinkSync(scratchFile('x.npy', npyFile([8, 64], Array(512).fill(1)), cwd), join(cwd, 'link'));
   const before = read(input);
   expect(await run(line)).toMatchObject({
     code: 2,

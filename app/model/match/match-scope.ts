@@ -4,7 +4,7 @@
  */
 import { NO_TENSOR, type NodeId, type ScopeId, type TensorId } from '../onnx/model-index.ts';
 import { type Pairing, pairsInOrder, UNPAIRED, uniquePairs } from './pairing.ts';
-import type { Reader, Skeleton } from './skeleton.ts';
+import { OUTLOOK_DEPTH, type Reader, type Skeleton } from './skeleton.ts';
 
 export type Pair<T = number> = readonly [T, T];
 type Side = 0 | 1;
@@ -50,8 +50,10 @@ export class ScopeMatcher {
     // What is left has no paired neighbour, or several that look the same.
     if (this.namesHold()) for (const name of [nameOf, outputOf]) this.pairAll(namesakes(name));
     this.grow(3);
-    this.pairAll(this.unique((node, side) => String(this.sides[side].outlook(node))));
-    this.grow(3);
+    for (const depth of [OUTLOOK_DEPTH, 3, 1]) {
+      this.pairAll(this.unique((node, side) => String(this.sides[side].outlook(node, depth))));
+      this.grow(3);
+    }
     for (const link of this.links) this.pairReplaced(link);
     // Twins that are connected to nothing else.
     this.pairAll(

@@ -23,7 +23,7 @@ const CARRIERS = new Set(['Cast', 'Identity', 'QuantizeLinear', 'DequantizeLinea
 const MOST_SETTING_ELEMENTS = 8;
 const FINGERPRINT_BYTES = 128;
 /** Deep enough to tell the query, key and value branches of an attention block apart. */
-const OUTLOOK_DEPTH = 8;
+export const OUTLOOK_DEPTH = 8;
 
 export interface Reader {
   readonly node: NodeId;
@@ -34,7 +34,7 @@ export class Skeleton {
   private readonly roots: Int32Array;
   private readonly readers: (Reader[] | undefined)[];
   private readonly labels: (string | undefined)[];
-  private outlooks: Int32Array | null = null;
+  private outlooks: Int32Array[] | null = null;
 
   constructor(
     readonly index: ModelIndex,
@@ -123,22 +123,22 @@ export class Skeleton {
     }
   }
 
-  /** A hash of the node's label, and of the labels of what follows it. */
-  outlook(id: NodeId): number {
-    return (this.outlooks ??= this.hashOutlooks())[id]!;
+  /** A hash of the node's label, and of the labels of what follows it within `depth` steps. */
+  outlook(id: NodeId, depth = OUTLOOK_DEPTH): number {
+    return (this.outlooks ??= this.hashOutlooks())[depth]![id]!;
   }
 
   private constants(id: NodeId): (Tensor | null)[] {
     return this.index.nodes[id]!.inputs.map((tensor) => constantOf(this.index, this.root(tensor)));
   }
 
-  private hashOutlooks(): Int32Array {
+  private hashOutlooks(): Int32Array[] {
     const { nodes } = this.index;
     const own = Int32Array.from(nodes, ({ id }) => (this.isCore(id) ? hashText(this.label(id)) : 0));
-    let hashes = own;
+    const hashes = [own];
     for (let depth = 0; depth < OUTLOOK_DEPTH; depth++) {
-      const further = hashes;
-      hashes = own.map((hash, id) => {
+      const further = hashes[depth]!;
+      hashes[depth + 1] = own.map((hash, id) => {
         // A sum, since the order of the readers in the file means nothing.
         for (const tensor of nodes[id]!.outputs)
           for (const { node, port } of this.readersOf(tensor)) hash = (hash + mix(further[node]! + port)) | 0;

@@ -81,7 +81,7 @@ function parseRaw(path: string, bytes: Buffer, input: ModelInput, given?: readon
     throw misfit(
       path,
       input,
-      'raw bytes do not tell their shape; save them with numpy.save(), or give --shapes',
+      'raw bytes do not tell their shape; save them with numpy.save(), or give the shape (--shapes)',
     );
   const withOpen = (size: number) => shape.map((dim) => (typeof dim === 'number' ? dim : size));
   const unit = byteSize(dtype, withOpen(1));

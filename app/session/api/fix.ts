@@ -1,4 +1,5 @@
-import type { Offer, Offers, FixStep, FixHistory, InputFiles, InputShape } from '../../tasks/fix/contract.ts';
+import type { ModelDiff } from '../../tasks/diff/contract.ts';
+import type { Offer, Offers, FixStep, FixHistory, InputShape } from '../../tasks/fix/contract.ts';
 import type { FixLabel } from '../../tasks/fix/definition/fix-info.ts';
 import type { SaveTarget } from './cut.ts';
 
@@ -7,23 +8,19 @@ export interface FixCalls {
   'fix.offers'(params: { revision: number }): Offers;
   /** What `fix.apply` would do, for some of an offer's blockers. */
   'fix.preview'(params: { revision: number; fix: string; blockers: readonly number[] }): Offer;
+  /** The same, from the working copy to the model that it would make. */
+  'fix.diff'(params: { revision: number; fix: string; blockers: readonly number[] }): ModelDiff;
   /** Makes the fix the working copy if it is proved. Here and below, `allowUnproved` also keeps what cannot be proved. */
   'fix.apply'(params: {
     revision: number;
     fix: string;
     blockers: readonly number[];
     consent: readonly FixLabel[];
-    inputs?: InputFiles;
     allowUnproved?: boolean;
   }): FixStep;
   /** Applies, proves and checks again until nothing more applies. Cancelling changes nothing. */
-  'fix.all'(params: {
-    revision: number;
-    consent: readonly FixLabel[];
-    inputs?: InputFiles;
-    allowUnproved?: boolean;
-  }): FixStep[];
-  'fix.convertToFp16'(params: { revision: number; inputs?: InputFiles; allowUnproved?: boolean }): FixStep;
+  'fix.all'(params: { revision: number; consent: readonly FixLabel[]; allowUnproved?: boolean }): FixStep[];
+  'fix.convertToFp16'(params: { revision: number; allowUnproved?: boolean }): FixStep;
   'fix.pinShapes'(params: {
     revision: number;
     shapes: readonly InputShape[];

@@ -8,12 +8,12 @@ export function diffService(workspace: Workspace): Handlers<DiffCalls> {
   return {
     async 'diff.run'({ revision, path, open }, { signal, progress }) {
       const { model } = workspace.require(revision);
-      const other = await readOtherModel(resolveTypedPath(path));
+      const { model: other, opening } = await readOtherModel(resolveTypedPath(path));
       const [before, after] = open === 'before' ? [model, other] : [other, model];
       return diffModels(before, after, {
         signal,
         onProgress: (fraction) => progress({ text: 'Comparing nodes and weights', fraction, phases: [] }),
-      });
+      }).finally(() => opening.close());
     },
   };
 }

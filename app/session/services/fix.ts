@@ -3,11 +3,10 @@ import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { modelFiles } from '../../model/onnx/protect-model.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
-import { readInputFiles } from '../../runtime/data/input-files.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { checkModel } from '../../tasks/check/check-model.ts';
+import { diffModels } from '../../tasks/diff/diff-models.ts';
 import { FIXES } from '../../tasks/fix/catalogue.ts';
-import type { InputFiles } from '../../tasks/fix/contract.ts';
 import { fixAll, type CheckDepth } from '../../tasks/fix/fix-all.ts';
 import { describe, Planner, targetsOf } from '../../tasks/fix/plan-fix.ts';
 import { Prover } from '../../tasks/fix/proof/prover.ts';
@@ -17,6 +16,7 @@ import { tryFp16 } from '../../tasks/fix/tools/to-fp16.ts';
 import { tryChange, type Attempt } from '../../tasks/fix/try-change.ts';
 import type { Handlers } from '../api/api.ts';
 import type { FixCalls } from '../api/fix.ts';
+import { dataOf } from '../document/chosen-data.ts';
 import { checkOf } from '../document/revision-check.ts';
 import type { Revision } from '../document/revision.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
@@ -33,15 +33,16 @@ interface Job {
 
 export function fixService(workspace: Workspace): Handlers<FixCalls> {
   async function run<T>(
-    params: { revision: number; inputs?: InputFiles },
+    params: { revision: number; onlyPlans?: boolean },
     callSignal: AbortSignal,
     work: (job: Job) => Promise<T>,
   ): Promise<T> {
     const document = workspace.require(params.revision);
     const signal = AbortSignal.any([callSignal, document.signal]);
-    const files = (params.inputs ?? []).map(([name, path]) => ({ name, path: resolveTypedPath(path) }));
+    // Offers and previews prove nothing, so data that is gone must not keep them from being shown.
+    const data = params.onlyPlans ? null : await dataOf(document, { onlyGiven: true });
     using runtime = new OnnxRuntime();
-    const prover = new Prover(runtime, { given: await readInputFiles(document.model, files) }, signal);
+    const prover = new Prover(runtime, { data }, signal);
     const shapes = shapesOf(workspace);
     const known = { model: document.model, types: shapes.of(document).types };
     return await work({
@@ -79,9 +80,15 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
 
   return {
     'fix.offers': (params, { signal }) =>
-      run(params, signal, async (job) => job.planner.offers(job.document.model, await targets(job))),
+      run({ ...params, onlyPlans: true }, signal, async (job) =>
+        job.planner.offers(job.document.model, await targets(job)),
+      ),
+    'fix.diff': (params, { signal }) =>
+      run({ ...params, onlyPlans: true }, signal, async (job) =>
+        diffModels(job.document.model, (await plan(job, params)).change.model, { signal: job.signal }),
+      ),
     'fix.preview': (params, { signal }) =>
-      run(params, signal, async (job) => {
+      run({ ...params, onlyPlans: true }, signal, async (job) => {
         const { fix, change, blockers } = await plan(job, params);
         return { ...describe(fix), blockers, preview: change.preview };
       }),
@@ -128,7 +135,7 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
         return keep(job, await tryFp16(job.prover, job.document.model, params));
       }),
     'fix.pinShapes': (params, { signal }) =>
-      run({ revision: params.revision }, signal, async (job) =>
+      run(params, signal, async (job) =>
         keep(job, await tryPinning(job.prover, job.document.model, params.shapes, params)),
       ),
     'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),

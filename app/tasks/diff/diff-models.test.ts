@@ -214,6 +214,18 @@ describe.each([
   });
 });
 
+test('nodes between two edits are found again without their names', async () => {
+  const chain = (...ops) =>
+    makeModel({
+      nodes: ops.map((op, step) => makeNode(op, [`t${step}`], [`t${step + 1}`], {}, { name: op })),
+      inputs: [{ name: 't0' }],
+    });
+  expect(await lines(chain('Relu', 'Exp', 'Neg'), renamed(chain('Exp', 'Neg', 'Tanh')))).toEqual([
+    'removed Relu Relu',
+    'added Tanh',
+  ]);
+});
+
 test('without names, the weights tell which block was taken out', async () => {
   const { changes } = await diffModels(base, renamed(blocks([0, 2])));
   const removed = changes.filter(({ kind }) => kind === 'removed').map(({ name }) => name);

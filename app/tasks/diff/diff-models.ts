@@ -4,6 +4,7 @@ import { matchModels } from '../../model/match/match-models.ts';
 import { UNPAIRED } from '../../model/match/pairing.ts';
 import { isConstantNode } from '../../model/onnx/constants.ts';
 import { ModelFileError } from '../../model/onnx/file-fault.ts';
+import type { ModelFile } from '../../model/onnx/model-file.ts';
 import { type NodeEntry, nodeLabel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { readModelOrFault } from '../../model/onnx/read-model.ts';
@@ -23,9 +24,9 @@ export interface DiffOptions {
 const BREATH_MS = 50;
 
 /** With two files, a fault must say which one it is in. */
-export async function readOtherModel(path: string): Promise<Model> {
+export async function readOtherModel(path: string): Promise<ModelFile> {
   const file = await readModelOrFault(path);
-  if ('model' in file) return file.model;
+  if ('model' in file) return file;
   throw new ModelFileError({ ...file, explanation: `${path}: ${file.explanation}` });
 }
 

@@ -2,7 +2,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ModelMatch } from '../../model/match/match-models.ts';
 import { pairsInOrder, UNPAIRED } from '../../model/match/pairing.ts';
-import { attributeText } from '../../model/onnx/attribute-text.ts';
+import { attributeText, tensorText } from '../../model/onnx/attribute-text.ts';
 import { constantOf } from '../../model/onnx/constants.ts';
 import { NO_TENSOR, type NodeEntry, type TensorId } from '../../model/onnx/model-index.ts';
 import type { Attribute, SparseTensor, Tensor } from '../../model/onnx/model.ts';
@@ -73,8 +73,8 @@ export class NodeComparer {
     const [first, second] = sides;
     const [old, now] = [first.index.tensors[a], second.index.tensors[b]];
     if (!old && !now) return null;
-    if (!old) return detail('connection', `${subject} is new, and reads ${now!.name}.`);
-    if (!now) return detail('connection', `${subject} is gone; it read ${old.name}.`);
+    if (!old) return detail('connection', `${subject} is new, and reads ${this.sourceText(b, 1)}.`);
+    if (!now) return detail('connection', `${subject} is gone; it read ${this.sourceText(a, 0)}.`);
     const [oldRoot, newRoot] = [first.root(a), second.root(b)];
     // Paired carriers report what they carry themselves.
     if (oldRoot !== a && newRoot !== b && nodes.forward[old.producer!] === now.producer) return null;
@@ -103,6 +103,12 @@ export class NodeComparer {
         second.index.nodes[newWriter]!.outputs.indexOf(newRoot);
     if (!bothKnown || samePort || stays(oldRoot, newRoot)) return null;
     return detail('connection', `${subject} reads ${now.name} in place of ${old.name}.`);
+  }
+
+  private sourceText(id: TensorId, side: 0 | 1): string {
+    const { index } = this.match.sides[side];
+    const value = constantOf(index, id);
+    return value ? `the constant ${tensorText(value)}` : index.tensors[id]!.name;
   }
 
   async compareConstants(a: TensorId, b: TensorId): Promise<string | null> {

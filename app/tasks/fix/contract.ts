@@ -45,9 +45,6 @@ export interface FixHistory {
   readonly savedTo: string | null;
 }
 
-/** Inputs for the proof in place of seeded ones: `.npy` or `.pb` files by input name. */
-export type InputFiles = readonly (readonly [input: string, path: string])[];
-
 export interface InputShape {
   readonly name: string;
   readonly dims: readonly number[];

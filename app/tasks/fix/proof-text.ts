@@ -40,7 +40,11 @@ function describeProof(proof: Proof): string {
   if (outcome === 'unprovable') return `Cannot be proved. ${reason}`;
   if (outcome === 'failed') return `Failed its proof${figures && ` (${figures})`}. ${reason}`;
   const shapes = new Set(trials.map(({ inputs }) => JSON.stringify(inputs)));
-  const extent = shapes.size > 1 ? 'at two sizes' : trials.length > 1 ? 'on two sets of inputs' : 'once';
+  const supplied = trials.filter(({ source }) => source === 'supplied').length;
+  const seeded = shapes.size > 1 ? 'at two sizes' : trials.length > 1 ? 'on two sets of inputs' : 'once';
+  const extent = proof.data
+    ? `on ${formatCount(supplied, 'sample')} of your data${supplied < trials.length ? ' and on made-up inputs' : ''}`
+    : seeded;
   return [`Proved in ONNX Runtime ${extent}: ${figures}.`, parts(proof), reason].filter(Boolean).join(' ');
 }
 

@@ -1,12 +1,12 @@
 import { Option, type Command } from 'commander';
-import { addInputOptions } from '../input-options.ts';
+import { addDataOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
 const EXAMPLES = `
 Examples:
   trtscope fix model.onnx --output fixed.onnx
-  trtscope fix model.onnx --output fixed.onnx --allow-interface-change --loadInputs=image:cat.npy
+  trtscope fix model.onnx --output fixed.onnx --allow-interface-change --data samples.npz
   trtscope fix model.onnx --output half.onnx --fp16`;
 
 export function addFixCommand(program: Command): void {
@@ -32,7 +32,7 @@ export function addFixCommand(program: Command): void {
     .option('--pin-shapes <shapes>', 'fix the sizes of inputs, as image:1x3x224x224')
     .option('--fp16', 'convert to FP16 after the fixes; inputs and outputs stay FP32')
     .optionsGroup('Inputs for the proof (--shapes) and the trial builds (by default, trtscope chooses):');
-  addInputOptions(command);
+  addDataOptions(command);
   addShapeOptions(command);
   addToolchainOptions(command).action(async (model: string) => {
     const { runFix } = await import('../fix/run-fix.ts');

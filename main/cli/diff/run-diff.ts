@@ -9,7 +9,7 @@ import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { printDiff } from './print-diff.ts';
 
 export async function runDiff(before: string, after: string, options: { all?: boolean; json?: boolean }) {
-  const models = [await readOtherModel(before), await readOtherModel(after)] as const;
+  const models = [(await readOtherModel(before)).model, (await readOtherModel(after)).model] as const;
   const diff = await diffModels(...models, {
     signal: interruption(),
     onProgress: (fraction) => showProgress(`Comparing the models: ${Math.round(fraction * 100)}%`),

@@ -93,15 +93,33 @@ test('a change of the inputs waits for consent', async () => {
 
 test('an approximate fix waits for consent, and is proved on supplied inputs', async () => {
   const { cwd, fix } = await prepare(quantisedEncoder());
-  const header = "{'descr': '<i8', 'fortran_order': False, 'shape': (1, 3), }\n";
-  const start = Buffer.from(`\x93NUMPY\x01\x00${String.fromCharCode(header.length)}\x00${header}`, 'latin1');
-  scratchFile('tokens.npy', Buffer.concat([start, Buffer.from(BigInt64Array.of(5n, 9n, 200n).buffer)]), cwd);
+  scratchFile('tokens.npy', npyFile([1, 3], [5, 9, 200], '<i8'), cwd);
   const flags = ['--skip=quantised-to-float', '--loadInputs=tokens:tokens.npy', '--json'];
   expect(JSON.parse((await fix(...flags)).stdout).output).toBeNull();
   const { code, stdout } = await fix(...flags, '--allow-approximate');
   const [{ id, proof }] = JSON.parse(stdout).fixes;
   expect([code, id, proof.outcome]).toEqual([0, 'remove-quantisation', 'proved']);
   expect(proof.trials[0]).toMatchObject({ source: 'supplied', inputs: [{ shape: [1, 3] }] });
+});
+
+test('is proved on samples from all over a data set, and refuses data that does not suit the model', async () => {
+  const { cwd, fix } = await prepare(sketch(gelu));
+  const values = Array.from({ length: 20 * 64 }, (_, at) => Math.sin(at));
+  scratchFile(
+    'data.npz',
+    npzFile({ input0: npyFile([20, 64], values, '>f8'), labels: npyFile([0], []) }),
+    cwd,
+  );
+  const { code, stdout, stderr } = await fix('--data', 'data.npz');
+  expect([code, stderr]).toEqual([0, expect.stringContaining('not used: labels')]);
+  expect(stdout.replace(/\s+/g, ' ')).toContain('on 8 samples of your data and on made-up inputs');
+
+  scratchFile('narrow.npy', npyFile([1, 2], [1, 2]), cwd);
+  for (const [flag, cause] of [
+    ['--data=narrow.npy', 'narrow.npy for the input input0: its shape is [1, 2]'],
+    ['--image-norm=clip', 'need --data'],
+  ])
+    expect(await fix(flag)).toMatchObject({ code: 2, stderr: expect.stringContaining(cause) });
 });
 
 test('relinks, pins and converts in one run', async () => {

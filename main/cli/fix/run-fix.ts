@@ -11,7 +11,6 @@ import type { Model } from '../../../app/model/onnx/model.ts';
 import { modelFiles, refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
 import { writeModel, type WrittenModel } from '../../../app/model/onnx/write-model.ts';
-import { readInputFiles } from '../../../app/runtime/data/input-files.ts';
 import { OnnxRuntime } from '../../../app/runtime/onnx-runtime/onnx-runtime.ts';
 import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
@@ -30,7 +29,8 @@ import { lostWeights, relinkWeights } from '../../../app/tasks/fix/tools/relink-
 import type { Attempt } from '../../../app/tasks/fix/try-change.ts';
 import { EXIT_CODES } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
-import { readInputOptions } from '../input-options.ts';
+import { openGivenData } from '../given-data.ts';
+import { readDataOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
@@ -94,12 +94,12 @@ async function repair(
   const fixes = chosenFixes(flags.skip);
   const { profiles, runShapes } = readShapeOptions(command);
   const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
-  const given = await readInputFiles(file.model, readInputOptions(command));
+  const data = await openGivenData(file.model, readDataOptions(command), runShapes);
 
   using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   using runtime = new OnnxRuntime();
   const shapes = new Map(runShapes.map(({ name, dims }) => [name, dims]));
-  const prover = new Prover(runtime, { given, shapes }, signal);
+  const prover = new Prover(runtime, { data, shapes }, signal);
   const options = {
     check: (model: Model, depth: CheckDepth) =>
       checkModel(model, { modelPath: file.path, toolchain, worker, ...depth, profiles, signal }),

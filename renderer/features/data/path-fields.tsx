@@ -15,7 +15,7 @@ interface PathProps {
 }
 
 export function DataPathField({ path, onChange }: PathProps) {
-  const modelPath = useDocument(({ model }) => model?.document.path ?? '');
+  const modelPath = useDocument(({ model }) => model?.document.visiblePath ?? '');
   const browse = (request: FileRequest) => () => {
     const near = path.trim() || modelPath;
     chooseFile({ ...request, defaultPath: request.mode === 'folder' ? folderOf(near) : near }).then(
@@ -26,7 +26,7 @@ export function DataPathField({ path, onChange }: PathProps) {
   return (
     <Field
       label="File or folder"
-      hint="A .npz or .npy file whose first axis counts the samples. Or a folder of .npz files, of ONNX test sets, or of JPEG and PNG images."
+      hint="A .npz or .npy file whose first axis counts the samples. Or a folder of .npz files, ONNX test sets or images."
     >
       <Row>
         <TextInput value={path} onChange={onChange} />

@@ -8,7 +8,7 @@ import type { DiffView } from './diff-view.ts';
 
 export const PANEL = 'diff';
 
-const openPath = () => useDocument.getState().model?.document.path ?? '';
+const openDocument = () => useDocument.getState().model?.document;
 
 export function diffWith(path: string, open: DiffView['open']): void {
   const revision = useDocument.getState().model?.revision ?? -1;
@@ -22,10 +22,10 @@ export async function chooseAndDiff(): Promise<void> {
     mode: 'open',
     title,
     extensions: MODEL_EXTENSIONS,
-    defaultPath: openPath(),
+    defaultPath: openDocument()?.visiblePath,
   });
   if (path !== null) diffWith(path, 'before');
 }
 
 /** From the file on disk to the working copy. */
-export const diffWithFile = () => diffWith(openPath(), 'after');
+export const diffWithFile = () => diffWith(openDocument()?.path ?? '', 'after');

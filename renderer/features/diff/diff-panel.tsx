@@ -19,7 +19,7 @@ import { forgetJob, isRunning, type Job, useJob } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatNumber } from '../../text/format.ts';
-import { baseName } from '../../text/paths.ts';
+import { baseName, folderOf } from '../../text/paths.ts';
 import { chooseAndDiff, diffWith, diffWithFile } from './actions.ts';
 import { ChangeList, showDiff, useDiffOnGraph } from './change-list.tsx';
 import { makeDiffView } from './diff-view.ts';
@@ -60,9 +60,10 @@ interface ResultProps {
 function Result({ model, job, diff }: ResultProps) {
   const { path, open } = job.params;
   const own = model.document.edited ? 'The working copy' : model.document.name;
-  const other = baseName(path) === own ? path : baseName(path);
+  const other =
+    baseName(path) === own ? `${baseName(folderOf(path).replace(/[\\/]$/, ''))}/${own}` : baseName(path);
   const [before, after] = open === 'before' ? [own, other] : [other, own];
-  const title = `${baseName(before)} → ${baseName(after)}`;
+  const title = `${before} → ${after}`;
   const view = useMemo(() => makeDiffView(diff, open, title), [diff, open, title]);
   useDiffOnGraph(view);
   const isHidden = useGraphMarks(({ overlay }) => overlay !== view.overlay) && view.overlay.marks.size > 0;

@@ -53,7 +53,10 @@ export function makeDiffView(
 
 function markOf(changes: readonly ModelChange[], open: DiffView['open']): OverlayMark {
   const own = changes.find((change) => change[open] !== null);
-  const absent = changes.filter((change) => change !== own);
+  const others = changes.filter((change) => change !== own);
+  // The graph draws a Constant as a part of its reader.
+  const absent =
+    own || others.some(({ op }) => op !== 'Constant') ? others.filter(({ op }) => op !== 'Constant') : others;
   const ops =
     absent.length > MOST_ON_BADGE ? `${absent.length} nodes` : absent.map(({ op }) => op).join(', ');
   const beside = `${open === 'before' ? '+' : '−'} ${ops}`;

@@ -24,8 +24,7 @@ function change<Name extends (typeof CHANGES)[number]>(
 ): Promise<void> {
   useOffers.setState({ review: null, rejected: [] });
   showPanel('side', PANEL);
-  const { inputs } = useFixes.getState();
-  return startJob(name, { revision: revision(), inputs, ...params } as CallParams<Name>, title);
+  return startJob(name, { revision: revision(), ...params } as CallParams<Name>, title);
 }
 
 export function announceResults(): void {

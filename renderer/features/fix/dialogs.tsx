@@ -1,23 +1,19 @@
-import { X } from 'lucide-react';
 import { useState } from 'react';
 import { dimName, isSize } from '../../../app/model/shapes/types/inferred-type.ts';
 import { parseWholeNumber } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { TensorView } from '../../../app/session/api/view.ts';
 import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
-import { Button, IconButton } from '../../components/button.tsx';
+import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Checkbox, Field, TextInput } from '../../components/fields.tsx';
 import { JobView, useDialogJob } from '../../components/job-view.tsx';
-import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
-import { chooseFile } from '../../files/choose-file.tsx';
+import { Properties, Stack } from '../../components/layout.tsx';
 import { isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatShape } from '../../text/format.ts';
-import { baseName } from '../../text/paths.ts';
 import { fixAll, pinShapes } from './actions.ts';
 import styles from './fix.module.css';
-import { useFixes } from './store.ts';
 
 interface DialogProps {
   readonly model: ModelView;
@@ -154,58 +150,6 @@ export function PinShapesDialog({ model, onClose }: DialogProps) {
           ])}
         />
         <JobView job={job} hasCancel={false} />
-      </Stack>
-    </Dialog>
-  );
-}
-
-export function ProofInputsDialog({ model, onClose }: DialogProps) {
-  const inputs = useFixes((state) => state.inputs);
-  const without = (name: string) => inputs.filter(([other]) => other !== name);
-  const choose = async (name: string) => {
-    const path = await chooseFile({ mode: 'open', title: `Values for ${name}`, extensions: ['npy', 'pb'] });
-    if (path !== null) useFixes.setState({ inputs: [...without(name), [name, path]] });
-  };
-  return (
-    <Dialog
-      title="Inputs for proofs"
-      description="Real inputs take paths through a model that seeded ones may miss. Give any of them as a .npy or ONNX .pb file."
-      footer={
-        <Button variant="primary" onClick={onClose}>
-          Done
-        </Button>
-      }
-      onClose={onClose}
-    >
-      <Stack>
-        {inputsOf(model).map(({ name, dtype, shape }) => {
-          const path = inputs.find(([other]) => other === name)?.[1];
-          return (
-            <Row key={name} role="group" aria-label={name}>
-              <div className={styles.input}>
-                <div className="mono">{name}</div>
-                <div className={styles.small}>
-                  {dtype} {shape && formatShape(shape)}
-                </div>
-              </div>
-              <Spacer />
-              <span className={styles.small} title={path}>
-                {path ? baseName(path) : 'Seeded'}
-              </span>
-              {path && (
-                <IconButton
-                  icon={X}
-                  size="small"
-                  label="Use seeded values"
-                  onClick={() => useFixes.setState({ inputs: without(name) })}
-                />
-              )}
-              <Button size="small" onClick={() => choose(name).catch(showError)}>
-                Choose…
-              </Button>
-            </Row>
-          );
-        })}
       </Stack>
     </Dialog>
   );

@@ -11,6 +11,7 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatCount } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
+import { DataLine } from '../data/data-line.tsx';
 import { undo } from './actions.ts';
 import { openInputs } from './dialogs.tsx';
 import styles from './fix.module.css';
@@ -157,7 +158,6 @@ function Undone() {
 function Tools({ model }: { readonly model: ModelView }) {
   const isBusy = useIsBusy();
   const hasLostWeights = useOffers(({ lostWeights }) => lostWeights.length > 0);
-  const supplied = useFixes(({ inputs }) => inputs.length);
   const tool = (command: string, title: string) => (
     <Button size="small" disabled={isBusy} onClick={() => runCommand(command)}>
       {title}
@@ -169,12 +169,8 @@ function Tools({ model }: { readonly model: ModelView }) {
         {hasLostWeights && tool('fix.relinkWeights', 'Relink weights…')}
         {tool('fix.convertToFp16', 'Convert to FP16…')}
         {openInputs(model).length > 0 && tool('fix.pinShapes', 'Pin input shapes…')}
-        {tool('fix.proofInputs', 'Inputs for proofs…')}
       </Row>
-      <p className={styles.small}>
-        Each change is proved in ONNX Runtime, on{' '}
-        {supplied ? `${formatCount(supplied, 'input')} of yours and on ` : ''}seeded inputs.
-      </p>
+      <DataLine lead="Each change is proved in ONNX Runtime, on" />
     </Section>
   );
 }

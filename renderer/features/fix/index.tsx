@@ -8,10 +8,9 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
 import { announceResults, convertToFp16, PANEL, redo, relinkWeights, saveAs, undo } from './actions.ts';
-import { FixAllDialog, openInputs, PinShapesDialog, ProofInputsDialog } from './dialogs.tsx';
+import { FixAllDialog, openInputs, PinShapesDialog } from './dialogs.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
-import { PreviewSection } from './preview.tsx';
 import { appliedSteps, followFixes, panelJob, useFixes, useOffers } from './store.ts';
 
 const isIdle = () => hasModel() && !isRunning(panelJob());
@@ -55,7 +54,6 @@ export const fixFeature: Feature = {
       useCount: () => useOffers(({ offers }) => offers?.offers.length ?? 0),
     },
   ],
-  nodeRemedies: [PreviewSection],
   blockerActions: [BlockerButtons],
   causeActions: [CauseButtons],
   unsavedWork: [unsavedFixes],
@@ -122,14 +120,6 @@ export const fixFeature: Feature = {
       keywords: 'external data missing moved',
       enabled: () => isIdle() && useOffers.getState().lostWeights.length > 0,
       run: () => relinkWeights(useOffers.getState().lostWeights[0]!),
-    },
-    {
-      id: 'fix.proofInputs',
-      title: 'Inputs for proofs…',
-      menu: 'Model',
-      keywords: 'npy pb',
-      enabled: isIdle,
-      run: opening(ProofInputsDialog),
     },
   ],
 };

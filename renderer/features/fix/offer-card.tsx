@@ -4,14 +4,13 @@ import type { Offer } from '../../../app/tasks/fix/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Checkbox } from '../../components/fields.tsx';
 import { Row } from '../../components/layout.tsx';
-import { fitNodes, setOverlay, useGraphMarks } from '../../graph/graph-api.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatCount } from '../../text/format.ts';
 import { applyOffer, reviewOffer } from './actions.ts';
 import styles from './fix.module.css';
 import { LabelBadge } from './label-badge.tsx';
-import { Changes, previewMarks } from './preview.tsx';
+import { Changes } from './preview.tsx';
 import { useIsBusy, useOffers } from './store.ts';
 
 const closeReview = () => useOffers.setState({ review: null });
@@ -62,24 +61,15 @@ export function OfferCard({ model, offer }: OfferProps) {
   );
 }
 
-/** Marks the nodes on the graph for as long as it is drawn. */
 function Review({ model, offer }: OfferProps) {
-  const { title, label, preview } = offer;
+  const { label, preview } = offer;
   const [agreed, setAgreed] = useState(label === 'exact');
   const buttons = useRef<HTMLDivElement>(null);
-  useEffect(() => {
-    const overlay = { title, ...previewMarks(preview), onClose: closeReview };
-    setOverlay(overlay);
-    if (overlay.marks.size) fitNodes([...overlay.marks.keys()]);
-    buttons.current?.scrollIntoView({ block: 'nearest' });
-    return () => {
-      if (useGraphMarks.getState().overlay === overlay) setOverlay(null);
-    };
-  }, [title, preview]);
+  useEffect(() => void buttons.current?.scrollIntoView({ block: 'nearest' }), [preview]);
 
   return (
     <>
-      <Changes model={model} preview={preview} />
+      <Changes model={model} offer={offer} onClose={closeReview} />
       {label !== 'exact' && (
         <Checkbox
           label={

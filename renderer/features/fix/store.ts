@@ -1,14 +1,11 @@
-import type { FixHistory, FixStep, InputFiles, Offer, Offers } from '../../../app/tasks/fix/contract.ts';
+import type { FixHistory, FixStep, Offer, Offers } from '../../../app/tasks/fix/contract.ts';
 import { call, on } from '../../host/client.ts';
 import { onCheck } from '../../stores/check.ts';
 import { documentPart, revisionPart, useDocument } from '../../stores/document.ts';
 import { getJob, isRunning, useJobs } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 
-export const useFixes = documentPart<{ history: FixHistory | null; inputs: InputFiles }>({
-  history: null,
-  inputs: [],
-});
+export const useFixes = documentPart<{ history: FixHistory | null }>({ history: null });
 
 interface OfferStore {
   /** For the check on screen. Null while it runs, and while the fixes are being tried on its blockers. */

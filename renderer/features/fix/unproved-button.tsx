@@ -4,7 +4,7 @@ import { confirm } from '../../components/dialog.tsx';
 import { Row } from '../../components/layout.tsx';
 import { useDocument } from '../../stores/document.ts';
 import { startJob, useJob } from '../../stores/jobs.ts';
-import { useFixes, useIsBusy, useOffers } from './store.ts';
+import { useIsBusy, useOffers } from './store.ts';
 
 /** Asks for consent to one step that could not be proved, and tries it again with that consent. */
 export function UnprovedButton({ step: { id, title, label } }: { readonly step: FixStep }) {
@@ -23,7 +23,7 @@ export function UnprovedButton({ step: { id, title, label } }: { readonly step: 
       danger: true,
     });
     if (!agreed) return;
-    const again = { revision, inputs: useFixes.getState().inputs, allowUnproved: true };
+    const again = { revision, allowUnproved: true };
     await (isOneOfMany
       ? startJob('fix.apply', { ...again, fix: id, blockers: offer!.blockers, consent: [label] }, title)
       : startJob(job.name, { ...job.params, ...again }, title));

@@ -5,6 +5,7 @@ import { GraphEditor } from '../../../model/edit/graph-editor.ts';
 import { coordinatesOf, sequence } from '../../../model/edit/sizes.ts';
 import { makeTensor } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import { madeUpData } from '../../../runtime/data/made-up-data.ts';
 import { seededInputs } from '../../../runtime/data/seeded-inputs.ts';
 
 const { expectFixed, newProver, run, runtime } = fixBench();
@@ -26,7 +27,9 @@ test('lower-max-roi-pool, with regions that are outside, inverted, tiny and on a
     [1, 8, 8, 9, 9],
   ];
   const given = [makeTensor('input1', 'float32', [5, 5], regions.flat())];
-  const { attempts, model: fixed } = await expectFixed(model, 'lower-max-roi-pool', { given });
+  const { attempts, model: fixed } = await expectFixed(model, 'lower-max-roi-pool', {
+    data: madeUpData(model, { given }),
+  });
   expect(attempts[0].step.proof.maxDifference).toBe(0);
   // The next fix is proved on seeded numbers, which are no longer known to be regions.
   const feed = seededInputs(fixed, { shapes: new Map([['input1', [200, 5]]]) });
@@ -39,13 +42,15 @@ test('lower-max-roi-pool keeps its bins where dividing by a constant is multiply
   );
   const regions = sequence(60).flatMap((last) => [0, 1, 2, 1 + last, 61 - last]);
   const given = [makeTensor('input1', 'float32', [60, 5], regions)];
-  const edit = new GraphEditor((await expectFixed(model, 'lower-max-roi-pool', { given })).model);
+  const edit = new GraphEditor(
+    (await expectFixed(model, 'lower-max-roi-pool', { data: madeUpData(model, { given }) })).model,
+  );
   for (const entry of edit.index.nodes.filter(({ node }) => node.op === 'Div')) {
     const [dividend, divisor] = edit.site(entry).inputs;
     edit.replace(entry, dividend.mul(1 / divisor.numbers('the divisor')[0]));
   }
   expect(edit.changeCount).toBe(2);
-  const proof = await newProver({ given }).prove(model, edit.finish(), 'exact');
+  const proof = await newProver({ data: madeUpData(model, { given }) }).prove(model, edit.finish(), 'exact');
   expect(proof).toMatchObject({ outcome: 'proved', maxDifference: 0 });
 });
 

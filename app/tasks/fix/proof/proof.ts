@@ -14,6 +14,8 @@ export interface Proof {
   readonly maxDifference: number | null;
   readonly cosine: number | null;
   readonly trials: readonly Trial[];
+  /** The user's data that the supplied trials were drawn from. Without it, all values were made up. */
+  readonly data?: string;
   /** How many rewritten regions, and how many branches and loop bodies, were also proved on their own. */
   readonly regions: number;
   readonly bodies: number;

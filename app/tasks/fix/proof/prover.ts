@@ -123,9 +123,10 @@ export class Prover {
       runs.every(({ feed, recording }) => feed.every((input) => recording.get(input.name) === input))
     )
       return proofOf('unprovable', `The model was not run on a larger batch. ${refusal}`.trim(), trials);
-    if (runs.length === TRIALS) this.latest = { model, runs: newRuns };
+    if (runs.length >= TRIALS) this.latest = { model, runs: newRuns };
     const note = wrong ? MAGNIFIED : isSilent ? `${SILENT}.` : caveat(runs, refusal, regions);
-    return { ...proofOf('proved', note, trials), regions, bodies };
+    const data = runs[0]!.source === 'supplied' ? supplied.data?.description : undefined;
+    return { ...proofOf('proved', note, trials), regions, bodies, data };
   }
 
   /** Each part as a model of its own, on inputs that are made up from their types. */

@@ -7,14 +7,18 @@ import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { drawsRandomNumbers } from '../../../model/onnx/random-operators.ts';
 import { readTensorBytes } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
+import { type DataSet, splitData } from '../../../runtime/data/data-set.ts';
+import { fitsShape, fitTensor, modelInputs } from '../../../runtime/data/model-inputs.ts';
 import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
 import { withOutputs, type Refusal, type Runner } from '../../../runtime/runner/runner.ts';
 import type { Recording } from './part-prover.ts';
 import type { Trial } from './proof.ts';
 import { named } from './translation.ts';
 
-/** What the user gave for the first trial. Whatever it leaves out is seeded. */
-export type SuppliedInputs = Pick<SeedOptions, 'given' | 'shapes'>;
+/** What the user gave for the first trials. Whatever it leaves out is seeded. */
+export interface SuppliedInputs extends Pick<SeedOptions, 'shapes'> {
+  readonly data?: DataSet | null;
+}
 
 interface Candidate {
   readonly feed: readonly Tensor[];
@@ -41,6 +45,8 @@ export interface ReferenceOptions {
 }
 
 export const TRIALS = 2;
+/** Every fix runs each of these through both models, and their results are held in memory. */
+const MOST_SAMPLES = 8;
 /**
  * The first two are unlike each other in every dimension, so that a size that a rewrite took for fixed shows. The
  * others are for models that want a batch of one, or more room.
@@ -69,7 +75,7 @@ export async function findReference(
   let [runs, refusal] = [new Array<Run>(), ''];
   {
     using runner = options.load(model);
-    for (const candidate of candidates(
+    for await (const candidate of candidates(
       narrowsInputs || fixedBatch ? change.model : before,
       options.supplied,
       fixedBatch,
@@ -84,7 +90,7 @@ export async function findReference(
           'input-refused',
           `The model does not run on the supplied inputs. ${result.refusal}`,
         );
-      if (runs.length === TRIALS) break;
+      if (runs.length >= TRIALS && runs.at(-1)!.source === 'seeded') break;
     }
   }
   // A refused run may have drawn numbers that the new model never will.
@@ -99,21 +105,55 @@ export async function findReference(
 }
 
 /** Ends with the reason, where no inputs can be made. */
-function* candidates(model: Model, supplied: SuppliedInputs, batchUnit = 1): Generator<Candidate | string> {
-  const hasSupplied = !!(supplied.given?.length || supplied.shapes?.size);
+async function* candidates(
+  model: Model,
+  supplied: SuppliedInputs,
+  batchUnit = 1,
+): AsyncGenerator<Candidate | string> {
+  const samples = await samplesFor(model, supplied, batchUnit);
   try {
     for (const [nth, sizes] of SIZES.entries()) {
       const options = { sizes: { ...sizes, batch: sizes.batch * batchUnit }, seed: sizes.length };
-      const isSupplied = hasSupplied && nth === 0;
-      const feed = seededInputs(model, isSupplied ? { ...options, ...supplied } : options);
+      if (nth === 0 && samples.length) {
+        for (const given of samples)
+          yield {
+            feed: seededInputs(model, { ...options, shapes: supplied.shapes, given }),
+            source: 'supplied',
+          };
+        continue;
+      }
+      const feed = seededInputs(model, options);
       const shapes = nth === 1 ? unequalShapes(model, feed) : null;
       if (shapes) yield { feed: seededInputs(model, { ...options, shapes }), source: 'seeded' };
-      yield { feed, source: isSupplied ? 'supplied' : 'seeded' };
+      yield { feed, source: 'seeded' };
     }
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
     yield error.message;
   }
+}
+
+/** A few of the user's samples, in the types that the model takes now. Those that pinned sizes shut out are left out. */
+async function samplesFor(
+  model: Model,
+  { data, shapes }: SuppliedInputs,
+  batchUnit: number,
+): Promise<Tensor[][]> {
+  if (!data) return shapes?.size ? [[]] : [];
+  const inputs = modelInputs(model);
+  const [first] = inputs;
+  const pinned = first?.shape?.[0];
+  const batchSize = typeof pinned === 'number' ? pinned : (shapes?.get(first?.name ?? '')?.[0] ?? batchUnit);
+  const samples: Tensor[][] = [];
+  for await (const batch of splitData(data, MOST_SAMPLES)[0].batches({ batchSize, fill: true })) {
+    const pairs = inputs.flatMap((input) => {
+      const tensor = named(batch.inputs, input.name);
+      return tensor ? [{ input, tensor }] : [];
+    });
+    if (pairs.every(({ input, tensor }) => fitsShape(input.shape, tensor.dims)))
+      samples.push(pairs.map(({ input, tensor }) => fitTensor(tensor, input, data.description)));
+  }
+  return samples;
 }
 
 /** Gives each open dimension a size of its own, so that a rewrite which takes one for another shows. */

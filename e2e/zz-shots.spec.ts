@@ -1,0 +1,24 @@
+import { expect, test } from './support/fixture.ts';
+import { sketch } from './testing/sketch.ts';
+const shot = async (page, n) => { await page.waitForTimeout(700); await page.screenshot({ path: `/tmp/data/${n}.png` }); };
+test('shots', async ({ app, page }) => {
+  await page.setViewportSize({width:1360,height:820});
+  await app.open(sketch((s) => s.node('Relu',[s.node('com.microsoft.FastGelu', [s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])])])])));
+  await (await app.panel('Problems')).getByRole('button', { name: 'Preview' }).click();
+  await page.getByRole('button', { name: '10 changes' }).click();
+  await app.graphNode('FastGelu').click();
+  await shot(page, 'a');
+  await page.getByRole('button', { name: 'Apply and prove' }).click();
+  await page.getByText('the model builds').waitFor();
+  await app.command('Show my changes');
+  await page.emulateMedia({ colorScheme: 'dark' });
+  await shot(page, 'b');
+  await app.command('Export engine');
+  await page.getByText('Where a GPU').waitFor();
+  await shot(page, 'c');
+  await page.getByRole('button', { name: 'Choose real data' }).click();
+  await page.getByRole('tab', { name: 'A file for each' }).click();
+  await page.getByRole('textbox', { name: 'input0',exact:true }).fill('/work/base/photos/imagenet_00_243.jpg');
+  await page.getByText('it is an image').waitFor();
+  await shot(page, 'd');
+});
