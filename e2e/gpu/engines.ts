@@ -245,6 +245,21 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
   // The rest are of what TensorRT-RTX does not have.
   if (!features.options.includes('timingCacheFile')) return;
 
+  it('compares every sample of a data set, in batches of a fixed or an open size', async () => {
+    const values = Array.from({ length: 19 * 64 }, (_, at) => Math.sin(at));
+    writeFileSync(join(folder, 'samples.npy'), npyFile([19, 64], values));
+    const open = sketch((s) => s.node('Tanh', [s.input(['batch', 64], 'float32', 'x')]));
+    const ranges = ['--minShapes=x:2x64', '--optShapes=x:4x64', '--maxShapes=x:6x64'];
+    for (const [model, flags, batch] of [
+      [linearLayer(), [], 8],
+      [open, ranges, 4],
+    ]) {
+      const { run } = await buildAndMatch(`data${batch}`, model, [...flags, `--data=${folder}/samples.npy`]);
+      assert.deepEqual([run.data.samples, run.inputs[0].shape], [19, [batch, 64]]);
+      assert.match(run.outputs[0].worst.name, /^sample 1?\d$/);
+    }
+  });
+
   it('reads an output whose size the data decides', async () => {
     const model = makeModel({
       nodes: [makeNode('Greater', ['x', 'zero'], ['mask']), makeNode('NonZero', ['mask'], ['y'])],

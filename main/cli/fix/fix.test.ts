@@ -8,6 +8,7 @@ import { readModel } from '../../../app/model/onnx/read-model.ts';
 import { encodeModel, writeModel } from '../../../app/model/onnx/write-model.ts';
 import { defaultInstallation } from '../../../app/runtime/tensorrt/installations/find-installations.ts';
 import { quantisedEncoder } from '../../../app/session/samples/models.ts';
+import { npyFile, npzFile } from '../../../e2e/testing/data-files.ts';
 import { CLI, runCli } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
