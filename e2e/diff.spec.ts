@@ -40,8 +40,8 @@ test('a diff is listed and marked on the graph, from either side', async ({ app,
   await app.pickFile(other);
   await expect(panel).toContainText('Nodes: 1 changed, 1 added, 1 removed, 2 the same.');
   await expect(rows).toHaveText([/Input x/, /shift/, /act/, /n3/]);
-  await expect(app.graphNode('removed')).toBeVisible();
-  await expect(app.graphNode('+ Tanh')).toBeVisible();
+  await expect(page.getByText('removed or replaced')).toBeVisible();
+  await expect(page.getByText('nodes are added here')).toBeVisible();
 
   await rows.nth(1).click();
   await expect(app.inspector).toContainText('Input 1 (bias) changed from [1, 2] to [1, 3].');
@@ -52,10 +52,10 @@ test('a diff is listed and marked on the graph, from either side', async ({ app,
   await expect(rows).toHaveText([/n3/]);
 
   await panel.getByRole('button', { name: 'Swap the two' }).click();
-  await expect(app.graphNode('added')).toBeVisible();
+  await expect(page.getByText('nodes were removed here')).toBeVisible();
   await page.reload();
   await expect(await app.panel('Diff')).toContainText('1 changed, 1 added, 1 removed');
   await panel.getByRole('button', { name: 'Close the diff' }).click();
   await expect(app.graphNode('Relu')).toBeVisible();
-  await expect(app.graphNode('added')).toBeHidden();
+  await expect(page.getByText('nodes were removed here')).toBeHidden();
 });

@@ -15,7 +15,7 @@ test('a cause is previewed, fixed, proved, built, saved and undone', async ({ ap
   await (await app.panel('Problems')).getByRole('button', { name: 'Preview' }).click();
   const fixes = await app.panel('Fixes');
   await expect(fixes).toContainText(/Replaces1\sFastGeluWith6\sMul, 2\sAdd, 1\sTanh/);
-  await expect(app.graphNode('→ 9 nodes')).toBeVisible();
+  await expect(page.getByText('removed or replaced')).toBeVisible();
   await app.graphNode('FastGelu').click();
   await expect(app.inspector.getByRole('img', { name: 'added' })).toHaveCount(9);
   await fixes.getByRole('button', { name: '10 changes' }).click();

@@ -27,5 +27,6 @@ export interface DataSummary {
 
 /** A look at some data before it is chosen. Its images can be set up even while they do not suit the model. */
 export type DataLook = { readonly image: ImageForm | null } & (
-  { readonly summary: DataSummary; readonly fault: null } | { readonly summary: null; readonly fault: string }
+  | { readonly summary: DataSummary; readonly reason: null }
+  | { readonly summary: null; readonly reason: string }
 );

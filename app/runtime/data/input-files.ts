@@ -72,8 +72,9 @@ async function parseTensor(path: string, bytes: Buffer): Promise<Tensor | null> 
 
 function parseRaw(path: string, bytes: Buffer, input: ModelInput, given?: readonly number[]): Tensor {
   if (/\.npz$/i.test(path))
-    throw misfit(path, input, 'it holds several arrays; give it as the data (--data)');
-  if (/\.(jpe?g|png)$/i.test(path)) throw misfit(path, input, 'it is an image; give it as the data (--data)');
+    throw misfit(path, input, 'it holds several arrays; give it as a data set (--data)');
+  if (/\.(jpe?g|png)$/i.test(path))
+    throw misfit(path, input, 'it is an image; give it as a data set (--data)');
   if (/\.(txt|csv|json|pth?)$/i.test(path)) throw misfit(path, input, 'save its numbers with numpy.save()');
   const { dtype } = input;
   const shape = given ?? input.shape;

@@ -31,10 +31,10 @@ export async function lookAtData(
     const data = await openData(model, image || 'files' in choice ? choice : { path: choice.path }, {
       original,
     });
-    return { image, summary: await summarise(model, data, image?.settings ?? null, signal), fault: null };
+    return { image, summary: await summarise(model, data, image?.settings ?? null, signal), reason: null };
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
-    return { image, summary: null, fault: error.message };
+    return { image, summary: null, reason: error.message };
   }
 }
 

@@ -6,7 +6,7 @@ export interface DataStatus {
   readonly choice: DataChoice | null;
   readonly description: string | null;
   /** Why the chosen data cannot be used now. */
-  readonly fault: string | null;
+  readonly reason: string | null;
 }
 
 export interface DataCalls {

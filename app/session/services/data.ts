@@ -19,10 +19,10 @@ export function dataService(workspace: Workspace): Handlers<DataCalls> {
       const current = workspace.require(revision);
       const choice = chosenData(current.document).choice;
       try {
-        return { choice, description: (await dataOf(current))?.description ?? null, fault: null };
+        return { choice, description: (await dataOf(current))?.description ?? null, reason: null };
       } catch (error) {
         if (!(error instanceof AppError)) throw error;
-        return { choice, description: null, fault: error.message };
+        return { choice, description: null, reason: error.message };
       }
     },
     'data.look'({ revision, choice }, { signal }) {

@@ -40,7 +40,7 @@ function useLook(choice: DataChoice | null): { look: DataLook | null; isFresh: b
   const { value, failure } = useCall('data.look', asked && { revision, choice: asked });
   const [last, setLast] = useState<DataLook | null>(null);
   if (value && value !== last) setLast(value);
-  const look = failure ? { image: null, summary: null, fault: failure.message } : (value ?? last);
+  const look = failure ? { image: null, summary: null, reason: failure.message } : (value ?? last);
   return { look: choice && look, isFresh: Boolean(value ?? failure) && settled === JSON.stringify(choice) };
 }
 
@@ -89,7 +89,7 @@ export function DataDialog({ onClose }: { readonly onClose: () => void }) {
           <ImageFields form={imageForm} choices={image} onChange={setImage} onMistyped={setMistyped} />
         )}
         <div role="status" aria-label="Samples" aria-busy={choice !== null && !isFresh}>
-          {look?.fault && <Callout tone="error">{look.fault}</Callout>}
+          {look?.reason && <Callout tone="error">{look.reason}</Callout>}
           {look?.summary && <SampleView summary={look.summary} isFromImages={look.image !== null} />}
         </div>
       </Stack>

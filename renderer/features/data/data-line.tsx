@@ -13,12 +13,12 @@ export function showDataDialog(): void {
 export function DataLine({ lead = 'On' }: { readonly lead?: string }) {
   const status = useData((state) => state.status);
   if (!status) return null;
-  const { choice, description, fault } = status;
+  const { choice, description, reason } = status;
   return (
-    <p role="group" aria-label="Data" className={styles.line} data-faulty={fault ? '' : undefined}>
+    <p role="group" aria-label="Data" className={styles.line} data-faulty={reason ? '' : undefined}>
       <Database size={13} aria-hidden />
       <span>
-        {fault ?? `${lead} ${description ?? 'made-up inputs'}.`}{' '}
+        {reason ?? `${lead} ${description ?? 'made-up inputs'}.`}{' '}
         <LinkButton onClick={showDataDialog}>{choice ? 'Change the data…' : 'Choose real data…'}</LinkButton>
       </span>
     </p>
@@ -28,18 +28,18 @@ export function DataLine({ lead = 'On' }: { readonly lead?: string }) {
 export function DataStatusItem() {
   const status = useData((state) => state.status);
   if (!status) return null;
-  const { description, fault } = status;
+  const { description, reason } = status;
   return (
     <button
       type="button"
       className={styles.statusItem}
-      data-faulty={fault ? '' : undefined}
-      title={fault ?? 'The inputs for runs, proofs and builds'}
+      data-faulty={reason ? '' : undefined}
+      title={reason ?? 'The inputs for runs, proofs and builds'}
       onClick={showDataDialog}
     >
       <Database size={12} aria-hidden />
       <span className="truncate">
-        {fault ? 'The data cannot be used' : (description ?? 'Made-up inputs')}
+        {reason ? 'The data cannot be used' : (description ?? 'Made-up inputs')}
       </span>
     </button>
   );
