@@ -54,10 +54,10 @@ test('nothing more is said of a model once another is open', async () => {
   const second = await opened(failsToBuild, first.page);
   first.page.events.splice(
     0,
-    first.page.events.findIndex(({ payload }) => payload.revision === second.revision),
+    first.page.events.findIndex(({ payload }) => payload?.revision === second.revision),
   );
   expect((await second.settled()).verdict).toBe('parses');
-  expect(first.page.events.filter(({ payload }) => payload.revision === first.revision)).toEqual([]);
+  expect(first.page.events.filter(({ payload }) => payload?.revision === first.revision)).toEqual([]);
   await expect(first.page.call('check.again', { revision: first.revision })).rejects.toMatchObject({
     code: 'stale-revision',
   });
