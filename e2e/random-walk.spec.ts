@@ -8,7 +8,7 @@ import { blockedModel } from './support/models.ts';
 import { linearLayer, unbuildable } from './testing/build-models.ts';
 import { runCli } from './testing/run-cli.ts';
 
-const STEPS = Number(process.env.TRTSCOPE_WALK ?? 14);
+const STEPS = Number(process.env.TRTSCOPE_WALK ?? 12);
 const SEED = Number(process.env.TRTSCOPE_WALK_SEED ?? 1);
 
 const MODELS = {
@@ -186,8 +186,12 @@ test('on a random walk, the header, the panels and `check` agree', async ({ app,
   await app.open(MODELS.fixable);
   start('model.onnx', 'fixable');
 
+  const taken = new Set();
   for (let step = 0; step < STEPS; step++) {
-    const move = pick(possibleMoves());
+    // Each kind of move comes once before any is repeated, so that a short walk has them all.
+    const untried = possibleMoves().filter((name) => !taken.has(name));
+    const move = pick(untried.length ? untried : possibleMoves());
+    taken.add(move);
     await test.step(`${step}: ${move}, on ${now.kind} with ${now.fixes} fixes`, async () => {
       await moves[move]();
       await expectOneStory();

@@ -233,12 +233,12 @@ test('a cancelled or refused export says so, and is not remembered', async ({ ap
   await page.getByLabel('Save to').fill('missing/model.engine');
   await button(page, 'Export').click();
   await expect(page.getByRole('dialog')).toContainText(/folder does not exist/);
-  await expect(page.getByRole('dialog')).toContainText('The export was refused.');
+  await expect(page.getByRole('dialog')).toContainText('The export was refused');
 
   await page.getByLabel('Save to').fill('other.engine');
   await button(page, 'Export').click();
   await expect(page.getByRole('progressbar', { name: 'Build progress' })).toHaveAttribute('aria-valuenow');
   await button(page, 'Cancel the build').click();
-  await expect(page.getByRole('dialog')).toContainText('The export was cancelled.');
+  await expect(page.getByRole('dialog')).toContainText('The export was cancelled');
   expect(readFileSync(stored, 'utf8')).toBe(kept);
 });

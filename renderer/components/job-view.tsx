@@ -13,11 +13,12 @@ interface JobViewProps {
   readonly hasCancel?: boolean;
   /** The bar's name for a screen reader, where the title will not do. */
   readonly label?: string;
+  readonly failureTitle?: string;
   readonly className?: string;
 }
 
 /** A job's progress while it runs, and then its failure, if any, until this view is closed. */
-export function JobView({ job, hasCancel = true, label, className }: JobViewProps) {
+export function JobView({ job, hasCancel = true, label, failureTitle, className }: JobViewProps) {
   const progress = useJobs((state) => job && state.progress[job.id]);
   const failed = job?.failure ? job.id : null;
   useLayoutEffect(() => {
@@ -26,12 +27,13 @@ export function JobView({ job, hasCancel = true, label, className }: JobViewProp
     return () => forgetJob({ id: failed });
   }, [failed]);
   if (!job || !(isRunning(job) || job.failure)) return null;
-  if (job.failure) return <FailureNote className={className} message={job.failure.message} />;
+  if (job.failure)
+    return <FailureNote title={failureTitle} className={className} message={job.failure.message} />;
   const phases = progress?.phases ?? [];
   return (
     <Stack gap={6} className={className}>
       <Row>
-        <strong className="truncate">{job.title}</strong>
+        <strong>{job.title}</strong>
         <Spacer />
         <Elapsed since={job.startedAt} />
         {hasCancel && (

@@ -100,12 +100,11 @@ export function FormView({ subject, form, refused, onClose }: Props) {
       onSubmit={() => void submit().catch(showError)}
       onClose={onClose}
     >
-      <JobView job={refused} />
-      {refused && (
+      <JobView job={refused} failureTitle="The export was refused" />
+      {refused?.status === 'cancelled' && (
         <div role="status">
-          <Callout>
-            The export was {refused.failure ? 'refused' : 'cancelled'}. No file was written, and the
-            remembered settings are unchanged.
+          <Callout title="The export was cancelled">
+            No file was written, and the remembered settings are unchanged.
           </Callout>
         </div>
       )}
