@@ -85,6 +85,12 @@ test('ranks by the error that a node adds, however much it inherits', async () =
   expect(found.culprits[0].explanation).toBe('Its weight "u" is 1.5 here, and 1 in the reference.');
 });
 
+test('does not blame a node that turns an inherited error into a NaN', async () => {
+  const model = (op) => chain({ size: [op, ['start']], root: ['Sqrt', ['size']] });
+  const found = await compare(model('Abs'), model('Neg'), x(1, 2));
+  expect([found.outputs[0].measured.error, named(found)]).toEqual([INFINITE_ERROR, ['size']]);
+});
+
 describe('in FP16', () => {
   const both = (steps, options, given) =>
     compare(chain(steps, options), chain(steps, { ...options, dtype: 'float16' }), given);

@@ -26,7 +26,8 @@ import { Stops, ValuesMeter } from './values-meter.ts';
 export interface TensorFindings {
   readonly error: ErrorMeter;
   readonly added: ErrorMeter;
-  /** These three are of the node on the reference's inputs. */
+  /** These are of the node on the reference's inputs. `isSpoiled` counts the padding too. */
+  isSpoiled?: boolean;
   nonFiniteFrom?: Step;
   shapes?: readonly [expected: readonly number[], actual: readonly number[]];
   failure?: Gap;
@@ -172,6 +173,7 @@ class BatchComparison {
     if (isValue(isolated)) {
       const own = isolated === real ? whole! : differenceOf(isolated);
       findings.added.addSamples(own.squares, samples);
+      findings.isSpoiled ||= this.realTrace.sourceOf(id)?.seenAt === id && own.isSpoiled();
       if (!sameDims(expected, isolated)) findings.shapes ??= [expected.dims, isolated.dims];
       await this.isolatedTrace.follow(step, id, isolated, isInfinite(own.squares) && own.isSpoiled());
       findings.nonFiniteFrom ??= this.isolatedTrace.sourceOf(id)?.step;

@@ -39,7 +39,7 @@ export function conclude(comparer: Comparer, measured: Measured, givenMaxError: 
     maxError,
     outputs,
     errors,
-    culprits: rankCulprits(comparer),
+    culprits: rankCulprits(comparer, maxError),
     otherStops: comparer.otherStops.all,
   };
 }
@@ -69,11 +69,13 @@ function computingStep(
 }
 
 /** Among infinite errors, those that reach an output come first, and then the earliest. */
-function rankCulprits(comparer: Comparer): Culprit[] {
+function rankCulprits(comparer: Comparer, maxError: number): Culprit[] {
   const { reference, other, inReference } = comparer.counterparts;
   const suspects: (Suspect & { addedError: number; sample: number; reachesOutput: boolean })[] = [];
+  const hasLargeError = [...comparer.tensors.values()].some(({ added }) => added.result.error > maxError);
   for (const { step, seenAt, sample } of comparer.sources.values()) {
-    if (seenAt === null) continue;
+    // A node that fails only on what it inherits takes the blame only if no other does, as at the very edge of FP16.
+    if (seenAt === null || (hasLargeError && !comparer.tensors.get(seenAt)!.isSpoiled)) continue;
     suspects.push({
       step,
       tensor: seenAt,
