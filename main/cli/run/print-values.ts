@@ -104,6 +104,11 @@ export function printValues(report: ValuesReport, { all }: { all?: boolean }): s
     table(VALUE_COLUMNS, listed.map(valueCells)),
     `${paint('bold', printable(model))}: values of ${share}${formatCount(tensors.length, 'tensor')}\n${printSource(report)}`,
     ...printStops(report),
+    ...finding(
+      'No values',
+      tensors.filter(({ count }) => count === null),
+      ({ notComputed }) => printable(notComputed!),
+    ),
     ...(findings.length
       ? findings
       : ["None of these values is NaN or infinite, or passes FP16's end at 65,504."]),

@@ -186,6 +186,20 @@ test('blames the node whose input a Q/DQ pair clips, and says where the scale en
   ]);
 });
 
+test('says that quantised weights are rounded, and does not hold their levels against floats', async () => {
+  const at = makeTensor('', 'int64', [1], 0);
+  const table = (dtype, values) => makeTensor('', dtype, [1, 2], values);
+  const reference = chain(
+    { row: ['Gather', ['w', 'at']] },
+    { weights: { at, w: table('float32', [0.3, 1]) } },
+  );
+  const steps = { levels: ['Gather', ['w', 'at']], row: ['DequantizeLinear', ['levels', 'scale']] };
+  const other = chain(steps, { weights: { at, w: table('uint8', [2, 8]), scale: 0.125 } });
+  expect((await compare(reference, other)).culprits).toMatchObject([
+    { explanation: 'Its weights are rounded to UINT8.' },
+  ]);
+});
+
 test('a wrong shape is a mismatch, and its node the culprit, though the next node cannot run', async () => {
   const turned = (perm) =>
     chain(

@@ -1,5 +1,5 @@
 /** Says in a sentence or two why a node of the other model adds an error. */
-import { isFloat, type DataType } from '../../../model/onnx/data-type.ts';
+import { bitsPerElement, isFloat, type DataType } from '../../../model/onnx/data-type.ts';
 import { NO_TENSOR, type NodeEntry, type TensorId } from '../../../model/onnx/model-index.ts';
 import type { Attribute, Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
@@ -114,6 +114,8 @@ function largestOf(values: Iterable<number>): number {
 }
 
 function weightChange(here: Tensor, there: Tensor): string | null {
+  // Levels of a quantised weight mean nothing without their scale.
+  if (isFloat(there.dtype) && bitsPerElement(here.dtype) <= 8 && here.dtype !== there.dtype) return null;
   if (here.dims.join() !== there.dims.join())
     return `has the shape ${shapeText(here.dims)} here, and ${shapeText(there.dims)} in the reference`;
   const [actual, expected] = [numbersOf(valueOf(here)), numbersOf(valueOf(there))];
@@ -181,16 +183,19 @@ function clipping({ comparer, other }: Scene, { inputs }: NodeEntry, dtype: Data
 
 function quantisation(scene: Scene): string | null {
   const { other, region, step } = scene;
-  const sentences = region.flatMap(({ node, position }) => {
+  const sentences = region.flatMap(({ node, position, inputs }) => {
     const entry = other.index.nodes[node]!;
-    const isQuantising = entry.node.op === 'QuantizeLinear';
-    if (!isQuantising && entry.node.op !== 'DequantizeLinear') return [];
-    const dtype = other.types[isQuantising ? entry.outputs[0]! : entry.inputs[0]!]!.dtype ?? 'int8';
-    if (!other.varying.has(entry.inputs[0]!))
-      return isQuantising || dtype === 'int32' ? [] : `Its weights are rounded to ${formatPrecision(dtype)}.`;
-    return isQuantising
-      ? `Its ${position > step.position ? 'result' : 'input'} ${clipping(scene, entry, dtype)}.`
-      : [];
+    const { op } = entry.node;
+    if (!/^(Dynamic)?QuantizeLinear$/.test(op) || !other.varying.has(entry.inputs[0]!)) {
+      // A zero point is as narrow as the weights, but has at most one axis.
+      const levels = inputs
+        .flatMap((id) => other.weights.get(id) ?? [])
+        .find(({ dtype, dims }) => dims.length > 1 && dtype !== 'bool' && bitsPerElement(dtype) <= 8);
+      const dtype = op === 'QuantizeLinear' ? other.types[entry.outputs[0]!]!.dtype : levels?.dtype;
+      return dtype ? `Its weights are rounded to ${formatPrecision(dtype)}.` : [];
+    }
+    const dtype = other.types[entry.outputs[0]!]!.dtype ?? 'int8';
+    return `Its ${position > step.position ? 'result' : 'input'} ${clipping(scene, entry, dtype)}.`;
   });
   return [...new Set(sentences)].join(' ') || null;
 }
