@@ -2,10 +2,11 @@
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
+import { ERROR_BUDGETS } from '../measure/error-budget.ts';
 import type { BuildOptions } from '../tensorrt/engine/build-flags.ts';
 
-/** TF32 keeps the same 10 bits of a number as FP16, and so has its budget. */
-const BUDGETS = { fp32: 0.001, fp16: 0.01, bf16: 0.03, eightBits: 0.05 };
+/** A GPU's FP32 kernels differ more than two runs on a CPU. TF32 keeps FP16's 10 bits, and so has its budget. */
+const BUDGETS = { ...ERROR_BUDGETS, fp32: 0.001 };
 
 /** Quantizing turns a difference in the last bit into a whole step, also where it is spelled out in float. */
 export function quantizesActivations(model: Model): boolean {

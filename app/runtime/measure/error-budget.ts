@@ -3,7 +3,7 @@ import { bitsPerElement, isFloat } from '../../model/onnx/data-type.ts';
 import type { ModelIndex } from '../../model/onnx/model-index.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 
-const ERROR_BUDGETS = { fp32: 0.0001, fp16: 0.01, bf16: 0.03, eightBits: 0.05 } as const;
+export const ERROR_BUDGETS = { fp32: 0.0001, fp16: 0.01, bf16: 0.03, eightBits: 0.05 } as const;
 
 const QUANTISED_OPERATOR = /uantize|^Q(Linear|Gemm|Attention)|Integer|NBits|Bnb4/;
 
