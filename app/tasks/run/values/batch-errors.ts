@@ -12,6 +12,9 @@ import type { Feed } from './feed.ts';
 /** Attention masks stand for "never" by -1e9, FP32's lowest number or minus infinity, and by -1e4 or less in FP16. */
 const MASK_FILL = { inReference: -1e8, inOther: -1e4 };
 
+/** Older exports mask with -1e4. A score this far below zero is hidden, and an ordinary one is well within a fifth of it. */
+const HIDING_SCORE = 5000;
+
 export const INCOMPARABLE: Squares = { difference: Infinity, reference: 0 };
 
 export const isInfinite = (squares: readonly Squares[]) =>
@@ -43,7 +46,8 @@ export class BatchErrors {
     const numbers = [numbersOf(expected), numbersOf(actual)] as const;
     const mayHoldMask = isFloat(expected.dtype) && lowest <= MASK_FILL.inReference && holdsMask(numbers[0]);
     const [wanted, found] = mayHoldMask ? withoutMask(...numbers) : numbers;
-    const squares = squaresBySample(wanted, found, this.stretchesOf(id, expected));
+    const hasLostMask = !!this.padding && lowest <= -HIDING_SCORE && losesMask(...numbers);
+    const squares = squaresBySample(wanted, found, this.stretchesOf(id, expected, hasLostMask));
     const isSpoiled = () =>
       expected !== actual &&
       (!!this.padding || isInfinite(squares)) &&
@@ -52,12 +56,12 @@ export class BatchErrors {
     return { squares, isSpoiled };
   }
 
-  private stretchesOf(id: TensorId, { dims, data }: Value): readonly Stretch[] {
+  private stretchesOf(id: TensorId, { dims, data }: Value, withPadding: boolean): readonly Stretch[] {
     const { samples, rows } = this.feed;
     const [type, varies] = [this.reference.types[id]!, this.reference.varying.has(id)];
-    const key = `${varies} ${dims.join()} ${type.shape?.map((dim) => typeof dim).join()}`;
+    const key = `${varies} ${withPadding} ${dims.join()} ${type.shape?.map((dim) => typeof dim).join()}`;
     if (!this.stretches.has(key)) {
-      const unpadded = varies ? this.padding?.stretchesOf(dims, type) : null;
+      const unpadded = varies && !withPadding ? this.padding?.stretchesOf(dims, type) : null;
       const all = unpadded ?? wholeStretches(dims, data.length, varies ? (rows ?? 1) : 1);
       // Rows past the samples only fill the batch up. On a first axis of another size, they may lie anywhere.
       const isFilled = (row: number) => dims[0] === rows && row >= samples.length;
@@ -81,6 +85,16 @@ function holdsMask(values: Floats): boolean {
     else if (Math.abs(value) > LARGEST_FP16) return false;
   }
   return filled > 0 && filled < values.length;
+}
+
+/** Whether these are masked scores, and the other model no longer hides one. Then its padding is the very fault. */
+function losesMask(expected: Floats, actual: Floats): boolean {
+  let isLost = false;
+  for (let at = 0; at < expected.length; at++) {
+    if (expected[at]! <= -HIDING_SCORE) isLost ||= actual[at]! > -HIDING_SCORE / 5;
+    else if (Math.abs(expected[at]!) > HIDING_SCORE / 5) return false;
+  }
+  return isLost;
 }
 
 /** A fill's size means nothing. Measured, it would either hide every other error, or seem to be one. */

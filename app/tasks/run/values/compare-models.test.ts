@@ -200,6 +200,21 @@ test('says that quantised weights are rounded, and does not hold their levels ag
   ]);
 });
 
+test.each([-1e4, -3e38])('a mask of %d that no longer hides the padding is the culprit', async (fill) => {
+  const inputs = { x: ['float32', [1, 'tokens']], attention_mask: ['int64', [1, 'tokens']] };
+  const steps = (op) => ({
+    keep: ['Cast', ['attention_mask'], { to: dataTypeCode('bool') }],
+    bias: ['Where', ['keep', 'zero', 'fill']],
+    masked: [op, ['start', 'bias']],
+    share: ['Softmax', ['masked']],
+  });
+  const [reference, other] = ['Add', 'Sub'].map((op) =>
+    chain(steps(op), { inputs, weights: { zero: 0, fill } }),
+  );
+  const given = [...x(1, 2), makeTensor('attention_mask', 'int64', [1, 2], [1, 0])];
+  expect(named(await compare(reference, other, given))).toEqual(['masked']);
+});
+
 test('a wrong shape is a mismatch, and its node the culprit, though the next node cannot run', async () => {
   const turned = (perm) =>
     chain(
