@@ -25,6 +25,15 @@ async function folderWith(model = linearLayer(), options?) {
   };
 }
 
+test.each(['fix model.onnx --output newdir/', 'build model.onnx --saveEngine=newdir/'])(
+  'a folder is never saved as a file: %s',
+  async (line) => {
+    const { cwd, run } = await folderWith();
+    expect(await run(line)).toMatchObject({ code: 2, stderr: expect.stringContaining('names a folder') });
+    expect(readdirSync(cwd)).toEqual(['model.onnx']);
+  },
+);
+
 test.each([
   ['fix model.onnx --ops ops.json --output ops.json', 'ops.json'],
   ['fix model.onnx --loadInputs=x:x.npy --output link', 'x.npy'],

@@ -1,4 +1,6 @@
+import { sep } from 'node:path';
 import type { Command, Option } from 'commander';
+import { AppError } from '../../app/base/errors.ts';
 import { protectInput, refuseToReplaceInput } from '../../app/base/files/files-in-use.ts';
 import { realPath } from '../../app/base/files/real-path.ts';
 import { resolveTypedPath } from '../../app/base/files/typed-path.ts';
@@ -14,10 +16,13 @@ const DATA_FILE = /\.(np[yz]|pb|png|jpe?g|jfif)$/i;
 export function protectInputs(command: Command): void {
   const valuesOf = (option: Option): string[] =>
     [command.getOptionValue(option.attributeName())].flat().filter((value) => typeof value === 'string');
-  const outputs = command.options
-    .filter(({ long }) => OUTPUTS.has(long!))
-    .flatMap(valuesOf)
-    .map(resolveTypedPath);
+  const outputOptions = command.options.filter(({ long }) => OUTPUTS.has(long!));
+  for (const option of outputOptions.filter(({ flags }) => !/<(dir|folder)>/i.test(flags))) {
+    const folder = valuesOf(option).find((path) => path.endsWith('/') || path.endsWith(sep));
+    if (folder)
+      throw new AppError('bad-option', `${option.long} takes a file name, and ${folder} names a folder.`);
+  }
+  const outputs = outputOptions.flatMap(valuesOf).map(resolveTypedPath);
   const dataOutputs = outputs.flatMap((path) => realPath(path) ?? []).filter((path) => DATA_FILE.test(path));
 
   for (const path of command.args) protectInput(path, 'belongs to the original model');
