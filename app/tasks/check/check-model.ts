@@ -184,7 +184,11 @@ class Check {
       const { findBlockers } = await import('./find-blockers.ts');
       this.parseFinished = await findBlockers(context, first);
     }
-    checkState.warnings.push(...(await findWarnings(checkState, (ops) => queries.builtIn(ops))));
+    checkState.warnings.push(
+      ...(await findWarnings(checkState, context.toolchain.customOps.declarations, (ops) =>
+        queries.builtIn(ops),
+      )),
+    );
     this.parseEnded = performance.now();
   }
 

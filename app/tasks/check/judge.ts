@@ -1,4 +1,5 @@
 /** Decides what a refusal means, whether to believe it, and writes it into the check's state. */
+import { blameSentence, declarationBehind } from '../../model/declarations/blame-declaration.ts';
 import { findDeclaration } from '../../model/declarations/declaration.ts';
 import { NO_TENSOR, type NodeId, type TensorId } from '../../model/onnx/model-index.ts';
 import type { Node } from '../../model/onnx/model.ts';
@@ -38,7 +39,44 @@ export function gatherEvidence(
 
 export function judge(context: CheckContext, refusal: Refusal, facts?: Facts): Judgement {
   const evidence = gatherEvidence(context, refusal, facts);
-  return { evidence, ...diagnose(evidence) };
+  const { rule, diagnosis } = diagnose(evidence);
+  return {
+    evidence,
+    rule,
+    diagnosis: { ...diagnosis, ...blameOnDeclaration(context, evidence, rule, diagnosis) },
+  };
+}
+
+/** The faults that a wrong type or shape in a declaration can bring about. */
+const OF_TYPES = new Set(['shape-mismatch', 'mixed-types', 'output-type', 'if-branch-shapes']);
+
+function blameOnDeclaration(
+  { toolchain }: CheckContext,
+  evidence: Evidence,
+  rule: Judgement['rule'],
+  { explanation, tensors }: Diagnosis,
+): Diagnosis | null {
+  if (!OF_TYPES.has(rule.id)) return null;
+  const { index } = evidence.facts;
+  const { tensor } = evidence.refusal;
+  const suspects = tensors ?? (tensor === undefined ? [] : [tensor]);
+  const node = declarationBehind(
+    index,
+    toolchain.customOps.declarations,
+    evidence.entry?.id ?? null,
+    suspects,
+  );
+  if (node === null) return null;
+  const { op } = index.nodes[node]!.node;
+  return {
+    explanation: `${explanation} ${blameSentence(index, node)}`,
+    advice: `Compare the declaration of ${op} with what its plugin returns. If the declaration is right, correct the model.`,
+    modelIsWrong: false,
+    upstream: {
+      node,
+      text: `The outputs of ${evidence.nodeName(node)} are known only from its declaration.`,
+    },
+  };
 }
 
 /** Why a refusal that a trial drew says nothing of the model. Null when it stands. */

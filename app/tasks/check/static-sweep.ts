@@ -37,7 +37,7 @@ export async function sweepStatically(context: CheckContext): Promise<void> {
   const graph = makeGraph({
     nodes: [makeNode('TrtscopeNoSuchOperator', [], ['none'], {}, { name: 'first' }), ...nodes],
   });
-  const { value } = await context.queries.parse({ ...index.model, graph });
+  const { value } = await context.queries.parse({ ...index.model, graph }, { isQuiet: true });
   for (const error of value?.errors ?? []) {
     const [node] = nodesNamedIn(error.nodeName);
     if (node !== undefined)

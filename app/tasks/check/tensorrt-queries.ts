@@ -31,6 +31,8 @@ export interface ParseQuestion {
   readonly tensorsOf?: readonly NodeId[];
   /** A small piece, or a repeat for the builder's sake, which does not count as a parse of the model. */
   readonly isProbe?: boolean;
+  /** Keeps the parser's lines from the user's log, where a fault of our own making would read as theirs. */
+  readonly isQuiet?: boolean;
   readonly onStage?: (stage: string | null) => void;
   readonly onNode?: (node: NodeInProgress) => void;
 }
@@ -53,9 +55,10 @@ export class TensorRTQueries {
 
   async parse(
     model: Model,
-    { tensorsOf = [], isProbe, onStage, onNode }: ParseQuestion = {},
+    { tensorsOf = [], isProbe, isQuiet, onStage, onNode }: ParseQuestion = {},
   ): Promise<Outcome<LayersResult>> {
-    const { worker, signal, reword, willBuild } = this.options;
+    const { worker, signal, willBuild } = this.options;
+    const reword = isQuiet ? () => null : this.options.reword;
     if (isProbe) this.probes++;
     else this.parses++;
     using staged = await this.stage(model);

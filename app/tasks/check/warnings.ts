@@ -1,4 +1,6 @@
 /** What TensorRT accepts, and may still get wrong. */
+import { blameSentence, declarationBehind } from '../../model/declarations/blame-declaration.ts';
+import type { Declaration } from '../../model/declarations/declaration.ts';
 import { isStandardDomain, opsetVersion } from '../../model/onnx/attributes.ts';
 import { NO_TENSOR, type NodeEntry } from '../../model/onnx/model-index.ts';
 import { findContradictions } from '../../model/shapes/contradictions.ts';
@@ -24,6 +26,15 @@ const invalid: RuleText = {
   title: 'Invalid node that TensorRT accepts',
   summary: "A node breaks ONNX's rules for shapes or types, and the parser does not object.",
   advice: 'Correct the model: another runtime, or another TensorRT, may refuse it or compute something else.',
+};
+
+const unfitDeclaration: RuleText = {
+  id: 'declaration-mismatch',
+  title: 'A declaration does not fit the model',
+  summary:
+    'The declared outputs of a custom operator do not fit a later node, and the parser does not object.',
+  advice:
+    'Compare the declaration with what the plugin returns. If the declaration is right, correct the model.',
 };
 
 const narrowed: RuleText = {
@@ -79,6 +90,7 @@ export const warningRules = [
   unfitBound,
   contradiction,
   invalid,
+  unfitDeclaration,
   narrowed,
   shadowed,
   oldOpset,
@@ -100,6 +112,7 @@ const KNOWN_DOMAIN = /^(com\.microsoft|trt|tensorrt|TRT)$/;
 /** `builtIn` tells which of some operators the parser imports itself. */
 export async function findWarnings(
   { facts, answers }: CheckState,
+  declarations: readonly Declaration[],
   builtIn: (ops: string[]) => Promise<Set<string>>,
 ): Promise<Warning[]> {
   const { index, shapes, working } = facts;
@@ -125,7 +138,10 @@ export async function findWarnings(
     if (isAccepted(node)) warn(contradiction, message, [node], [tensor]);
   }
   for (const { node, kind, conditional, message } of shapes.conflicts) {
-    if (kind !== 'declared' && !conditional && isAccepted(node)) warn(invalid, message, [node]);
+    if (kind === 'declared' || conditional || !isAccepted(node)) continue;
+    const declared = declarationBehind(index, declarations, node);
+    if (declared === null) warn(invalid, message, [node]);
+    else warn(unfitDeclaration, `${message} ${blameSentence(index, declared)}`, [node, declared]);
   }
 
   const doubles = index.tensors.filter(
