@@ -40,7 +40,7 @@ test("a declared operator's shapes reach the nodes after it", async ({ app, page
   for (const reopened of [false, true]) {
     if (reopened) await app.open(path);
     await app.graphNode('Softmax').click();
-    await expect(app.inspector.getByText('Supported', { exact: true })).toBeVisible();
+    await expect(app.inspector.getByText('Parses', { exact: true })).toBeVisible();
     await expect(app.inspector).toContainText('[count, 560]');
     await expect(app.verdict).toContainText('Blocked');
   }

@@ -12,7 +12,7 @@ test('a blocked model: a click on the refused node gives the parser’s error', 
   await expect(app.inspector.getByRole('heading', { name: 'NoSuchOp' })).toBeVisible();
 
   await app.graphNode('Relu').click();
-  await expect(app.inspector.getByText('Supported', { exact: true })).toBeVisible();
+  await expect(app.inspector.getByText('Parses', { exact: true })).toBeVisible();
   await app.graphNode('NoSuchOp').click();
   await expect(app.inspector.getByText('Unsupported', { exact: true })).toBeVisible();
   await expect(app.inspector.getByRole('heading', { name: 'What to do' })).toBeVisible();
@@ -38,28 +38,23 @@ test('a blocked model: a click on the refused node gives the parser’s error', 
   await expect(page.getByRole('option', { name: /unsupported/i })).toHaveCount(0);
 });
 
-test('a good model: a tensor as TensorRT has it, and then a build', async ({ app }) => {
+test('a good model: a tensor as TensorRT has it, and a build that starts by itself', async ({ app }) => {
   await app.open(goodModel());
-  await expect(app.verdict).toHaveText('Parses 3 nodes');
+  await expect(app.verdict).toHaveText(/^Parses 3 nodes\s*Builds/);
   const problems = await app.panel('Problems');
   await expect(problems).toContainText(/TensorRT(-RTX)? \d+\.\d+/);
-  await expect(problems).toContainText('Build not tried');
 
   await app.graphNode('Relu').click();
   const output = app.inspector.getByRole('list', { name: 'Outputs' });
   await expect(output).toContainText('ONNX float32 [batch, 4, 8, 8]');
   await expect(output).toContainText('TensorRT float32 [-1, 4, 8, 8]');
 
-  await problems.getByRole('button', { name: 'Try a build' }).click();
-  await expect(app.verdict).toContainText('Builds');
+  await expect(app.inspector.getByText('Supported', { exact: true })).toBeVisible();
   await problems.getByRole('button', { name: 'With trial sizes' }).click();
   await expect(problems.locator('dt:text-is("image") + dd')).toHaveText(/^\d+×3×8×8 to \d+×3×8×8/);
 });
 
-test('a model that parses and does not build keeps both answers, and shows the node', async ({
-  app,
-  page,
-}) => {
+test('a model that parses and does not build keeps both answers, and shows the node', async ({ app }) => {
   await app.open(
     makeModel({
       inputs: [tensorInfo('x', 'float32', [1, 8000])],
@@ -68,7 +63,6 @@ test('a model that parses and does not build keeps both answers, and shows the n
       outputs: [tensorInfo('values', 'float32', [1, 5000])],
     }),
   );
-  await page.keyboard.press('ControlOrMeta+Enter');
   await expect(app.verdict.getByRole('button')).toHaveText([
     'Parses 1 node',
     'Build fails 1 cause, 1 of 1 node',

@@ -23,7 +23,7 @@ test('menus, panels and splitters work from the keyboard, and sizes and the them
   await page.keyboard.press('ControlOrMeta+b');
   await expect(side).toHaveCount(0);
   await page.keyboard.press('ControlOrMeta+1');
-  await expect(side.getByRole('button', { name: 'Try a build' })).toBeFocused();
+  await expect(side.getByRole('button', { name: 'Try again' })).toBeFocused();
 
   const splitter = side.getByRole('separator');
   const { x, y } = await splitter.boundingBox();

@@ -13,19 +13,25 @@ import styles from './header.module.css';
 /** "Parses" and "builds" are two answers, and neither stands in for the other. */
 export function Verdict() {
   const result = useCheck((check) => check.result);
+  const progress = useCheck((check) => check.progress);
   const isConnected = useConnection(({ status }) => status === 'connected');
   if (!isConnected) return null;
 
   const parse = parseSummary(result);
-  const build = buildSummary(result);
+  const build = buildSummary(result, progress);
   const isBusy = parse.running || build.running;
   const product = result?.tensorrt ? libraryName(result.tensorrt) : '';
   const wasTried = build.running || (result !== null && result.build.outcome !== 'not-tried');
+  // Beside "Blocked", only a further failure is news. Problems says how the rest of the model fared.
+  const showsBuild =
+    build.running ||
+    result?.build.outcome === 'blocked' ||
+    (!parse.running && result?.parse.outcome === 'parses');
   return (
     <div className={styles.verdict}>
       <div role="status" aria-label="Verdict" aria-busy={isBusy} className={styles.verdict}>
         <Chip summary={parse} product={product} />
-        {wasTried && <Chip summary={build} product={product} />}
+        {showsBuild && <Chip summary={build} product={product} />}
       </div>
       {result && isBusy && (
         <Button size="small" variant="ghost" onClick={() => runCommand('check.cancel')}>

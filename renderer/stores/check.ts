@@ -13,8 +13,10 @@ interface CheckStore {
 
 export const useCheck = revisionPart<CheckStore>({ result: null, progress: null });
 
-export function onCheck(listener: (result: CheckResult | null) => void): void {
-  useCheck.subscribe(({ result }, previous) => result !== previous.result && listener(result));
+export function onCheck(listener: (result: CheckResult | null, previous: CheckResult | null) => void): void {
+  useCheck.subscribe(
+    ({ result }, previous) => result !== previous.result && listener(result, previous.result),
+  );
 }
 
 /** As `nodeStatus`, but a node that the check has yet to reach is `pending`, not `unchecked`. */
@@ -25,6 +27,8 @@ export function shownStatus(result: CheckResult | null, node: NodeId): Status {
 }
 
 export function followCheck(): void {
-  on('check.updated', ({ result }) => useCheck.setState({ result, progress: result.progress }));
+  on('check.updated', ({ result, building }) =>
+    useCheck.setState({ result, progress: building ?? result.progress }),
+  );
   on('check.progress', ({ progress }) => useCheck.getState().progress && useCheck.setState({ progress }));
 }

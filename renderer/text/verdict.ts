@@ -13,11 +13,22 @@ export interface StageSummary {
   readonly reason: string;
 }
 
+/** Counted as on the graph: a node that holds a refused one is refused too, and no node counts for both stages. */
+function refusedByBuilder({ blockers }: CheckResult): number {
+  const nodesOf = (isOfBuild: boolean) =>
+    blockers.flatMap(({ stage, node, owners }) =>
+      (stage === 'build') === isOfBuild ? owners.concat(node ?? []) : [],
+    );
+  const byParser = new Set(nodesOf(false));
+  return new Set(nodesOf(true).filter((node) => !byParser.has(node))).size;
+}
+
 function extentOf(result: CheckResult, stages: readonly Stage[]): string {
   const blockers = result.blockers.filter(({ stage }) => stages.includes(stage));
   if (blockers.length === 0) return '';
   const causes = formatCount(new Set(blockers.map(({ cause }) => cause)).size, 'cause');
-  const nodes = new Set(blockers.flatMap(({ node }) => node ?? [])).size;
+  const ofBuild = refusedByBuilder(result);
+  const nodes = stages.includes('build') ? ofBuild : result.counts.unsupported - ofBuild;
   return nodes
     ? `${causes}, ${formatNumber(nodes)} of ${formatCount(result.nodeStates.length, 'node')}`
     : causes;
@@ -51,9 +62,10 @@ export function parseSummary(result: CheckResult | null): StageSummary {
   return { ...QUIET, status: 'unchecked', headline: 'Unchecked', extent: open, reason };
 }
 
-export function buildSummary(result: CheckResult | null): StageSummary {
-  if (result?.progress && result.progress.stage !== 'parse') {
-    const headline = result.progress.stage === 'build' ? 'Building…' : 'Locating the failure…';
+/** `progress` is the store's: a build that started by itself has some while the parser's result stands. */
+export function buildSummary(result: CheckResult | null, progress = result?.progress): StageSummary {
+  if (progress && progress.stage !== 'parse') {
+    const headline = progress.stage === 'build' ? 'Building…' : 'Locating the failure…';
     return { ...QUIET, status: 'pending', running: true, headline };
   }
   if (!result || result.build.outcome === 'not-tried') {

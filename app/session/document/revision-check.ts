@@ -1,10 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import { toFailure } from '../../base/errors.ts';
 import { per } from '../../base/per-owner.ts';
+import { byteSize } from '../../model/onnx/data-type.ts';
+import { allTensors } from '../../model/onnx/walk.ts';
 import type { GivenProfile } from '../../runtime/profiles/profile.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import { checkModel } from '../../tasks/check/check-model.ts';
-import type { CheckResult } from '../../tasks/check/result/contract.ts';
+import type { CheckProgress, CheckResult } from '../../tasks/check/result/contract.ts';
 import type { Revision } from './revision.ts';
 import { toolchainOf } from './toolchain-state.ts';
 import { shapesOf } from './workspace-shapes.ts';
@@ -12,10 +14,29 @@ import { shapesOf } from './workspace-shapes.ts';
 /** A bar that moves more often than this tells nobody more. */
 const PROGRESS_INTERVAL_MS = 100;
 
+/** TensorRT-RTX builds a model of up to this size in seconds, with no GPU. Other releases time kernels for minutes. */
+const CHEAP_BUILD = { nodes: 10_000, weightBytes: 400e6 };
+
+const STARTING_BUILD: CheckProgress = { stage: 'build', text: 'Trying a build', fraction: null };
+
+interface Build {
+  readonly profile?: GivenProfile;
+  /** Nobody asked for it, so the parser's result stays on screen, and can be worked with, until it ends. */
+  readonly inBackground?: boolean;
+}
+
+function isCheapToBuild({ tensorrt, counts }: CheckResult, { index, model }: Revision): boolean {
+  const weightBytes = allTensors(model).reduce((sum, { dtype, dims }) => sum + byteSize(dtype, dims), 0);
+  const isSmall = index.nodes.length <= CHEAP_BUILD.nodes && weightBytes <= CHEAP_BUILD.weightBytes;
+  return tensorrt?.product === 'tensorrt-rtx' && counts.supported > 0 && isSmall;
+}
+
 /** The verdict on one revision. */
 class RevisionCheck extends EventEmitter<{ result: [] }> {
   /** About the toolchain in use. Partial while its `progress` is set. */
   result: CheckResult | null = null;
+  /** The parser's last answer, without any build's. */
+  private parsed: CheckResult | null = null;
   private running: AbortController | null = null;
 
   constructor(private readonly revision: Revision) {
@@ -33,7 +54,7 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     return this.result;
   }
 
-  start(build?: { readonly profile?: GivenProfile }): void {
+  start(build?: Build): void {
     const previous = this.running;
     // Replaced before it is aborted, so that its parting result is not shown.
     const run = (this.running = new AbortController());
@@ -44,7 +65,7 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
   /** A change has not worked until the builder agrees, so the builder is asked as soon as the parser has. */
   buildOnceParsed(): void {
     this.settled().then(
-      ({ verdict }) => verdict === 'parses' && this.start({}),
+      ({ verdict }) => verdict === 'parses' && !isCheapToBuild(this.result!, this.revision) && this.start({}),
       // Another revision has come, and is checked in its turn.
       () => {},
     );
@@ -54,19 +75,27 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     this.running?.abort();
   }
 
-  /** Takes in what a build of the whole model has shown, unless the toolchain has changed since. */
-  adopt(toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
+  /**
+   * Takes in what a build of the whole model has shown, unless the toolchain has changed since. A model builds once
+   * any build has worked: another that fails, or failed before, did so for its sizes or its settings.
+   */
+  adopt(toolchain: Toolchain, change: (parsed: CheckResult) => CheckResult): void {
     const isCurrent = toolchainOf(this.revision.document.workspace).get() === toolchain;
-    if (isCurrent && this.result?.progress === null) this.show(change(this.result));
+    if (!isCurrent || !this.parsed || this.result?.progress !== null || this.result.verdict === 'builds')
+      return;
+    const background = this.running;
+    this.running = null;
+    background?.abort();
+    this.show(change(this.parsed));
   }
 
-  private show(result: CheckResult): void {
+  private show(result: CheckResult, building: CheckProgress | null = null): void {
     this.result = result;
-    this.revision.publish('check.updated', { revision: this.revision.revision, result });
+    this.revision.publish('check.updated', { revision: this.revision.revision, result, building });
     this.emit('result');
   }
 
-  private async check(run: AbortController, build?: { readonly profile?: GivenProfile }): Promise<void> {
+  private async check(run: AbortController, build?: Build): Promise<void> {
     const { revision, result: before } = this;
     const { workspace } = revision.document;
     const state = toolchainOf(workspace);
@@ -75,6 +104,10 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     const standing = build && before?.progress === null && before.parse.parses ? before : null;
     const publish = (update: CheckResult) => {
       if (this.running !== run || revision.signal.aborted) return;
+      if (build?.inBackground) {
+        if (!update.progress) this.show(signal.aborted || update.build.builds === 0 ? before! : update);
+        return;
+      }
       const isReparsing = update.progress
         ? update.progress.stage === 'parse'
         : signal.aborted && update.build.builds === 0;
@@ -82,12 +115,13 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
       this.show(keep ? { ...standing, progress: update.progress } : update);
     };
     let lastTold = 0;
+    if (!build) this.parsed = null;
     using buildWorker = build && state.createWorker();
     try {
       const result = await checkModel(revision.model, {
         modelPath: revision.file.path,
         toolchain: state.get(),
-        worker: state.worker(),
+        worker: build?.inBackground ? buildWorker : state.worker(),
         buildWorker,
         build: !!build,
         profiles: build?.profile && [build.profile],
@@ -97,10 +131,15 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
         onProgress: (progress) => {
           if (signal.aborted || performance.now() - lastTold < PROGRESS_INTERVAL_MS) return;
           lastTold = performance.now();
-          revision.send('check.progress', { progress });
+          const isReparsing = build?.inBackground && progress.stage === 'parse';
+          revision.send('check.progress', { progress: isReparsing ? STARTING_BUILD : progress });
         },
       });
-      publish(result);
+      if (this.running !== run) return;
+      if (!build) this.parsed = result;
+      if (build || signal.aborted || !isCheapToBuild(result, revision)) return publish(result);
+      this.show(result, STARTING_BUILD);
+      this.start({ inBackground: true });
     } catch (error) {
       if (!signal.aborted)
         revision.send('session.notice', { level: 'error', message: toFailure(error).message });

@@ -43,7 +43,7 @@ it('exports the working copy, and not the file', async () => {
 
 it('checks, and starts the form, strongly typed when the window is set to that', async () => {
   const { page, revision } = await open(linearLayer());
-  await page.next('check.updated', ({ result }) => !result.progress);
+  await page.next('check.updated', ({ result }) => result.verdict === 'builds');
   const parse = vi.spyOn(TensorRTWorker.prototype, 'parse');
   onTestFinished(() => {
     parse.mockRestore();
@@ -52,13 +52,15 @@ it('checks, and starts the form, strongly typed when the window is set to that',
   await page.call('tensorrt.setOptions', { stronglyTyped: true });
   await checkOf(page.connection.workspace.current).settled();
   expect(await page.call('build.prepare', { revision })).toMatchObject({ stronglyTyped: true });
-  expect(parse.mock.calls.map(([{ stronglyTyped }]) => stronglyTyped)).toEqual([true, true]);
+  expect(parse.mock.calls.length).toBeGreaterThan(1);
+  expect(parse.mock.calls.every(([{ stronglyTyped }]) => stronglyTyped)).toBe(true);
 });
 
 it('keeps the earlier engine, and does not say that the model builds, when the results are wrong', async () => {
   const { page, folder, enginePath, build } = await open(linearLayer());
   const verdict = async () => (await checkOf(page.connection.workspace.current).settled()).verdict;
   expect(await verdict()).toBe('parses');
+  checkOf(page.connection.workspace.current).cancel();
   writeFileSync(enginePath, 'earlier');
   // No engine runs without a GPU, so the report of its run is given.
   const run = vi.spyOn(running, 'runEngine');
@@ -76,6 +78,25 @@ it('keeps the earlier engine, and does not say that the model builds, when the r
   }
   run.mockResolvedValue({ status: 'ran', outputs: [{ comparison: { matches: true } }] });
   expect([(await build({})).engine.bytes, await verdict()]).toEqual([statSync(enginePath).size, 'builds']);
+});
+
+it('takes back "Build fails" when an export with other sizes works, and "Builds" never', async () => {
+  const [x, y] = ['x', 'y'].map((name) => tensorInfo(name, 'float32', ['n', 'n', 'n']));
+  const { page, revision, build } = await open(
+    makeModel({ nodes: [makeNode('Softmax', ['x'], ['y'])], inputs: [x], outputs: [y] }),
+  );
+  const check = checkOf(page.connection.workspace.current);
+  const sized = (size) => [{ name: 'x', min: [1, 1, 1], opt: [size, size, size], max: [size, size, size] }];
+  await check.settled();
+  await page.call('check.tryBuild', { revision, profile: sized(2_000_000_000) });
+  await expect.poll(() => check.result.build.outcome).toBe('blocked');
+
+  expect(await build({ profiles: [sized(4)] })).toMatchObject({ status: 'built' });
+  expect(check.result).toMatchObject({ verdict: 'builds', blockers: [], counts: { unsupported: 0 } });
+
+  expect(await build({ profiles: [sized(2_000_000_000)] })).toMatchObject({ status: 'failed' });
+  await page.call('build.explain', {});
+  expect(check.result.verdict).toBe('builds');
 });
 
 it('exports a piece of a model that does not build', async () => {

@@ -136,7 +136,13 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
       }),
     'fix.pinShapes': (params, { signal }) =>
       run(params, signal, async (job) =>
-        keep(job, await tryPinning(job.prover, job.document.model, params.shapes, params)),
+        keep(
+          job,
+          await tryPinning(job.prover, job.document.model, params.shapes, {
+            ...params,
+            customOutputs: shapesOf(workspace).customOutputs,
+          }),
+        ),
       ),
     'fix.lostWeights': ({ revision }) => lostWeights(workspace.require(revision).model),
     'fix.relinkWeights'({ revision, location, path }, { signal }) {

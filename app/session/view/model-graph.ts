@@ -90,8 +90,12 @@ function tensorView(index: ModelIndex, tensor: TensorEntry): TensorView {
   return view;
 }
 
-export function modelSummary({ model, tensors }: ModelIndex): ModelSummary {
-  const weights = tensors.flatMap((tensor) => tensor.initializer ?? tensor.sparseInitializer?.values ?? []);
+export function modelSummary(index: ModelIndex): ModelSummary {
+  const { model, tensors } = index;
+  const weights = tensors.flatMap(
+    ({ id, initializer, sparseInitializer }) =>
+      initializer ?? sparseInitializer?.values ?? constantOf(index, id) ?? [],
+  );
   const locations = allTensors(model).flatMap(({ storage }) =>
     storage.kind === 'external' ? storage.location : [],
   );

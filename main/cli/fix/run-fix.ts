@@ -100,10 +100,12 @@ async function repair(
   using runtime = new OnnxRuntime();
   const shapes = new Map(runShapes.map(({ name, dims }) => [name, dims]));
   const prover = new Prover(runtime, { data, shapes }, signal);
+  const customOutputs = customOutputsOf(toolchain.customOps.declarations);
   const options = {
+    customOutputs,
     check: (model: Model, depth: CheckDepth) =>
       checkModel(model, { modelPath: file.path, toolchain, worker, ...depth, profiles, signal }),
-    planner: new Planner(prover, customOutputsOf(toolchain.customOps.declarations)),
+    planner: new Planner(prover, customOutputs),
     onProgress: (text: string) => showProgress(`${text}…`),
     consent: consentOf(flags),
     prover,

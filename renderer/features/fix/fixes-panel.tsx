@@ -13,9 +13,9 @@ import { formatCount } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
 import { DataLine } from '../data/data-line.tsx';
 import { undo } from './actions.ts';
-import { openInputs } from './dialogs.tsx';
 import styles from './fix.module.css';
 import { OfferCard } from './offer-card.tsx';
+import { openInputs } from './pin-dialog.tsx';
 import { StepCard } from './step-card.tsx';
 import { panelJob, useFixes, useIsBusy, useOffers } from './store.ts';
 

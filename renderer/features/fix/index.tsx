@@ -8,9 +8,10 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
 import { announceResults, convertToFp16, PANEL, redo, relinkWeights, saveAs, undo } from './actions.ts';
-import { FixAllDialog, openInputs, PinShapesDialog } from './dialogs.tsx';
+import { FixAllDialog } from './fix-all-dialog.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
+import { openInputs, PinShapesDialog } from './pin-dialog.tsx';
 import { appliedSteps, followFixes, panelJob, useFixes, useOffers } from './store.ts';
 
 const isIdle = () => hasModel() && !isRunning(panelJob());

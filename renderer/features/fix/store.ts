@@ -45,16 +45,17 @@ export function followFixes(): void {
   on('fix.historyChanged', (history) => useFixes.setState({ history }));
 
   let asking = new AbortController();
-  onCheck((result) => {
+  onCheck((result, previous) => {
+    const isOver = result?.progress === null;
+    // A build that ends behind the user's back only adds blockers, and must not close what they are looking at.
+    const isAfterBuild = isOver && previous?.progress === null;
+    if (isAfterBuild && previous.blockers.length === result.blockers.length) return;
     asking.abort();
     asking = new AbortController();
     const revision = useDocument.getState().model?.revision;
-    const isOver = result?.progress === null;
-    useOffers.setState({
-      offers: isOver && !result.blockers.length ? NO_OFFERS : null,
-      review: null,
-      lostWeights: [],
-    });
+    if (isOver && !result.blockers.length)
+      useOffers.setState({ offers: NO_OFFERS, review: null, lostWeights: [] });
+    else if (!isAfterBuild) useOffers.setState({ offers: null, review: null, lostWeights: [] });
     if (!isOver || revision === undefined || !result.blockers.length) return;
     const { signal } = asking;
     Promise.all([

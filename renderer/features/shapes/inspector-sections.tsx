@@ -60,7 +60,7 @@ export function NodeSizes({ model, node }: { readonly model: ModelView; readonly
   return (
     <Section title="Inferred">
       <ConflictList model={model} linked={false} title="At the sizes that you typed" conflicts={pinned!} />
-      <ConflictList model={model} linked={false} title="By ONNX's rules" conflicts={always!} />
+      <ConflictList model={model} linked={false} title="At any size" conflicts={always!} />
       {values.length > 0 && <Properties rows={values.map((text) => ['Value', mono(text)])} />}
       {sizes.length > 0 && <SizeList model={model} sizes={sizes} shownNode={node} />}
     </Section>

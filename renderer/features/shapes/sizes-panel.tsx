@@ -1,10 +1,12 @@
+import { Pin } from 'lucide-react';
 import { useMemo } from 'react';
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import type { OpenDimension, ShapeTable } from '../../../app/model/shapes/types/contract.ts';
+import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Field, TextInput } from '../../components/fields.tsx';
-import { Section } from '../../components/layout.tsx';
+import { Row, Section } from '../../components/layout.tsx';
 import { NameLink } from '../../panels/node-list.tsx';
 import type { ModelView } from '../../stores/model-view.ts';
 import { selectTensor } from '../../stores/selection.ts';
@@ -47,8 +49,8 @@ export function SizesPanel({ model }: { readonly model: ModelView }) {
 }
 
 function OpenDimensions({ model, table }: Props) {
-  const anyTyped = useTypedSizes(({ typed }) => [...typed.values()].some(({ text }) => text !== ''));
   const { dimensions, pinnedConflicts } = table;
+  const anyTyped = useTypedSizes(({ typed }) => dimensions.some(({ name }) => typed.get(name)?.text));
   const conflicts = table.conflicts.filter(({ kind, conditional }) => kind !== 'declared' && !conditional);
   const clear = anyTyped && (
     <Button size="small" variant="ghost" onClick={clearSizes}>
@@ -68,9 +70,16 @@ function OpenDimensions({ model, table }: Props) {
         ))}
       </div>
       <Unlisted count={dimensions.length - MOST_FIELDS} />
+      {dimensions.some(({ kind }) => kind === 'dimension') && (
+        <Row>
+          <Button size="small" icon={Pin} onClick={() => runCommand('fix.pinShapes')}>
+            Pin these sizes in the model…
+          </Button>
+        </Row>
+      )}
       <div role="status" className={styles.conflicts}>
         <ConflictList model={model} title="The model cannot run at these sizes" conflicts={pinnedConflicts} />
-        <ConflictList model={model} title="The model breaks ONNX's rules at any size" conflicts={conflicts} />
+        <ConflictList model={model} title="These shapes do not fit at any size" conflicts={conflicts} />
       </div>
     </Section>
   );

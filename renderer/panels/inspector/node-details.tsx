@@ -1,3 +1,4 @@
+import { CircleCheck } from 'lucide-react';
 import type { NodeId, ScopeId } from '../../../app/model/onnx/model-index.ts';
 import type { NodeDetails as Details, SourceFrame } from '../../../app/session/api/view.ts';
 import type { UncheckedReason } from '../../../app/tasks/check/result/contract.ts';
@@ -6,7 +7,7 @@ import { LinkButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { Disclosure, Properties, Row, Section } from '../../components/layout.tsx';
-import { StatusBadge } from '../../components/status.tsx';
+import { Badge, StatusBadge } from '../../components/status.tsx';
 import { contributions } from '../../features/registry.ts';
 import { Slot } from '../../features/slot.tsx';
 import { useCall } from '../../host/use-call.ts';
@@ -31,10 +32,18 @@ export function NodeDetails({ model, node }: { readonly model: ModelView; readon
   const blockers = result ? blockersOfNode(result, node) : [];
   const inside = blockers.filter(({ owners }) => owners.includes(node));
   const place = path.join(' › ');
+  const badge =
+    status === 'supported' && result?.build.outcome !== 'builds' ? (
+      <Badge icon={CircleCheck} title="The parser imported this node. No engine has been built with it yet.">
+        Parses
+      </Badge>
+    ) : (
+      <StatusBadge status={status} />
+    );
 
   return (
     <>
-      <Subject title={op} badge={<StatusBadge status={status} />} name={nodeName(model.graph, node)}>
+      <Subject title={op} badge={badge} name={nodeName(model.graph, node)}>
         {(domain || place || callee !== undefined) && (
           <Properties
             rows={[

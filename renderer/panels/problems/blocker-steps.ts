@@ -51,8 +51,8 @@ export function openOnFirstBlocker(): void {
 
 /** A trial build that fails shows where, unless the user has selected something meanwhile. */
 export function showBuildFailure(): void {
-  useCheck.subscribe(({ result }, previous) => {
-    const hasJustEnded = previous.result?.progress && result?.progress === null;
+  useCheck.subscribe(({ result, progress }, previous) => {
+    const hasJustEnded = previous.progress && !progress && result;
     if (!hasJustEnded || useSelection.getState().selection) return;
     stepToBlocker(
       1,

@@ -19,8 +19,9 @@ import styles from './problems.module.css';
 export function VerdictCard({ model, result }: { readonly model: ModelView; readonly result: CheckResult }) {
   const tally = useMemo(() => tallyStatuses(result, result.nodeStates.keys()), [result]);
   const parse = parseSummary(result);
-  const build = buildSummary(result);
-  const { tensorrt, progress } = result;
+  const progress = useCheck((check) => check.progress);
+  const build = buildSummary(result, progress);
+  const { tensorrt } = result;
   const answeredBy = (milliseconds: number) =>
     tensorrt ? `${libraryName(tensorrt)} · ${formatDuration(milliseconds)}` : '';
   const wasTried = result.build.outcome !== 'not-tried';

@@ -74,6 +74,7 @@ export function rowsOf({ graph }: ModelView, set: RowSet): TensorId[] {
   return ids.filter((id) => graph.tensors[id]!.origin === (set === 'weights' ? 'initializer' : undefined));
 }
 
+const KIND_COLUMNS = ['op', 'dtype', 'shape', 'tensorrt_dtype', 'tensorrt_shape'] as const;
 const kindTexts = new WeakMap<TableSource, string[]>();
 
 /** Every word must occur in some column. A status matches from its start: `supported` is not `unsupported`. */
@@ -85,8 +86,7 @@ export function filterRows(
   const kinds = kindTexts.get(source) ?? [];
   kindTexts.set(source, kinds);
   const kindOf = (id: TensorId) =>
-    (kinds[id] ??=
-      `${CELLS.op(source, id)} ${CELLS.dtype(source, id)} ${CELLS.shape(source, id)} ${CELLS.tensorrt_dtype(source, id)}`);
+    (kinds[id] ??= KIND_COLUMNS.map((column) => CELLS[column](source, id)).join(' '));
   return (filter.toLowerCase().match(/\S+/g) ?? []).reduce((left, word) => {
     // Several times as fast as lowering the case of each name.
     const pattern = new RegExp(literalPattern(word), 'i');

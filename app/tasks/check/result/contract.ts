@@ -178,4 +178,6 @@ export interface NodeReference {
 export interface CheckUpdate {
   readonly revision: number;
   readonly result: CheckResult;
+  /** Set while a build that started by itself is running. `result` is then the parser's, and is final. */
+  readonly building: CheckProgress | null;
 }

@@ -1,4 +1,6 @@
 import { expect, test } from 'vitest';
+import { modelWithCustomOp, ROI_POOL } from '../../../../e2e/testing/custom-op-model.ts';
+import { customOutputsOf } from '../../../model/declarations/declared-shapes.ts';
 import { makeModel, makeNode, tensorInfo } from '../../../model/onnx/make.ts';
 import { seededInputs } from '../../../runtime/data/seeded-inputs.ts';
 import { pinShapes } from './pin-shapes.ts';
@@ -24,6 +26,18 @@ test.each(['?', '-1', 'None'])(
     expect(seededInputs(modelWith(open), { shapes })[1].dims).toEqual([1]);
   },
 );
+
+test('a size of 0 is refused', () => {
+  expect(() => pinShapes(modelWith('?'), [{ name: 'other', dims: [0] }])).toThrow('1 or more');
+});
+
+test('the outputs behind a declared operator get their sizes', () => {
+  const { graph } = modelWithCustomOp();
+  const model = makeModel({ ...graph, outputs: [tensorInfo('scores', 'float32', ['rows', 'classes'])] });
+  const shapes = [{ name: 'rois', dims: [3, 5] }];
+  const [output] = pinShapes(model, shapes, customOutputsOf([ROI_POOL])).model.graph.outputs;
+  expect(output.type.shape).toEqual([3, 560]);
+});
 
 test('a real name cannot have two sizes', () => {
   expect(() => pinShapes(modelWith('n'), [{ name: 'image', dims: [1, 3, 224, 224] }])).toThrow(

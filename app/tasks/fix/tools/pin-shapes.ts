@@ -3,7 +3,7 @@ import { wholeModelChange, type Change } from '../../../model/edit/change.ts';
 import { indexModel, MAIN_SCOPE } from '../../../model/onnx/model-index.ts';
 import type { Dim, Model, ValueInfo } from '../../../model/onnx/model.ts';
 import { mapScopes } from '../../../model/onnx/walk.ts';
-import { inferShapes } from '../../../model/shapes/infer.ts';
+import { inferShapes, type CustomOutputs } from '../../../model/shapes/infer.ts';
 import { dimName, isSize } from '../../../model/shapes/types/inferred-type.ts';
 import { describeShape } from '../../../runtime/profiles/profile.ts';
 import { unknownInputMessage } from '../../../runtime/profiles/validate-profile.ts';
@@ -39,7 +39,8 @@ function bindNames(inputs: readonly ValueInfo[], shapes: readonly InputShape[]):
     const declared = shapeOf(
       inputs.find((input) => input.name === name) ?? refuse(unknownInputMessage(name, inputs)),
     );
-    if (!dims.every(isSize)) refuse(`The sizes of ${name} must be whole numbers.`);
+    if (!dims.every((dim, axis) => isSize(dim) && (dim > 0 || declared?.[axis] === 0)))
+      refuse(`The sizes of ${name} must be whole numbers, 1 or more.`);
     const fits = (dim: Dim, axis: number) => typeof dim !== 'number' || dim < 0 || dim === dims[axis];
     if (declared && (declared.length !== dims.length || !declared.every(fits))) {
       refuse(`Input ${name} is ${describeShape(declared)}, which ${describeShape(dims)} does not fit.`);
@@ -56,7 +57,11 @@ function bindNames(inputs: readonly ValueInfo[], shapes: readonly InputShape[]):
 }
 
 /** A named dimension is pinned wherever it occurs, and the outputs get the sizes that follow. */
-export function pinShapes(model: Model, shapes: readonly InputShape[]): Change {
+export function pinShapes(
+  model: Model,
+  shapes: readonly InputShape[],
+  customOutputs?: CustomOutputs,
+): Change {
   const index = indexModel(model);
   const names = new Set(index.scopes[MAIN_SCOPE]!.inputs.map((id) => index.tensors[id]!.name));
   const sizes = bindNames(
@@ -79,8 +84,9 @@ export function pinShapes(model: Model, shapes: readonly InputShape[]): Change {
     valueInfo: scope.valueInfo.map(bound),
   }));
   const pinnedIndex = indexModel(pinned);
-  const { types, conflicts } = inferShapes(pinnedIndex, { ignoreDeclared: true });
-  const earlier = new Set(inferShapes(index).conflicts.map(({ node }) => node));
+  const { types, conflicts } = inferShapes(pinnedIndex, { ignoreDeclared: true, customOutputs });
+  const open = inferShapes(index, { customOutputs });
+  const earlier = new Set(open.conflicts.map(({ node }) => node));
   const conflict = conflicts.find(
     ({ node, kind, conditional }) => kind === 'shape' && !conditional && !earlier.has(node),
   );
@@ -95,6 +101,7 @@ export function pinShapes(model: Model, shapes: readonly InputShape[]): Change {
   const sentences = changed.map((info) => `Input ${info.name} becomes ${describeShape(shapeOf(info)!)}.`);
   return wholeModelChange({ ...pinned, graph: { ...pinned.graph, outputs } }, sentences, {
     narrowsInputs: true,
+    types: open.types,
   });
 }
 
@@ -102,7 +109,7 @@ export function tryPinning(
   prover: Prover,
   before: Model,
   shapes: readonly InputShape[],
-  policy?: ProofPolicy,
+  { customOutputs, ...policy }: ProofPolicy & { readonly customOutputs?: CustomOutputs } = {},
 ): Promise<Attempt> {
-  return tryChange(prover, INFO, before, pinShapes(before, shapes), policy);
+  return tryChange(prover, INFO, before, pinShapes(before, shapes, customOutputs), policy);
 }
