@@ -1,11 +1,12 @@
 /** The header, the panels and the log give one answer, about the file that is open. */
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { makeFunction, makeModel, makeNode, makeTensor, tensorInfo } from '../app/model/onnx/make.ts';
+import { makeModel, makeNode, makeTensor, tensorInfo } from '../app/model/onnx/make.ts';
 import { appliedFixes } from './support/fixing.ts';
 import { expect, test } from './support/fixture.ts';
 import { goodModel, named } from './support/models.ts';
 import { modelWithCustomOp } from './testing/custom-op-model.ts';
+import { makeFunction } from './testing/make-function.ts';
 
 const f32 = (name, shape) => tensorInfo(name, 'float32', shape);
 

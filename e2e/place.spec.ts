@@ -1,8 +1,9 @@
-import { makeFunction, makeModel, tensorInfo } from '../app/model/onnx/make.ts';
+import { makeModel, tensorInfo } from '../app/model/onnx/make.ts';
 import { detector } from '../app/session/samples/models.ts';
 import { transformerModel } from '../bench/viewer/made-models.ts';
 import { expect, test } from './support/fixture.ts';
 import { named } from './support/models.ts';
+import { makeFunction } from './testing/make-function.ts';
 
 const float = (name) => tensorInfo(name, 'float32', [4]);
 const card = (page, name) => page.getByRole('application').getByRole('group', { name });

@@ -6,3 +6,9 @@ export function per<Owner extends object, Value>(create: (owner: Owner) => Value
     return made.get(owner)!;
   };
 }
+
+/** Computes the value for each key once. Unlike `per`, it takes any key, and keeps them all as long as it lives. */
+export function memoize<Key, Value>(compute: (key: Key) => Value): (key: Key) => Value {
+  const known = new Map<Key, Value>();
+  return (key) => (known.has(key) ? known : known.set(key, compute(key))).get(key)!;
+}

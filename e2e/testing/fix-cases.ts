@@ -1,14 +1,8 @@
 /** Seeded graphs around each fix, with the sizes, options and neighbours drawn at random. */
 import { dataTypeCode } from '../../app/model/onnx/data-type.ts';
-import {
-  float,
-  makeFunction,
-  makeGraph,
-  makeNode,
-  makeTensor,
-  tensorInfo,
-} from '../../app/model/onnx/make.ts';
+import { float, makeGraph, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
 import { seededRandom } from '../../app/runtime/data/seeded-inputs.ts';
+import { makeFunction } from './make-function.ts';
 import { sketch } from './sketch.ts';
 
 export function dice(seed, name) {

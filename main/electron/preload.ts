@@ -4,12 +4,8 @@ import { CHANNEL } from './channel.ts';
 
 const bridge: DesktopBridge = {
   send: (message) => ipcRenderer.send(CHANNEL, message),
-  onMessage(listener) {
-    // The event would hand the page a way into ipcRenderer, so only the text goes through.
-    const forward = (_event: unknown, message: string) => listener(message);
-    ipcRenderer.on(CHANNEL, forward);
-    return () => void ipcRenderer.off(CHANNEL, forward);
-  },
+  // The event would hand the page a way into ipcRenderer, so only the text goes through.
+  onMessage: (listener) => void ipcRenderer.on(CHANNEL, (_event, message: string) => listener(message)),
   pathForFile: (file) => webUtils.getPathForFile(file as File),
 };
 

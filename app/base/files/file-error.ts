@@ -36,3 +36,8 @@ export function describeFileError(error: unknown, action: 'read' | 'write', path
   const failure = action === 'read' ? 'path-unreadable' : 'path-unwritable';
   return new AppError(failure, `Cannot ${action} ${path}: ${cause}.`, { cause: error });
 }
+
+/** For `.catch(cannot('read', path))`. */
+export const cannot = (action: 'read' | 'write', path: string) => (error: unknown) => {
+  throw describeFileError(error, action, path);
+};

@@ -87,12 +87,8 @@ function putInPlace(drafts: readonly Draft[]): void {
 }
 
 async function fill(draft: string, content: Content): Promise<void> {
-  const file = await open(draft, 'wx');
-  try {
-    await (typeof content === 'function' ? content(file) : file.writeFile(content));
-  } finally {
-    await file.close();
-  }
+  await using file = await open(draft, 'wx');
+  await (typeof content === 'function' ? content(file) : file.writeFile(content));
 }
 
 async function prepare<T>(
@@ -112,13 +108,9 @@ async function prepare<T>(
   unfinished.add(draft);
   try {
     const result = await produce(draft);
-    const file = await open(draft, 'r+');
-    try {
-      if (existing) await file.chmod(existing.mode);
-      await file.sync();
-    } finally {
-      await file.close();
-    }
+    await using file = await open(draft, 'r+');
+    if (existing) await file.chmod(existing.mode);
+    await file.sync();
     return { target, draft, result };
   } catch (error) {
     discard(draft);

@@ -45,7 +45,7 @@ export class WorkerProcess {
   private readonly child: ChildProcess;
   private pending: Pending | null = null;
   private becomeIdle = () => {};
-  private dead = false;
+  alive = true;
 
   /** Settles when the worker has cleaned up after its last request, or has died doing so. */
   idle: Promise<void> = Promise.resolve();
@@ -69,14 +69,10 @@ export class WorkerProcess {
     this.captureOutput('stdout');
     this.captureOutput('stderr');
     this.child.on('exit', () => {
-      this.dead = true;
+      this.alive = false;
       setTimeout(() => this.letGo(), DRAIN_MS).unref();
     });
     this.child.on('close', (code, signal) => this.reportDeath(signal ?? `exit code ${code}`));
-  }
-
-  get alive(): boolean {
-    return !this.dead;
   }
 
   get pid(): number | undefined {
@@ -109,7 +105,7 @@ export class WorkerProcess {
   }
 
   kill(reason: unknown): void {
-    this.dead = true;
+    this.alive = false;
     if (this.child.pid) this.child.kill('SIGKILL');
     this.becomeIdle();
     this.take()?.reject(reason);
@@ -151,7 +147,7 @@ export class WorkerProcess {
 
   private killAsHung(): void {
     if (this.pending) this.pending.hung = true;
-    this.dead = true;
+    this.alive = false;
     this.child.kill('SIGKILL');
   }
 

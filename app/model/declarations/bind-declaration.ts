@@ -1,6 +1,7 @@
 /** Applies a declaration to one node: its attributes become numbers, and its inputs are checked to exist. */
 import { formatCount } from '../../base/counts.ts';
 import { AppError } from '../../base/errors.ts';
+import { per } from '../../base/per-owner.ts';
 import { findAttribute } from '../onnx/attributes.ts';
 import type { Node } from '../onnx/model.ts';
 import type { ParsedOutput } from './check-declaration.ts';
@@ -15,17 +16,10 @@ export class DeclarationMismatch extends AppError {
   }
 }
 
-const parsed = new WeakMap<Declaration, ParsedOutput[]>();
-
 /** For a declaration that has been validated. Remembered, since a model may use an operator thousands of times. */
-export function parseOutputs(declaration: Declaration): ParsedOutput[] {
-  let outputs = parsed.get(declaration);
-  if (!outputs) {
-    outputs = declaration.outputs.map(({ dtype, shape }) => ({ dtype, terms: shape.map(parseTerm) }));
-    parsed.set(declaration, outputs);
-  }
-  return outputs;
-}
+export const parseOutputs = per(({ outputs }: Declaration): ParsedOutput[] =>
+  outputs.map(({ dtype, shape }) => ({ dtype, terms: shape.map(parseTerm) })),
+);
 
 /** The output with no `attribute` left in it. Throws `DeclarationMismatch`. */
 export function bindOutput(

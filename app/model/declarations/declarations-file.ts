@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import * as z from 'zod/mini';
 import { AppError } from '../../base/errors.ts';
-import { describeFileError } from '../../base/files/file-error.ts';
+import { cannot } from '../../base/files/file-error.ts';
 import { parseJson } from '../../base/json.ts';
 import { findDeclarationFaults } from './check-declaration.ts';
 import { declareSameOperator, TENSORRT_TYPES, type Declaration } from './declaration.ts';
@@ -122,9 +122,7 @@ export function validateDeclarations(content: unknown, source: string): Declarat
 }
 
 export async function readDeclarations(path: string): Promise<Declaration[]> {
-  const bytes = await readFile(path).catch((error: unknown) => {
-    throw describeFileError(error, 'read', path);
-  });
+  const bytes = await readFile(path).catch(cannot('read', path));
   return validateDeclarations(parseJson(bytes, path, 'declarations-invalid'), path);
 }
 

@@ -4,7 +4,8 @@ import { float, makeModel, makeNode, tensorInfo } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import { inferShapes } from '../shapes/infer.ts';
 import { formatType } from '../shapes/types/inferred-type.ts';
-import { customOutputsOf, declaredOutputs } from './declared-shapes.ts';
+import { customOutputsOf } from './declared-shapes.ts';
+import { declaredOutputs } from './evaluate-declaration.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 
 const INPUTS = [

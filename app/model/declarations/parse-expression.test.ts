@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { makeNode } from '../onnx/make.ts';
 import { evaluate } from '../shapes/expr/evaluate.ts';
 import { inputSymbol } from '../shapes/expr/expr.ts';
-import { declaredOutputs } from './declared-shapes.ts';
+import { declaredOutputs } from './evaluate-declaration.ts';
 import { formatTerm, OPERATIONS } from './expression.ts';
 import { ExpressionError, MAX_NESTING, parseShape, parseTerm } from './parse-expression.ts';
 

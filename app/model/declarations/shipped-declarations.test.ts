@@ -4,7 +4,7 @@ import { elementCount } from '../onnx/data-type.ts';
 import { float, makeModel, makeNode, tensorInfo } from '../onnx/make.ts';
 import { encodeModel } from '../onnx/write-model.ts';
 import { findDeclaration } from './declaration.ts';
-import { declaredOutputs } from './declared-shapes.ts';
+import { declaredOutputs } from './evaluate-declaration.ts';
 import { SHIPPED_DECLARATIONS } from './shipped-declarations.ts';
 
 const ARRAYS = { float32: Float32Array, int32: Int32Array, int64: BigInt64Array, uint8: Uint8Array };

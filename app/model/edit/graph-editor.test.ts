@@ -1,7 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { fixBench, operatorsOf } from '../../../e2e/testing/fix-bench.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
-import { makeFunction, makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
+import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { readNumbers } from '../onnx/tensor-data.ts';
 import { decline } from './decline.ts';
 import { GraphEditor } from './graph-editor.ts';

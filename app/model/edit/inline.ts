@@ -17,6 +17,7 @@ import {
 } from '../onnx/model-index.ts';
 import type { Attribute, Graph, LocalFunction, Node, ValueInfo } from '../onnx/model.ts';
 import { mapBodies } from '../onnx/walk.ts';
+import { withCallerAttributes } from '../shapes/infer.ts';
 import { FreshNames } from './fresh-names.ts';
 
 export interface NodeOrigin {
@@ -171,11 +172,10 @@ class Flattener {
     let next = 0;
     const node = mapBodies(entry.node, () => this.graph(entry.bodies[next++]!, frame));
     const renamed: Node = {
-      ...node,
+      ...(frame.attributes ? withCallerAttributes(node, frame.attributes) : node),
       name: this.inlining.nameOf(entry, frame.callers),
       inputs: entry.inputs.map((id) => this.nameOf(id, frame)),
       outputs: entry.outputs.map((id) => this.nameOf(id, frame)),
-      attributes: frame.attributes ? resolveReferences(node.attributes, frame.attributes) : node.attributes,
     };
     const callee = this.calleeOf(entry, frame);
     if (callee) return this.inline(entry, renamed, callee, frame, valueInfo);
@@ -223,12 +223,4 @@ class Flattener {
     }
     return [...callee.nodes.flatMap((id) => this.node(this.index.nodes[id]!, frame, valueInfo)), ...copies];
   }
-}
-
-function resolveReferences(attributes: readonly Attribute[], given: readonly Attribute[]): Attribute[] {
-  return attributes.flatMap((attribute) => {
-    if (attribute.type !== 'reference') return [attribute];
-    const value = given.find(({ name }) => name === attribute.value);
-    return value ? [{ ...value, name: attribute.name }] : [];
-  });
 }

@@ -1,17 +1,7 @@
 /** Short ways to write the parts of a model, for rewrites, probes, samples and tests. */
 import { isStandardDomain } from './attributes.ts';
 import { elementCount, type DataType } from './data-type.ts';
-import type {
-  Attribute,
-  AttributeValue,
-  Dim,
-  Graph,
-  LocalFunction,
-  Model,
-  Node,
-  Tensor,
-  ValueInfo,
-} from './model.ts';
+import type { Attribute, AttributeValue, Dim, Graph, Model, Node, Tensor, ValueInfo } from './model.ts';
 import { encodeNumbers } from './number-formats.ts';
 import { bodiesOf } from './walk.ts';
 
@@ -97,20 +87,6 @@ export function tensorInfo(name: string, dtype: DataType, shape: readonly Dim[] 
 
 export function makeGraph(parts: Partial<Graph>): Graph {
   return { name: 'graph', nodes: [], inputs: [], outputs: [], initializers: [], valueInfo: [], ...parts };
-}
-
-export function makeFunction(
-  parts: Pick<LocalFunction, 'name' | 'domain'> & Partial<LocalFunction>,
-): LocalFunction {
-  const empty = {
-    inputs: [],
-    outputs: [],
-    attributeNames: [],
-    attributeDefaults: [],
-    nodes: [],
-    valueInfo: [],
-  };
-  return { ...empty, opsets: opsetsFor(parts.nodes ?? [], DEFAULT_OPSET), ...parts };
 }
 
 const DEFAULT_OPSET = 18;

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { makeFunction, makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from './make.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
+import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from './make.ts';
 import { indexModel, NO_TENSOR } from './model-index.ts';
 import { sortNodes } from './node-order.ts';
 import { ancestorsOf, extractSubgraph } from './subgraph.ts';

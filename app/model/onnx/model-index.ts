@@ -2,6 +2,7 @@
  * Numbers every node and tensor of a model, in all scopes. Names cannot identify them: they may be
  * empty, repeated, or reused in a body. Shapes, verdicts and the screen all speak in these ids.
  */
+import { per } from '../../base/per-owner.ts';
 import type { Graph, LocalFunction, Model, Node, SparseTensor, Tensor, ValueType } from './model.ts';
 import { holdsGraphs } from './walk.ts';
 
@@ -87,13 +88,7 @@ type ScopeDraft = Draft<ScopeEntry> & { tensorsByName: Map<string, TensorId> };
 /** Shared by the many lists that stay empty. */
 const NONE: readonly never[] = [];
 
-const indexers = new WeakMap<Model, Indexer>();
-
-function indexerOf(model: Model): Indexer {
-  let indexer = indexers.get(model);
-  if (!indexer) indexers.set(model, (indexer = new Indexer(model)));
-  return indexer;
-}
+const indexerOf = per((model: Model) => new Indexer(model));
 
 /** Remembered per model object, so it is cheap to call again. */
 export function indexModel(model: Model): ModelIndex {
@@ -106,6 +101,11 @@ export function numberNodes(model: Model): NodeNumbering {
 
 export function isGraph(source: Graph | LocalFunction): source is Graph {
   return 'initializers' in source;
+}
+
+/** Its inputs that are given, and what its bodies capture. */
+export function tensorsRead({ inputs, captures }: NodeEntry): TensorId[] {
+  return [...inputs, ...captures].filter((id) => id !== NO_TENSOR);
 }
 
 /** A name to show for a node that may have none. */

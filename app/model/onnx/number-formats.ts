@@ -1,5 +1,6 @@
 /** Between numbers and the bytes of each element type. Pure, and little-endian as ONNX is. */
 import { AppError } from '../../base/errors.ts';
+import { memoize } from '../../base/per-owner.ts';
 import { bitsPerElement, type DataType } from './data-type.ts';
 
 interface SmallFloat {
@@ -84,12 +85,8 @@ function smallFloatEncoder({
 /** As the bits of an FP32 number. */
 const SINGLE = { infinity: 0x7f800000, smallestNormalHalf: 113 << 23, biasOverHalf: 112 << 23 } as const;
 
-const tables = new Map<DataType, Float64Array>();
-
 /** The value of every code of a type that JavaScript has no array for. */
-function valueTable(dtype: DataType): Float64Array {
-  let table = tables.get(dtype);
-  if (table) return table;
+const valueTable = memoize((dtype: DataType): Float64Array => {
   const codes = 2 ** bitsPerElement(dtype);
   const format = SMALL_FLOATS[dtype];
   const valueOf = (code: number) => {
@@ -97,9 +94,8 @@ function valueTable(dtype: DataType): Float64Array {
     if (dtype === 'float8e8m0') return code === 255 ? NaN : 2 ** (code - 127);
     return dtype.startsWith('int') && code >= codes / 2 ? code - codes : code;
   };
-  tables.set(dtype, (table = Float64Array.from({ length: codes }, (_, code) => valueOf(code))));
-  return table;
-}
+  return Float64Array.from({ length: codes }, (_, code) => valueOf(code));
+});
 
 function requireWidth(dtype: DataType): number {
   const bits = bitsPerElement(dtype);

@@ -2,6 +2,7 @@ import { isConstantNode } from './constants.ts';
 import {
   MAIN_SCOPE,
   NO_TENSOR,
+  tensorsRead,
   type ModelIndex,
   type NodeId,
   type ScopeId,
@@ -25,15 +26,19 @@ export interface Subgraph {
   readonly outputs: readonly TensorId[];
 }
 
-/** The top-level nodes that these tensors are computed from, through bodies' captures too. */
-export function ancestorsOf(index: ModelIndex, tensors: readonly TensorId[]): Set<NodeId> {
+/** The top-level nodes that these tensors are computed from, through bodies' captures too, and not past `stopsAt`. */
+export function ancestorsOf(
+  index: ModelIndex,
+  tensors: readonly TensorId[],
+  stopsAt?: (tensor: TensorId) => boolean,
+): Set<NodeId> {
   const found = new Set<NodeId>();
   for (const waiting = [...tensors]; waiting.length;) {
-    const producer = index.tensors[waiting.pop()!]?.producer ?? null;
-    if (producer === null || found.has(producer)) continue;
+    const tensor = waiting.pop()!;
+    const producer = index.tensors[tensor]?.producer ?? null;
+    if (producer === null || found.has(producer) || stopsAt?.(tensor)) continue;
     found.add(producer);
-    const { inputs, captures } = index.nodes[producer]!;
-    for (const tensor of [...inputs, ...captures]) waiting.push(tensor);
+    for (const read of tensorsRead(index.nodes[producer]!)) waiting.push(read);
   }
   return found;
 }
@@ -48,10 +53,7 @@ export function extractSubgraph(
   options: SubgraphOptions = {},
 ): Subgraph {
   const chosen = new Set(nodeIds);
-  const read = new Set(
-    [...chosen].flatMap((id) => [...index.nodes[id]!.inputs, ...index.nodes[id]!.captures]),
-  );
-  read.delete(NO_TENSOR);
+  const read = new Set([...chosen].flatMap((id) => tensorsRead(index.nodes[id]!)));
   const outputs = options.outputs ?? defaultOutputs(index, chosen, read);
   const needed = [...new Set([...read, ...outputs])].sort((a, b) => a - b).map((id) => index.tensors[id]!);
 
@@ -101,7 +103,7 @@ function defaultOutputs(index: ModelIndex, chosen: Set<NodeId>, readInside: Set<
   const readOutside = new Set(index.scopes[MAIN_SCOPE]!.outputs);
   for (const id of index.scopes[MAIN_SCOPE]!.nodes) {
     if (chosen.has(id)) continue;
-    for (const tensor of [...index.nodes[id]!.inputs, ...index.nodes[id]!.captures]) readOutside.add(tensor);
+    for (const tensor of tensorsRead(index.nodes[id]!)) readOutside.add(tensor);
   }
   return [...chosen]
     .sort((a, b) => a - b)

@@ -1,14 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import {
-  floats,
-  makeFunction,
-  makeGraph,
-  makeModel,
-  makeNode as node,
-  makeTensor,
-  tensorInfo,
-} from '../onnx/make.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
+import { floats, makeGraph, makeModel, makeNode as node, makeTensor, tensorInfo } from '../onnx/make.ts';
 import { indexModel } from '../onnx/model-index.ts';
 import { findContradictions } from './contradictions.ts';
 import { inferShapes } from './infer.ts';

@@ -1,4 +1,5 @@
 /** Infers the type, the shape and the small values of every tensor. It never throws, whatever the model holds. */
+import { memoize, per } from '../../base/per-owner.ts';
 import { isStandardDomain, opsetVersion } from '../onnx/attributes.ts';
 import { isGraph, MAIN_SCOPE, NO_TENSOR } from '../onnx/model-index.ts';
 import type { ModelIndex, NodeEntry, NodeId, ScopeId, TensorEntry, TensorId } from '../onnx/model-index.ts';
@@ -49,13 +50,11 @@ export interface Shapes {
   readonly stop: { readonly conflict: ShapeConflict; readonly visits: number } | null;
 }
 
-const plainResults = new WeakMap<ModelIndex, Shapes>();
+const plainShapes = per((index: ModelIndex): Shapes => new InferenceRun(index, {}).run());
 
 /** Without options the result is remembered per index, so it is cheap to call again. */
 export function inferShapes(index: ModelIndex, options: InferOptions = {}): Shapes {
-  if (Object.values(options).some(Boolean)) return new InferenceRun(index, options).run();
-  if (!plainResults.has(index)) plainResults.set(index, new InferenceRun(index, options).run());
-  return plainResults.get(index)!;
+  return Object.values(options).some(Boolean) ? new InferenceRun(index, options).run() : plainShapes(index);
 }
 
 /** Past this an expression helps no reader and slows every later node, so a size symbol replaces it. */
@@ -80,7 +79,7 @@ class InferenceRun implements Inference {
   private readonly results: (InferredType | undefined)[];
   private readonly conflicts = new Map<string, ShapeConflict>();
   private readonly symbols: SymbolTable;
-  private readonly orders = new Map<ScopeId, readonly NodeId[]>();
+  private readonly orderOf = memoize((scope: ScopeId) => sortNodes(this.index, scope).order);
   private readonly joiners = new Map<TensorId, JoinDims>();
   private readonly dimensionKeys = new Set<string>();
   private readonly cache = new ResultCache();
@@ -190,8 +189,7 @@ class InferenceRun implements Inference {
         this.store(id, type, owner ?? -1);
       }
     }
-    if (!this.orders.has(scopeId)) this.orders.set(scopeId, sortNodes(this.index, scopeId).order);
-    for (const id of this.orders.get(scopeId)!) {
+    for (const id of this.orderOf(scopeId)) {
       if (this.stop) return;
       this.inferNode(this.index.nodes[id]!);
     }

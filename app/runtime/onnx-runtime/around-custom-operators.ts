@@ -1,7 +1,7 @@
 /** ONNX Runtime loads no model with an operator that only a plugin knows. What lies around one can still be compared. */
 import type { Change } from '../../model/edit/change.ts';
 import { isStandardDomain } from '../../model/onnx/attributes.ts';
-import { indexModel, MAIN_SCOPE, type NodeEntry } from '../../model/onnx/model-index.ts';
+import { indexModel, MAIN_SCOPE, tensorsRead, type NodeEntry } from '../../model/onnx/model-index.ts';
 import type { Model, ValueInfo } from '../../model/onnx/model.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
@@ -26,9 +26,8 @@ export function aroundCustomOperators(
   const dropped = new Set<NodeEntry>();
   const lost = new Set<number>();
   const inputs: ValueInfo[] = [];
-  const reads = (entry: NodeEntry) => [...entry.inputs, ...entry.captures];
   for (const entry of sortNodes(index, MAIN_SCOPE).order.map((id) => index.nodes[id]!)) {
-    if (!isCustom(entry) && !reads(entry).some((id) => lost.has(id))) continue;
+    if (!isCustom(entry) && !tensorsRead(entry).some((id) => lost.has(id))) continue;
     const isChanged = change.preview.replaced.includes(entry.id) || entry.bodies.length > 0;
     if (isChanged || (!isCustom(entry) && change.preview.replaced.length === 0)) return null;
     dropped.add(entry);
@@ -38,7 +37,7 @@ export function aroundCustomOperators(
       else lost.add(id);
     }
   }
-  const results = new Set([...index.scopes[MAIN_SCOPE]!.outputs, ...[...dropped].flatMap(reads)]);
+  const results = new Set([...index.scopes[MAIN_SCOPE]!.outputs, ...[...dropped].flatMap(tensorsRead)]);
   const outputs = [...results].flatMap((id) => {
     const { name = '', producer = null } = index.tensors[id] ?? {};
     return producer === null || dropped.has(index.nodes[producer]!) ? [] : [{ name }];

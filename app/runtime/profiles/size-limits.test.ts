@@ -1,6 +1,7 @@
 import { afterAll, describe, expect, test } from 'vitest';
 import { f32, ints, model, ones, op, output } from '../../../e2e/testing/check-kit.ts';
-import { makeFunction, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
+import { makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { seededInputs } from '../data/seeded-inputs.ts';

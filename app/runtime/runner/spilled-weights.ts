@@ -82,20 +82,16 @@ function newSpill(): Spill {
 }
 
 async function fill({ path, ranges }: Spill, tensors: readonly Tensor[], signal?: AbortSignal) {
-  const file = await open(path, 'wx');
-  try {
-    let end = 0;
-    for (const tensor of tensors) {
-      if (ranges.has(tensor.storage)) continue;
-      await file.writeFile(new Uint8Array((ALIGNMENT - (end % ALIGNMENT)) % ALIGNMENT));
-      const offset = (end = Math.ceil(end / ALIGNMENT) * ALIGNMENT);
-      for (const piece of tensorPieces(tensor)) {
-        await file.writeFile(piece, { signal });
-        end += piece.length;
-      }
-      ranges.set(tensor.storage, { path, offset, length: end - offset });
+  await using file = await open(path, 'wx');
+  let end = 0;
+  for (const tensor of tensors) {
+    if (ranges.has(tensor.storage)) continue;
+    await file.writeFile(new Uint8Array((ALIGNMENT - (end % ALIGNMENT)) % ALIGNMENT));
+    const offset = (end = Math.ceil(end / ALIGNMENT) * ALIGNMENT);
+    for (const piece of tensorPieces(tensor)) {
+      await file.writeFile(piece, { signal });
+      end += piece.length;
     }
-  } finally {
-    await file.close();
+    ranges.set(tensor.storage, { path, offset, length: end - offset });
   }
 }

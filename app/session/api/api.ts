@@ -73,8 +73,7 @@ export type HostMessage =
  */
 export interface DesktopBridge {
   send(message: string): void;
-  /** Returns the function that unsubscribes. */
-  onMessage(listener: (message: string) => void): () => void;
+  onMessage(listener: (message: string) => void): void;
   /** Takes a DOM `File`. Empty when the file is not on disk. */
   pathForFile(file: unknown): string;
 }

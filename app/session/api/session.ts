@@ -118,7 +118,7 @@ export interface SessionCalls {
   /** False where the host has no menu bar, so that the page draws its own. */
   'session.setMenus'(params: { menus: readonly MenuSpec[] }): boolean;
   /** The outcome, failure included, arrives as `document.changed`. */
-  'document.open'(params: { path: string }): null;
+  'document.open'(params: { path: string }): void;
   'document.reload'(params: Record<string, never>): void;
   'document.close'(params: Record<string, never>): void;
   /** Lets external weights be read from a folder outside the model's own, and reloads. */
@@ -131,10 +131,10 @@ export interface SessionCalls {
   'files.list'(params: { path?: string }): FolderListing;
   'files.choose'(params: FileRequest): string | null;
   /** With the folders above it. */
-  'files.makeFolder'(params: { path: string }): null;
+  'files.makeFolder'(params: { path: string }): void;
   'files.exists'(params: { path: string }): boolean;
   /** Saves what the screen made (CSV, SVG, PNG), whole or not at all. */
-  'files.write'(params: { path: string; data: string; encoding: 'utf8' | 'base64' }): null;
+  'files.write'(params: { path: string; data: string; encoding: 'utf8' | 'base64' }): void;
   /**
    * A browser gives a dropped file no path, so it is copied to a temporary folder in pieces of up to 4 MiB.
    * Files of one `batch` land side by side, which keeps external weights beside their model. Returns the path.

@@ -24,10 +24,10 @@ export interface TensorRTCalls extends CompareCalls {
   'tensorrt.probe'(params: Record<string, never>): string | null;
   /** Searches the machine afresh. */
   'tensorrt.list'(params: Record<string, never>): Installation[];
-  'tensorrt.choose'(params: { id: string }): null;
+  'tensorrt.choose'(params: { id: string }): void;
   /** Adds a folder to the search, and chooses the installation in it. */
-  'tensorrt.addFolder'(params: { folder: string }): null;
-  'tensorrt.setOptions'(params: ToolchainOptions): null;
+  'tensorrt.addFolder'(params: { folder: string }): void;
+  'tensorrt.setOptions'(params: ToolchainOptions): void;
   /** The releases of TensorRT-RTX that the package index offers, newest first. Empty when it cannot be asked. */
   'tensorrt.releases'(params: Record<string, never>): string[];
   /** Fetches a release of TensorRT-RTX, and chooses it. */

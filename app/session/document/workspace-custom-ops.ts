@@ -22,52 +22,37 @@ function without(declarations: readonly Declaration[], operators: readonly Opera
  */
 class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
   private readonly store;
-  private ownDeclarations: readonly Declaration[];
-  private launchDeclarations: readonly Declaration[] = [];
-  private state: CustomOps;
+  own: readonly Declaration[];
+  /** Those of `--ops`. They win over the stored ones, and last as long as the window. */
+  launched: readonly Declaration[] = [];
+  /** A new object after each change, whose two lists keep their identity while they stay the same. */
+  current: CustomOps;
 
   constructor(workspace: Workspace) {
     super();
     this.store = storedDeclarations(workspace.warn);
-    this.ownDeclarations = this.store.read().ops;
-    this.state = { declarations: [...SHIPPED_DECLARATIONS, ...this.ownDeclarations], libraries: [] };
-  }
-
-  /** A new object after each change, whose two lists keep their identity while they stay the same. */
-  get current(): CustomOps {
-    return this.state;
-  }
-
-  get own(): readonly Declaration[] {
-    return this.ownDeclarations;
-  }
-
-  /** Those of `--ops`. They win over the stored ones, and last as long as the window. */
-  get launched(): readonly Declaration[] {
-    return this.launchDeclarations;
+    this.own = this.store.read().ops;
+    this.current = { declarations: [...SHIPPED_DECLARATIONS, ...this.own], libraries: [] };
   }
 
   /** All of the user's that are in force. */
   get users(): Declaration[] {
-    return [...without(this.ownDeclarations, this.launchDeclarations), ...this.launchDeclarations];
+    return [...without(this.own, this.launched), ...this.launched];
   }
 
   /** Takes what the command line gave. */
   launchWith({ declarations, libraries }: CustomOps): void {
     const given = declarations.filter((declaration) => !SHIPPED_DECLARATIONS.includes(declaration));
     // Two files may declare one operator, and the later wins.
-    this.launchDeclarations = given.reduce<Declaration[]>(
-      (kept, next) => [...without(kept, [next]), next],
-      [],
-    );
-    this.state = { ...this.state, libraries };
+    this.launched = given.reduce<Declaration[]>((kept, next) => [...without(kept, [next]), next], []);
+    this.current = { ...this.current, libraries };
     this.announceDeclarations();
   }
 
   /** Each replaces an earlier one of the same operator, one from `--ops` included. */
   async declare(added: readonly Declaration[]): Promise<void> {
     await this.updateOwn((ops) => [...without(ops, added), ...added]);
-    this.launchDeclarations = without(this.launchDeclarations, added);
+    this.launched = without(this.launched, added);
     this.announceDeclarations();
   }
 
@@ -77,16 +62,16 @@ class WorkspaceCustomOps extends EventEmitter<{ change: [CustomOps] }> {
   }
 
   setLibraries(libraries: readonly string[]): void {
-    this.emit('change', (this.state = { ...this.state, libraries }));
+    this.emit('change', (this.current = { ...this.current, libraries }));
   }
 
   private async updateOwn(change: (ops: Declaration[]) => Declaration[]): Promise<void> {
-    this.ownDeclarations = (await this.store.update(({ ops }) => ({ ops: change(ops) }))).ops;
+    this.own = (await this.store.update(({ ops }) => ({ ops: change(ops) }))).ops;
   }
 
   private announceDeclarations(): void {
     const declarations = [...SHIPPED_DECLARATIONS, ...this.users];
-    this.emit('change', (this.state = { ...this.state, declarations }));
+    this.emit('change', (this.current = { ...this.current, declarations }));
   }
 }
 

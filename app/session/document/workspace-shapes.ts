@@ -6,14 +6,10 @@ import type { Workspace } from './workspace.ts';
 
 /** The shapes of a window's model, with its user's declarations of custom operators applied. */
 class WorkspaceShapes {
-  private hook: CustomOutputs | undefined;
+  customOutputs: CustomOutputs | undefined;
   private remembered = new WeakMap<Revision, Shapes>();
 
   constructor(private readonly workspace: Workspace) {}
-
-  get customOutputs(): CustomOutputs | undefined {
-    return this.hook;
-  }
 
   of(document: Revision): Shapes {
     if (!this.remembered.has(document)) this.remembered.set(document, this.at(document, {}));
@@ -21,11 +17,11 @@ class WorkspaceShapes {
   }
 
   at({ index }: Revision, given: GivenSizes): Shapes {
-    return inferShapes(index, { ...given, customOutputs: this.hook });
+    return inferShapes(index, { ...given, customOutputs: this.customOutputs });
   }
 
   setCustomOutputs(hook: CustomOutputs | undefined): void {
-    this.hook = hook;
+    this.customOutputs = hook;
     this.remembered = new WeakMap();
     this.workspace.current?.send('shapes.changed', {});
   }

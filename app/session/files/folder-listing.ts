@@ -3,14 +3,12 @@ import { mkdir, readdir, stat } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, parse } from 'node:path';
 import { AppError } from '../../base/errors.ts';
-import { describeFileError } from '../../base/files/file-error.ts';
+import { cannot, describeFileError } from '../../base/files/file-error.ts';
 import type { FolderListing } from '../api/session.ts';
 
 /** Folders first, each kind in natural order. */
 export async function listFolder(path: string): Promise<FolderListing> {
-  const names = await readdir(path).catch((error: unknown) => {
-    throw describeFileError(error, 'read', path);
-  });
+  const names = await readdir(path).catch(cannot('read', path));
   const entries = await Promise.all(
     names.map(async (name) => {
       // A broken link is still listed, so that opening it can say what is wrong.

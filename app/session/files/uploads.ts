@@ -1,7 +1,7 @@
 /** Copies of files that were dropped on a browser, which tells a page no paths. They last as long as the process. */
-import { mkdirSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
-import { open } from 'node:fs/promises';
+import { createWriteStream, mkdirSync, mkdtempSync, rmdirSync, rmSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { finished } from 'node:stream/promises';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
 import { cacheDir } from '../../base/paths.ts';
@@ -24,14 +24,7 @@ export async function receiveUpload(
   try {
     const path = join(folderOf(batch), name);
     files.add(path);
-    const file = await open(path, offset === 0 ? 'w' : 'r+');
-    try {
-      for (let done = 0; done < bytes.length;) {
-        done += (await file.write(bytes, done, bytes.length - done, offset + done)).bytesWritten;
-      }
-    } finally {
-      await file.close();
-    }
+    await finished(createWriteStream(path, { flags: offset === 0 ? 'w' : 'r+', start: offset }).end(bytes));
     return path;
   } catch (error) {
     throw describeFileError(error, 'write', name);

@@ -65,7 +65,7 @@ export function detector(): Model {
 /** A linear layer as ONNX Runtime's dynamic quantisation rewrites it. */
 function quantisedLinear(net: Network, scope: string, input: string, from: number, to: number): string {
   const prefix = scope.replaceAll('/', '.');
-  const [quantised, scale, zeroPoint] = net.addMany(scope, 'DynamicQuantizeLinear', [input], {}, 3);
+  const [quantised, scale, zeroPoint] = net.addMany(scope, 'DynamicQuantizeLinear', [input], 3);
   const weight = net.weights(`${prefix}.weight_quantized`, [from, to], 127, 'int8');
   const weightZero = net.constant(`${prefix}.weight_zero_point`, 'int8', [], 0);
   const product = net.add(scope, 'MatMulInteger', [quantised!, weight, zeroPoint!, weightZero]);

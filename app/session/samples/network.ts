@@ -16,26 +16,18 @@ export class Network {
     attributes: Record<string, AttributeInput> = {},
     output?: string,
   ): string {
-    return this.addMany(scope, op, inputs, attributes, [
-      output ?? `${this.nextName(scope, op)}_output_0`,
-    ])[0]!;
-  }
-
-  addMany(
-    scope: string,
-    op: string,
-    inputs: string[],
-    attributes: Record<string, AttributeInput>,
-    outputs: string[] | number,
-  ): string[] {
     const [type, domain = ''] = op.split('::').reverse();
     const name = this.nextName(scope, op);
-    const names =
-      typeof outputs === 'number'
-        ? Array.from({ length: outputs }, (_, at) => `${name}_output_${at}`)
-        : outputs;
-    this.nodes.push(makeNode(type!, inputs, names, attributes, { name, domain }));
-    return names;
+    const result = output ?? `${name}_output_0`;
+    this.nodes.push(makeNode(type!, inputs, [result], attributes, { name, domain }));
+    return result;
+  }
+
+  addMany(scope: string, op: string, inputs: string[], count: number): string[] {
+    const name = this.nextName(scope, op);
+    const outputs = Array.from({ length: count }, (_, at) => `${name}_output_${at}`);
+    this.nodes.push(makeNode(op, inputs, outputs, {}, { name }));
+    return outputs;
   }
 
   constant(name: string, dtype: DataType, dims: number[], values: ArrayLike<number> | number): string {

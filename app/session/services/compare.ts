@@ -1,3 +1,4 @@
+import { compareInstallations } from '../../tasks/compare/compare-installations.ts';
 import type { Handlers } from '../api/api.ts';
 import type { CompareCalls } from '../api/compare.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
@@ -9,7 +10,6 @@ export function compareService(workspace: Workspace): Handlers<CompareCalls> {
       const document = workspace.require(revision);
       const state = toolchainOf(workspace);
       const installations = ids.map((id) => state.installation(id));
-      const { compareInstallations } = await import('../../tasks/compare/compare-installations.ts');
       return compareInstallations(document.model, {
         modelPath: document.file.path,
         installations,

@@ -73,29 +73,20 @@ export function customOpsService(workspace: Workspace): Handlers<CustomOpsCalls>
       const { document, entry } = nodeOf(revision, node);
       return previewOutputs(validated([declaration])[0]!, entry, shapes.of(document));
     },
-    async 'customOps.declare'({ declarations }) {
-      await customOps.declare(validated(declarations));
-      return null;
-    },
-    async 'customOps.forget'(operator) {
-      await customOps.forget(operator);
-      return null;
-    },
+    'customOps.declare': ({ declarations }) => customOps.declare(validated(declarations)),
+    'customOps.forget': (operator) => customOps.forget(operator),
     'customOps.readFile': ({ path }) => readDeclarations(resolveTypedPath(path)),
     async 'customOps.saveFile'({ path }) {
       const target = resolveTypedPath(path);
       if (workspace.current) await refuseToReplaceModel(target, workspace.current.file);
       await writeWhole(target, formatDeclarations(customOps.users));
-      return null;
     },
     'customOps.plugins': () => loadPlugins(toolchain.worker()),
     async 'customOps.addLibrary'({ path }, { signal }) {
       await addLibrary(await resolveLibrary(resolveTypedPath(path)), signal);
-      return null;
     },
     'customOps.removeLibrary'({ path }) {
       customOps.setLibraries(customOps.current.libraries.filter((library) => library !== path));
-      return null;
     },
     'customOps.nvcc': () => ({ path: findNvcc() }),
     async 'customOps.addRoiPlugins'(_, { signal }) {

@@ -35,9 +35,9 @@ export function sessionService(
 ): Handlers<SessionCalls> {
   const settings = openSettings(workspace.warn);
 
-  async function open(typed: string): Promise<null> {
+  async function open(typed: string): Promise<void> {
     const path = resolveTypedPath(typed);
-    if (!(await workspace.open(path)) || isUpload(path)) return null;
+    if (!(await workspace.open(path)) || isUpload(path)) return;
     await settings
       .update((now) => ({
         ...now,
@@ -46,7 +46,6 @@ export function sessionService(
       .catch((error: unknown) =>
         workspace.warn(`The recent files were not saved. ${toFailure(error).message}`),
       );
-    return null;
   }
 
   return {
@@ -115,7 +114,7 @@ export function sessionService(
       return host.chooseFile(request);
     },
 
-    'files.makeFolder': ({ path }) => makeFolder(resolveTypedPath(path)).then(() => null),
+    'files.makeFolder': ({ path }) => makeFolder(resolveTypedPath(path)),
 
     'files.exists': ({ path }) => existsSync(resolveTypedPath(path)),
 
@@ -123,7 +122,6 @@ export function sessionService(
       const target = resolveTypedPath(path);
       if (workspace.current) await refuseToReplaceModel(target, workspace.current.file);
       await writeWhole(target, Buffer.from(data, encoding));
-      return null;
     },
 
     'files.upload': ({ batch, name, offset, base64 }) =>

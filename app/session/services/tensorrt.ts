@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { AppError, isAbort, toFailure } from '../../base/errors.ts';
 import { ensureAddon } from '../../runtime/tensorrt/installations/addon-file.ts';
 import { installationAt } from '../../runtime/tensorrt/installations/find-installations.ts';
+import { availableRtxVersions, installRtx } from '../../runtime/tensorrt/installations/install-rtx.ts';
 import { whyUnusable, type Installation } from '../../runtime/tensorrt/installations/installation.ts';
 import { VERBOSITIES } from '../../runtime/tensorrt/library/log.ts';
 import { readParserFlags } from '../../runtime/tensorrt/library/stored-choices.ts';
@@ -23,12 +24,11 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
   const state = toolchainOf(workspace);
   state.on('change', (toolchain) => workspace.send('tensorrt.changed', viewOf(toolchain)));
 
-  async function choose(installation: Installation): Promise<null> {
+  async function choose(installation: Installation): Promise<void> {
     const fault = whyUnusable(installation);
     if (fault) throw new AppError('no-tensorrt', fault);
     state.update({ installation });
     await state.choices.update((choices) => ({ ...choices, library: installation.libraries.core }));
-    return null;
   }
 
   return {
@@ -56,7 +56,6 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
       // A folder that has gone is dropped on the way.
       const withIt = (folders: readonly string[]) => [...new Set([...folders.filter(existsSync), folder])];
       await state.choices.update((choices) => ({ ...choices, folders: withIt(choices.folders) }));
-      return null;
     },
 
     async 'tensorrt.setOptions'({ parserFlags, stronglyTyped, verbosity }) {
@@ -67,16 +66,11 @@ export function tensorrtService(workspace: Workspace): Handlers<TensorRTCalls> {
       };
       state.update(change);
       await state.choices.update((choices) => ({ ...choices, ...change }));
-      return null;
     },
 
-    async 'tensorrt.releases'(_, { signal }) {
-      const { availableRtxVersions } = await import('../../runtime/tensorrt/installations/install-rtx.ts');
-      return availableRtxVersions(signal);
-    },
+    'tensorrt.releases': (_, { signal }) => availableRtxVersions(signal),
 
     async 'tensorrt.install'({ version }, { signal, progress: onProgress }) {
-      const { installRtx } = await import('../../runtime/tensorrt/installations/install-rtx.ts');
       const installation = await installRtx(version, { signal, onProgress });
       onProgress('Preparing the addon');
       await ensureAddon(installation, signal);

@@ -51,12 +51,8 @@ export interface CheckOptions {
 
 /** With no usable TensorRT the result is `unchecked`, with the reason. A profile that fits no input is thrown. */
 export async function checkModel(model: Model, options: CheckOptions): Promise<CheckResult> {
-  const worker = options.worker ?? new TensorRTWorker(options.toolchain);
-  try {
-    return await new Check(model, options, worker).run();
-  } finally {
-    if (!options.worker) worker.dispose();
-  }
+  using own = options.worker ? null : new TensorRTWorker(options.toolchain);
+  return await new Check(model, options, options.worker ?? own!).run();
 }
 
 /** The result for a file that holds no model. */

@@ -1,4 +1,5 @@
 /** What a check has found so far. Node states are in the working model's ids, blockers in the original's. */
+import { memoize } from '../../base/per-owner.ts';
 import { isConstantNode } from '../../model/onnx/constants.ts';
 import {
   MAIN_SCOPE,
@@ -96,12 +97,11 @@ export class CheckState {
     if (result.errors.length) return;
     this.networkInputs = result.inputs;
     this.vcPluginLibraries = result.vcPluginLibraries;
-    const reasons = new Map<number, UncheckedReason | null>();
+    const reasonIn = memoize((scope: number) =>
+      entered.has(scope) ? null : this.whyNotEntered(scopes[scope]!, entered),
+    );
     for (const id of asked) {
-      const { scope } = nodes[id]!;
-      if (!reasons.has(scope))
-        reasons.set(scope, entered.has(scope) ? null : this.whyNotEntered(scopes[scope]!, entered));
-      const reason = reasons.get(scope);
+      const reason = reasonIn(nodes[id]!.scope);
       if (reason) answers.passedOver.set(id, reason);
       else answers.imported[id] = 1;
     }

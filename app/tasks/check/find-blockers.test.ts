@@ -14,8 +14,9 @@ import {
   op,
   output,
 } from '../../../e2e/testing/check-kit.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { scratchFolder } from '../../../e2e/testing/scratch.ts';
-import { makeFunction, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import { makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readModel } from '../../model/onnx/read-model.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
 import { defaultInstallation } from '../../runtime/tensorrt/installations/find-installations.ts';

@@ -1,8 +1,9 @@
 /** Turns the check's answers, which are about the working model, into a state for each node of the original. */
+import { memoize } from '../../base/per-owner.ts';
 import { nodeLabel, type NodeId, type TensorId } from '../../model/onnx/model-index.ts';
 import { formatType } from '../../model/shapes/types/inferred-type.ts';
 import { UNUSED_FUNCTION, type CheckState } from './check-state.ts';
-import type { UncheckedReason } from './result/contract.ts';
+import type { CheckResult, UncheckedReason } from './result/contract.ts';
 import { FIRST_UNCHECKED, SUPPORTED, UNSUPPORTED } from './result/result.ts';
 
 const NO_STATE = -1;
@@ -12,28 +13,19 @@ export function isIrrelevant({ kind }: UncheckedReason): boolean {
   return kind === 'dead-branch' || kind === 'unused-function';
 }
 
-export function nodeStates(checkState: CheckState): {
-  nodeStates: number[];
-  uncheckedReasons: UncheckedReason[];
-} {
+export function nodeStates(checkState: CheckState): Pick<CheckResult, 'nodeStates' | 'uncheckedReasons'> {
   const { facts, answers } = checkState;
   const { working } = facts;
-  const positions = new Map<UncheckedReason, number>();
   const reasons: UncheckedReason[] = [];
-  const stateOf = (reason: UncheckedReason) => {
-    if (!positions.has(reason)) positions.set(reason, FIRST_UNCHECKED + reasons.push(reason) - 1);
-    return positions.get(reason)!;
-  };
-  const obstacles = new Map<TensorId, UncheckedReason>();
+  const stateOf = memoize((reason: UncheckedReason) => FIRST_UNCHECKED + reasons.push(reason) - 1);
+  const reasonBehind = memoize((obstacle: TensorId) => behind(checkState, obstacle));
   const workingState = (id: NodeId): number => {
     if (answers.refused.has(id)) return UNSUPPORTED;
     const reason = answers.setAside.get(id) ?? answers.passedOver.get(id);
     if (reason) return stateOf(reason);
     if (answers.imported[id]) return SUPPORTED;
     const obstacle = answers.skipped.get(id);
-    if (obstacle === undefined) return stateOf(checkState.rest);
-    if (!obstacles.has(obstacle)) obstacles.set(obstacle, behind(checkState, obstacle));
-    return stateOf(obstacles.get(obstacle)!);
+    return stateOf(obstacle === undefined ? checkState.rest : reasonBehind(obstacle));
   };
   /** A function's node has one answer for each call, and the worst counts. */
   const badness = (state: number) => {

@@ -2,12 +2,13 @@
 import type { NodeId } from '../../model/onnx/model-index.ts';
 import type { Model, TensorStorage } from '../../model/onnx/model.ts';
 import { stageModel } from '../../runtime/runner/stage-model.ts';
+import type { BuildProgressEvent } from '../../runtime/tensorrt/engine/build-progress.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { LibraryInfo } from '../../runtime/tensorrt/library/library.ts';
 import { assertNotKilled, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
 import type { LayersResult, NodeInProgress, ParseRequest } from '../../runtime/tensorrt/library/parse.ts';
 import type { RequestOptions, TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
-import type { BuildAttempt, BuildProgressEvent } from '../../runtime/tensorrt/worker/export-requests.ts';
+import type { BuildAttempt } from '../../runtime/tensorrt/worker/build-requests.ts';
 import { nodeKey } from './node-keys.ts';
 import { withStandInWeights } from './stand-in-weights.ts';
 

@@ -7,7 +7,7 @@ import {
   type ScopeId,
   type TensorId,
 } from '../../model/onnx/model-index.ts';
-import type { Graph, Model, Node, Tensor, ValueInfo } from '../../model/onnx/model.ts';
+import type { Graph, Model, Node, ValueInfo } from '../../model/onnx/model.ts';
 import { predecessors } from '../../model/onnx/node-order.ts';
 import type { NodeAnswers } from './check-state.ts';
 import { keyedNode, nodeKey } from './node-keys.ts';
@@ -81,10 +81,7 @@ export function cutNeighbourhood(facts: Facts, answers: NodeAnswers, id: NodeId)
   return cutTrial(facts, { ...answers, leaveOut: (node) => !near.has(node), forBuild: true });
 }
 
-function stubDeclarations(stubs: ReadonlyMap<TensorId, Stub>): {
-  inputs: ValueInfo[];
-  initializers: Tensor[];
-} {
+function stubDeclarations(stubs: ReadonlyMap<TensorId, Stub>): Pick<Graph, 'inputs' | 'initializers'> {
   const all = [...stubs.values()];
   return {
     inputs: all.flatMap((stub) => (stub.kind === 'input' ? stub.info : [])),

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { branch, checker, f32, ints, loop, model, ones, op, output } from '../../../e2e/testing/check-kit.ts';
-import { makeFunction, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
+import { makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';

@@ -1,7 +1,7 @@
 /** Turns a piece as the user names it into top-level nodes and outputs. */
 import { AppError } from '../../base/errors.ts';
 import { isStandardDomain } from '../../model/onnx/attributes.ts';
-import { MAIN_SCOPE, NO_TENSOR } from '../../model/onnx/model-index.ts';
+import { MAIN_SCOPE, tensorsRead } from '../../model/onnx/model-index.ts';
 import type { ModelIndex, NodeEntry, NodeId, TensorId } from '../../model/onnx/model-index.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
 import { ancestorsOf } from '../../model/onnx/subgraph.ts';
@@ -29,10 +29,6 @@ export function chooseNodes(index: ModelIndex, piece: Piece, check: CheckResult 
   }
 }
 
-export function tensorsRead({ inputs, captures }: NodeEntry): TensorId[] {
-  return [...inputs, ...captures].filter((id) => id !== NO_TENSOR);
-}
-
 /** For a node of a function, the first call of it. Null when nothing calls it. */
 export function topLevelOwner(index: ModelIndex, node: NodeId, passed = new Set<NodeId>()): NodeId | null {
   const entry = index.nodes[node];
@@ -41,23 +37,6 @@ export function topLevelOwner(index: ModelIndex, node: NodeId, passed = new Set<
   const { owner } = index.scopes[entry.scope]!;
   const holder = owner ?? index.nodes.find(({ callee }) => callee === entry.scope)?.id ?? -1;
   return topLevelOwner(index, holder, passed.add(node));
-}
-
-/** Walks back from `tensors`, and not past those for which `stopsAt` holds. */
-export function producersOf(
-  index: ModelIndex,
-  tensors: readonly TensorId[],
-  stopsAt: (tensor: TensorId) => boolean,
-) {
-  const nodes = new Set<NodeId>();
-  const reached = new Set(tensors);
-  for (const tensor of reached) {
-    const { producer } = index.tensors[tensor]!;
-    if (producer === null || stopsAt(tensor) || nodes.has(producer)) continue;
-    nodes.add(producer);
-    for (const read of tensorsRead(index.nodes[producer]!)) reached.add(read);
-  }
-  return { nodes, reached };
 }
 
 function between(index: ModelIndex, from: readonly TensorId[], to: readonly TensorId[]): Choice {
@@ -73,7 +52,8 @@ function between(index: ModelIndex, from: readonly TensorId[], to: readonly Tens
       refuse(tensor, 'is an input or a weight, so nothing leads up to it');
   }
   const ends = to.length > 0 ? to : outputsAfter(index, from);
-  const { nodes, reached } = producersOf(index, ends, (tensor) => from.includes(tensor));
+  const nodes = ancestorsOf(index, ends, (tensor) => from.includes(tensor));
+  const reached = new Set([...ends, ...[...nodes].flatMap((id) => tensorsRead(index.nodes[id]!))]);
   for (const tensor of from) {
     const { producer, origin } = index.tensors[tensor]!;
     if (origin === 'initializer') refuse(tensor, 'is a weight, so the cut cannot start at it');

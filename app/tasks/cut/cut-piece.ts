@@ -1,11 +1,17 @@
 /** Cuts a piece out as a model that stands on its own, with the types of its new inputs and outputs filled in. */
 import { AppError } from '../../base/errors.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
-import { MAIN_SCOPE, type ModelIndex, type NodeEntry, type TensorId } from '../../model/onnx/model-index.ts';
+import {
+  MAIN_SCOPE,
+  tensorsRead,
+  type ModelIndex,
+  type NodeEntry,
+  type TensorId,
+} from '../../model/onnx/model-index.ts';
 import type { Model, Tensor, ValueType } from '../../model/onnx/model.ts';
 import { sortNodes } from '../../model/onnx/node-order.ts';
 import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
-import { extractSubgraph } from '../../model/onnx/subgraph.ts';
+import { ancestorsOf, extractSubgraph } from '../../model/onnx/subgraph.ts';
 import { typeText } from '../../model/onnx/value-text.ts';
 import type { Shapes } from '../../model/shapes/infer.ts';
 import { contradicts } from '../../model/shapes/types/declared-types.ts';
@@ -18,14 +24,7 @@ import {
 import type { CheckResult } from '../check/result/contract.ts';
 import { tensorrtType } from '../check/result/result.ts';
 import { withByteOutputsCast } from './byte-outputs.ts';
-import {
-  chooseNodes,
-  producersOf,
-  readsOnlyShape,
-  supportedNodes,
-  tensorsRead,
-  type Choice,
-} from './choose-nodes.ts';
+import { chooseNodes, readsOnlyShape, supportedNodes, type Choice } from './choose-nodes.ts';
 import type { Piece } from './contract.ts';
 
 export interface Source {
@@ -118,7 +117,7 @@ function helperNodes(
     const isUsable = (tensor: TensorId) => isFree(tensor) || (readsOnlyShape(entry) && present.has(tensor));
     if (tensorsRead(entry).every(isUsable)) for (const output of entry.outputs) derived.add(output);
   }
-  return producersOf(index, loose, (tensor) => !derived.has(tensor)).nodes;
+  return ancestorsOf(index, loose, (tensor) => !derived.has(tensor));
 }
 
 function asConstant(name: string, type: InferredType): Tensor | null {

@@ -1,16 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { arbitraryModel } from '../../../e2e/testing/arbitrary-model.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { matchModels } from '../../model/match/match-models.ts';
-import {
-  makeFunction,
-  makeGraph,
-  makeModel,
-  makeNode,
-  makeTensor,
-  tensorInfo,
-} from '../../model/onnx/make.ts';
+import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import { convertedTensor } from '../../model/onnx/tensor-data.ts';
 import { mapScopes } from '../../model/onnx/walk.ts';

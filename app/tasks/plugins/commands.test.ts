@@ -2,12 +2,13 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test, vi } from 'vitest';
 import { modelWithCustomOp, ROI_POOL } from '../../../e2e/testing/custom-op-model.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { PageClient } from '../../../e2e/testing/page-client.ts';
 import { runCli } from '../../../e2e/testing/run-cli.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { formatDeclarations, readDeclarations } from '../../model/declarations/declarations-file.ts';
 import { SHIPPED_DECLARATIONS } from '../../model/declarations/shipped-declarations.ts';
-import { makeFunction, makeModel, makeNode } from '../../model/onnx/make.ts';
+import { makeModel, makeNode } from '../../model/onnx/make.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
 import { detector } from '../../session/samples/models.ts';
 

@@ -1,6 +1,6 @@
 /** What the declaration form shows of a node. */
 import type { Declaration } from '../../model/declarations/declaration.ts';
-import { declaredOutputs } from '../../model/declarations/declared-shapes.ts';
+import { declaredOutputs } from '../../model/declarations/evaluate-declaration.ts';
 import type { ModelIndex, NodeEntry } from '../../model/onnx/model-index.ts';
 import type { Node } from '../../model/onnx/model.ts';
 import { sizeSymbol, type Expr } from '../../model/shapes/expr/expr.ts';

@@ -26,6 +26,8 @@ export interface ShapedModel extends CheckedModel {
   readonly shapes: Shapes;
 }
 
+type Rows = readonly (readonly Content[])[];
+
 export function htmlReport(models: readonly ShapedModel[]): string {
   return markup`<!doctype html>
 <html lang="en">
@@ -47,24 +49,16 @@ export function htmlReport(models: readonly ShapedModel[]): string {
 const code = (text: string) => markup`<code>${text}</code>`;
 const word = (text: string, tone = '') => markup`<span class="word ${tone}">${text}</span>`;
 
-function table(header: readonly string[], rows: readonly (readonly Content[])[]): Html {
+function table(header: readonly string[], rows: Rows): Html {
   const body = rows.map((cells) => markup`<tr>${cells.map((cell) => markup`<td>${cell}</td>`)}</tr>\n`);
   return markup`<table><thead><tr>${header.map((title) => markup`<th>${title}</th>`)}</tr></thead><tbody>\n${body}</tbody></table>`;
 }
 
-function tableSection(
-  title: string,
-  header: readonly string[],
-  rows: readonly (readonly Content[])[],
-): Content {
+function tableSection(title: string, header: readonly string[], rows: Rows): Content {
   return rows.length > 0 && markup`<h2>${title}</h2><div class="card">${table(header, rows)}</div>\n`;
 }
 
-function foldedTable(
-  title: string,
-  header: readonly string[],
-  rows: readonly (readonly Content[])[],
-): Content {
+function foldedTable(title: string, header: readonly string[], rows: Rows): Content {
   return (
     rows.length > 0 &&
     markup`<details class="card"><summary>${title}</summary>${table(header, rows)}</details>\n`

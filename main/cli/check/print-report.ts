@@ -2,7 +2,7 @@
 import { formatCount, formatNumber } from '../../../app/base/counts.ts';
 import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import { releaseName, type Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
-import type { CheckReport, ReportedBlocker, ReportedNode } from '../../../app/tasks/check/report.ts';
+import type { CheckReport, ReportedNode } from '../../../app/tasks/check/report.ts';
 import type { Cause, NodeReference, NodeStatus } from '../../../app/tasks/check/result/contract.ts';
 import { paint, printable, wrap } from '../terminal.ts';
 
@@ -28,7 +28,7 @@ export function nodeText({ name, op, scope, index }: NodeReference): string {
 export function printReport(report: CheckReport): string {
   const sections = [
     headline(report),
-    printCauses(report),
+    ...report.causes.map((cause, at) => printCause(cause, at + 1, report)),
     ...notes(report),
     report.nodes?.length ? nodeTable(report.nodes) : '',
   ];
@@ -51,19 +51,8 @@ function headline(report: CheckReport): string {
   return `${paint('bold', printable(report.model))}${library}\n${line}`;
 }
 
-function printCauses({ causes, blockers }: Pick<CheckReport, 'causes' | 'blockers'>): string {
-  return causes
-    .map((cause, at) =>
-      printCause(
-        cause,
-        at + 1,
-        cause.blockers.map((each) => blockers[each]!),
-      ),
-    )
-    .join('\n\n');
-}
-
-function printCause(cause: Cause, position: number, blockers: readonly ReportedBlocker[]): string {
+function printCause(cause: Cause, position: number, report: CheckReport): string {
+  const blockers = cause.blockers.map((at) => report.blockers[at]!);
   const wrong = cause.modelIsWrong ? ', the model itself is wrong' : '';
   const lines = [
     `${paint('bold', `${position}. ${cause.title}`)}  ${paint('dim', `[${cause.rule}, ${STAGE_NAMES[cause.stage]}${wrong}]`)}`,

@@ -2,7 +2,7 @@
 import { appendFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { AppError } from '../../../app/base/errors.ts';
-import { describeFileError } from '../../../app/base/files/file-error.ts';
+import { cannot } from '../../../app/base/files/file-error.ts';
 import { statOf } from '../../../app/base/files/file-identity.ts';
 import { descriptorOf } from '../../../app/base/files/files-in-use.ts';
 import { writeWhole } from '../../../app/base/files/write-whole.ts';
@@ -51,7 +51,5 @@ async function writeReport(target: string, text: string): Promise<void> {
     return void process[descriptor === 1 ? 'stdout' : 'stderr'].write(text);
   const stats = statOf(target);
   if (descriptor === null && !stats?.isFIFO() && !stats?.isCharacterDevice()) return writeWhole(target, text);
-  await appendFile(target, text).catch((error: unknown) => {
-    throw describeFileError(error, 'write', target);
-  });
+  await appendFile(target, text).catch(cannot('write', target));
 }

@@ -25,27 +25,18 @@ export function addCutCommand(program: Command): void {
     .addHelpText('after', EXAMPLES)
     .optionsGroup('The part (one kind):')
     .addOption(repeatable('--to <tensor>', 'everything up to this tensor'))
-    .addOption(repeatable('--from <tensor>', 'start at this tensor, which becomes an input'))
-    .addOption(repeatable('--node <name>', 'these nodes; * stands for any text').conflicts(['to', 'from']))
-    .addOption(
-      new Option('--subgraph <N>', 'the Nth subgraph of the check, counted from 1').conflicts([
-        'to',
-        'from',
-        'node',
-      ]),
-    )
-    .addOption(
-      new Option(
-        '--supported',
-        'all that TensorRT can compute before the first nodes that it refuses',
-      ).conflicts(['to', 'from', 'node', 'subgraph']),
-    )
-    .addOption(
-      new Option(
-        '--repro [N]',
-        "the smallest model with the error of the check's Nth cause (default: 1)",
-      ).conflicts(['to', 'from', 'node', 'subgraph', 'supported']),
-    )
+    .addOption(repeatable('--from <tensor>', 'start at this tensor, which becomes an input'));
+  const earlier = ['to', 'from'];
+  for (const kind of [
+    repeatable('--node <name>', 'these nodes; * stands for any text'),
+    new Option('--subgraph <N>', 'the Nth subgraph of the check, counted from 1'),
+    new Option('--supported', 'all that TensorRT can compute before the first nodes that it refuses'),
+    new Option('--repro [N]', "the smallest model with the error of the check's Nth cause (default: 1)"),
+  ]) {
+    command.addOption(kind.conflicts(earlier));
+    earlier.push(kind.attributeName());
+  }
+  command
     .option('--keep-weights', "with --repro: keep the model's own weights")
     .option('--build', 'let the check also try a build, so that what fails in it counts');
   addToolchainOptions(command).action(async (model: string) => {

@@ -3,7 +3,6 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import {
-  makeFunction,
   makeGraph,
   makeModel,
   makeNode as node,
@@ -13,6 +12,7 @@ import {
 import { readModel } from '../../../app/model/onnx/read-model.ts';
 import { writeModel } from '../../../app/model/onnx/write-model.ts';
 import { classifier, detector } from '../../../app/session/samples/models.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { runCli } from '../../../e2e/testing/run-cli.ts';
 import { scratchFolder } from '../../../e2e/testing/scratch.ts';
 

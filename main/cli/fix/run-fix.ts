@@ -2,7 +2,7 @@ import { access } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Command } from 'commander';
 import { AppError } from '../../../app/base/errors.ts';
-import { describeFileError } from '../../../app/base/files/file-error.ts';
+import { cannot } from '../../../app/base/files/file-error.ts';
 import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
 import { customOutputsOf } from '../../../app/model/declarations/declared-shapes.ts';
 import { makeModel } from '../../../app/model/onnx/make.ts';
@@ -72,9 +72,7 @@ export async function runFix(modelPath: string, command: Command): Promise<void>
   const protect = [...modelFiles(file), ...(flags.relink ? [resolveTypedPath(flags.relink)] : [])];
   await refuseToReplace(output, protect);
   // The fixes can take minutes, which a mistyped folder should not cost.
-  await access(dirname(output)).catch((error: unknown) => {
-    throw describeFileError(error, 'write', output);
-  });
+  await access(dirname(output)).catch(cannot('write', output));
   const result = await repair(file, toolchain, command, signal);
   const isWorthSaving =
     !lostRequest(result.attempts.map(({ step }) => step)) &&

@@ -1,17 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import {
-  makeFunction,
-  makeGraph,
-  makeModel,
-  makeNode,
-  makeTensor,
-  tensorInfo,
-} from '../../../app/model/onnx/make.ts';
+import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../../app/model/onnx/make.ts';
 import { indexModel } from '../../../app/model/onnx/model-index.ts';
 import { inferShapes } from '../../../app/model/shapes/infer.ts';
 import { modelGraph } from '../../../app/session/view/model-graph.ts';
 import { transformerModel } from '../../../bench/viewer/made-models.ts';
+import { makeFunction } from '../../../e2e/testing/make-function.ts';
 import { layOut } from '../../layout/lay-out.ts';
 import { cardOf } from './cards.ts';
 import { edgeLabelsOf } from './edge-labels.ts';

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { AppError } from '../../../base/errors.ts';
 import { distPath, packageRoot, workerNode } from '../../../base/paths.ts';
+import { runProgram } from '../../../base/process/run-program.ts';
 import { releaseName, type AbiFamily, type Installation } from './installation.ts';
 
 export function addonPath(family: AbiFamily): string {
@@ -15,7 +16,6 @@ export async function ensureAddon(installation: Installation, signal?: AbortSign
   const missing = `trtscope's addon for ${releaseName(installation)} has not been compiled.`;
   const script = join(packageRoot(), 'scripts', 'native.js');
   if (!existsSync(script)) throw new AppError('no-tensorrt', `${missing} Install trtscope again.`);
-  const { runProgram } = await import('../../../base/process/run-program.ts');
   const sdk = includeDir ? ['--include', includeDir] : [];
   const { ok, output } = await runProgram(workerNode(), [script, family, ...sdk], { signal });
   if (!ok) throw new AppError('no-tensorrt', `${missing} ${output.trim().split('\n').at(-1)}`);

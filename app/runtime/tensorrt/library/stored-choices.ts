@@ -21,18 +21,12 @@ export function readParserFlags(given: unknown): ParserFlags {
 }
 
 export function storedChoices(warn: (message: string) => void): StoredJson<Choices> {
-  const parse = ({
-    library,
-    folders,
-    parserFlags,
-    stronglyTyped,
-    verbosity,
-  }: Record<string, unknown>): Choices => ({
-    library: typeof library === 'string' ? library : null,
-    folders: Array.isArray(folders) ? folders.filter((folder) => typeof folder === 'string') : [],
-    parserFlags: readParserFlags(parserFlags),
-    stronglyTyped: stronglyTyped === true,
-    verbosity: VERBOSITIES.find((known) => known === verbosity) ?? 'warning',
+  const parse = (stored: Record<string, unknown>): Choices => ({
+    library: typeof stored.library === 'string' ? stored.library : null,
+    folders: Array.isArray(stored.folders) ? stored.folders.filter((each) => typeof each === 'string') : [],
+    parserFlags: readParserFlags(stored.parserFlags),
+    stronglyTyped: stored.stronglyTyped === true,
+    verbosity: VERBOSITIES.find((known) => known === stored.verbosity) ?? 'warning',
   });
   return new StoredJson({ file: 'tensorrt.json', schemaVersion: 1, parse }, warn);
 }

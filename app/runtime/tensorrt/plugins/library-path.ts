@@ -1,17 +1,12 @@
 import { stat } from 'node:fs/promises';
 import { resolve } from 'node:path';
-import { assertOrdinaryFile, describeFileError } from '../../../base/files/file-error.ts';
+import { assertOrdinaryFile, cannot } from '../../../base/files/file-error.ts';
 import { readElf } from '../installations/elf.ts';
 
 /** Made absolute, since the system would look a bare name up on its search path and might load another file. */
 export async function resolveLibrary(path: string): Promise<string> {
   const absolute = resolve(path);
-  try {
-    const stats = await stat(absolute);
-    assertOrdinaryFile(stats, 'read', path);
-  } catch (error) {
-    throw describeFileError(error, 'read', path);
-  }
+  assertOrdinaryFile(await stat(absolute).catch(cannot('read', path)), 'read', path);
   return absolute;
 }
 

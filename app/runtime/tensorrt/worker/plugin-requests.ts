@@ -68,8 +68,3 @@ function load(context: WorkerContext): Plugins {
   addon.registerStandIn();
   return { accepted: true, standard, libraries };
 }
-
-export const customOpsRequests = {
-  /** Needs no builder, and so no GPU. */
-  plugins: (_: Record<string, never>, context: WorkerContext) => prepareCustomOps(context),
-};

@@ -1,9 +1,10 @@
 import type { LayersRequest } from '../library/parse.ts';
+import * as buildRequests from './build-requests.ts';
 import type { WorkerContext } from './context.ts';
 import { createBuilder } from './create-builder.ts';
-import { buildRequests } from './export-requests.ts';
+import * as engineRequests from './engine-requests.ts';
 import { createParser, parseModel } from './parse-model.ts';
-import { customOpsRequests } from './plugin-requests.ts';
+import { prepareCustomOps } from './plugin-requests.ts';
 
 /**
  * Everything that a worker can be asked. Parameters and results are JSON, except that a field at their top
@@ -26,8 +27,10 @@ export const requests = {
     return ops.map((op) => parser.supportsOperator(op));
   },
 
+  /** Needs no builder, and so no GPU. */
+  plugins: (_: Record<string, never>, context: WorkerContext) => prepareCustomOps(context),
   ...buildRequests,
-  ...customOpsRequests,
+  ...engineRequests,
 };
 
 export type WorkerRequests = typeof requests;

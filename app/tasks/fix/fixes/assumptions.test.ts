@@ -2,8 +2,9 @@
 import { describe, expect, test } from 'vitest';
 import { fixBench } from '../../../../e2e/testing/fix-bench.ts';
 import { inBranch, indicesOf } from '../../../../e2e/testing/fix-cases.ts';
+import { makeFunction } from '../../../../e2e/testing/make-function.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
-import { makeFunction, makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
+import { makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 
 const { expectFixed, planFor, run, runtime } = fixBench();

@@ -1,16 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { makeFunction } from '../../../../e2e/testing/make-function.ts';
 import { scratchFile } from '../../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { dataTypeCode } from '../../../model/onnx/data-type.ts';
-import {
-  makeFunction,
-  makeGraph,
-  makeModel,
-  makeNode,
-  makeTensor,
-  tensorInfo,
-} from '../../../model/onnx/make.ts';
+import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import { readModel } from '../../../model/onnx/read-model.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { encodeModel } from '../../../model/onnx/write-model.ts';
