@@ -3,7 +3,7 @@ import { flushSync } from 'react-dom';
 import { Keys } from '../components/code.tsx';
 import { Modal } from '../components/dialog.tsx';
 import { SearchInput } from '../components/fields.tsx';
-import { Spacer } from '../components/layout.tsx';
+import { Spacer, Stack } from '../components/layout.tsx';
 import { rowAfterKey, steersList, VirtualList } from '../components/virtual-list.tsx';
 import { openModel } from '../files/open-model.ts';
 import { useCall } from '../host/use-call.ts';
@@ -53,7 +53,7 @@ export function Palette({ onClose }: { readonly onClose: () => void }) {
       onClose={onClose}
       onClick={(event) => event.target === event.currentTarget && onClose()}
     >
-      <div className={styles.paletteBody}>
+      <Stack gap={6} className={styles.paletteBody}>
         <SearchInput
           aria-label="Command"
           placeholder={hasModel() ? 'Type a command, or a name to search for' : 'Type a command'}
@@ -87,7 +87,7 @@ export function Palette({ onClose }: { readonly onClose: () => void }) {
               const { title, menu, shortcut } = entries[index]!;
               return (
                 <>
-                  <span className={styles.menuName}>{menu}</span>
+                  <span className={`caption ${styles.menuName}`}>{menu}</span>
                   <span className="truncate">{title}</span>
                   <Spacer />
                   {shortcut && <Keys shortcut={shortcut} />}
@@ -96,7 +96,7 @@ export function Palette({ onClose }: { readonly onClose: () => void }) {
             }}
           </VirtualList>
         )}
-      </div>
+      </Stack>
     </Modal>
   );
 }

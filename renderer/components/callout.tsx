@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import styles from './callout.module.css';
+import { Row, Stack } from './layout.tsx';
 import { ToneIcon, type Tone } from './status.tsx';
 
 interface CalloutProps {
@@ -13,11 +14,15 @@ export function Callout({ tone = 'neutral', title, actions, children }: CalloutP
   return (
     <div data-tone={tone} className={styles.callout}>
       <ToneIcon tone={tone} />
-      <div className={styles.body}>
+      <Stack gap={3} className={styles.body}>
         {title && <strong>{title}</strong>}
         {children && <div>{children}</div>}
-        {actions && <div className={styles.actions}>{actions}</div>}
-      </div>
+        {actions && (
+          <Row gap={6} wrap className={styles.actions}>
+            {actions}
+          </Row>
+        )}
+      </Stack>
     </div>
   );
 }
@@ -27,9 +32,9 @@ export function Banner({ tone = 'info', actions, children }: Omit<CalloutProps, 
   return (
     <div role={tone === 'error' ? 'alert' : 'status'} data-tone={tone} className={styles.banner}>
       <ToneIcon tone={tone} />
-      <div className={styles.body}>
+      <Stack gap={3} className={styles.body}>
         <div>{children}</div>
-      </div>
+      </Stack>
       {actions}
     </div>
   );

@@ -92,6 +92,19 @@ export function Dialog({
   );
 }
 
+/** The usual end of a footer. The children name what submitting does. */
+export function CancelOrSubmit({
+  onCancel,
+  ...submit
+}: ComponentProps<typeof Button> & { onCancel(): void }) {
+  return (
+    <>
+      <Button onClick={onCancel}>Cancel</Button>
+      <Button type="submit" variant="primary" {...submit} />
+    </>
+  );
+}
+
 interface Question {
   readonly title: string;
   readonly message: ReactNode;

@@ -1,6 +1,7 @@
 import type { LucideIcon } from 'lucide-react';
 import type { ReactNode } from 'react';
 import styles from './empty-state.module.css';
+import { Stack } from './layout.tsx';
 import { Spinner } from './progress.tsx';
 import type { Tone } from './status.tsx';
 
@@ -15,13 +16,13 @@ interface EmptyStateProps {
 
 export function EmptyState({ icon: Icon, tone = 'neutral', title, actions, children }: EmptyStateProps) {
   return (
-    <div className={styles.empty}>
+    <Stack gap={4} className={styles.empty}>
       <div data-tone={tone} className={styles.icon}>
         {Icon ? <Icon size={18} aria-hidden /> : <Spinner size={18} />}
       </div>
       <strong>{title}</strong>
       {children && <div className={styles.text}>{children}</div>}
       {actions && <div className={styles.actions}>{actions}</div>}
-    </div>
+    </Stack>
   );
 }

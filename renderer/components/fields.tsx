@@ -2,6 +2,7 @@ import { ChevronDown, Search } from 'lucide-react';
 import { createContext, use, useId, type ComponentProps, type ReactNode } from 'react';
 import { classNames } from './class-names.ts';
 import styles from './fields.module.css';
+import { Stack } from './layout.tsx';
 
 const FieldContext = createContext<{ id?: string; 'aria-describedby'?: string; 'aria-invalid'?: boolean }>(
   {},
@@ -21,15 +22,15 @@ export function Field({ label, hint, error, children }: FieldProps) {
   const note = error || hint;
   const control = { id, 'aria-describedby': note ? `${id}-note` : undefined, 'aria-invalid': Boolean(error) };
   return (
-    <div className={styles.field}>
+    <Stack gap={4} className={styles.field}>
       <label htmlFor={id}>{label}</label>
       <FieldContext value={control}>{children}</FieldContext>
       {note && (
-        <p id={`${id}-note`} className={error ? styles.error : styles.hint}>
+        <p id={`${id}-note`} className={error ? styles.error : 'caption'}>
           {note}
         </p>
       )}
-    </div>
+    </Stack>
   );
 }
 
@@ -121,7 +122,7 @@ interface ToggleProps {
   readonly onChange: (checked: boolean) => void;
 }
 
-function Toggle({ label, hint, onChange, ...rest }: ToggleProps & { readonly role?: 'switch' }) {
+export function Checkbox({ label, hint, onChange, ...rest }: ToggleProps & { readonly role?: 'switch' }) {
   const id = useId();
   return (
     <div className={styles.toggle}>
@@ -135,7 +136,7 @@ function Toggle({ label, hint, onChange, ...rest }: ToggleProps & { readonly rol
       <div>
         <label htmlFor={id}>{label}</label>
         {hint && (
-          <div id={`${id}-hint`} className={styles.hint}>
+          <div id={`${id}-hint`} className="caption">
             {hint}
           </div>
         )}
@@ -144,10 +145,6 @@ function Toggle({ label, hint, onChange, ...rest }: ToggleProps & { readonly rol
   );
 }
 
-export function Checkbox(props: ToggleProps) {
-  return <Toggle {...props} />;
-}
-
 export function Switch(props: ToggleProps) {
-  return <Toggle role="switch" {...props} />;
+  return <Checkbox role="switch" {...props} />;
 }

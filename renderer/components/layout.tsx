@@ -32,7 +32,7 @@ interface SectionProps {
 export function Section({ title, aside, children }: SectionProps) {
   return (
     <section className={styles.section}>
-      <div className={styles.heading}>
+      <div className={classNames(styles.heading, 'caption')}>
         <h3>{title}</h3>
         {aside}
       </div>

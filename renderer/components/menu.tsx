@@ -58,9 +58,13 @@ export function Menu({ parts: { Content, Item } = Dropdown, label, items }: Menu
             {hasMarks && <span className={styles.mark}>{Icon && <Icon size={14} aria-hidden />}</span>}
             <span className={styles.label}>
               {item.label}
-              {item.detail && <small>{item.detail}</small>}
+              {item.detail && <small className="caption">{item.detail}</small>}
             </span>
-            {item.shortcut && <small aria-hidden>{shortcutLabels(item.shortcut).join('+')}</small>}
+            {item.shortcut && (
+              <small className="caption" aria-hidden>
+                {shortcutLabels(item.shortcut).join('+')}
+              </small>
+            )}
           </Item>
         );
       })}

@@ -32,6 +32,8 @@ export function chooseFile(request: FileRequest): Promise<string | null> {
   });
 }
 
+export const chooseFolder = (title: string) => chooseFile({ mode: 'folder', title, extensions: [] });
+
 /** Asks where, writes the file and says so. `content` is called only once there is a path. */
 export async function saveFile(
   request: Omit<FileRequest, 'mode'>,

@@ -2,13 +2,13 @@ import { ArrowUp, File, Folder, FolderOpen, FolderPlus, FolderX } from 'lucide-r
 import { useEffect, useRef, type KeyboardEvent } from 'react';
 import type { FileRequest } from '../../app/session/api/session.ts';
 import { Button, IconButton } from '../components/button.tsx';
-import { Dialog } from '../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../components/dialog.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
 import { Checkbox, Field, TextInput } from '../components/fields.tsx';
-import { Spacer } from '../components/layout.tsx';
+import { Row, Spacer, Stack } from '../components/layout.tsx';
 import { rowAfterKey, steersList, VirtualList } from '../components/virtual-list.tsx';
-import { formatBytes } from '../text/format.ts';
 import { showDialog } from '../stores/dialogs.ts';
+import { formatBytes } from '../text/format.ts';
 import styles from './file-picker.module.css';
 import { NewFolderDialog } from './new-folder-dialog.tsx';
 import type { FolderEntry } from './typed-path.ts';
@@ -51,10 +51,7 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
         <Checkbox label="Show all files" checked={picker.allFiles} onChange={picker.showAllFiles} />
       )}
       <Spacer />
-      <Button onClick={() => onDone(null)}>Cancel</Button>
-      <Button type="submit" variant="primary">
-        {ACTIONS[request.mode]}
-      </Button>
+      <CancelOrSubmit onCancel={() => onDone(null)}>{ACTIONS[request.mode]}</CancelOrSubmit>
     </>
   );
   return (
@@ -80,8 +77,8 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
             </button>
           ))}
         </nav>
-        <div className={styles.folder}>
-          <div className={styles.location}>
+        <Stack gap={0} className={styles.folder}>
+          <Row gap={4} className={styles.location}>
             <IconButton
               size="small"
               icon={ArrowUp}
@@ -105,7 +102,7 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
                 New folder…
               </Button>
             )}
-          </div>
+          </Row>
           {entries.length > 0 ? (
             <VirtualList
               key={picker.folder}
@@ -132,7 +129,7 @@ export function FilePicker({ request, onDone }: FilePickerProps) {
               />
             )
           )}
-        </div>
+        </Stack>
       </div>
       <Field label="Name or path" error={picker.error} hint="Files on the machine that trtscope runs on.">
         <TextInput
@@ -157,8 +154,8 @@ function Entry({ entry }: { readonly entry: FolderEntry }) {
       <Icon size={14} className="muted" aria-hidden />
       <span className="truncate">{entry.name}</span>
       <Spacer />
-      <span className={styles.detail}>{!entry.isFolder && formatBytes(entry.bytes)}</span>
-      <span className={styles.detail}>{modified}</span>
+      <span className={`caption ${styles.detail}`}>{!entry.isFolder && formatBytes(entry.bytes)}</span>
+      <span className={`caption ${styles.detail}`}>{modified}</span>
     </>
   );
 }

@@ -84,14 +84,8 @@ export function call<Name extends CallName>(
   });
 }
 
-/** Returns the function that unsubscribes. */
-export function on<Name extends keyof Events>(
-  name: Name,
-  listener: (payload: Events[Name]) => void,
-): () => void {
-  const named = listeners.get(name) ?? new Set();
-  listeners.set(name, named.add(listener));
-  return () => void named.delete(listener);
+export function on<Name extends keyof Events>(name: Name, listener: (payload: Events[Name]) => void): void {
+  listeners.set(name, (listeners.get(name) ?? new Set()).add(listener));
 }
 
 /** True of a failure that needs no message of its own: the user cancelled, moved on, or is being told already. */

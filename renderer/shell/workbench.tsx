@@ -35,7 +35,7 @@ export function Workbench({ model }: ModelProps) {
           <PanelPane place="bottom" model={model} />
         </div>
       </main>
-      <footer className={styles.statusBar}>
+      <footer className={`caption ${styles.statusBar}`}>
         <PanelTabs place="bottom" />
         <Slot parts={contributions('statusItems')} props={{ model }} />
       </footer>

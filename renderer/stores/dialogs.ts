@@ -13,13 +13,11 @@ export const useModals = create<{ modals: readonly HTMLElement[] }>(() => ({ mod
 
 let lastId = 0;
 
-/** `showDialog((close) => <MyDialog onClose={close} />)`. Dialogs stack. Returns `close`. */
-export function showDialog(render: (close: () => void) => ReactNode): () => void {
+/** `showDialog((close) => <MyDialog onClose={close} />)`. Dialogs stack. */
+export function showDialog(render: (close: () => void) => ReactNode): void {
   const id = ++lastId;
-  const close = () => closeDialog(id);
-  const content = render(close);
+  const content = render(() => closeDialog(id));
   useDialogs.setState(({ dialogs }) => ({ dialogs: [...dialogs, { id, content }] }));
-  return close;
 }
 
 export function closeDialog(id: number): void {

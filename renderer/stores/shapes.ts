@@ -1,3 +1,4 @@
+import { per } from '../../app/base/per-owner.ts';
 import type { TensorId } from '../../app/model/onnx/model-index.ts';
 import { formatShape as formatInferredShape } from '../../app/model/shapes/expr/format.ts';
 import type { DimensionValues, ShapeTable } from '../../app/model/shapes/types/contract.ts';
@@ -47,16 +48,10 @@ export interface TypeText {
   readonly shape: string;
 }
 
-const typeTexts = new WeakMap<InferredType, TypeText>();
-
-function describe(type: InferredType): TypeText {
-  let text = typeTexts.get(type);
-  if (!text) {
-    const dtype = type.container ? formatType(type) : (type.dtype ?? '');
-    typeTexts.set(type, (text = { dtype, shape: type.shape ? formatInferredShape(type.shape) : '' }));
-  }
-  return text;
-}
+const describe = per((type: InferredType): TypeText => ({
+  dtype: type.container ? formatType(type) : (type.dtype ?? ''),
+  shape: type.shape ? formatInferredShape(type.shape) : '',
+}));
 
 /** The inferred type, or failing that what the file declares. */
 export function typeText(graph: ModelGraph, table: ShapeTable | null, tensor: TensorId): TypeText {

@@ -3,7 +3,7 @@ import type { DocumentState } from '../../app/session/api/session.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button } from '../components/button.tsx';
 import { Callout } from '../components/callout.tsx';
-import { Row } from '../components/layout.tsx';
+import { Row, Stack } from '../components/layout.tsx';
 import { openModel } from '../files/open-model.ts';
 import { showError } from '../stores/toasts.ts';
 import { baseName } from '../text/paths.ts';
@@ -12,7 +12,7 @@ import styles from './welcome.module.css';
 export function FailedOpen({ state }: { readonly state: Extract<DocumentState, { status: 'failed' }> }) {
   const { path, failure, fault } = state;
   return (
-    <div role="alert" className={styles.failed}>
+    <Stack role="alert" gap={16} className={styles.failed}>
       <Row gap={12}>
         <FileX size={26} strokeWidth={1.6} aria-hidden />
         <div>
@@ -37,6 +37,6 @@ export function FailedOpen({ state }: { readonly state: Extract<DocumentState, {
           Back to the start
         </Button>
       </Row>
-    </div>
+    </Stack>
   );
 }

@@ -4,6 +4,7 @@ import type { RecentFile, Sample } from '../../app/session/api/session.ts';
 import { runCommand } from '../commands/registry.ts';
 import { Button, IconButton } from '../components/button.tsx';
 import { Keys } from '../components/code.tsx';
+import { Row, Stack } from '../components/layout.tsx';
 import { ToneIcon } from '../components/status.tsx';
 import { openModel } from '../files/open-model.ts';
 import { call } from '../host/client.ts';
@@ -18,20 +19,20 @@ const MOST_RECENT = 6;
 export function Welcome() {
   const samples = useSession((session) => session.info?.samples);
   return (
-    <div className={styles.welcome}>
-      <div className={styles.title}>
+    <Stack gap={24} className={styles.welcome}>
+      <Row gap={16} className={styles.title}>
         <img src="icon.svg" alt="" width={48} height={48} />
         <div>
           <h1>Will TensorRT take this model?</h1>
           <p>See what its parser accepts and refuses, and why. Then export an engine.</p>
         </div>
-      </div>
-      <div className={styles.open}>
+      </Row>
+      <Stack className={styles.open}>
         <Button variant="primary" icon={FolderOpen} onClick={() => runCommand('file.open')}>
           Open a model…
         </Button>
         <p>or drop an ONNX file anywhere in this window</p>
-      </div>
+      </Stack>
       <div className={styles.columns}>
         <Recent />
         <section aria-label="Samples">
@@ -54,7 +55,7 @@ export function Welcome() {
           <Keys shortcut="?" /> Shortcuts
         </span>
       </p>
-    </div>
+    </Stack>
   );
 }
 
@@ -65,7 +66,7 @@ function SampleCard({ sample }: { readonly sample: Sample }) {
         <ToneIcon tone={sample.shows === 'builds' ? 'success' : 'error'} size={15} />
         <span>
           <strong>{sample.title}</strong>
-          <small>{sample.description}</small>
+          <small className="caption">{sample.description}</small>
         </span>
       </button>
     </li>
@@ -87,7 +88,7 @@ function Recent() {
               <FileBox size={15} className="muted" aria-hidden />
               <span>
                 <strong className="truncate">{baseName(path)}</strong>
-                <small className="truncate">
+                <small className="caption truncate">
                   {exists ? folderOf(path) : `No longer in ${folderOf(path)}`}
                 </small>
               </span>

@@ -1,7 +1,7 @@
 /** What the node's section, the dialogs and the menu can each ask for. */
 import { declareSameOperator, type Declaration } from '../../../app/model/declarations/declaration.ts';
 import { confirm } from '../../components/dialog.tsx';
-import { chooseFile } from '../../files/choose-file.tsx';
+import { chooseFile, chooseFolder } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';
 import { showError, toast } from '../../stores/toasts.ts';
 import { formatCount } from '../../text/format.ts';
@@ -44,11 +44,7 @@ export async function forgetDeclaration(declaration: Declaration): Promise<void>
 }
 
 export async function generateProject(declaration: Declaration): Promise<void> {
-  const parent = await chooseFile({
-    mode: 'folder',
-    title: `Where to put the plugin project for ${declaration.op}`,
-    extensions: [],
-  });
+  const parent = await chooseFolder(`Where to put the plugin project for ${declaration.op}`);
   if (parent === null) return;
   const folder = await call('customOps.generate', { declaration, parent });
   toast('success', `Wrote ${folder}. Its kernel goes in kernel.cu.`);

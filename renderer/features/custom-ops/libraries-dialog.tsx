@@ -115,7 +115,7 @@ function Library({ path, loaded, onRemove }: LibraryProps) {
         <Spacer />
         <IconButton size="small" icon={X} label={`Unload ${baseName(path)}`} onClick={onRemove} />
       </Row>
-      <code className={styles.path}>{path}</code>
+      <code className="caption">{path}</code>
       {loaded?.fault && (
         <p>
           {loaded.fault.explanation} {loaded.fault.advice}
@@ -142,7 +142,7 @@ function Creators({ creators }: { readonly creators: readonly PluginCreator[] })
           <tr key={[name, version, namespace].join('\0')}>
             <td>
               <code>{name}</code>
-              <div className={styles.aside}>{kind}</div>
+              <div className="caption">{kind}</div>
             </td>
             <td>{version}</td>
             <td>{namespace || <span className="muted">none</span>}</td>

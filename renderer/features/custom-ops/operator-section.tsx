@@ -135,9 +135,7 @@ export function OperatorSection({ model, node }: NodeProps) {
               )}
             </Row>
             {!takesPlugins && (
-              <p className={styles.aside}>
-                Plugins need TensorRT 10 or 11{installation && ', not TensorRT-RTX'}.
-              </p>
+              <p className="caption">Plugins need TensorRT 10 or 11{installation && ', not TensorRT-RTX'}.</p>
             )}
           </>
         ) : (

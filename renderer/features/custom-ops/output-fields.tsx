@@ -8,6 +8,7 @@ import {
 import type { OutputPreview } from '../../../app/tasks/plugins/contract.ts';
 import { IconButton } from '../../components/button.tsx';
 import { Select, TextArea } from '../../components/fields.tsx';
+import { Row, Stack } from '../../components/layout.tsx';
 import styles from './custom-ops.module.css';
 import type { DraftFault, DraftOutput } from './draft.ts';
 
@@ -33,8 +34,8 @@ export function OutputFields(props: OutputFieldsProps) {
     label: typeSource(value) === null ? value : `Same as ${value}`,
   }));
   return (
-    <div role="group" aria-label={`Output ${position}`} className={styles.output}>
-      <div className={styles.outputHead}>
+    <Stack role="group" aria-label={`Output ${position}`} gap={4}>
+      <Row gap={6} className={styles.outputHead}>
         <strong>Output {position}</strong>
         <span className="mono muted truncate" title={name}>
           {name}
@@ -47,7 +48,7 @@ export function OutputFields(props: OutputFieldsProps) {
           onChange={(dtype) => onChange({ ...output, dtype })}
         />
         {onRemove && <IconButton size="small" icon={X} label="Remove this output" onClick={onRemove} />}
-      </div>
+      </Row>
       <TextArea
         mono
         rows={1}
@@ -68,7 +69,7 @@ export function OutputFields(props: OutputFieldsProps) {
       <div id={noteId} aria-live="polite" className={styles.note}>
         {fault ? <Fault text={output.shape} fault={fault} /> : preview && <Preview preview={preview} />}
       </div>
-    </div>
+    </Stack>
   );
 }
 

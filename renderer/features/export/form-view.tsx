@@ -4,7 +4,7 @@ import { releaseName } from '../../../app/runtime/tensorrt/installations/install
 import type { ExportForm, SizeRefusal, Subject } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
-import { confirm, Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, confirm, Dialog } from '../../components/dialog.tsx';
 import { JobView } from '../../components/job-view.tsx';
 import { Disclosure, Spacer } from '../../components/layout.tsx';
 import { PathField } from '../../files/path-field.tsx';
@@ -84,10 +84,9 @@ export function FormView({ subject, form, refused, onClose }: Props) {
         Paste a trtexec line…
       </Button>
       <Spacer />
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" icon={Package}>
+      <CancelOrSubmit onCancel={onClose} icon={Package}>
         Export
-      </Button>
+      </CancelOrSubmit>
     </>
   );
   const fields = { form, draft, reading, change };

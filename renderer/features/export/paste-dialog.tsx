@@ -1,7 +1,6 @@
 import { useState } from 'react';
 import { toFailure } from '../../../app/base/errors.ts';
-import { Button } from '../../components/button.tsx';
-import { Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { Field, TextArea } from '../../components/fields.tsx';
 
 interface Props {
@@ -21,14 +20,7 @@ export function PasteDialog({ onLine, onClose }: Props) {
       setError(toFailure(thrown).message);
     }
   };
-  const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary">
-        Fill the form
-      </Button>
-    </>
-  );
+  const footer = <CancelOrSubmit onCancel={onClose}>Fill the form</CancelOrSubmit>;
   return (
     <Dialog title="Paste a trtexec line" width={560} footer={footer} onSubmit={submit} onClose={onClose}>
       <Field label="Command" hint="Its flags fill the form. Nothing in it is run." error={error}>

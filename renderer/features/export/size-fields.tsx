@@ -83,7 +83,7 @@ export function SizeFields({
         <div className={styles.sizes}>
           <span />
           {BOUNDS.map((bound) => (
-            <span key={bound} aria-hidden className={styles.bound}>
+            <span key={bound} aria-hidden className={`caption ${styles.bound}`}>
               {HEADINGS[bound]}
             </span>
           ))}

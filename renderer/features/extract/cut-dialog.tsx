@@ -2,7 +2,7 @@ import { Package, Save } from 'lucide-react';
 import type { Cut } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
-import { Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Spacer } from '../../components/layout.tsx';
 import { ProgressBar } from '../../components/progress.tsx';
@@ -47,10 +47,9 @@ function CutDialog({ model, cut, onClose }: CutDialogProps) {
         Export engine…
       </Button>
       <Spacer />
-      <Button onClick={close}>Cancel</Button>
-      <Button type="submit" variant="primary" icon={Save} disabled={!summary} busy={isRunning(job)}>
+      <CancelOrSubmit onCancel={close} icon={Save} disabled={!summary} busy={isRunning(job)}>
         Save as ONNX…
-      </Button>
+      </CancelOrSubmit>
     </>
   );
   const description = summary ? `A model of its own, with ${sizeText(summary)}.` : 'A model of its own.';

@@ -1,4 +1,5 @@
 import type { ModelOutline, PortSummary } from '../../../app/tasks/cut/contract.ts';
+import { Stack } from '../../components/layout.tsx';
 import { Name } from '../../panels/node-list.tsx';
 import { formatBytes, formatCount } from '../../text/format.ts';
 import styles from './extract.module.css';
@@ -12,10 +13,10 @@ export function sizeText({ nodeCount, weightBytes }: ModelOutline): string {
 
 export function Ports({ inputs, outputs }: ModelOutline) {
   return (
-    <div className={styles.ports} tabIndex={0} role="group" aria-label="Inputs and outputs">
+    <Stack gap={12} className={styles.ports} tabIndex={0} role="group" aria-label="Inputs and outputs">
       <PortList noun="input" ports={inputs} />
       <PortList noun="output" ports={outputs} />
-    </div>
+    </Stack>
   );
 }
 

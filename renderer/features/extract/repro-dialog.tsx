@@ -1,10 +1,9 @@
 import { Save } from 'lucide-react';
 import { useState } from 'react';
 import type { ReproSummary } from '../../../app/tasks/cut/contract.ts';
-import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
-import { Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { Checkbox } from '../../components/fields.tsx';
 import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Stack } from '../../components/layout.tsx';
@@ -51,12 +50,9 @@ function ReproDialog({ model, blocker, onClose }: ReproDialogProps) {
   };
   const needsWeights = failure?.code === 'needs-weights';
   const footer = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button type="submit" variant="primary" icon={Save} disabled={!repro} busy={isRunning(job)}>
-        Save model and text…
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={close} icon={Save} disabled={!repro} busy={isRunning(job)}>
+      Save model and text…
+    </CancelOrSubmit>
   );
   return (
     <Dialog

@@ -1,5 +1,5 @@
 import { GitCompareArrows } from 'lucide-react';
-import { chooseFile } from '../../files/choose-file.tsx';
+import { chooseFolder } from '../../files/choose-file.tsx';
 import { call } from '../../host/client.ts';
 import { showDialog } from '../../stores/dialogs.ts';
 import type { Feature } from '../feature.ts';
@@ -14,11 +14,7 @@ import { SettingsDialog } from './settings-dialog.tsx';
 import { followTensorRT, useTensorRT } from './store.ts';
 
 async function addFolder(): Promise<void> {
-  const folder = await chooseFile({
-    mode: 'folder',
-    title: 'Choose a folder that holds TensorRT',
-    extensions: [],
-  });
+  const folder = await chooseFolder('Choose a folder that holds TensorRT');
   if (folder) await call('tensorrt.addFolder', { folder });
 }
 

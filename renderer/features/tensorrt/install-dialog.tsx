@@ -5,9 +5,8 @@ import {
   RTX_LICENCE_NOTICE,
   RTX_LICENCE_URL,
 } from '../../../app/runtime/tensorrt/installations/rtx-package.ts';
-import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
-import { Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { Field, Select } from '../../components/fields.tsx';
 import { JobView, useDialogJob } from '../../components/job-view.tsx';
 import { Stack } from '../../components/layout.tsx';
@@ -44,12 +43,9 @@ export function InstallDialog({ onClose }: { readonly onClose: () => void }) {
   }));
 
   const footer = (
-    <>
-      <Button onClick={close}>Cancel</Button>
-      <Button variant="primary" type="submit" busy={isBusy}>
-        {isPresent(version) ? 'Use' : 'Install'}
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={close} busy={isBusy}>
+      {isPresent(version) ? 'Use' : 'Install'}
+    </CancelOrSubmit>
   );
   return (
     <Dialog

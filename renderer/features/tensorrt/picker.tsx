@@ -15,9 +15,9 @@ import {
   type Installation,
 } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { parserFlagArguments } from '../../../app/runtime/tensorrt/library/parser-flags.ts';
-import { findCommand, isEnabled, runCommand } from '../../commands/registry.ts';
 import { MenuButton, type MenuItem } from '../../components/menu.tsx';
 import { Badge, ToneIcon } from '../../components/status.tsx';
+import { commandItem } from '../../graph/ui/command-items.ts';
 import { call } from '../../host/client.ts';
 import { showError } from '../../stores/toasts.ts';
 import { formatCount } from '../../text/format.ts';
@@ -36,8 +36,7 @@ const ACTIONS = [
 function actionItem(action: (typeof ACTIONS)[number]): MenuItem | null {
   if (!action) return null;
   const [id, icon, label] = action;
-  const command = findCommand(id)!;
-  return { label: label ?? command.title, icon, disabled: !isEnabled(command), run: () => runCommand(id) };
+  return { ...commandItem(id), icon, ...(label && { label }) };
 }
 
 /** A folder that trtscope chose says nothing to the user. */

@@ -1,7 +1,7 @@
 /** Cards as the canvas draws them: from afar, in an export, and for the moment until the page has its own. */
 import { boundsOfVertex, inflate } from '../../layout/queries.ts';
 import { CARD, FONT_SIZE, headerHeight, isPill, titleSize, type Card } from '../scene/cards.ts';
-import { stubOf } from '../scene/stubs.ts';
+import { stubsOf } from '../scene/stubs.ts';
 import { textWidth } from '../scene/text-fit.ts';
 import { FADED, regionColor, STRENGTH, VISIBLE_FROM, type Painting } from './picture.ts';
 import { GLYPHS, MARK_SIZE, statusMarkOf, type StatusMark } from './status-marks.ts';
@@ -122,7 +122,7 @@ export function paintStatusMark(
 export function paintStub(painting: Painting, vertex: number): void {
   const { pen, palette, drawing, highlighted, to } = painting;
   const [x, y, width, height] = onScreen(painting, vertex);
-  const { edge, label } = stubOf(drawing, vertex);
+  const { edge, label } = stubsOf(drawing)(vertex);
   pen.opacity(highlighted && !highlighted.cutEdges.includes(edge) ? FADED : 1);
   pen.box(x, y, width, height, height / 2, palette.color('var(--accent-soft)'));
   pen.outline(x + 0.5, y + 0.5, width - 1, height - 1, height / 2, palette.color('var(--accent-line)'), 1);

@@ -108,11 +108,11 @@ export function paintBlockerMarkers(painting: Painting): void {
 
 export function paintDots(painting: Painting, boxes: readonly number[], radius: number): void {
   const { pen, palette, layout, to } = painting;
-  for (const {
-    y,
-    boxes: [box],
-  } of clustersOf(painting, boxes, { width: 6 * radius, height: 2 * radius })) {
-    const x = to.x(layout.x[box!]!);
+  for (const { y, boxes: gathered } of clustersOf(painting, boxes, {
+    width: 6 * radius,
+    height: 2 * radius,
+  })) {
+    const x = to.x(layout.x[gathered[0]!]!);
     pen.box(x - radius, y - radius, 2 * radius, 2 * radius, radius, palette.color('var(--accent)'));
   }
 }

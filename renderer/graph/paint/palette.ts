@@ -1,3 +1,5 @@
+import { memoize } from '../../../app/base/per-owner.ts';
+
 /** The theme's colours as plain `#rrggbb`, which a canvas and an SVG file both take. */
 export interface Palette {
   readonly font: string;
@@ -26,16 +28,10 @@ export function readPalette(): Palette {
     return `#${(channel(16) | channel(8) | channel(0)).toString(16).padStart(6, '0')}`;
   };
 
-  const mixed = new Map<number, Map<string, string>>();
+  const mixerOf = memoize((strength: number) => memoize((css: string) => mix(css, strength)));
   return {
     font: resolve('var(--font-ui)'),
     background,
-    color(css, strength = 1) {
-      let colors = mixed.get(strength);
-      if (!colors) mixed.set(strength, (colors = new Map()));
-      let color = colors.get(css);
-      if (!color) colors.set(css, (color = mix(css, strength)));
-      return color;
-    },
+    color: (css, strength = 1) => mixerOf(strength)(css),
   };
 }

@@ -5,6 +5,8 @@ export interface TextStyle {
   readonly align: 'start' | 'center' | 'end';
 }
 
+export type RoundedBox = [x: number, y: number, width: number, height: number, radius: number, color: string];
+
 /** What the graph is painted with, in screen pixels, so that one painter serves the canvas and an SVG file. */
 export interface Pen {
   opacity(value: number): void;
@@ -14,16 +16,8 @@ export interface Pen {
   curveTo(x1: number, y1: number, x2: number, y2: number, x: number, y: number): void;
   stroke(color: string, width: number, dashed?: boolean): void;
   fill(color: string): void;
-  box(x: number, y: number, width: number, height: number, radius: number, color: string): void;
-  outline(
-    x: number,
-    y: number,
-    width: number,
-    height: number,
-    radius: number,
-    color: string,
-    line: number,
-  ): void;
+  box(...shape: RoundedBox): void;
+  outline(...shape: [...RoundedBox, line: number]): void;
   /** `y` is the middle of the capitals. */
   text(text: string, x: number, y: number, style: TextStyle): void;
   /** Strokes SVG path data that is drawn around the origin. */

@@ -1,4 +1,4 @@
-import { BASELINE_DROP, DASH, GLYPH_LINE, type Pen, type TextStyle } from './pen.ts';
+import { BASELINE_DROP, DASH, GLYPH_LINE, type Pen, type RoundedBox, type TextStyle } from './pen.ts';
 
 const ANCHORS = { start: 'start', center: 'middle', end: 'end' };
 
@@ -44,15 +44,7 @@ export class SvgPen implements Pen {
     this.add('rect', { x, y, width, height, rx, fill: color });
   }
 
-  outline(
-    x: number,
-    y: number,
-    width: number,
-    height: number,
-    rx: number,
-    color: string,
-    line: number,
-  ): void {
+  outline(...[x, y, width, height, rx, color, line]: [...RoundedBox, number]): void {
     this.add('rect', { x, y, width, height, rx, stroke: color, 'stroke-width': line });
   }
 

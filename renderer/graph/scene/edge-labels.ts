@@ -1,4 +1,5 @@
 /** The shape that is written under a box, fitted into the room that the layout left. */
+import { memoize } from '../../../app/base/per-owner.ts';
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import { formatExpr } from '../../../app/model/shapes/expr/format.ts';
 import {
@@ -31,20 +32,16 @@ export function edgeLabelsOf(
   drawing: Drawing,
   typeOf: (tensor: TensorId) => InferredType | null,
 ): EdgeLabels {
-  const labels = new Map<number, EdgeLabel | null>();
   const textOf = (leaving: readonly TensorId[]) => {
     const texts = new Set(leaving.map((id) => typeLabel(typeOf(id), drawing.scene.graph.tensors[id]!)));
     return texts.size > MOST_TYPES
       ? formatCount(leaving.length, 'tensor')
       : [...texts].filter(Boolean).join('; ');
   };
-  return (vertex) => {
-    if (!labels.has(vertex)) {
-      const text = textOf(tensorsBelow(drawing, vertex));
-      labels.set(vertex, text ? place(drawing, vertex, text) : null);
-    }
-    return labels.get(vertex)!;
-  };
+  return memoize((vertex) => {
+    const text = textOf(tensorsBelow(drawing, vertex));
+    return text ? place(drawing, vertex, text) : null;
+  });
 }
 
 function tensorsBelow({ scene, layout }: Drawing, vertex: number): readonly TensorId[] {

@@ -1,4 +1,5 @@
 /** The tree that node names spell out: `/encoder/layer.0/attention/MatMul` is in three nested groups. */
+import { memoize, per } from '../../../app/base/per-owner.ts';
 import type { NodeId, ScopeId } from '../../../app/model/onnx/model-index.ts';
 import type { ModelGraph, NodeView } from '../../../app/session/api/view.ts';
 
@@ -33,13 +34,10 @@ interface Prefix {
 
 const DEEPEST = 24;
 const WRAPPER_SHARE = 0.9;
-const known = new WeakMap<ModelGraph, Map<ScopeId, NameGroups>>();
+const groupsByScope = per((graph: ModelGraph) => memoize((scope: ScopeId) => findGroups(graph, scope)));
 
 export function nameGroupsOf(graph: ModelGraph, scope: ScopeId): NameGroups {
-  const byScope = known.get(graph) ?? new Map<ScopeId, NameGroups>();
-  known.set(graph, byScope);
-  if (!byScope.has(scope)) byScope.set(scope, findGroups(graph, scope));
-  return byScope.get(scope)!;
+  return groupsByScope(graph)(scope);
 }
 
 /** From the innermost outwards. */
@@ -70,7 +68,7 @@ function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
     namespace ?? name.slice(0, Math.max(0, name.lastIndexOf(separator)));
 
   const prefixes = new Map<string, Prefix>();
-  const intern = (path: string): Prefix | null => {
+  const intern = memoize((path: string): Prefix | null => {
     let prefix: Prefix | null = null;
     for (const part of path.split(separator).filter(Boolean).slice(0, DEEPEST)) {
       const longer: string = prefix ? prefix.path + separator + part : part;
@@ -80,14 +78,8 @@ function findGroups(graph: ModelGraph, scope: ScopeId): NameGroups {
       prefix = prefixes.get(longer)!;
     }
     return prefix;
-  };
-  const byPath = new Map<string, Prefix | null>();
-  const prefixOfNode = nodes.map((node) => {
-    const path = pathOf(node);
-    let prefix = byPath.get(path);
-    if (prefix === undefined) byPath.set(path, (prefix = intern(path)));
-    return prefix;
   });
+  const prefixOfNode = nodes.map((node) => intern(pathOf(node)));
   adoptStrays(
     prefixOfNode,
     (index) => nodes[index]!.namespace === undefined && !nodes[index]!.name.includes(separator),

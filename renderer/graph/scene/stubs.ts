@@ -1,4 +1,5 @@
 /** The two ends of an edge that is too long to draw. */
+import { memoize, per } from '../../../app/base/per-owner.ts';
 import { STUB_WIDTH } from '../../layout/contract.ts';
 import { formatCount } from '../../text/format.ts';
 import { cardOf, FONT_SIZE } from './cards.ts';
@@ -12,14 +13,7 @@ export interface Stub {
   readonly farEnds: readonly number[];
 }
 
-const known = new WeakMap<Drawing, Map<number, Stub>>();
-
-export function stubOf(drawing: Drawing, vertex: number): Stub {
-  const stubs = known.get(drawing) ?? new Map<number, Stub>();
-  known.set(drawing, stubs);
-  if (!stubs.has(vertex)) stubs.set(vertex, describeStub(drawing, vertex));
-  return stubs.get(vertex)!;
-}
+export const stubsOf = per((drawing: Drawing) => memoize((vertex: number) => describeStub(drawing, vertex)));
 
 /** Exporters name a tensor `/path/to/Op_output_0`, of which the end tells most. */
 function shortName(tensor: string): string {

@@ -8,7 +8,7 @@ import { setHighlight } from '../graph-api.ts';
 import { nodesOfGroup } from '../scene/name-groups.ts';
 import { neighbourOf, type Heading } from '../scene/neighbours.ts';
 import type { Drawing, Scene } from '../scene/scene.ts';
-import { stubOf } from '../scene/stubs.ts';
+import { stubsOf } from '../scene/stubs.ts';
 import { traceFrom, type Direction } from '../scene/trace.ts';
 import { camera } from './camera.ts';
 import { selectedBox, selectGroup, unfoldGroup } from './folding.ts';
@@ -60,7 +60,7 @@ export function openBox(scene: Scene, index: number): void {
 }
 
 export function followStub(drawing: Drawing, vertex: number): void {
-  const { edge, farEnds } = stubOf(drawing, vertex);
+  const { edge, farEnds } = stubsOf(drawing)(vertex);
   selectEdge(drawing.scene, edge);
   showVertex(drawing, farEnds[0]!);
 }

@@ -1,4 +1,5 @@
 /** Keeps the picture up to date. Verdicts, shapes and the selection change colours and words, never places. */
+import { memoize } from '../../../app/base/per-owner.ts';
 import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
 import type { CheckResult } from '../../../app/tasks/check/result/contract.ts';
 import { shownStatus, useCheck } from '../../stores/check.ts';
@@ -8,7 +9,7 @@ import { inferredType, useShapes } from '../../stores/shapes.ts';
 import { useTheme } from '../../theme/theme.ts';
 import { useGraphMarks, type Highlight, type Overlay } from '../graph-api.ts';
 import { readPalette } from '../paint/palette.ts';
-import { cardOf, type Card } from '../scene/cards.ts';
+import { cardOf } from '../scene/cards.ts';
 import { edgeLabelsOf } from '../scene/edge-labels.ts';
 import { boxesOfNodes, emphasisOfBoxes, emphasisOfSelection } from '../scene/emphasis.ts';
 import type { Drawing } from '../scene/scene.ts';
@@ -29,10 +30,7 @@ function lastResult<Args extends unknown[], Result>(
 }
 
 const paletteFor = lastResult((_theme: string) => readPalette());
-const cardsFor = lastResult(({ scene }: Drawing) => {
-  const cards = new Map<number, Card>();
-  return (box: number) => cards.get(box) ?? cards.set(box, cardOf(scene, box)).get(box)!;
-});
+const cardsFor = lastResult(({ scene }: Drawing) => memoize((box: number) => cardOf(scene, box)));
 const labelsFor = lastResult((drawing: Drawing, table: ShapeTable | null) =>
   edgeLabelsOf(drawing, (tensor) => inferredType(table, tensor)),
 );

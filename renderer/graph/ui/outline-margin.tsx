@@ -63,24 +63,9 @@ function paintMargin(
   });
 }
 
-function useIsPastFirstFrame(): boolean {
-  const [isPast, setIsPast] = useState(false);
-  useEffect(() => {
-    let timer = 0;
-    const frame = requestAnimationFrame(() => (timer = setTimeout(() => setIsPast(true), 10)));
-    return () => {
-      cancelAnimationFrame(frame);
-      clearTimeout(timer);
-    };
-  }, []);
-  return isPast;
-}
-
 export function OutlineMargin({ drawing }: { readonly drawing: Drawing }) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  // Reading 100,000 names would hold up a model's first frame. Later drawings must not wait: the margin would blink.
-  const isWanted = useIsPastFirstFrame();
-  const depths = useMemo(() => (isWanted ? outlineOf(drawing) : []), [isWanted, drawing]);
+  const depths = useMemo(() => outlineOf(drawing), [drawing]);
   const [hovered, setHovered] = useState<Bracket>();
   useEffect(() => {
     let painted: { view: View; palette: Palette } | null = null;
