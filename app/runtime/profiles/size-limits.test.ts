@@ -160,7 +160,7 @@ describe.each(Object.entries(LIMITED))('the limit that is set by %s', (_, [given
     const feeds = sizes.map((n) =>
       seededInputs(given, { shapes: new Map([['x', shape.map((dim) => (dim === 'n' ? n : dim))]]) }),
     );
-    const [madeUp, ...results] = await runtime.run(given, 'model.onnx', [seededInputs(given), ...feeds]);
+    const [madeUp, ...results] = await runtime.run(given, [seededInputs(given), ...feeds]);
     const runs = (result) => 'outputs' in result && !result.outputs[0].dims.includes(0);
     expect(madeUp).toHaveProperty('outputs');
     expect(sizes.filter((n) => !new SizeLimits(index).conflictAt(new Map([['n', n]])))).toEqual(
@@ -219,7 +219,7 @@ describe('a range is not refused', () => {
       [ints('pads', 0, 200, 0, 200)],
     );
     expect(faultIn(padded, { n: [10, 500, 900] })).toBeNull();
-    expect((await runtime.run(padded, 'model.onnx', [seededInputs(padded)]))[0]).toHaveProperty('outputs');
+    expect((await runtime.run(padded, [seededInputs(padded)]))[0]).toHaveProperty('outputs');
   });
 });
 
@@ -285,7 +285,7 @@ describe('the values of an integer input are limited by', () => {
     expect({ ...limit, node: index.nodes[limit.node].node.name }).toEqual({ least, most, node: 'y' });
     const feed = seededInputs(given);
     expect([Math.min(...readNumbers(feed[0])), Math.max(...readNumbers(feed[0]))]).toEqual([least, most]);
-    expect((await runtime.run(given, 'model.onnx', [feed]))[0]).toHaveProperty('outputs');
+    expect((await runtime.run(given, [feed]))[0]).toHaveProperty('outputs');
   });
 
   test('the shape that they decide', async () => {
@@ -293,6 +293,6 @@ describe('the values of an integer input are limited by', () => {
       inputs: [f32('x', 6, 10), i64('to', 2)],
       outputs: [output('y')],
     });
-    expect((await runtime.run(given, 'model.onnx', [seededInputs(given)]))[0]).toHaveProperty('outputs');
+    expect((await runtime.run(given, [seededInputs(given)]))[0]).toHaveProperty('outputs');
   });
 });
