@@ -8,6 +8,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { after, describe, it } from 'node:test';
 import { parseArgs } from 'node:util';
+import { splitCommands } from '../../app/base/shell-words.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../app/model/onnx/make.ts';
 import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { formatShapeFlags } from '../../app/runtime/profiles/shape-flags.ts';
@@ -64,6 +65,40 @@ async function buildAndMatch(name, model, flags) {
   assert.equal(report.run.notCompared, null);
   for (const output of report.run.outputs) assert.ok(output.comparison.matches, JSON.stringify(output));
   return report;
+}
+
+/** Compares the model NAME.onnx of the folder with an engine. */
+async function against(name, engine, ...flags) {
+  const args = [
+    'run',
+    join(folder, `${name}.onnx`),
+    `--against=${engine}`,
+    onInstallation,
+    '--json',
+    ...flags,
+  ];
+  const { code, stdout, stderr } = await runCli(args);
+  assert.ok(stdout, stderr);
+  return { code, ...JSON.parse(stdout) };
+}
+
+/** Runs a line that trtscope printed for its user. Returns how its last command ended. */
+async function runPrinted(line, cwd, ...flags) {
+  let finished;
+  for (const words of splitCommands(line)) finished = await runCli([...words.slice(1), ...flags], { cwd });
+  return finished;
+}
+
+/** Twelve blocks of four nodes. `change` may put something else in the place of the eighth block's activation. */
+function blocks(change = (s, x) => s.node('Tanh', [x])) {
+  return sketch((s) => {
+    let x = s.input([8, 64]);
+    for (let block = 0; block < 12; block++) {
+      const wide = s.node('MatMul', [x, s.weights([64, 64], 'float32', -0.1, 0.1)]);
+      x = s.node('Add', [x, s.node('Sin', [block === 7 ? change(s, wide) : s.node('Tanh', [wide])])]);
+    }
+    return x;
+  });
 }
 
 async function inspect(path, ...flags) {
@@ -195,6 +230,54 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     assert.match(basename(report.engine.path), /^overflow\.wrong(-\d+)?\.engine$/);
     assert.equal((await inspect(report.engine.path)).code, 0);
     assert.ok(readFileSync(engine.path).equals(earlier));
+  });
+
+  it('compares a right engine with its model, and rebuilds nothing', async () => {
+    const { engine } = await buildAndMatch('right', blocks(), ['--fp16']);
+    const report = await against('right', engine.path);
+    assert.deepEqual([report.code, report.computedBy, report.engine.builds], [0, 'engine', 0]);
+  });
+
+  it('prints the command that finds an overflow, and saves a small model that has it', async () => {
+    const model = blocks((s, x) => {
+      const large = s.node('MatMul', [s.node('Abs', [x]), s.weights([64, 64], 'float32', 2e4, 4e4)]);
+      return s.node('MatMul', [large, s.weights([64, 64], 'float32', -1e-4, 1e-4)]);
+    });
+    const { path } = await writeModel(model, join(folder, 'deep.onnx'));
+    const flags = ['--fp16', '--stronglyTyped', '--builderOptimizationLevel', '0', onInstallation];
+    const built = await runCli(['build', path, '--saveEngine=deep.engine', ...flags], { cwd: folder });
+    assert.equal(built.code, 4, built.stderr + built.stdout);
+    const found = await runPrinted(
+      /trtscope run .*/.exec(built.stdout)[0],
+      folder,
+      '--json',
+      '--repro=small',
+    );
+    assert.equal(found.code, 4, found.stderr);
+    const { culprits, repro } = JSON.parse(found.stdout);
+    assert.deepEqual([culprits[0].node.name, culprits[0].kind], ['matmul30', 'overflow']);
+    assert.ok(repro.error > 1);
+    const again = await runPrinted(repro.command, repro.folder, onInstallation);
+    assert.equal(again.code, 4, again.stderr + again.stdout);
+  });
+
+  it('finds a changed node with the source of the engine, and says so when it lacks that', async () => {
+    await writeModel(blocks(), join(folder, 'unchanged.onnx'));
+    const { engine } = await buildAndMatch(
+      'changed',
+      blocks((s, x) => s.node('Sigmoid', [x])),
+      [],
+    );
+    const flags = ['--builderOptimizationLevel=0'];
+    const blind = await against('unchanged', engine.path, ...flags);
+    assert.deepEqual([blind.code, blind.engine.result, blind.culprits], [4, 'not-reproduced', []]);
+    const { culprits } = await against(
+      'unchanged',
+      engine.path,
+      `--built-from=${folder}/changed.onnx`,
+      ...flags,
+    );
+    assert.deepEqual([culprits[0].node.name, culprits[0].kind], ['sigmoid29', 'operator']);
   });
 
   for (const flags of [['--noTF32'], ['--fp16', '--stronglyTyped']]) {

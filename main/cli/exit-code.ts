@@ -19,6 +19,9 @@ const NO_ANSWER = new Set([
   'runtime-crashed',
   'worker-killed',
   'engine-lost',
+  'no-gpu',
+  'engine-unloadable',
+  'run-failed',
 ]);
 
 /** For a command that ends in a thrown error. Commands that reach a verdict set `process.exitCode` themselves. */

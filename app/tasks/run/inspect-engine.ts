@@ -156,6 +156,13 @@ async function load(
   }
 }
 
+export function isEngineFile(path: string): Promise<boolean> {
+  return readStart(path).then(
+    () => true,
+    () => false,
+  );
+}
+
 async function readStart(path: string) {
   const stats = await stat(path).catch((error: unknown) => {
     throw describeFileError(error, 'read', path);

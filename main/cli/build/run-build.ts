@@ -29,6 +29,7 @@ import { readDataOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import { causeCommand } from './cause-command.ts';
 import { formatEngine, formatLayers, formatRun, printLines } from './print-engine.ts';
 
 interface Flags {
@@ -91,6 +92,11 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
   if (objection)
     printLines([printable(`Nothing was written to ${enginePath}. The new engine is ${engine.path}.`)]);
   if (objection && run.status === 'ran') printLines([adviceOnWrong(engine, run)]);
+  if (objection === 'wrong')
+    printLines([
+      'This command finds the node where the error starts:',
+      `  ${printable(causeCommand(command, modelPath, engine.path))}`,
+    ]);
   if (flags.dumpProfile && run.status === 'ran')
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
 }

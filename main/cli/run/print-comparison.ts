@@ -1,5 +1,7 @@
 import { formatCount, formatNumber } from '../../../app/base/counts.ts';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
+import { formatBuildFlags } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import type { EngineSearch } from '../../../app/tasks/run/engine/contract.ts';
 import type { ComparisonReport } from '../../../app/tasks/run/values/report.ts';
 import type { SavedRepro } from '../../../app/tasks/run/values/save-repro.ts';
 import { nodeText, paragraph } from '../check/print-report.ts';
@@ -43,19 +45,31 @@ function printCulprits({ culprits, verdict }: ComparisonReport): string[] {
   return [[title, ...shown, ...more].join('\n')];
 }
 
-function printRepro({ folder, command, error }: SavedRepro): string {
+const SETTINGS_ORIGINS = {
+  given: 'The build flags were those that you gave',
+  remembered: 'The build flags were those of the last export in the app',
+  engine: 'You gave no build flags, so they were those that the engine tells',
+};
+
+function printSearch({ explanation, settings, settingsOrigin }: EngineSearch): string[] {
+  if (explanation === null) return [];
+  const flags = formatBuildFlags(settings).join(' ') || 'none';
+  return [paragraph(`${explanation} ${SETTINGS_ORIGINS[settingsOrigin]}: ${flags}.`, 0)];
+}
+
+function printRepro({ folder, command, error }: SavedRepro, isEngine: boolean): string {
   const result =
     error === null
-      ? 'ONNX Runtime cannot compare the two'
-      : `The error between the two is ${formatError(error)}`;
+      ? 'The two could not be compared'
+      : `The error ${isEngine ? 'of its engine' : 'between the two'} is ${formatError(error)}`;
   return `Saved the culprit of each model in ${printable(folder)}. ${result}. In that folder, run:\n   ${command}`;
 }
 
 export function printComparison(
-  report: ComparisonReport & { repro: SavedRepro | null },
+  report: ComparisonReport & { engine: EngineSearch | null; repro: SavedRepro | null },
   { all }: { all?: boolean },
 ): string {
-  const { model, against, tensors, repro } = report;
+  const { model, against, tensors, engine, repro } = report;
   const computed = tensors.filter(({ kind }) => kind === 'computed');
   const compared = computed.filter(({ error }) => error !== null).length;
   const rows = () =>
@@ -64,13 +78,14 @@ export function printComparison(
     ...(all ? [table(['error', 'added', ...VALUE_COLUMNS], rows())] : []),
     [
       `${paint('bold', printable(against))} against the reference ${printable(model)}`,
-      printSource(report),
+      printSource(report, engine?.gpu),
       `Compared ${formatNumber(compared)} of the reference's ${formatCount(computed.length, 'computed tensor')}.`,
     ].join('\n'),
     [headline(report), ...outputLines(report)].join('\n'),
     ...printStops(report),
     ...printCulprits(report),
-    ...(repro ? [printRepro(repro)] : []),
+    ...(engine ? printSearch(engine) : []),
+    ...(repro ? [printRepro(repro, engine !== null)] : []),
   ];
   return `${sections.join('\n\n')}\n`;
 }

@@ -50,16 +50,19 @@ export function valueCells({
   ];
 }
 
-export function printSource({ inputs }: Pick<ValuesReport, 'inputs'>): string {
+export function printSource({ inputs }: Pick<ValuesReport, 'inputs'>, gpu?: string): string {
+  const engine = gpu ? `the engine on ${gpu} and by ` : '';
   const madeUp = {
     user: [],
     mixed: [`These inputs are made up: ${inputs.madeUpInputs.join(', ')}.`],
     'made-up': ['Real inputs can give other values: pass them with --data.'],
   }[inputs.origin];
   return paragraph(
-    [`Computed by ONNX Runtime on the CPU, from ${inputs.description}.`, ...madeUp, ...inputs.notes].join(
-      ' ',
-    ),
+    [
+      `Computed by ${engine}ONNX Runtime on the CPU, from ${inputs.description}.`,
+      ...madeUp,
+      ...inputs.notes,
+    ].join(' '),
     0,
   );
 }

@@ -1,4 +1,4 @@
-import type { Command } from 'commander';
+import type { Command, Option } from 'commander';
 import { AppError } from '../../../app/base/errors.ts';
 import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
 import { writeWhole } from '../../../app/base/files/write-whole.ts';
@@ -10,6 +10,8 @@ import { encodeNpy } from '../../../app/runtime/data/npy.ts';
 import { openData } from '../../../app/runtime/data/open-data.ts';
 import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
 import { findByName, unknownInputMessage } from '../../../app/runtime/profiles/validate-profile.ts';
+import { isEngineFile } from '../../../app/tasks/run/inspect-engine.ts';
+import type { Culprit } from '../../../app/tasks/run/values/contract.ts';
 import {
   compareModels,
   measureValues,
@@ -23,6 +25,7 @@ import type { RunOptions } from '../../../app/tasks/run/values/values-run.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readDataOptions } from '../input-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
+import type { Findings } from './against-engine.ts';
 import { printComparison } from './print-comparison.ts';
 import { printValues } from './print-values.ts';
 
@@ -58,7 +61,11 @@ const NEEDS: readonly (readonly [keyof Flags, keyof Flags])[] = [
 
 const EXIT_CODES = { matches: ExitCode.fine, mismatch: ExitCode.wrongResults, unchecked: ExitCode.noAnswer };
 
-export async function runModel(modelPath: string, command: Command): Promise<void> {
+export async function runModel(
+  modelPath: string,
+  command: Command,
+  forEngines: readonly Option[],
+): Promise<void> {
   const flags = command.opts<Flags>();
   const flagOf = (key: string) => command.options.find((option) => option.attributeName() === key)!.long;
   for (const [key, needed] of NEEDS) {
@@ -71,10 +78,28 @@ export async function runModel(modelPath: string, command: Command): Promise<voi
     onProgress: ({ text, fraction }) => showProgress(`${text}… ${Math.floor(100 * fraction)}%`),
   };
   const file = await readModel(modelPath);
-  const data = await openData(file.model, readDataOptions(command), { shapes: givenShapes(file, flags) });
+  const shapes = givenShapes(file, flags);
+  if (flags.against !== undefined && (await isEngineFile(resolveTypedPath(flags.against)))) {
+    const { withEngine } = await import('./against-engine.ts');
+    const job = { file, flags, options };
+    return withEngine(file, command, shapes, { ...options, maxError: flags.maxError }, (found) =>
+      conclude(job, found),
+    );
+  }
+  const other = flags.against === undefined ? null : await readModel(flags.against);
+  const misplaced = forEngines.find(
+    (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
+  );
+  if (misplaced) throw new AppError('bad-option', `${misplaced.long} needs --against with an engine.`);
+  if (flags.shapes !== undefined && command.getOptionValue('data') !== undefined)
+    throw new AppError(
+      'bad-option',
+      '--shapes cannot be used with --data, whose samples have their own sizes.',
+    );
+  const data = await openData(file.model, readDataOptions(command), { shapes });
   const job = { file, data, flags, options };
   if (flags.tensor !== undefined) await saveTensor(job, flags.tensor, resolveTypedPath(flags.output!));
-  else if (flags.against !== undefined) await compare(job, await readModel(flags.against));
+  else if (other) await compare(job, other);
   else await measure(job);
 }
 
@@ -90,7 +115,7 @@ function givenShapes({ model }: ModelFile, { shapes }: Flags): Map<string, reado
   return new Map(entries);
 }
 
-function print({ flags }: Job, report: object, text: () => string): void {
+function print({ flags }: Pick<Job, 'flags'>, report: object, text: () => string): void {
   clearProgress();
   process.stdout.write(flags.json ? `${JSON.stringify(report)}\n` : text());
 }
@@ -107,19 +132,25 @@ async function compare(job: Job, other: ModelFile): Promise<void> {
     ...options,
     maxError: flags.maxError,
   });
+  const reproduce = (culprit: Culprit) => reproduceCulprit(file.model, other.model, data, culprit, options);
+  await conclude(job, { other, data, comparison, engine: null, reproduce });
+}
+
+async function conclude(job: Omit<Job, 'data'>, found: Findings): Promise<void> {
+  const { file, flags } = job;
+  const { other, data, comparison, engine } = found;
   const culprit = comparison.culprits[(flags.culprit ?? 1) - 1];
   const save = async (folder: string) => {
     if (!culprit)
       return (warn(`There is no culprit ${flags.culprit ?? 1}, so nothing was saved in ${folder}.`), null);
-    const repro = await reproduceCulprit(file.model, other.model, data, culprit, options);
-    return saveRepro(repro, folder);
+    return saveRepro(await found.reproduce(culprit), folder);
   };
   // The comparison may have taken minutes, so it is printed even if the folder cannot be written.
   let repro = null;
   try {
     if (flags.repro !== undefined) repro = await save(resolveTypedPath(flags.repro));
   } finally {
-    const report = { ...comparisonReport(file, other, data, comparison), repro };
+    const report = { ...comparisonReport(file, other, data, comparison), engine, repro };
     print(job, report, () => printComparison(report, flags));
   }
   process.exitCode = EXIT_CODES[comparison.verdict];

@@ -91,7 +91,16 @@ test.each([
   ['--against b.onnx --max-error much', 'It takes a number such as 0.01, or 1%.'],
   ['--against none.onnx', 'none.onnx'],
   ['--shapes nothing:1x2', 'nothing'],
+  ['--against b.onnx --fp16', '--fp16 needs --against with an engine.'],
 ])('%s is wrong usage', async (words, message) => {
   const { code, stderr } = await workplace().run(`a.onnx ${words}`);
   expect([code, stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test('an engine that no GPU can run gives no verdict, and says why', async () => {
+  const { cwd } = workplace();
+  await runCli(['build', 'a.onnx', '--saveEngine=a.bin', '--shapes=input0:1x2', '--skipInference'], { cwd });
+  const env = { CUDA_VISIBLE_DEVICES: '' };
+  const { code, stdout, stderr } = await runCli(['run', 'a.onnx', '--against=a.bin'], { cwd, env });
+  expect([code, stdout, stderr]).toEqual([3, '', expect.stringContaining('An engine loads only on a GPU')]);
 });

@@ -59,7 +59,8 @@ export interface Measured {
 
 export interface Provenance {
   readonly inputs: RunSource;
-  readonly computedBy: 'cpu';
+  /** With `engine`, an engine computed the other side of a comparison. The reference is always the CPU's. */
+  readonly computedBy: 'cpu' | 'engine';
 }
 
 export interface TensorError {
@@ -93,6 +94,7 @@ export type CulpritKind =
   | 'quantisation'
   | 'underflow'
   | 'rounding'
+  | 'fusion'
   | 'other';
 
 export interface Culprit {
@@ -102,6 +104,8 @@ export interface Culprit {
   readonly referencePlace: NodePlace;
   /** The tensor of the reference at which the error was measured. */
   readonly tensor: string;
+  /** For an engine: the reference's tensors that the culprit computes on its way, as a fusion does. */
+  readonly inside?: readonly string[];
   readonly addedError: number;
   /** The sample on which it adds most. */
   readonly sample: number;

@@ -30,7 +30,7 @@ interface Port {
 export async function cutCulprit(
   { reference, other, inReference, inOther }: Counterparts,
   stepper: Stepper,
-  tensorName: string,
+  { name: tensorName, inside = [] }: { name: string; inside?: readonly string[] },
   feed: Feed,
   onStep: (stepper: Stepper, step: Step) => void,
 ): Promise<CulpritPieces> {
@@ -46,8 +46,13 @@ export async function cutCulprit(
       .filter((id) => !written.has(id) && !plan.weights.has(id));
     return { steps, read };
   };
-  const here = regionOf(reference, result, (id) => inOther.has(id));
-  const there = regionOf(other, otherResult, (id) => inReference.has(id));
+  const within = new Set(inside.map((name) => tensorNamed(reference, name)));
+  const here = regionOf(reference, result, (id) => inOther.has(id) && !within.has(id));
+  const there = regionOf(
+    other,
+    otherResult,
+    (id) => inReference.has(id) && !within.has(inReference.get(id)!),
+  );
   const read = [...new Set([...here.read, ...there.read.map((id) => inReference.get(id)!)])];
   const [expected, ...values] = (await computeTensors(stepper, [result, ...read], feed, onStep)) as [
     Value,

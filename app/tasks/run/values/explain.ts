@@ -13,6 +13,7 @@ import type { Comparer } from './comparer.ts';
 import type { CulpritKind } from './contract.ts';
 import { formatPrecision, formatValue } from './figures.ts';
 import { explainGap, tensorNames } from './places.ts';
+import { peakIn } from './stretches.ts';
 
 const LARGEST_BF16 = 3.39e38;
 const SMALLEST_NORMAL_FP16 = 2 ** -14;
@@ -107,12 +108,6 @@ function attributes({ entry, twin }: Scene): string | null {
   return changes.join(' ') || null;
 }
 
-function largestOf(values: Iterable<number>): number {
-  let peak = 0;
-  for (const value of values) if (Math.abs(value) > Math.abs(peak) && Number.isFinite(value)) peak = value;
-  return peak;
-}
-
 function weightChange(here: Tensor, there: Tensor): string | null {
   // Levels of a quantised weight mean nothing without their scale.
   if (isFloat(there.dtype) && bitsPerElement(here.dtype) <= 8 && here.dtype !== there.dtype) return null;
@@ -121,7 +116,7 @@ function weightChange(here: Tensor, there: Tensor): string | null {
   const [actual, expected] = [numbersOf(valueOf(here)), numbersOf(valueOf(there))];
   const error = errorOf(squaresOf(expected, actual));
   if (error <= (here.dtype === there.dtype ? 0 : (ROUNDING[here.dtype] ?? 0))) return null;
-  const peak = error < Infinity ? 0 : largestOf(expected);
+  const peak = error < Infinity ? 0 : peakIn(expected);
   if (here.dtype === 'float16' && there.dtype !== 'float16' && Math.abs(peak) > LARGEST_FP16)
     return `reaches ${formatValue(peak)} in the reference, and ${endOf(here.dtype, peak)}`;
   const [short, wasShort] = [smallValueText(here, 8), smallValueText(there, 8)];

@@ -18,6 +18,8 @@ export interface CompareOptions extends RunOptions {
 export interface Repro extends CulpritPieces {
   /** What the two pieces give when they are compared. Null if ONNX Runtime cannot run them. */
   readonly error: number | null;
+  /** For an engine's culprit: the error shows in an engine of `other` that is built with these flags. */
+  readonly buildFlags?: readonly string[];
 }
 
 export function provenanceOf({ origin, description, count, madeUpInputs, notes }: DataSet): Provenance {
@@ -48,7 +50,7 @@ async function askOfSample<Name extends 'tensor' | 'culprit'>(
   request: Name,
   models: readonly Model[],
   data: DataSet,
-  { name, sample }: { name: string; sample: number },
+  { sample, ...what }: { name: string; inside?: readonly string[]; sample: number },
   options: RunOptions,
 ): Promise<ReturnType<Requests[Name]>> {
   return ValuesRun.of(
@@ -57,7 +59,7 @@ async function askOfSample<Name extends 'tensor' | 'culprit'>(
     options,
     async (run) => {
       for await (const feed of run.feeds())
-        return run.ask(request, { ...feed, name }, { text: `Running ${feed.label}`, from: 0, to: 1 });
+        return run.ask(request, { ...feed, ...what }, { text: `Running ${feed.label}`, from: 0, to: 1 });
       throw new AppError(
         'bad-option',
         `There is no sample ${sample}: the data has ${data.count}, counted from 0.`,
@@ -81,10 +83,16 @@ export async function reproduceCulprit(
   reference: Model,
   other: Model,
   data: DataSet,
-  { tensor, sample }: Pick<Culprit, 'tensor' | 'sample'>,
+  { tensor, inside, sample }: Pick<Culprit, 'tensor' | 'inside' | 'sample'>,
   options: RunOptions = {},
 ): Promise<Repro> {
-  const cut = await askOfSample('culprit', [reference, other], data, { name: tensor, sample }, options);
+  const cut = await askOfSample(
+    'culprit',
+    [reference, other],
+    data,
+    { name: tensor, inside, sample },
+    options,
+  );
   const pieces = {
     reference: decodeModel(cut.reference),
     other: decodeModel(cut.other),

@@ -2,6 +2,7 @@
 import type { PackedTensors } from '../../../runtime/runner/packed-tensors.ts';
 import type { Compared, Measured } from './contract.ts';
 import type { Feed } from './feed.ts';
+import type { Readings } from './stretches.ts';
 
 export type PackedFeed = Omit<Feed, 'inputs'> & PackedTensors;
 
@@ -12,5 +13,9 @@ export interface Requests {
   values(body: object): Measured;
   comparison(body: { maxError: number | null }): Compared;
   tensor(body: PackedFeed & { name: string }): PackedTensors;
-  culprit(body: PackedFeed & { name: string }): PackedTensors & { reference: Uint8Array; other: Uint8Array };
+  /** The last `exposed` of the feed's tensors are an engine's, under the reference's names. */
+  stretches(body: PackedFeed & { exposed: number }): Readings;
+  culprit(
+    body: PackedFeed & { name: string; inside?: readonly string[] },
+  ): PackedTensors & { reference: Uint8Array; other: Uint8Array };
 }

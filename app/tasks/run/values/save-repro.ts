@@ -25,6 +25,14 @@ export async function saveRepro(repro: Repro, folder: string): Promise<SavedRepr
   await writeModel(repro.other, join(folder, 'other.onnx'));
   for (const input of repro.inputs) await writeWhole(join(folder, `${input.name}.npy`), encodeNpy(input));
   const inputs = repro.inputs.map(({ name }) => `${name}:${name}.npy`).join(',');
-  const command = `trtscope run reference.onnx --against other.onnx${inputs && ` --loadInputs=${inputs}`}`;
+  const loading = inputs ? [`--loadInputs=${inputs}`] : [];
+  const flags = repro.buildFlags;
+  const commands = flags
+    ? [
+        ['trtscope build other.onnx --saveEngine=other.engine --skipInference', ...flags],
+        ['trtscope run reference.onnx --against other.engine --built-from other.onnx', ...flags, ...loading],
+      ]
+    : [['trtscope run reference.onnx --against other.onnx', ...loading]];
+  const command = commands.map((words) => words.join(' ')).join('; ');
   return { folder, files, command, error: repro.error };
 }

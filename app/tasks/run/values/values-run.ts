@@ -4,7 +4,7 @@ import { describeCrash } from '../../../base/process/outcome.ts';
 import type { WorkerProcess } from '../../../base/process/worker-process.ts';
 import { findWeightFaults } from '../../../model/onnx/external-data.ts';
 import { ModelFileError } from '../../../model/onnx/file-fault.ts';
-import type { Model } from '../../../model/onnx/model.ts';
+import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { heldFileOf } from '../../../model/onnx/opening.ts';
 import { payloadRange } from '../../../model/onnx/tensor-data.ts';
 import { allTensors } from '../../../model/onnx/walk.ts';
@@ -14,6 +14,7 @@ import { packTensors } from '../../../runtime/runner/packed-tensors.ts';
 import { stageModel, type StagedModel } from '../../../runtime/runner/stage-model.ts';
 import type { RunProgress } from './contract.ts';
 import type { PackedFeed, Requests } from './requests.ts';
+import type { Readings } from './stretches.ts';
 
 export interface RunOptions {
   readonly signal?: AbortSignal;
@@ -121,6 +122,12 @@ export class ValuesRun {
       });
     }
     return { text: 'Reading the weights', from: count / (count + 1), to: 1 };
+  }
+
+  /** `exposed` are an engine's tensors for this batch, under the reference's names. */
+  readStretches(batch: Batch, exposed: readonly Tensor[]): Promise<Readings> {
+    const feed = this.pack({ ...batch, inputs: [...batch.inputs, ...exposed] });
+    return this.ask('stretches', { ...feed, exposed: exposed.length }, { text: 'Comparing', from: 0, to: 1 });
   }
 
   private pack({ inputs, samples, rows }: Batch): PackedFeed {

@@ -17,6 +17,7 @@ import { inputValues, type Feed } from './feed.ts';
 import { sampleTensor } from './one-tensor.ts';
 import { nodeText } from './places.ts';
 import type { PackedFeed, Requests } from './requests.ts';
+import { readStretches } from './stretches.ts';
 import { ValuesMeter } from './values-meter.ts';
 
 /** For each model. Reading the rest again for every batch costs little beside computing with it. */
@@ -84,8 +85,13 @@ const handlers: {
   values: () => meter.result(report),
   comparison: async ({ maxError }) => conclude(comparer!, await meter.result(report), maxError),
   tensor: async (body) => packTensors([await sampleTensor(reference, body.name, feedOf(body), onStep)]),
+  stretches({ exposed, ...body }) {
+    const { inputs, ...feed } = feedOf(body);
+    const first = inputs.length - exposed;
+    return readStretches(reference, inputs.slice(first), { ...feed, inputs: inputs.slice(0, first) }, onStep);
+  },
   async culprit(body) {
-    const pieces = await cutCulprit(comparer!.counterparts, reference, body.name, feedOf(body), onStep);
+    const pieces = await cutCulprit(comparer!.counterparts, reference, body, feedOf(body), onStep);
     return {
       ...packTensors(pieces.inputs),
       reference: encodeModel(pieces.reference),
