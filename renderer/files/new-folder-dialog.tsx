@@ -1,7 +1,6 @@
 import { useState } from 'react';
 import { toFailure } from '../../app/base/errors.ts';
-import { Button } from '../components/button.tsx';
-import { Dialog } from '../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../components/dialog.tsx';
 import { Field, TextInput } from '../components/fields.tsx';
 
 interface Props {
@@ -15,12 +14,9 @@ export function NewFolderDialog({ onName, onClose }: Props) {
   const [error, setError] = useState<string | null>(null);
   const submit = () => void onName(name.trim()).then(onClose, (cause) => setError(toFailure(cause).message));
   const footer = (
-    <>
-      <Button onClick={onClose}>Cancel</Button>
-      <Button type="submit" variant="primary" disabled={!name.trim()}>
-        Make the folder
-      </Button>
-    </>
+    <CancelOrSubmit onCancel={onClose} disabled={!name.trim()}>
+      Make the folder
+    </CancelOrSubmit>
   );
   return (
     <Dialog title="New folder" width={420} footer={footer} onSubmit={submit} onClose={onClose}>

@@ -103,6 +103,11 @@ export function isGraph(source: Graph | LocalFunction): source is Graph {
   return 'initializers' in source;
 }
 
+/** The model's own inputs, in its order. */
+export function inputsOf({ scopes, tensors }: ModelIndex): TensorEntry[] {
+  return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
+}
+
 /** Its inputs that are given, and what its bodies capture. */
 export function tensorsRead({ inputs, captures }: NodeEntry): TensorId[] {
   return [...inputs, ...captures].filter((id) => id !== NO_TENSOR);

@@ -3,7 +3,7 @@ import { readdir, stat } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { formatCount, formatNumber } from '../../base/counts.ts';
 import { AppError } from '../../base/errors.ts';
-import { describeFileError } from '../../base/files/file-error.ts';
+import { cannot } from '../../base/files/file-error.ts';
 import { compareNaturally } from '../../base/natural-order.ts';
 
 export interface FolderContents {
@@ -21,9 +21,7 @@ const MOST_DEPTH = 2;
 const MOST_ENTRIES = 200_000;
 
 export async function listFolder(folder: string) {
-  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
-    throw describeFileError(error, 'read', folder);
-  });
+  const entries = await readdir(folder, { withFileTypes: true }).catch(cannot('read', folder));
   const [files, folders]: [string[], string[]] = [[], []];
   // Hidden files include the `._cat.jpg` that macOS puts beside `cat.jpg`.
   for (const entry of entries.filter(({ name }) => !name.startsWith('.') && name !== '__MACOSX')) {

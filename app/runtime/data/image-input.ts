@@ -2,13 +2,14 @@
 import { AppError } from '../../base/errors.ts';
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { Dim } from '../../model/onnx/model.ts';
+import { describeShape } from '../profiles/profile.ts';
 import {
   type ImageChoices,
   type ImageSettings,
   namedNormalisation,
   type NormalisationName,
 } from './images/image-settings.ts';
-import { type ModelInput, shapeText } from './model-inputs.ts';
+import type { ModelInput } from './model-inputs.ts';
 
 export interface ImageInput {
   readonly input: ModelInput;
@@ -55,13 +56,13 @@ export function imageInputOf(inputs: readonly ModelInput[], choices: ImageChoice
   const [input] = candidates;
   if (!input || candidates.length > 1) {
     const listed = (input ? candidates : inputs).map(({ name, shape }) =>
-      `${name} ${shape ? shapeText(shape) : ''}`.trim(),
+      `${name} ${shape ? describeShape(shape) : ''}`.trim(),
     );
     refuse(
       `A folder of images needs a model with one image input, and this one has ${input ? 'several' : 'none'}. Its inputs are ${listed.join(', ') || 'none'}. Give their values in a .npz file.`,
     );
   }
-  const takes = `The input ${input.name} is ${shapeText(input.shape ?? [])}`;
+  const takes = `The input ${input.name} is ${describeShape(input.shape ?? [])}`;
   const layouts = layoutsOf(input.shape);
   const { layout = layouts[0]!, fit = 'crop', filter = 'bilinear', channels = 'rgb' } = choices;
   if (!layouts.includes(layout)) refuse(`${takes}, so its layout cannot be ${layout.toUpperCase()}.`);

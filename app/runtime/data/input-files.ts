@@ -6,9 +6,10 @@ import { rawTensor } from '../../model/onnx/make.ts';
 import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { decodeTensor } from '../../model/onnx/read-model.ts';
 import { readTensorBytes } from '../../model/onnx/tensor-data.ts';
+import { describeShape } from '../profiles/profile.ts';
 import { unknownInputMessage } from '../profiles/validate-profile.ts';
 import type { InputFile } from './data-choice.ts';
-import { fitTensor, misfit, type ModelInput, modelInputs, shapeText } from './model-inputs.ts';
+import { fitTensor, misfit, type ModelInput, modelInputs } from './model-inputs.ts';
 import { NPY_MAGIC, openNpy, readNpy } from './npy.ts';
 import { openFile, readBytes, unusable } from './stored-bytes.ts';
 
@@ -92,6 +93,6 @@ function parseRaw(path: string, bytes: Buffer, input: ModelInput, given?: readon
   throw misfit(
     path,
     input,
-    `it is neither a .npy nor a .pb file, and as raw ${dtype}${shapeText(shape)} it needs ${needed} bytes, not ${formatNumber(bytes.length)}`,
+    `it is neither a .npy nor a .pb file, and as raw ${dtype}${describeShape(shape)} it needs ${needed} bytes, not ${formatNumber(bytes.length)}`,
   );
 }

@@ -2,12 +2,13 @@
 import { AppError } from '../../base/errors.ts';
 import { bitsPerElement, type DataType, isFloat } from '../../model/onnx/data-type.ts';
 import { rawTensor } from '../../model/onnx/make.ts';
-import { indexModel, MAIN_SCOPE } from '../../model/onnx/model-index.ts';
+import { indexModel, inputsOf } from '../../model/onnx/model-index.ts';
 import type { Dim, Model, Tensor } from '../../model/onnx/model.ts';
 import { decodeNumbers, encodeNumbers } from '../../model/onnx/number-formats.ts';
 import { readBigInts, readNumbers, readTensorBytes } from '../../model/onnx/tensor-data.ts';
 import { numberText } from '../../model/onnx/value-text.ts';
 import { dimName } from '../../model/shapes/types/inferred-type.ts';
+import { describeShape } from '../profiles/profile.ts';
 
 export interface ModelInput {
   readonly name: string;
@@ -18,9 +19,7 @@ export interface ModelInput {
 }
 
 export function modelInputs(model: Model): ModelInput[] {
-  const { scopes, tensors } = indexModel(model);
-  return scopes[MAIN_SCOPE]!.inputs.map((id) => {
-    const { name, declaredType } = tensors[id]!;
+  return inputsOf(indexModel(model)).map(({ name, declaredType }) => {
     const type = declaredType?.kind === 'tensor' ? declaredType : null;
     return {
       name,
@@ -37,10 +36,6 @@ export function fitsShape(shape: readonly Dim[] | null, dims: readonly number[])
   );
 }
 
-export function shapeText(shape: readonly Dim[]): string {
-  return `[${shape.map((dim) => dim ?? '?').join(', ')}]`;
-}
-
 export function misfit(label: string, input: ModelInput, cause: string): AppError {
   return new AppError('bad-input', `Cannot use ${label} for the input ${input.name}: ${cause}.`);
 }
@@ -49,7 +44,7 @@ export function wrongShape(label: string, input: ModelInput, dims: readonly numb
   return misfit(
     label,
     input,
-    `its shape is ${shapeText(dims)}, and the model takes ${shapeText(input.shape!)}`,
+    `its shape is ${describeShape(dims)}, and the model takes ${describeShape(input.shape!)}`,
   );
 }
 

@@ -1,6 +1,6 @@
 /** Chooses what an engine is run on: the user's files, and seeded values for the other inputs. */
 import { makeTensor } from '../../model/onnx/make.ts';
-import { indexModel, MAIN_SCOPE } from '../../model/onnx/model-index.ts';
+import { indexModel, inputsOf } from '../../model/onnx/model-index.ts';
 import type { Dim, Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import type { NamedShape } from '../profiles/shape-flags.ts';
@@ -57,11 +57,6 @@ async function batchSizeFor(
   return 1;
 }
 
-function modelInputs(model: Model) {
-  const { scopes, tensors } = indexModel(model);
-  return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
-}
-
 /** The first profile that admits what was asked for, and one tensor per input of the model, under its name there. */
 export function chooseInputs(
   model: Model,
@@ -69,7 +64,7 @@ export function chooseInputs(
   { given, shapes, seed }: Omit<RunInputs, 'data'> & { given: readonly Tensor[] },
 ) {
   const ports = facts.tensors.filter((tensor) => tensor.isInput);
-  const inputs = modelInputs(model).flatMap(({ name, declaredType }) => {
+  const inputs = inputsOf(indexModel(model)).flatMap(({ name, declaredType }) => {
     const port = ports.find((each) => each.name === engineInputName(ports, name));
     if (!port) return [];
     const tensor = given.find((each) => each.name === name);

@@ -2,7 +2,7 @@
 import { AppError } from '../../base/errors.ts';
 import { elementCount, isFloat } from '../../model/onnx/data-type.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
-import { indexModel, MAIN_SCOPE, type ModelIndex, type TensorEntry } from '../../model/onnx/model-index.ts';
+import { indexModel, inputsOf, type ModelIndex, type TensorEntry } from '../../model/onnx/model-index.ts';
 import type { Model, Tensor, TensorType } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { evaluate } from '../../model/shapes/expr/evaluate.ts';
@@ -40,7 +40,7 @@ type Shapes = ReadonlyMap<string, readonly number[]>;
 export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] {
   const { given = [], seed = 1 } = options;
   const index = indexModel(model);
-  const inputs = index.scopes[MAIN_SCOPE]!.inputs.map((id) => index.tensors[id]!);
+  const inputs = inputsOf(index);
   const shapes = new Map([
     ...(options.shapes ?? []),
     ...given.map(({ name, dims }) => [name, dims] as const),

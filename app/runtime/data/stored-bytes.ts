@@ -2,7 +2,7 @@
 import { createReadStream } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { AppError } from '../../base/errors.ts';
-import { assertOrdinaryFile, describeFileError } from '../../base/files/file-error.ts';
+import { assertOrdinaryFile, cannot, describeFileError } from '../../base/files/file-error.ts';
 import { fileStamp } from '../../model/onnx/file-stamp.ts';
 
 export interface StoredBytes {
@@ -21,9 +21,7 @@ export function unusable(label: string, cause: string): AppError {
 }
 
 export async function statFile(path: string) {
-  return stat(path, { bigint: true }).catch((error: unknown) => {
-    throw describeFileError(error, 'read', path);
-  });
+  return stat(path, { bigint: true }).catch(cannot('read', path));
 }
 
 export async function openFile(path: string): Promise<StoredBytes> {

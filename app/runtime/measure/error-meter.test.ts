@@ -22,7 +22,7 @@ test('gives the error of the whole set beside that of its worst sample', () => {
   meter.add([1, 1], [1, 1], stretches, 0);
   meter.add([1, 1], [1, 1.5], stretches, 2);
   expect(meter.result).toEqual({ error: 0.25, worst: { sample: 3, error: 0.5 } });
-  meter.addIncomparable(4);
+  meter.addSamples([{ difference: Infinity, reference: 0 }], [4]);
   expect(meter.result).toEqual({ error: Infinity, worst: { sample: 4, error: Infinity } });
 });
 

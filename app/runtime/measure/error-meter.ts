@@ -59,11 +59,6 @@ export class ErrorMeter {
     squares.forEach(({ difference, reference }, at) => this.addSample(samples[at]!, difference, reference));
   }
 
-  /** For a batch whose two results have different shapes. */
-  addIncomparable(firstSample: number): void {
-    this.addSample(firstSample, Infinity, 0);
-  }
-
   private addSample(sample: number, difference: number, reference: number): void {
     this.total.difference += difference;
     this.total.reference += reference;

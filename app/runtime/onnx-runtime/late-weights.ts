@@ -1,5 +1,5 @@
 import { FreshNames } from '../../model/edit/fresh-names.ts';
-import { isStandardDomain } from '../../model/onnx/attributes.ts';
+import { opsetVersion } from '../../model/onnx/attributes.ts';
 import { elementCount } from '../../model/onnx/data-type.ts';
 import { makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
@@ -15,11 +15,11 @@ const LEAST_OPSET = 7;
  * takes three times their size. Here each waits for its layer's input, behind a Reshape to the shape that it has.
  */
 export function withLateWeights(model: Model): Model {
-  const { graph, opsets } = model;
+  const { graph } = model;
   const halves = graph.initializers.filter(
     ({ dtype, dims }) => dtype === 'float16' && elementCount(dims) >= LEAST_ELEMENTS,
   );
-  const opset = opsets.find(({ domain }) => isStandardDomain(domain))?.version ?? 0;
+  const opset = opsetVersion(model) ?? 0;
   if (halves.length === 0 || opset < LEAST_OPSET) return model;
   const large = new Map(halves.map((weights) => [weights.name, weights]));
   const names = new FreshNames(indexModel(model));

@@ -6,30 +6,20 @@ import type { PackedTensors } from '../runner/packed-tensors.ts';
 import type { Refusal } from '../runner/runner.ts';
 import type { ModelSource } from '../runner/stage-model.ts';
 import { loadRuntime, openSession, runtimeWords } from './open-session.ts';
+import { ARRAYS } from './runtime-arrays.ts';
 
-const ARRAYS = {
-  float32: Float32Array,
-  float64: Float64Array,
-  float16: Uint16Array,
-  int8: Int8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  uint8: Uint8Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  uint64: BigUint64Array,
-  bool: Uint8Array,
-};
+/** FP16 is passed as its bits. */
+const INPUT_ARRAYS = { ...ARRAYS, float16: Uint16Array };
 
 let ort: typeof Ort;
 const sessions = new Map<number, Ort.InferenceSession>();
 
 function toRuntime({ name, dtype, dims }: PackedTensors['tensors'][number], bytes: Uint8Array): Ort.Tensor {
-  if (!(dtype in ARRAYS)) throw new Error(`input ${name} is ${dtype}, which its Node.js binding cannot pass`);
-  const type = dtype as keyof typeof ARRAYS;
+  if (!(dtype in INPUT_ARRAYS))
+    throw new Error(`input ${name} is ${dtype}, which its Node.js binding cannot pass`);
+  const type = dtype as keyof typeof INPUT_ARRAYS;
   // Each part of a message has a buffer to itself.
-  return new ort.Tensor(type, new ARRAYS[type](bytes.buffer as ArrayBuffer), dims);
+  return new ort.Tensor(type, new INPUT_ARRAYS[type](bytes.buffer as ArrayBuffer), dims);
 }
 
 function bytesOf(name: string, { data }: Ort.Tensor): Uint8Array {

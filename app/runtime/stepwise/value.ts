@@ -6,20 +6,7 @@ import type { Tensor } from '../../model/onnx/model.ts';
 import { decodeNumbers, encodeNumbers } from '../../model/onnx/number-formats.ts';
 import { readTensorBytes } from '../../model/onnx/tensor-data.ts';
 import type { Floats } from '../measure/statistics.ts';
-
-const ARRAYS = {
-  float32: Float32Array,
-  float64: Float64Array,
-  int8: Int8Array,
-  int16: Int16Array,
-  int32: Int32Array,
-  int64: BigInt64Array,
-  uint8: Uint8Array,
-  uint16: Uint16Array,
-  uint32: Uint32Array,
-  uint64: BigUint64Array,
-  bool: Uint8Array,
-};
+import { ARRAYS } from '../onnx-runtime/runtime-arrays.ts';
 
 type Carrier = keyof typeof ARRAYS;
 export type Elements = InstanceType<(typeof ARRAYS)[Carrier]>;

@@ -8,6 +8,7 @@ import { sortNodes } from '../../model/onnx/node-order.ts';
 import { operatorKey } from '../../model/onnx/operator-key.ts';
 import { numberPieces } from '../../model/onnx/tensor-data.ts';
 import type { InferredType } from '../../model/shapes/types/inferred-type.ts';
+import { LARGEST_FP16 } from '../../runtime/measure/statistics.ts';
 
 const operators = (names: string) => new Set(names.split(/\s+/));
 
@@ -26,7 +27,6 @@ const LIGHT =
 const WIDE_RESULT = /^(Reduce(?!Max|Min)|Pow$|Exp$|Sqrt$|Reciprocal$|CumSum$|Range$|Floor$|Ceil$|Round$)/;
 const BOUNDED_RESULT = /^(Softmax|Sigmoid|Tanh|Erf|Sin|Cos)$/;
 
-const LARGEST_HALF = 65504;
 const SMALLEST_NORMAL_HALF = 2 ** -14;
 
 /** Resize's region and scales are settings, and are FP32 whatever the data is. */
@@ -36,7 +36,7 @@ export function isData({ node }: NodeEntry, position: number): boolean {
 
 /** Infinities are the same in both types. Small weights among larger ones lose nothing that matters. */
 function fitsHalf(largest: number): boolean {
-  return largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_HALF);
+  return largest === 0 || (largest >= SMALLEST_NORMAL_HALF && largest <= LARGEST_FP16);
 }
 
 function largestFinite(elements: ArrayLike<number>): number {

@@ -4,7 +4,7 @@ import type { DataLook } from '../../../app/runtime/data/data-summary.ts';
 import type { ImageChoices } from '../../../app/runtime/data/images/image-settings.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
-import { Dialog } from '../../components/dialog.tsx';
+import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { Spacer, Stack } from '../../components/layout.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { useCall } from '../../host/use-call.ts';
@@ -71,10 +71,9 @@ export function DataDialog({ onClose }: { readonly onClose: () => void }) {
         <>
           {chosen && <Button onClick={() => finish(null)}>Use made-up inputs</Button>}
           <Spacer />
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={choice !== null && !isFresh} disabled={!isUsable}>
+          <CancelOrSubmit onCancel={onClose} busy={choice !== null && !isFresh} disabled={!isUsable}>
             Use this data
-          </Button>
+          </CancelOrSubmit>
         </>
       }
     >
