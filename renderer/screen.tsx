@@ -14,6 +14,7 @@ import { fixFeature } from './features/fix/index.tsx';
 import { installFeatures } from './features/registry.ts';
 import { shapesFeature } from './features/shapes/index.tsx';
 import { tensorrtFeature } from './features/tensorrt/index.tsx';
+import { valuesFeature } from './features/values/index.tsx';
 import { graphFeature } from './graph/index.tsx';
 import { connect } from './host/client.ts';
 import { panelsFeature } from './panels/index.tsx';
@@ -27,6 +28,7 @@ const features = [
   graphFeature,
   fixFeature,
   shapesFeature,
+  valuesFeature,
   dataFeature,
   diffFeature,
   tensorrtFeature,

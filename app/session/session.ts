@@ -17,6 +17,7 @@ import { customOpsService } from './services/plugins.ts';
 import { sessionService } from './services/session.ts';
 import { shapeService } from './services/shapes.ts';
 import { tensorrtService } from './services/tensorrt.ts';
+import { valuesService } from './services/values.ts';
 import { viewService } from './services/view.ts';
 
 type AnyHandler = (params: unknown, context: CallContext) => unknown;
@@ -49,6 +50,7 @@ export class Session {
       ...buildService(workspace),
       ...dataService(workspace),
       ...diffService(workspace),
+      ...valuesService(workspace),
       ...doctorService(workspace),
       ...fixService(workspace),
       ...extractService(workspace),

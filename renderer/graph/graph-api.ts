@@ -21,6 +21,10 @@ export interface Overlay {
   readonly title: string;
   readonly marks: ReadonlyMap<NodeId, OverlayMark>;
   readonly legend: readonly { readonly color: string; readonly label: string }[];
+  /** Under the legend: where the figures come from. */
+  readonly note?: string;
+  /** The colours from the mildest. Far out, a row of nodes has the last of these that is in it. */
+  readonly ranking?: readonly string[];
   /** Called when the user closes it from the legend. */
   readonly onClose?: () => void;
 }

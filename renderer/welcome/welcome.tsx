@@ -9,6 +9,7 @@ import { ToneIcon } from '../components/status.tsx';
 import { openModel } from '../files/open-model.ts';
 import { call } from '../host/client.ts';
 import { useCall } from '../host/use-call.ts';
+import { showPanel } from '../stores/panels.ts';
 import { useSession } from '../stores/session.ts';
 import { showError } from '../stores/toasts.ts';
 import { baseName, folderOf } from '../text/paths.ts';
@@ -59,11 +60,17 @@ export function Welcome() {
   );
 }
 
+const SAMPLE_TONES = { builds: 'success', blocked: 'error', overflow: 'warning' } as const;
+
 function SampleCard({ sample }: { readonly sample: Sample }) {
+  const open = () => {
+    if (sample.shows === 'overflow') showPanel('side', 'values');
+    openModel(sample.path).catch(showError);
+  };
   return (
     <li>
-      <button type="button" className={styles.sample} onClick={() => openModel(sample.path).catch(showError)}>
-        <ToneIcon tone={sample.shows === 'builds' ? 'success' : 'error'} size={15} />
+      <button type="button" className={styles.sample} onClick={open}>
+        <ToneIcon tone={SAMPLE_TONES[sample.shows]} size={15} />
         <span>
           <strong>{sample.title}</strong>
           <small className="caption">{sample.description}</small>

@@ -16,6 +16,7 @@ import type { CustomOpsCalls, CustomOpsEvents } from './plugins.ts';
 import type { SessionCalls, SessionEvents } from './session.ts';
 import type { ShapeCalls, ShapeEvents } from './shapes.ts';
 import type { TensorRTCalls, TensorRTEvents } from './tensorrt.ts';
+import type { ValuesCalls } from './values.ts';
 import type { ViewCalls } from './view.ts';
 
 export type Calls = SessionCalls &
@@ -27,6 +28,7 @@ export type Calls = SessionCalls &
   BuildCalls &
   DataCalls &
   DiffCalls &
+  ValuesCalls &
   DoctorCalls &
   CustomOpsCalls &
   FixCalls &

@@ -24,6 +24,8 @@ export const JOBS = {
   'fix.relinkWeights': 'document',
   'fix.save': 'saving',
   'tensorrt.install': 'window',
+  'values.reproduce': 'saving',
+  'values.run': 'revision',
 } as const satisfies Record<string, 'revision' | 'document' | 'saving' | 'window'>;
 
 export type JobName = keyof typeof JOBS;

@@ -54,7 +54,7 @@ export interface Sample {
   readonly title: string;
   readonly description: string;
   /** What the sample was made to show. The verdict itself comes from TensorRT when it is opened. */
-  readonly shows: 'builds' | 'blocked';
+  readonly shows: 'builds' | 'blocked' | 'overflow';
 }
 
 export interface Preferences {

@@ -12,6 +12,7 @@ import {
   NORMALISATION_NAMES,
 } from '../../runtime/data/images/image-settings.ts';
 import { openData, type OpenOptions } from '../../runtime/data/open-data.ts';
+import { sampleData } from '../samples/samples.ts';
 import type { Document } from './document.ts';
 import type { Revision } from './revision.ts';
 import type { Workspace } from './workspace.ts';
@@ -54,7 +55,7 @@ class ChosenData {
     const entry = storedIn(document.workspace)
       .read()
       .models.find(({ path }) => path === document.path);
-    this.choice = choiceSchema.safeParse(entry?.data).data ?? null;
+    this.choice = entry ? (choiceSchema.safeParse(entry.data).data ?? null) : sampleData(document.path);
     if (entry && !this.choice)
       document.workspace.warn(
         'The choice of data that was kept for this model is damaged. Choose the data again.',

@@ -1,6 +1,7 @@
 /** Small models with seeded weights. Their structure is realistic; their results mean nothing. */
-import { makeModel, tensorInfo } from '../../model/onnx/make.ts';
-import type { Model, ValueInfo } from '../../model/onnx/model.ts';
+import { elementCount } from '../../model/onnx/data-type.ts';
+import { makeModel, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
+import type { Model, Tensor, ValueInfo } from '../../model/onnx/model.ts';
 import { Network } from './network.ts';
 
 function finish(
@@ -98,4 +99,37 @@ export function quantisedEncoder(): Model {
   );
   const tokens = tensorInfo('tokens', 'int64', ['batch', 'sequence']);
   return finish('encoder', net, [tokens], [tensorInfo('embedding', 'float32', ['batch', 32])]);
+}
+
+/** Residual blocks with no normalisation between them, as in T5, so the values grow from block to block. */
+export function sensorModel(): Model {
+  const net = new Network();
+  const dense = (scope: string, input: string, from: number, to: number, gain: number) =>
+    net.add(scope, 'MatMul', [
+      input,
+      net.weights(`${scope.replaceAll('/', '.')}.weight`, [from, to], (3 * gain) / Math.sqrt(from)),
+    ]);
+  let x = dense('embed', 'readings', 8, 32, 1);
+  for (const scope of ['block.0', 'block.1', 'block.2', 'block.3']) {
+    const wide = net.add(scope, 'Relu', [dense(`${scope}/up`, x, 32, 64, 1)]);
+    x = net.add(scope, 'Add', [x, dense(`${scope}/down`, wide, 64, 32, 4)]);
+  }
+  const normal = net.add('norm', 'LayerNormalization', [x, net.constant('norm.weight', 'float32', [32], 1)]);
+  const mean = net.add('head', 'ReduceMean', [normal, net.constant('head.axes', 'int64', [1], 1)], {
+    keepdims: 0,
+  });
+  net.linear('head/fc', mean, 32, 4, 'scores');
+  const readings = tensorInfo('readings', 'float32', ['batch', 48, 8]);
+  return finish('sensors', net, [readings], [tensorInfo('scores', 'float32', ['batch', 4])]);
+}
+
+/** Eight recordings of eight sensors. The sixth has a burst, which made-up inputs would never have. */
+export function sensorReadings(): Tensor {
+  const dims = [8, 48, 8];
+  const values = Array.from({ length: elementCount(dims) }, (_, at) => {
+    const [sample, step, sensor] = [Math.floor(at / (48 * 8)), Math.floor(at / 8) % 48, at % 8];
+    const burst = sample === 5 ? 4000 * Math.exp(-((step - 30) ** 2) / 8) : 0;
+    return (40 + burst) * Math.sin(step / (2 + sensor) + sample + sensor);
+  });
+  return makeTensor('readings', 'float32', dims, values);
 }

@@ -67,12 +67,12 @@ export function tintsOf(
 
 /** A box's own node decides. A box that only holds marked nodes takes a colour from them, and no badge. */
 function overlayTints(
-  { marks }: Overlay,
+  { marks, ranking = [] }: Overlay,
   boxOfNode: Int32Array,
   boxCount: number,
   isItself: (box: number, node: NodeId) => boolean,
 ) {
-  const indices = new Map<string, number>();
+  const indices = new Map(ranking.map((color, at) => [color, at + 1]));
   const ofBox = new Uint32Array(boxCount);
   const badges = new Map<number, string>();
   for (const [node, { color, badge }] of marks) {

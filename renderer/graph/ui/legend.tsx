@@ -74,6 +74,7 @@ function OverlayLegend({ overlay }: { readonly overlay: Overlay }) {
           />
         ))}
       </ul>
+      {overlay.note && <p className={styles.source}>{overlay.note}</p>}
     </div>
   );
 }

@@ -2,6 +2,7 @@ import { saveFile } from '../../files/choose-file.tsx';
 import { useCheck } from '../../stores/check.ts';
 import { documentPart, useDocument } from '../../stores/document.ts';
 import { useShapes } from '../../stores/shapes.ts';
+import { useValues } from '../../stores/values.ts';
 import { replaceExtension } from '../../text/paths.ts';
 import {
   filterRows,
@@ -14,7 +15,13 @@ import {
   type Sort,
 } from './tensor-rows.ts';
 
-export const useTableView = documentPart<{ set: RowSet; filter: string; sort: Sort | null }>({
+export const useTableView = documentPart<{
+  set: RowSet;
+  filter: string;
+  sort: Sort | null;
+  shows: 'values' | 'types';
+}>({
+  shows: 'values',
   set: 'layers',
   filter: '',
   sort: null,
@@ -24,7 +31,8 @@ export const useTableView = documentPart<{ set: RowSet; filter: string; sort: So
 export async function exportTensors(format: 'csv' | 'json'): Promise<void> {
   const { model } = useDocument.getState();
   if (!model) return;
-  const source = { model, result: useCheck.getState().result, table: useShapes.getState().table };
+  const { values } = useValues.getState();
+  const source = { model, values, result: useCheck.getState().result, table: useShapes.getState().table };
   const { set, filter, sort } = useTableView.getState();
   const matching = filterRows(source, rowsOf(model, set), filter);
   const rows = sort ? rowsOfRuns(sortedRuns(source, matching, sort.column), sort.descending) : matching;

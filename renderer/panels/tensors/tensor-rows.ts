@@ -4,10 +4,12 @@ import { reportShape } from '../../../app/model/shapes/expr/format.ts';
 import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
 import type { CheckResult, TensorRTType } from '../../../app/tasks/check/result/contract.ts';
 import { tensorrtType } from '../../../app/tasks/check/result/result.ts';
+import { INFINITE_ERROR } from '../../../app/tasks/run/values/contract.ts';
 import { mostBytes } from '../../features/shapes/byte-text.ts';
 import { shownStatus } from '../../stores/check.ts';
 import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { inferredType, typeText } from '../../stores/shapes.ts';
+import { describeComputer, type Values } from '../../stores/values.ts';
 import { toCsv } from '../../text/csv.ts';
 import { formatShape } from '../../text/format.ts';
 import { literalPattern } from '../../text/literal-pattern.ts';
@@ -17,6 +19,7 @@ export interface TableSource {
   readonly model: ModelView;
   readonly result: CheckResult | null;
   readonly table: ShapeTable | null;
+  readonly values: Values | null;
 }
 
 export type RowSet = 'layers' | 'ends' | 'weights' | 'all';
@@ -47,8 +50,10 @@ const bytesOf = oncePerType(mostBytes);
 
 const theirs = ({ result }: TableSource, tensor: TensorId) => result && tensorrtType(result, tensor);
 
+type Cells = Record<string, (source: TableSource, tensor: TensorId) => string | number | null>;
+
 /** The keys head the CSV's columns. An empty string or null is an empty cell. */
-export const CELLS = {
+const TYPE_CELLS = {
   status: ofProducer(({ result }, node) => {
     const status = shownStatus(result, node);
     return status === 'pending' ? '' : status;
@@ -62,7 +67,34 @@ export const CELLS = {
   tensorrt_dtype: (source, tensor) => theirs(source, tensor)?.dtype ?? '',
   tensorrt_shape: (source, tensor) => theirShape(theirs(source, tensor)) ?? '',
   bytes: ({ table }, tensor) => bytesOf(inferredType(table, tensor)),
-} satisfies Record<string, (source: TableSource, tensor: TensorId) => string | number | null>;
+} satisfies Cells;
+
+const VALUE_CELLS = {
+  min: ({ values }, tensor) => values?.columns.min[tensor] ?? null,
+  max: ({ values }, tensor) => values?.columns.max[tensor] ?? null,
+  mean: ({ values }, tensor) => values?.columns.mean[tensor] ?? null,
+  nans: ({ values }, tensor) => values?.columns.nans[tensor] ?? null,
+  infinities: ({ values }, tensor) => values?.columns.infinities[tensor] ?? null,
+} satisfies Cells;
+
+const ERROR_CELLS = {
+  error: ({ values }, tensor) => values?.comparison?.errors[tensor] ?? null,
+  added_error: ({ values }, tensor) => values?.comparison?.addedErrors[tensor] ?? null,
+} satisfies Cells;
+
+export const CELLS = { ...TYPE_CELLS, ...VALUE_CELLS, ...ERROR_CELLS };
+
+/** The columns that a run adds to a saved table. */
+function runCells({ values }: TableSource): Cells {
+  if (!values) return {};
+  return {
+    ...VALUE_CELLS,
+    overflows_fp16: (source, tensor) =>
+      VALUE_CELLS.nans(source, tensor) === null ? null : String(values.isOverflow.has(tensor)),
+    inputs: () => values.inputs.description,
+    ...(values.comparison && { ...ERROR_CELLS, error_computed_by: () => describeComputer(values) }),
+  };
+}
 
 export type ColumnId = keyof typeof CELLS;
 
@@ -133,13 +165,16 @@ export function rowsOfRuns(runs: readonly Run[], descending: boolean): TensorId[
 }
 
 export function rowsToCsv(source: TableSource, rows: readonly TensorId[]): string {
-  const cells = Object.values(CELLS);
-  return toCsv([Object.keys(CELLS), ...rows.map((tensor) => cells.map((cell) => cell(source, tensor)))]);
+  const columns: Cells = { ...TYPE_CELLS, ...runCells(source) };
+  const cells = Object.values(columns);
+  const lineOf = (tensor: TensorId) =>
+    cells.map((cell) => cell(source, tensor)).map((cell) => (cell === INFINITE_ERROR ? 'inf' : cell));
+  return toCsv([Object.keys(columns), ...rows.map(lineOf)]);
 }
 
 /** `tensorrt` and `shape` are as in the report of `trtscope check --nodes`. */
 export function rowsToJson(source: TableSource, rows: readonly TensorId[]): string {
-  const { model, result, table } = source;
+  const { model, result, table, values } = source;
   const tensors = rows.map((tensor) => {
     const { name, scope = 0 } = model.graph.tensors[tensor]!;
     const node = model.graph.nodes[model.producers[tensor]!];
@@ -153,12 +188,19 @@ export function rowsToJson(source: TableSource, rows: readonly TensorId[]): stri
       shape: reportShape(inferredType(table, tensor)?.shape ?? null),
       bytes: CELLS.bytes(source, tensor),
       tensorrt: theirs(source, tensor),
+      ...(values && {
+        ...Object.fromEntries(Object.entries(VALUE_CELLS).map(([key, cell]) => [key, cell(source, tensor)])),
+        overflowsFp16: values.isOverflow.has(tensor),
+        error: values.comparison?.errors[tensor],
+        addedError: values.comparison?.addedErrors[tensor],
+      }),
     });
   });
   const head = JSON.stringify({
     schemaVersion: 1,
     model: model.document.name,
     tensorrt: result?.tensorrt ?? null,
+    ...(values && { inputs: values.inputs, computedBy: values.comparison?.gpu ? 'engine' : 'cpu' }),
   });
   return `${head.slice(0, -1)},"tensors":[\n${tensors.join(',\n')}\n]}\n`;
 }

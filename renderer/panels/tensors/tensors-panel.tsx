@@ -1,6 +1,7 @@
-import { Download, SearchX } from 'lucide-react';
+import { Download, Play, SearchX } from 'lucide-react';
 import { useDeferredValue, useMemo } from 'react';
 import { runCommand } from '../../commands/registry.ts';
+import { Button } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { SearchInput } from '../../components/fields.tsx';
 import { Spacer } from '../../components/layout.tsx';
@@ -10,6 +11,7 @@ import { PanelTools } from '../../shell/panel-tools.tsx';
 import { useCheck } from '../../stores/check.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { useShapes } from '../../stores/shapes.ts';
+import { describeComputer, useValues } from '../../stores/values.ts';
 import { formatCount, formatNumber } from '../../text/format.ts';
 import { useTableView } from './table-view.ts';
 import { TensorGrid } from './tensor-grid.tsx';
@@ -22,6 +24,11 @@ const SETS = [
   { id: 'all', label: 'All' },
 ] as const;
 
+const COLUMN_SETS = [
+  { id: 'values', label: 'Values' },
+  { id: 'types', label: 'Types' },
+] as const;
+
 const EXPORTS = [
   { label: 'As CSV…', run: () => runCommand('tensors.csv') },
   { label: 'As JSON…', run: () => runCommand('tensors.json') },
@@ -30,9 +37,10 @@ const EXPORTS = [
 export function TensorsPanel({ model }: { readonly model: ModelView }) {
   const result = useCheck((check) => check.result);
   const table = useShapes((shapes) => shapes.table);
-  const { set, filter, sort } = useTableView();
+  const values = useValues((state) => state.values);
+  const { set, filter, sort, shows } = useTableView();
   const settledFilter = useDeferredValue(filter);
-  const source = useMemo(() => ({ model, result, table }), [model, result, table]);
+  const source = useMemo(() => ({ model, result, table, values }), [model, result, table, values]);
   // The header answers a click at once, and the rows follow.
   const { column, descending = false } = useDeferredValue(sort) ?? {};
   const all = useMemo(() => rowsOf(model, set), [model, set]);
@@ -59,8 +67,22 @@ export function TensorsPanel({ model }: { readonly model: ModelView }) {
         <span role="status" className="muted truncate">
           {rows.length < sorted.length && `${formatNumber(rows.length)} of `}
           {formatCount(sorted.length, 'tensor')}
+          {values && shows === 'values' && `, on ${values.inputs.description}, by the CPU`}
+          {values?.comparison?.gpu && shows === 'values' && `; errors by ${describeComputer(values)}`}
         </span>
         <Spacer />
+        {values ? (
+          <Tabs
+            label="Which columns"
+            tabs={COLUMN_SETS}
+            value={shows}
+            onChange={(id) => useTableView.setState({ shows: id })}
+          />
+        ) : (
+          <Button size="small" variant="ghost" icon={Play} onClick={() => runCommand('values.run')}>
+            Run for values
+          </Button>
+        )}
         <MenuButton label="Save the table" size="small" variant="ghost" icon={Download} items={EXPORTS}>
           Save
         </MenuButton>

@@ -113,6 +113,14 @@ export interface Culprit {
   readonly explanation: string;
 }
 
+export interface SavedRepro {
+  readonly folder: string;
+  readonly files: readonly string[];
+  /** Shows the error when it is run in the folder. */
+  readonly command: string;
+  readonly error: number | null;
+}
+
 /** `unchecked`: no output is too far off, but some could not be compared. */
 export type ComparisonVerdict = 'matches' | 'mismatch' | 'unchecked';
 

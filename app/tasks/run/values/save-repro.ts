@@ -5,15 +5,8 @@ import { refuseToReplaceInput } from '../../../base/files/files-in-use.ts';
 import { writeWhole } from '../../../base/files/write-whole.ts';
 import { writeModel } from '../../../model/onnx/write-model.ts';
 import { encodeNpy } from '../../../runtime/data/npy.ts';
+import type { SavedRepro } from './contract.ts';
 import type { Repro } from './measure-values.ts';
-
-export interface SavedRepro {
-  readonly folder: string;
-  readonly files: readonly string[];
-  /** Shows the error when it is run in the folder. */
-  readonly command: string;
-  readonly error: number | null;
-}
 
 export async function saveRepro(repro: Repro, folder: string): Promise<SavedRepro> {
   const files = ['reference.onnx', 'other.onnx', ...repro.inputs.map(({ name }) => `${name}.npy`)];
