@@ -32,6 +32,7 @@ export function followHost(): void {
 }
 
 async function startSession(): Promise<void> {
+  call('view.drawFirst', {}).catch(showError);
   const info = await call('session.start', { resume: sessionStorage.getItem(RESUME_KEY) ?? undefined });
   usePreferences.setState(info.preferences);
   useSession.setState({ info });

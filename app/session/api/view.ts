@@ -103,6 +103,10 @@ export interface ModelSummary {
 }
 
 export interface ViewCalls {
+  /** A promise to send `view.drawn`. From now on, work that nobody asked for lets a new file's graph go first. */
+  'view.drawFirst'(params: Record<string, never>): null;
+  /** The graph is on screen, or cannot be drawn now. */
+  'view.drawn'(params: { revision: number }): null;
   'view.summary'(params: { revision: number }): ModelSummary;
   'view.node'(params: { revision: number; node: NodeId }): NodeDetails;
   /** For a tensor that is `constant`. Reads it from disk. */

@@ -78,7 +78,9 @@ export class Document extends Owner {
     const place = { path, visiblePath: visiblePath(path), isCopy: isUpload(path) };
     const document = { id: this.id, revision, ...place, name, bytes, cause, edited: model !== file.model };
     const graph = modelGraph(index, revision);
-    if (steps.length > 0 || file.opening.bytes <= READ_AT_ONCE_BYTES) void file.opening.remember();
+    if (cause !== 'edit' && this.workspace.drawsFirst) next.firstDrawing.begin();
+    if (steps.length > 0 || file.opening.bytes <= READ_AT_ONCE_BYTES)
+      next.firstDrawing.after(() => void file.opening.remember());
     this.current?.end();
     this.current = next;
     this.publish('document.changed', { status: 'open', document, graph });

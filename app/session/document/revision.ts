@@ -6,6 +6,7 @@ import type { LogLine } from '../../runtime/tensorrt/library/log.ts';
 import type { Attempt } from '../../tasks/fix/try-change.ts';
 import { MOST_LOG_LINES } from '../api/tensorrt.ts';
 import type { Document } from './document.ts';
+import { FirstDrawing } from './first-drawing.ts';
 import { Owner } from './owner.ts';
 
 const LOG_BATCH_MS = 100;
@@ -15,6 +16,7 @@ export class Revision extends Owner {
   /** The working copy: `file.model` until something is edited. */
   readonly model: Model;
   readonly index: ModelIndex;
+  readonly firstDrawing = new FirstDrawing(this.signal);
   private logLines: LogLine[] = [];
   private readonly unsentLog: LogLine[] = [];
 

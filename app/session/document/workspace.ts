@@ -13,6 +13,8 @@ export class Workspace extends Owner {
 
   /** False between one page and the next. */
   hasPage = false;
+  /** Whether the page says when it has drawn a graph. */
+  drawsFirst = false;
   private readonly unheardWarnings: string[] = [];
 
   /** Tells the user of something that went wrong outside any call. */

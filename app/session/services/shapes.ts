@@ -10,7 +10,8 @@ import type { Workspace } from '../document/workspace.ts';
 export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
   const shapes = shapesOf(workspace);
   return {
-    'shapes.table'({ revision, pinned }) {
+    async 'shapes.table'({ revision, pinned }) {
+      await workspace.require(revision).firstDrawing.ended();
       const document = workspace.require(revision);
       const atPinned = pinned?.length ? shapes.at(document, { dimensions: new Map(pinned) }) : undefined;
       const { index } = document;

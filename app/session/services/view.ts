@@ -9,6 +9,10 @@ import { weightsView } from '../view/weights.ts';
 
 export function viewService(workspace: Workspace): Handlers<ViewCalls> {
   return {
+    'view.drawFirst': () => void (workspace.drawsFirst = true),
+
+    'view.drawn': ({ revision }) => workspace.require(revision).firstDrawing.finish(),
+
     'view.summary': ({ revision }) => modelSummary(workspace.require(revision).index),
 
     'view.node': ({ revision, node }) => {

@@ -3,6 +3,7 @@ import { ReactFlow, type ReactFlowInstance } from '@xyflow/react';
 import { useEffect, useLayoutEffect, useRef, useState } from 'react';
 import { VISIBLE_FROM, type Picture } from '../paint/picture.ts';
 import { camera, MOST_ZOOM, type Viewport } from '../stage/camera.ts';
+import { reportDrawn } from '../stage/report-drawn.ts';
 import { useStage } from '../stage/stage.ts';
 import { Backdrop } from './backdrop.ts';
 import { CardView, type CardNode } from './card-node.tsx';
@@ -130,12 +131,12 @@ export function Layers() {
   );
 }
 
-/** Marks in the browser's timeline when a revision is on screen. */
+/** Tells the session, and marks in the browser's timeline, when a revision is on screen. */
 function useDrawnMark(picture: Picture | null): void {
   const graph = picture?.scene.graph;
   useLayoutEffect(() => {
     if (!graph) return;
     // A task queued from a frame runs after its paint.
-    requestAnimationFrame(() => setTimeout(() => performance.mark('graph-drawn')));
+    requestAnimationFrame(() => setTimeout(() => {performance.mark('graph-drawn'); reportDrawn(graph);}));
   }, [graph]);
 }
