@@ -69,9 +69,8 @@ async function bundleNode() {
 async function bundleRenderer() {
   const outdir = join(dist, 'renderer');
   rmSync(outdir, { recursive: true, force: true });
-  const inputs = await build({
+  const browser = {
     ...shared,
-    entryPoints: [{ in: 'renderer/screen.tsx', out: 'screen' }, ...workerEntries('renderer')],
     outdir,
     format: 'esm',
     target: ['chrome120', 'firefox121', 'safari17.2'],
@@ -80,9 +79,14 @@ async function bundleRenderer() {
     define: { 'process.env.NODE_ENV': JSON.stringify(development ? 'development' : 'production') },
     loader: { '.woff2': 'file', '.svg': 'file' },
     assetNames: '[name]',
-  });
+  };
+  const page = ['renderer/start.ts', 'renderer/screen.tsx'];
+  const inputs = await Promise.all([
+    build({ ...browser, entryPoints: page, splitting: true, chunkNames: 'shared' }),
+    build({ ...browser, entryPoints: workerEntries('renderer') }),
+  ]);
   cpSync(join(root, 'renderer/public'), outdir, { recursive: true });
-  return inputs;
+  return inputs.flat();
 }
 
 async function bundle(half) {

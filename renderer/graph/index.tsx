@@ -2,6 +2,7 @@ import type { Feature } from '../features/feature.ts';
 import { graphCommands } from './commands.ts';
 import { followMarks } from './stage/follow-marks.ts';
 import { followModel } from './stage/follow-model.ts';
+import { reportWhatIsNotDrawn } from './stage/report-drawn.ts';
 import { followRequests } from './stage/reveal.ts';
 import { followCallers } from './stage/scopes.ts';
 import { GraphView } from './ui/graph-view.tsx';
@@ -14,5 +15,6 @@ export const graphFeature: Feature = {
     followMarks();
     followCallers();
     followRequests();
+    reportWhatIsNotDrawn();
   },
 };

@@ -23,15 +23,18 @@ interface PendingCall {
 
 const pending = new Map<number, PendingCall>();
 const listeners = new Map<keyof Events, Set<(payload: never) => void>>();
+/** A port keeps its messages until it has a listener, and then gives each one a task of its own, in order. */
+const inbox = new MessageChannel();
 let transport: Transport | null = null;
 let lastId = 0;
 
 const disconnected = () => new AppError('disconnected', 'The connection to trtscope was lost.');
 
-export function connect(): void {
-  transport = openTransport({
+/** Calls can be made from now on. What the host sends is kept until `connect`. */
+export function openConnection(): void {
+  transport ??= openTransport({
     opened: () => useConnection.setState({ status: 'connected' }),
-    message: (text) => receive(JSON.parse(text) as HostMessage),
+    message: (text) => inbox.port1.postMessage(text),
     closed() {
       useConnection.setState(({ status }) => ({
         status: status === 'connected' || status === 'lost' ? 'lost' : 'refused',
@@ -39,6 +42,13 @@ export function connect(): void {
       for (const waiting of pending.values()) waiting.reject(disconnected());
     },
   });
+}
+
+export function connect(): void {
+  openConnection();
+  inbox.port2.onmessage = ({ data }: MessageEvent<string>) => {
+    if (useConnection.getState().status === 'connected') receive(JSON.parse(data) as HostMessage);
+  };
 }
 
 function receive(message: HostMessage): void {

@@ -6,7 +6,7 @@ const startWorker = () => new Worker('layout.worker.js', { type: 'module' });
 export class LayoutThread {
   private worker: Worker | null = startWorker();
   private latest: LayoutInput | null = null;
-  private idle: Promise<unknown> = Promise.resolve();
+  private idle: Promise<unknown> | null = null;
 
   constructor() {
     this.worker!.onerror = () => (this.worker = null);
@@ -15,7 +15,8 @@ export class LayoutThread {
   /** Resolves to null if a later call took its place before its turn came. */
   layOut(input: LayoutInput): Promise<Layout | null> {
     this.latest = input;
-    const layout = this.idle.then(() => (this.latest === input ? this.inWorker(input) : null));
+    // The first starts at once, so that the worker is busy while React renders the window.
+    const layout = this.idle?.then(() => (this.latest === input ? this.inWorker(input) : null)) ?? this.inWorker(input);
     this.idle = Promise.allSettled([layout]);
     return layout;
   }
