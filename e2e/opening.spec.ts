@@ -120,3 +120,22 @@ test('an unsaved working copy is not lost without asking', async ({ app, page })
   await question.getByRole('button', { name: 'Discard and reload' }).click();
   await expect(app.verdict).toContainText('3 causes');
 });
+
+test('a hidden tab, which draws nothing, gets its verdict without waiting for the graph', async ({
+  app,
+  page,
+}) => {
+  await page.addInitScript(() => {
+    Object.defineProperty(document, 'hidden', { value: true });
+    window.requestAnimationFrame = () => 0;
+  });
+  const reported = new Promise((resolve) =>
+    page.on('websocket', (socket) =>
+      socket.on('framesent', ({ payload }) => payload.includes('"view.drawn"') && resolve(null)),
+    ),
+  );
+  await app.open(goodModel());
+  await reported;
+  expect(await page.evaluate(() => performance.getEntriesByName('graph-drawn').length)).toBe(0);
+  await expect(app.verdict).toContainText('Parses');
+});

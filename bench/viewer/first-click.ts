@@ -14,9 +14,10 @@ export interface Viewer {
 function watch({ titles, details }: Viewer): void {
   // The graph may move between the look and the click, which then needs another try.
   const FRAMES_TO_ANSWER = 10;
-  let clicked: { text: string; frames: number } | null = null;
+  const detailsText = () => document.querySelector(details)?.textContent;
+  let clicked: { text: string; before?: string; frames: number } | null = null;
   let asked: string | null = null;
-  const noteClick = () => ([clicked, asked] = [{ text: asked!, frames: 0 }, null]);
+  const noteClick = () => ([clicked, asked] = [{ text: asked!, before: detailsText(), frames: 0 }, null]);
   addEventListener('pointerup', noteClick, { capture: true });
 
   const askForClick = () => {
@@ -28,12 +29,14 @@ function watch({ titles, details }: Viewer): void {
       return console.log(`click at ${x} ${y}`);
     }
   };
+  // A task queued from a frame runs after its paint. Before that, a node may stand where no user ever sees it.
   const look = () => {
-    if (clicked && document.querySelector(details)?.textContent.includes(clicked.text)) {
-      // A task queued from a frame runs after its paint.
+    const text = clicked && detailsText();
+    if (clicked && text !== clicked.before && text?.includes(clicked.text)) {
       return void setTimeout(() => console.log('click answered'));
     }
-    if (asked === null && (!clicked || ++clicked.frames > FRAMES_TO_ANSWER)) askForClick();
+    const isDue = asked === null && (!clicked || ++clicked.frames > FRAMES_TO_ANSWER);
+    if (isDue && document.querySelector(titles)) setTimeout(() => asked === null && askForClick());
     requestAnimationFrame(look);
   };
   look();

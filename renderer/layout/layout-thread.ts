@@ -16,7 +16,8 @@ export class LayoutThread {
   layOut(input: LayoutInput): Promise<Layout | null> {
     this.latest = input;
     // The first starts at once, so that the worker is busy while React renders the window.
-    const layout = this.idle?.then(() => (this.latest === input ? this.inWorker(input) : null)) ?? this.inWorker(input);
+    const layout =
+      this.idle?.then(() => (this.latest === input ? this.inWorker(input) : null)) ?? this.inWorker(input);
     this.idle = Promise.allSettled([layout]);
     return layout;
   }

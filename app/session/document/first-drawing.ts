@@ -1,5 +1,5 @@
 /** A page that has crashed or lost its connection never says that it has drawn. */
-const LONGEST_WAIT_MS = 5000;
+const LONGEST_WAIT_MS = 10_000;
 
 /** Holds back work that nobody asked for, which would take the processor from a page that is drawing its graph. */
 export class FirstDrawing {

@@ -72,3 +72,16 @@ test('a profile that fits no input ends the check, and says why', async () => {
     reason: expect.stringContaining('no input called z'),
   });
 });
+
+test('the check and the shapes wait for a page that draws first, while a node is described at once', async () => {
+  const page = new PageClient();
+  await page.call('view.drawFirst', {});
+  const { revision, settled } = await opened(blocked, page);
+  const [checked, shaped] = [page.next('check.updated'), page.call('shapes.table', { revision })];
+  const described = page.call('view.node', { revision, node: 0 }).then(() => 'described');
+  expect(await Promise.race([checked, shaped, described])).toBe('described');
+
+  await page.call('view.drawn', { revision });
+  expect((await shaped).revision).toBe(revision);
+  expect((await settled()).verdict).toBe('blocked');
+});

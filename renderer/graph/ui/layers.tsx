@@ -137,6 +137,11 @@ function useDrawnMark(picture: Picture | null): void {
   useLayoutEffect(() => {
     if (!graph) return;
     // A task queued from a frame runs after its paint.
-    requestAnimationFrame(() => setTimeout(() => {performance.mark('graph-drawn'); reportDrawn(graph);}));
+    requestAnimationFrame(() =>
+      setTimeout(() => {
+        performance.mark('graph-drawn');
+        reportDrawn(graph);
+      }),
+    );
   }, [graph]);
 }
