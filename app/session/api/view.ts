@@ -104,9 +104,9 @@ export interface ModelSummary {
 
 export interface ViewCalls {
   /** A promise to send `view.drawn`. From now on, work that nobody asked for lets a new file's graph go first. */
-  'view.drawFirst'(params: Record<string, never>): null;
+  'view.drawFirst'(params: Record<string, never>): void;
   /** The graph is on screen, or cannot be drawn now. */
-  'view.drawn'(params: { revision: number }): null;
+  'view.drawn'(params: { revision: number }): void;
   'view.summary'(params: { revision: number }): ModelSummary;
   'view.node'(params: { revision: number; node: NodeId }): NodeDetails;
   /** For a tensor that is `constant`. Reads it from disk. */
