@@ -12,7 +12,7 @@ const OF_OTHER_PROGRAMS =
   /"(--gpus all|--runtime nvidia|nvcc [^"]+|nvidia-smi [^"]+)"|--expt-relaxed-constexpr|--tensorrt_home|--staticPlugins for trtexec/g;
 /** These answer what the user typed as flags, are commands to copy, or are no messages. */
 const ABOUT_FLAGS =
-  /(shape-flags|build-flags|trtexec-line|page-style|window-wording|repro-text)\.ts$|^trtscope run |Give all three, or --optShapes/;
+  /(shape-flags|build-flags|trtexec-line|page-style|window-wording|repro-text)\.ts$|^trtscope (run|build) |Give all three, or --optShapes/;
 
 /** Every string in the code, with `x` for each value that is put into it. */
 function stringsOf(node) {

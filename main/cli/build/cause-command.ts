@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { joinWords, shellOf } from '../../../app/base/shell-words.ts';
 
 /** `run` reads the profiles from the engine. */
-const NOT_FOR_RUN = /^--(saveEngine|json|dumpProfile|(min|opt|max)Shapes|profile)$/;
+const NOT_FOR_RUN = /^--(saveEngine|json|dumpProfile|(min|opt|max)Shapes|profile|tensorrt)$/;
 
 /** The `run` command for an engine that this `build` command made, on the same inputs and with the same settings. */
 export function causeCommand(build: Command, modelPath: string, enginePath: string): string {
@@ -16,6 +16,9 @@ export function causeCommand(build: Command, modelPath: string, enginePath: stri
     if (option.long === '--dumpProfile') kept.push('--profilingVerbosity=detailed');
     if (!NOT_FOR_RUN.test(option.long!)) kept.push(whole);
   }
+  // This one may also stand before the command's name.
+  const { tensorrt } = build.opts<{ tensorrt?: string }>();
+  if (tensorrt) kept.push(`--tensorrt=${tensorrt}`);
   const trust = build.getOptionValue('versionCompatible') ? ['--allowHostCode'] : [];
   const words = ['trtscope', 'run', modelPath, `--against=${enginePath}`, ...kept, ...trust];
   return joinWords(words, shellOf(process.platform));
