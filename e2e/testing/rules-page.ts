@@ -5,15 +5,13 @@ import { cycleRule } from '../../app/tasks/check/rules/graph.ts';
 import type { RuleText } from '../../app/tasks/check/rules/rule.ts';
 import { warningRules } from '../../app/tasks/check/warnings.ts';
 
-const INTRODUCTION = `# Rules
+const INTRODUCTION = `<!-- This page is generated from app/tasks/check/rules. Renew it with: npx vitest run app/tasks/check/rules --update -->
 
-Every blocker and warning of [a check](checking.md) has a rule. Its name is stable, so scripts can match on it
-([the report](report.md)). A blocker's own explanation names the offending value, and its advice may be more specific
-than the rule's. A rule marked † means that the model breaks ONNX's own rules.
+# Rules
 
-Only TensorRT decides what is a blocker. A rule explains a refusal; it never causes one.
-
-This page is made from \`app/tasks/check/rules\`. After a change there, run \`npx vitest run app/tasks/check/rules --update\`.`;
+Every blocker and warning of [a check](checking.md) has a rule. A rule explains why TensorRT refused something. Its name
+is stable, so scripts can match on it in [the report](report.md). The text of a blocker is often more specific than the
+text here. A rule marked † means that the model is not valid ONNX.`;
 
 function section(title: string, rules: readonly RuleText[]): string {
   const entries = rules

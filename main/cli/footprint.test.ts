@@ -23,6 +23,7 @@ const COMMANDS = [
   ['doctor', 0],
   [`plugin generate ${SHIPPED_DECLARATIONS[0].op} --output plugin`, 0],
   ['install 1.6', 0],
+  ['samples', 0],
   ['run model.onnx --against fixed.onnx', 0],
 ];
 

@@ -1,23 +1,10 @@
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { AppError, toFailure } from '../../app/base/errors.ts';
 import { ModelFileError } from '../../app/model/onnx/file-fault.ts';
-import { version } from '../../package.json';
-import { addAllowFolderOption } from './allow-folder-option.ts';
-import { addBuildCommand } from './commands/build.ts';
-import { addCheckCommand } from './commands/check.ts';
-import { addCompareCommand } from './commands/compare.ts';
-import { addCutCommand } from './commands/cut.ts';
-import { addDiffCommand } from './commands/diff.ts';
-import { addDoctorCommand } from './commands/doctor.ts';
-import { addFixCommand } from './commands/fix.ts';
-import { addInspectCommand } from './commands/inspect.ts';
-import { addInstallCommand } from './commands/install.ts';
-import { addPluginCommand } from './commands/plugin.ts';
-import { addRunCommand } from './commands/run.ts';
-import { addServeCommand, addWindowCommand } from './commands/serve.ts';
 import { ExitCode, exitCodeOfFailure } from './exit-code.ts';
 import { guardStreams } from './guard-streams.ts';
 import { expandHomePaths } from './home-paths.ts';
+import { createProgram } from './program.ts';
 import { protectInputs } from './protect-inputs.ts';
 import { printError } from './terminal.ts';
 
@@ -26,34 +13,7 @@ const ADVICE: Partial<Record<string, string>> = {
   'would-replace-companion': 'Choose another name, or delete what you no longer need.',
 };
 
-const program = new Command('trtscope')
-  .description('See what NVIDIA TensorRT accepts and refuses in an ONNX model, fix it, and export an engine.')
-  .version(version)
-  .enablePositionalOptions()
-  .showHelpAfterError('Add --help for the usage.')
-  .exitOverride();
-
-for (const addCommand of [
-  addServeCommand,
-  addCheckCommand,
-  addBuildCommand,
-  addInspectCommand,
-  addFixCommand,
-  addRunCommand,
-  addCutCommand,
-  addDiffCommand,
-  addCompareCommand,
-  addPluginCommand,
-  addDoctorCommand,
-  addInstallCommand,
-]) {
-  addCommand(program);
-}
-for (const command of program.commands) {
-  const readsModels = command.registeredArguments.some((argument) => /^models?$/i.test(argument.name()));
-  if (readsModels && command.name() !== 'serve') addAllowFolderOption(command);
-}
-addWindowCommand(program.usage('[options] [model]\n       trtscope <command> [options]'));
+const program = createProgram();
 
 // In `trtscope --tensorrt DIR check MODEL` the option is read as the window's, and must not get lost.
 program.hook('preSubcommand', (_program, command) => {

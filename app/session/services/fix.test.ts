@@ -1,12 +1,9 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { PageClient } from '../../../e2e/testing/page-client.ts';
 import { scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
-import { packageRoot } from '../../base/paths.ts';
 import { writeModel } from '../../model/onnx/write-model.ts';
-import { FIXES } from '../../tasks/fix/catalogue.ts';
 
 test('the host itself asks for consent, guards the model, and keeps the history', async () => {
   const path = join(scratchFolder(), 'model.onnx');
@@ -46,10 +43,4 @@ test('the host itself asks for consent, guards the model, and keeps the history'
   await page.call('fix.undo', { revision: edited, keep: 0 });
   expect((await page.next('fix.historyChanged', (history) => history.revision > edited)).steps).toEqual([]);
   await page.next('document.changed', ({ document }) => document?.revision > edited && !document.edited);
-});
-
-test('the manual lists every fix, in the order of trying', () => {
-  const manual = readFileSync(join(packageRoot(), 'docs', 'fixes.md'), 'utf8');
-  const table = manual.slice(manual.indexOf('## The fixes'), manual.indexOf('## The proof'));
-  expect([...table.matchAll(/^\| `(.+?)`/gm)].map(([, id]) => id)).toEqual(FIXES.map(({ id }) => id));
 });

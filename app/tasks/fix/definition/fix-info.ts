@@ -2,7 +2,7 @@
 export type FixLabel = 'exact' | 'approximate' | 'changes-interface';
 
 export interface FixInfo {
-  /** Stable, and listed in docs/fixes.md. */
+  /** Stable, and listed in docs/fix-list.md. */
   readonly id: string;
   readonly title: string;
   readonly description: string;

@@ -1,4 +1,4 @@
-/** What a fix is. docs/fixes.md shows how to add one. */
+/** What a fix is. docs/architecture.md shows how to add one. */
 import type { GraphEditor, Results } from '../../../model/edit/graph-editor.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
 import type { Value } from '../../../model/edit/value.ts';
