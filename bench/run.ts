@@ -9,12 +9,14 @@ import type { BenchOptions, Row } from './rows.ts';
 import { crossingRows } from './viewer/crossings.ts';
 import { interactionRows } from './viewer/interaction.ts';
 import { largeModelRows, openingRows, scalingRows } from './viewer/opening.ts';
+import { valuesRows } from './viewer/values.ts';
 
 const PARTS: Record<string, (options: BenchOptions) => Promise<Row[]>> = {
   open: openingRows,
   large: largeModelRows,
   scaling: scalingRows,
   frames: interactionRows,
+  values: valuesRows,
   crossings: crossingRows,
   check: checkSpeed,
 };

@@ -161,6 +161,11 @@ test('does not show an engine with wrong results as a success', async ({ app, pa
   );
   await expect(result.locator('[data-tone=success]')).toHaveCount(0);
   expect(await accessibilityFaults(page)).toEqual([]);
+
+  // Only the recorded answer has this file, so the search fails as it looks for it.
+  await result.getByRole('button', { name: 'Find the cause' }).click();
+  const values = page.getByRole('region', { name: 'Values', exact: true });
+  await expect(values.getByRole('alert')).toContainText('model.wrong.engine');
 });
 
 test('offers the sizes that run, and keeps the known targets of a pasted line', async ({ app, page }) => {

@@ -178,6 +178,16 @@ test('what stands before a custom operator has values, and the rest says why not
   await expect(app.inspector).toContainText('It follows NoSuchOp "mystery"');
 });
 
+test('a long run shows its progress, outlasts a reload, and can be cancelled', async ({ app, page }) => {
+  await openWithData(app, scaling([1, 1]), new Float32Array(1_000_000));
+  await app.command('Run the model');
+  const panel = await app.panel('Values');
+  await expect(panel).toContainText('of 500000');
+  await page.reload();
+  await (await app.panel('Values')).getByRole('button', { name: 'Cancel' }).click();
+  await expect(panel).toContainText('Why is the answer wrong?');
+});
+
 test('a weight opens in the same viewer, with no run', async ({ app, page }) => {
   await app.open(goodModel());
   await app.graphNode('Conv').click();

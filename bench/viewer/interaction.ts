@@ -19,28 +19,35 @@ interface Wheel {
   readonly ctrlKey: boolean;
 }
 
-/** Turns the wheel once a frame, and returns the main thread's CPU time a frame, in milliseconds. */
-export async function costPerFrame(page: Page, turns: readonly Wheel[]): Promise<number> {
+/** The main thread's CPU time, in milliseconds. */
+export async function mainThreadCost(page: Page, work: () => Promise<unknown>): Promise<number> {
   const session = await page.context().newCDPSession(page);
   await session.send('Performance.enable', { timeDomain: 'threadTicks' });
   const busySeconds = async () =>
     (await session.send('Performance.getMetrics')).metrics.find(({ name }) => name === 'TaskDuration')!.value;
   const before = await busySeconds();
-  await page.evaluate(async (wheels) => {
-    const pane = document.querySelector('.react-flow__pane')!;
-    const { left, top, width, height } = pane.getBoundingClientRect();
-    const middle = { clientX: left + width / 2, clientY: top + height / 2 };
-    for (const wheel of wheels) {
-      pane.dispatchEvent(new WheelEvent('wheel', { ...wheel, ...middle, bubbles: true, cancelable: true }));
-      await new Promise(requestAnimationFrame);
-    }
-    // What the page puts off until the gesture has ended is part of its cost.
-    await new Promise((resolve) => setTimeout(resolve, 200));
-    for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
-  }, turns);
+  await work();
   const spent = (await busySeconds()) - before;
   await session.detach();
-  return (1000 * spent) / turns.length;
+  return 1000 * spent;
+}
+
+/** Turns the wheel once a frame, and returns the main thread's CPU time a frame, in milliseconds. */
+export async function costPerFrame(page: Page, turns: readonly Wheel[]): Promise<number> {
+  const turn = () =>
+    page.evaluate(async (wheels) => {
+      const pane = document.querySelector('.react-flow__pane')!;
+      const { left, top, width, height } = pane.getBoundingClientRect();
+      const middle = { clientX: left + width / 2, clientY: top + height / 2 };
+      for (const wheel of wheels) {
+        pane.dispatchEvent(new WheelEvent('wheel', { ...wheel, ...middle, bubbles: true, cancelable: true }));
+        await new Promise(requestAnimationFrame);
+      }
+      // What the page puts off until the gesture has ended is part of its cost.
+      await new Promise((resolve) => setTimeout(resolve, 200));
+      for (let frame = 0; frame < 5; frame++) await new Promise(requestAnimationFrame);
+    }, turns);
+  return (await mainThreadCost(page, turn)) / turns.length;
 }
 
 const zoomTurns = (octaves: number, frames: number): Wheel[] =>
@@ -70,7 +77,7 @@ export async function gestureCosts(page: Page): Promise<Map<string, number>> {
 }
 
 /** Milliseconds from the next `event` until the frame after the text under `selector` has changed. */
-async function answerTime(
+export async function answerTime(
   page: Page,
   event: string,
   selector: string,
@@ -122,7 +129,7 @@ export async function searchTimes(page: Page): Promise<number[]> {
   return times;
 }
 
-function frameRow(model: string, costs: Map<string, number>): Row {
+export function frameRow(model: string, costs: Map<string, number>): Row {
   const [gesture, worst] = [...costs].sort((a, b) => b[1] - a[1])[0]!;
   return {
     work: `Main-thread CPU a frame, ${model}`,
@@ -133,7 +140,7 @@ function frameRow(model: string, costs: Map<string, number>): Row {
   };
 }
 
-function answerRow(work: string, times: readonly number[]): Row {
+export function answerRow(work: string, times: readonly number[]): Row {
   const worst = Math.max(...times);
   const ours = `${Math.round(median(times))} ms; at most ${Math.round(worst)} ms`;
   return { work: `${work}, \`llama-50k\``, ours, peer: '', goal: 'within 100 ms', met: worst <= 100 };

@@ -2,6 +2,7 @@
 import type { DataType } from '../../model/onnx/data-type.ts';
 import type { NodeId, TensorId } from '../../model/onnx/model-index.ts';
 import type { DataChoice } from '../../runtime/data/data-choice.ts';
+import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type {
   ComparisonVerdict,
   RunSource,
@@ -11,10 +12,19 @@ import type {
 } from '../../tasks/run/values/contract.ts';
 
 /** The open model is the reference, unless `isReference` says that the file is, or it is compared with its `original`. */
-export type Against =
+export type AgainstModel =
   | { readonly kind: 'model'; readonly path: string; readonly isReference: boolean }
   | { readonly kind: 'original' }
   | { readonly kind: 'fp16' };
+
+export interface AgainstEngine {
+  readonly kind: 'engine';
+  readonly path: string;
+  /** Set for the engine of the last export. */
+  readonly exportedWith?: BuildSettings;
+}
+
+export type Against = AgainstModel | AgainstEngine;
 
 /** By tensor id, and null where nothing was measured. Lists of numbers keep 100,000 tensors to a few megabytes. */
 export type Column = readonly (number | null)[];

@@ -12,7 +12,7 @@ import { convertToFp16 } from '../../tasks/quantize/convert-to-fp16.ts';
 import type { Culprit, ModelComparison, Stop } from '../../tasks/run/values/contract.ts';
 import { compareModels, reproduceCulprit, type Repro } from '../../tasks/run/values/measure-values.ts';
 import type { RunOptions } from '../../tasks/run/values/values-run.ts';
-import type { Against, ComparisonView, TensorFindings } from '../api/values.ts';
+import type { AgainstModel, ComparisonView, TensorFindings } from '../api/values.ts';
 import { chosenData } from '../document/chosen-data.ts';
 import type { Revision } from '../document/revision.ts';
 import { byTensor, columnOf } from './columns.ts';
@@ -38,12 +38,17 @@ export function dataFor({ document, file }: Revision, model: Model): Promise<Dat
   return openData(model, chosenData(document).choice, { original: file.model });
 }
 
+export function openName({ model, file }: Revision): string {
+  return model === file.model ? file.name : 'The working copy';
+}
+
 async function sidesOf(
-  { model, file }: Revision,
-  against: Against,
+  revision: Revision,
+  against: AgainstModel,
   { signal, onProgress }: RunOptions,
 ): Promise<[reference: Side, other: Side]> {
-  const open = { name: model === file.model ? file.name : 'The working copy', model };
+  const { model, file } = revision;
+  const open = { name: openName(revision), model };
   if (against.kind === 'original') return [{ name: file.name, model: file.model }, open];
   if (against.kind === 'model') {
     const path = resolveTypedPath(against.path);
@@ -60,7 +65,7 @@ async function sidesOf(
 
 export async function compare(
   revision: Revision,
-  against: Against,
+  against: AgainstModel,
   options: RunOptions,
 ): Promise<Comparison> {
   const [reference, other] = await sidesOf(revision, against, options);

@@ -11,6 +11,7 @@ import type { Against, RunView, TensorFindings } from '../api/values.ts';
 import { chosenData } from '../document/chosen-data.ts';
 import type { Revision } from '../document/revision.ts';
 import { byTensor, valueColumns } from './columns.ts';
+import { compareEngine } from './compare-engine.ts';
 import { compare, comparisonView, dataFor, errorsByTensor, type Comparison } from './compare.ts';
 import { stampOf } from './file-stamps.ts';
 
@@ -39,7 +40,11 @@ export async function runRevision(
   });
   const stamp = await stampOf(sources);
 
-  const comparison = against && (await compare(revision, against, options));
+  const comparison =
+    against &&
+    (await (against.kind === 'engine'
+      ? compareEngine(revision, against, options)
+      : compare(revision, against, options)));
   const own = comparison?.isOpenReference ? comparison : null;
   const data = own?.data ?? (await dataFor(revision, model));
   const { tensors, stops, inputs } = own?.result ?? (await measureValues(model, data, options));

@@ -1,10 +1,12 @@
-import { Flame } from 'lucide-react';
+import { Flame, SearchCheck } from 'lucide-react';
 import { objectionTo } from '../../../app/tasks/run/run-text.ts';
+import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock, CopyButton } from '../../components/code.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { Disclosure, Properties, Row, Spacer } from '../../components/layout.tsx';
+import { useDocument } from '../../stores/document.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { formatBytes, formatCount, formatDuration } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
@@ -29,15 +31,25 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
     showPanel('bottom', 'engine');
     showLayerOverlay('time');
   };
+  const isOnScreen = useDocument(({ model }) => !built.cut && model?.revision === built.revision);
+  const findCause = () => {
+    onClose();
+    runCommand('values.compareExported');
+  };
   const footer = (
     <>
       <Button variant="ghost" onClick={backToForm}>
         Change the settings
       </Button>
       <Spacer />
+      {fault === 'wrong' && isOnScreen && (
+        <Button icon={SearchCheck} onClick={findCause}>
+          Find the cause
+        </Button>
+      )}
       {layers && (
         <Button icon={Flame} onClick={showOnGraph}>
-          Show the layers on the graph
+          {fault ? 'Show the layers' : 'Show the layers on the graph'}
         </Button>
       )}
       <Button data-autofocus variant="primary" onClick={onClose}>

@@ -5,6 +5,7 @@ import { useDocument } from '../../stores/document.ts';
 import { forgetJob, getJob, isRunning, startJob } from '../../stores/jobs.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { baseName, folderOf } from '../../text/paths.ts';
+import { getBuilt } from '../export/store.ts';
 
 export const PANEL = 'values';
 
@@ -31,6 +32,23 @@ export async function chooseAndCompare(): Promise<void> {
     defaultPath: openModel().document.visiblePath,
   });
   if (path !== null) await runModel({ kind: 'model', path, isReference: false });
+}
+
+/** The engine of the last export, if that was of the whole model as it is now. */
+export function exportedEngine(): Against | null {
+  const built = getBuilt();
+  if (!built || built.cut || built.revision !== useDocument.getState().model?.revision) return null;
+  return { kind: 'engine', path: built.engine.path, exportedWith: built.engine.settings };
+}
+
+export async function chooseEngineAndCompare(): Promise<void> {
+  const path = await chooseFile({
+    mode: 'open',
+    title: 'Choose an engine of this model',
+    extensions: ['engine', 'plan', 'trt'],
+    defaultPath: folderOf(openModel().document.visiblePath),
+  });
+  if (path !== null) await runModel({ kind: 'engine', path });
 }
 
 export async function reproduce(culprit: number): Promise<void> {

@@ -1,7 +1,7 @@
 import { Activity } from 'lucide-react';
 import { hasModel, useDocument } from '../../stores/document.ts';
 import type { Feature } from '../feature.ts';
-import { chooseAndCompare, PANEL, runModel } from './actions.ts';
+import { chooseAndCompare, chooseEngineAndCompare, exportedEngine, PANEL, runModel } from './actions.ts';
 import { followRun } from './follow-run.ts';
 import { NodeSection, OpenWeight, TensorSection } from './inspector-sections.tsx';
 import { ValuesPanel } from './values-panel.tsx';
@@ -43,6 +43,21 @@ export const valuesFeature: Feature = {
       title: 'Compare results with another model…',
       keywords: 'error accuracy wrong culprit against',
       run: chooseAndCompare,
+    },
+    {
+      ...IN_MENU,
+      id: 'values.compareExported',
+      title: 'Compare results with the exported engine',
+      keywords: 'error accuracy wrong culprit cause GPU',
+      enabled: () => exportedEngine() !== null,
+      run: () => runModel(exportedEngine()),
+    },
+    {
+      ...IN_MENU,
+      id: 'values.compareEngine',
+      title: 'Compare results with an engine file…',
+      keywords: 'error accuracy wrong culprit cause GPU plan',
+      run: chooseEngineAndCompare,
     },
   ],
 };

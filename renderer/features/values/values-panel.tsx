@@ -11,12 +11,12 @@ import { Properties, Row, Spacer, Stack } from '../../components/layout.tsx';
 import { MenuButton } from '../../components/menu.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { useGraphMarks } from '../../graph/graph-api.ts';
-import { isRunning, useJob } from '../../stores/jobs.ts';
+import { isRunning, useJob, useJobs } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { describeComputer, useValues, type Values } from '../../stores/values.ts';
 import { DataLine } from '../data/data-line.tsx';
-import { runModel } from './actions.ts';
+import { exportedEngine, runModel } from './actions.ts';
 import { Culprits } from './culprits.tsx';
 import { DepthPlot } from './depth-plot.tsx';
 import { measureOf } from './measures.ts';
@@ -34,12 +34,15 @@ export function ValuesPanel({ model }: { readonly model: ModelView }) {
   const job = useJob('values.run');
   const values = useValues((state) => state.values);
   const against = job?.params.against ?? null;
+  const hasEngine = useJobs(() => exportedEngine() !== null);
   const comparisons = [
     { label: 'Its FP16 form', run: () => runCommand('values.compareFp16') },
     ...(model.document.edited
       ? [{ label: 'The file as opened', run: () => runCommand('values.compareOriginal') }]
       : []),
     { label: 'Another model…', run: () => runCommand('values.compare') },
+    ...(hasEngine ? [{ label: 'The exported engine', run: () => runCommand('values.compareExported') }] : []),
+    { label: 'An engine file…', run: () => runCommand('values.compareEngine') },
   ];
   return (
     <>
