@@ -33,7 +33,7 @@ test('the graph carries constants, declared types and module paths', () => {
     { name: 'tenth', constant: true, dtype: 'float32', shape: [], value: '0.1' },
     { name: 'y' },
   ]);
-  expect(modelSummary(index)).toMatchObject({ parameters: 32, weightBytes: 64 });
+  expect(modelSummary(index)).toMatchObject({ parameters: 33, weightBytes: 68 });
 });
 
 test('attributes name types and cut long lists', () => {
