@@ -73,6 +73,8 @@ export function buildSummary(result: CheckResult | null, progress = result?.prog
   }
   const { outcome, reason } = result.build;
   if (outcome === 'builds') return { ...QUIET, status: 'supported', headline: 'Builds', reason };
+  if (outcome === 'unchecked' && result.parse.outcome === 'blocked')
+    return { ...QUIET, status: 'pending', headline: 'Not built as a whole', reason };
   if (outcome === 'unchecked') return { ...QUIET, status: 'unchecked', headline: 'Build unchecked', reason };
   return {
     ...QUIET,
