@@ -7,7 +7,7 @@ import { AppError } from '../../app/base/errors.ts';
 import type { Launch } from '../cli/launch-options.ts';
 import { screenFile } from '../screen-files.ts';
 import { foreignReason, hasToken } from './access.ts';
-import { TabSessions } from './tab-sessions.ts';
+import type { TabSessions } from './tab-sessions.ts';
 
 const LOOPBACK = '127.0.0.1';
 /** The largest that the page sends is an exported picture or table. */
@@ -27,7 +27,7 @@ export interface RunningServer {
 
 export async function startServer({ port, model, prepare }: ServerOptions): Promise<RunningServer> {
   const token = randomBytes(24).toString('base64url');
-  const sessions = new TabSessions({ model, prepare });
+  let sessions: Promise<TabSessions> | undefined;
   const sockets = new WebSocketServer({ noServer: true, maxPayload: MOST_MESSAGE_BYTES });
 
   const server = createServer((request, response) => servePage(request, response, token));
@@ -45,7 +45,14 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
     if (status)
       return void socket.end(`HTTP/1.1 ${status} ${STATUS_CODES[status]}\r\nConnection: close\r\n\r\n`);
     const tab = url?.searchParams.get('tab') ?? randomUUID();
-    sockets.handleUpgrade(request, socket, head, (page) => attach(page, sessions, tab));
+    sockets.handleUpgrade(request, socket, head, async (page) => {
+      page.pause();
+      // Most of the program is behind this import. It loads while the browser compiles the page.
+      sessions ??= import('./tab-sessions.ts').then((tabs) => new tabs.TabSessions({ model, prepare }));
+      const loaded = await sessions;
+      if (page.readyState === page.OPEN) attach(page, loaded, tab);
+      page.resume();
+    });
   });
 
   try {
@@ -63,9 +70,9 @@ export async function startServer({ port, model, prepare }: ServerOptions): Prom
     async close() {
       const pages = [...sockets.clients].map((page) => once(page, 'close'));
       for (const page of sockets.clients) page.terminate();
-      sessions.close();
       server.closeAllConnections();
       await Promise.all([...pages, once(server.close(), 'close')]);
+      (await sessions)?.close();
     },
   };
 }
