@@ -3,6 +3,8 @@ import { get } from 'node:http';
 import { afterAll, expect, test } from 'vitest';
 import { WebSocket } from 'ws';
 import { startServer } from './server.ts';
+// Compiled here, and not within the time of the first test that connects.
+import './tab-sessions.ts';
 
 const server = await startServer({ port: 0 });
 const { hostname, port, search } = new URL(server.url);
