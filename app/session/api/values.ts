@@ -120,7 +120,7 @@ export interface HeatMap {
   readonly width: number;
   /** The largest finite magnitude. */
   readonly scale: number;
-  /** The square root of its share of `scale`, from -100 to 100, so that small values show. Null if it is not finite. */
+  /** Shades from -100 to 100, which stand for `scale`. They are not linear. Null for a NaN or an infinity. */
   readonly cells: readonly (number | null)[];
 }
 

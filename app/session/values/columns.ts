@@ -5,6 +5,8 @@ import type { Column, ValueColumns } from '../api/values.ts';
 
 const BARS = 16;
 const TALLEST_BAR = 9;
+/** A bin may lie across two bars. If it went to one whole, a smooth histogram would look like a comb. */
+const PLACES_IN_BIN = [0.125, 0.375, 0.625, 0.875];
 
 /** The items of each tensor, by its id. */
 export function byTensor<Item extends { readonly ids: readonly TensorId[] }>(
@@ -44,8 +46,10 @@ function barsOf(parts: readonly FiniteValues[]): string {
   const bars = Array<number>(BARS).fill(0);
   for (const { start, width, counts } of parts.map(({ histogram }) => histogram)) {
     counts.forEach((count, bin) => {
-      const bar = Math.floor(((start + (bin + 0.5) * width - min) / (max - min)) * BARS);
-      bars[Math.min(Math.max(bar, 0), BARS - 1)]! += count;
+      for (const place of PLACES_IN_BIN) {
+        const bar = Math.floor(((start + (bin + place) * width - min) / (max - min)) * BARS);
+        bars[Math.min(Math.max(bar, 0), BARS - 1)]! += count;
+      }
     });
   }
   const tallest = Math.max(...bars);

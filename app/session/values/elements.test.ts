@@ -33,7 +33,7 @@ test('a heat map that is smaller than its slice keeps the outlier and the NaN', 
     signal,
   );
   expect([height, width, scale]).toEqual([200, 200, 100]);
-  expect([...cells.entries()].filter(([, cell]) => cell !== 10)).toEqual([
+  expect([...cells.entries()].filter(([, cell]) => cell !== 20)).toEqual([
     [201, null],
     [39_999, -100],
   ]);

@@ -14,10 +14,26 @@ import { elementTexts } from '../../model/onnx/value-text.ts';
 import type { HeatMap, Plane, Rectangle } from '../api/values.ts';
 
 const MOST_CELLS_A_SIDE = 200;
+const MEDIAN_SHADE = 0.2;
 const PIECE_ELEMENTS = 2 ** 18;
 
 /** A NaN counts as the farthest from zero. */
 const sizeOf = (value: number) => (Number.isNaN(value) ? Infinity : Math.abs(value));
+
+/** Beside an outlier all else would be blank, so a root lifts the median cell to `MEDIAN_SHADE`. */
+function shadesOf(peaks: Float64Array, scale: number): HeatMap['cells'] {
+  const sizes = peaks
+    .map(Math.abs)
+    .filter((size) => size > 0 && size < Infinity)
+    .sort();
+  const median = (sizes[sizes.length >> 1] ?? 0) / scale;
+  const power = median < MEDIAN_SHADE ? Math.log(MEDIAN_SHADE) / Math.log(median) : 1;
+  return Array.from(peaks, (peak) =>
+    Number.isFinite(peak)
+      ? Math.sign(peak) * Math.round(100 * (Math.abs(peak) / (scale || 1)) ** power)
+      : null,
+  );
+}
 
 export class Elements {
   private readonly bytesAt: (offset: number, length: number) => Uint8Array;
@@ -52,12 +68,7 @@ export class Elements {
         if (size > scale && size < Infinity) scale = size;
       }
     });
-    const cells = Array.from(peaks, (peak) =>
-      Number.isFinite(peak)
-        ? Math.sign(peak) * Math.round(100 * Math.sqrt(Math.abs(peak) / (scale || 1)))
-        : null,
-    );
-    return { height, width, scale, cells };
+    return { height, width, scale, cells: shadesOf(peaks, scale) };
   }
 
   async findPeak(signal: AbortSignal): Promise<number> {
