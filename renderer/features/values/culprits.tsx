@@ -3,7 +3,6 @@ import { useState } from 'react';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import type { ComparisonView } from '../../../app/session/api/values.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
-import { Callout } from '../../components/callout.tsx';
 import { CodeBlock } from '../../components/code.tsx';
 import { JobView } from '../../components/job-view.tsx';
 import { Row, Section, Stack } from '../../components/layout.tsx';
@@ -64,16 +63,15 @@ function Reproduce({ model, culprit }: { readonly model: ModelView; readonly cul
   if (job?.result) {
     const { folder, command, error } = job.result;
     return (
-      <Callout tone="success" title="The small model is saved">
-        <Stack gap={6}>
-          <p>
-            <span className="mono">{folder}</span> has this node of both sides, and its inputs.{' '}
-            {error === null ? 'The two could not be compared.' : `Their error is ${formatError(error)}.`} In
-            that folder, run:
-          </p>
-          <CodeBlock label="the command">{command}</CodeBlock>
-        </Stack>
-      </Callout>
+      <Stack role="status" gap={6}>
+        <strong>The small model is saved</strong>
+        <p>
+          <span className="mono">{folder}</span> has this node of both sides, and its inputs.{' '}
+          {error === null ? 'The two could not be compared.' : `Their error is ${formatError(error)}.`} In
+          that folder, run:
+        </p>
+        <CodeBlock label="the command">{command}</CodeBlock>
+      </Stack>
     );
   }
   return (

@@ -6,7 +6,7 @@ import { followRun } from './follow-run.ts';
 import { NodeSection, OpenWeight, TensorSection } from './inspector-sections.tsx';
 import { ValuesPanel } from './values-panel.tsx';
 
-const IN_MENU = { menu: 'Model', group: 21, enabled: hasModel } as const;
+const IN_MENU = { menu: 'Model', group: 22, enabled: hasModel } as const;
 
 export const valuesFeature: Feature = {
   start: followRun,
@@ -23,15 +23,16 @@ export const valuesFeature: Feature = {
       run: () => runModel(),
     },
     {
-      ...IN_MENU,
       id: 'values.compareFp16',
+      menu: 'Model',
+      enabled: hasModel,
       title: 'Compare results with its FP16 form',
       keywords: 'error accuracy overflow half culprit',
       run: () => runModel({ kind: 'fp16' }),
     },
     {
-      ...IN_MENU,
       id: 'values.compareOriginal',
+      menu: 'Model',
       title: 'Compare results with the file as opened',
       keywords: 'error accuracy working copy culprit',
       enabled: () => useDocument.getState().model?.document.edited ?? false,
@@ -45,16 +46,17 @@ export const valuesFeature: Feature = {
       run: chooseAndCompare,
     },
     {
-      ...IN_MENU,
       id: 'values.compareExported',
+      menu: 'Model',
       title: 'Compare results with the exported engine',
       keywords: 'error accuracy wrong culprit cause GPU',
       enabled: () => exportedEngine() !== null,
       run: () => runModel(exportedEngine()),
     },
     {
-      ...IN_MENU,
       id: 'values.compareEngine',
+      menu: 'Model',
+      enabled: hasModel,
       title: 'Compare results with an engine file…',
       keywords: 'error accuracy wrong culprit cause GPU plan',
       run: chooseEngineAndCompare,
