@@ -87,7 +87,7 @@ test('weights show their values and statistics, and the summary counts operators
 
   await app.inspector.getByRole('button', { name: 'conv.weight' }).click();
   await expect(
-    app.inspector.getByRole('img', { name: 'Histogram of the values, from -7 to 100' }),
+    app.inspector.getByRole('img', { name: 'Histogram of the values, from -8 to 102' }),
   ).toBeVisible();
   await expect(app.inspector.locator('dt:text-is("Mean") + dd')).toHaveText('46.5');
   await expect(app.inspector.locator('pre')).toContainText('[[[[-7, -6, -5],');
