@@ -85,7 +85,7 @@ test('asks for what it cannot know, and takes a trtexec line', async ({ app, pag
 });
 
 test('cancels a build, which leaves the earlier engine and nothing else', async ({ app, page }) => {
-  await app.open(slowToBuild());
+  await app.openUnbuilt(slowToBuild());
   writeFileSync(join(app.folder, 'model.engine'), 'earlier');
   await openForm(page);
   await submit(page);

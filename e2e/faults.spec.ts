@@ -48,7 +48,7 @@ test('a worker that is killed in mid-build leaves a message and the earlier engi
   app,
   page,
 }) => {
-  await app.open(slowToBuild());
+  await app.openUnbuilt(slowToBuild());
   writeFileSync(join(app.folder, 'model.engine'), 'earlier');
   await startExport(page);
   await page.getByRole('button', { name: 'Replace' }).click();
@@ -78,12 +78,13 @@ test('workers end when their page has gone and their work is done', async ({ app
   await expect.poll(() => stillRunning(workers)).toEqual([]);
 });
 
-test('a model that was deleted while open is not exported from nothing', async ({ app, page }) => {
+test('a model that was deleted while open is exported as it was read', async ({ app, page }) => {
   rmSync(await app.open(classifier()));
   await expect(page.getByText(/deleted/).first()).toBeVisible();
   await page.getByRole('button', { name: 'Export engine' }).click();
-  await expect(page.getByRole('dialog')).toContainText('model.onnx has been deleted or moved');
-  expect(readdirSync(app.folder)).toEqual([]);
+  await page.getByRole('button', { name: 'Export', exact: true }).click();
+  await expect(page.getByRole('dialog', { name: 'Engine exported' })).toBeVisible({ timeout: 60_000 });
+  expect(readdirSync(app.folder)).toEqual(['model.engine']);
 });
 
 test('damaged settings are reported and kept aside, and the app works', async ({ app, page }) => {

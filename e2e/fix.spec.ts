@@ -4,6 +4,7 @@ import { readModel } from '../app/model/onnx/read-model.ts';
 import { writeModel } from '../app/model/onnx/write-model.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
+import { slowToBuild } from './testing/build-models.ts';
 import { npyFile } from './testing/data-files.ts';
 import { sketch } from './testing/sketch.ts';
 
@@ -139,22 +140,27 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
 test('dimensions that are all called ? are pinned one by one', async ({ app, page }) => {
   await app.open(sketch((s) => s.node('Relu', [s.input(['?', '?'])])));
   await app.command('Pin input shapes…');
-  await page.getByRole('textbox', { name: 'input0, axis 0' }).fill('2');
-  await page.getByRole('textbox', { name: 'input0, axis 1' }).fill('5');
+  await page.getByRole('textbox', { name: 'input0.shape[0]' }).fill('2');
+  await page.getByRole('textbox', { name: 'input0.shape[1]' }).fill('5');
   await page.getByRole('button', { name: 'Pin shapes' }).click();
   await expect(await app.panel('Fixes')).toContainText('Input input0 becomes [2, 5].');
 });
 
-test('Cancel changes nothing, and a change that fails its proof is not kept', async ({ app, page }) => {
+test('Cancel changes nothing', async ({ app, page }) => {
+  await app.openUnbuilt(slowToBuild());
+  const fixes = await app.panel('Fixes');
+  await app.command('Fix all…');
+  await page.getByRole('dialog').getByRole('button', { name: 'Fix all' }).click();
+  await fixes.getByRole('button', { name: 'Cancel' }).click();
+  await expect(fixes.getByRole('progressbar')).toBeHidden();
+  await expect(app.verdict).not.toContainText('Builds');
+});
+
+test('a change that fails its proof is not kept', async ({ app, page }) => {
   await app.open(
     sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),
   );
-  await app.command('Fix all…');
-  await page.getByRole('dialog').getByRole('button', { name: 'Fix all' }).click();
   const fixes = await app.panel('Fixes');
-  await fixes.getByRole('button', { name: 'Cancel' }).click();
-  await expect(fixes.getByRole('progressbar')).toBeHidden();
-
   await app.command('Convert to FP16…');
   await page.getByRole('button', { name: 'Convert', exact: true }).click();
   await expect(fixes.getByRole('list', { name: 'Fixes not kept' })).toContainText('Failed its proof');

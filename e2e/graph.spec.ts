@@ -45,7 +45,7 @@ const redPixels = (canvas) =>
 test.use({ contextOptions: { reducedMotion: 'reduce' } });
 
 test('a blocker deep in a large model is opened on, and marked from afar', async ({ app, page }) => {
-  await app.open(blocks(700, { refused: 500 }));
+  await app.openUnbuilt(blocks(700, { refused: 500 }));
   await expect(card(page, 'NoSuchOp /block.500/NoSuchOp, unsupported')).toBeInViewport();
   expect(await page.locator('.react-flow__node').count()).toBeLessThan(60);
   await expect
@@ -62,7 +62,7 @@ test('a blocker deep in a large model is opened on, and marked from afar', async
 });
 
 test('a crowded view drops its ticks while it moves, and has them back at rest', async ({ app, page }) => {
-  await app.open(denseModel(5000));
+  await app.openUnbuilt(denseModel(5000));
   await page.setViewportSize({ width: 1600, height: 1000 });
   await page.getByRole('img', { name: 'Minimap' }).click();
   await graph(page).press('-');
@@ -99,7 +99,7 @@ test('groups fold in place, show their blockers, and open for a node that is ask
 });
 
 test('the minimap leads to a blocker, and the margin and the menu fold', async ({ app, page }) => {
-  await app.open(blocks(100, { refused: 50 }));
+  await app.openUnbuilt(blocks(100, { refused: 50 }));
   await graph(page).press('Home');
   await card(page, '/block.2/Neg').click({ button: 'right' });
   await page.getByRole('menuitem', { name: 'Fold block.2' }).click();

@@ -222,7 +222,7 @@ test('Undo in a toast works while a dialog is open', async ({ app, page }) => {
 });
 
 test('a cancelled or refused export says so, and is not remembered', async ({ app, page }) => {
-  const path = await app.open(slowToBuild());
+  const path = await app.openUnbuilt(slowToBuild());
   const stored = join(app.configDir, 'export-settings.json');
   const kept = JSON.stringify({
     schemaVersion: 1,

@@ -66,6 +66,17 @@ export class App {
     return path;
   }
 
+  /** As `open`, for a model that is slow to build: the trial build that starts by itself is cancelled. */
+  async openUnbuilt(model: Model | string): Promise<string> {
+    const path = typeof model === 'string' ? model : await this.writeModel(model);
+    await this.start(path);
+    await expect(this.verdict).toContainText(/^(Parses|Blocked(?!.*so far))/);
+    const cancel = this.page.getByRole('banner').getByRole('button', { name: 'Cancel' });
+    await cancel.evaluateAll((buttons) => buttons.forEach((button) => (button as HTMLElement).click()));
+    await this.checked();
+    return path;
+  }
+
   async checked(): Promise<void> {
     await expect(this.verdict).toHaveAttribute('aria-busy', 'false');
   }
