@@ -62,7 +62,7 @@ test('a blocker deep in a large model is opened on, and marked from afar', async
 });
 
 test('a crowded view drops its ticks while it moves, and has them back at rest', async ({ app, page }) => {
-  await app.openUnbuilt(denseModel(5000));
+  await app.open(denseModel(5000));
   await page.setViewportSize({ width: 1600, height: 1000 });
   await page.getByRole('img', { name: 'Minimap' }).click();
   await graph(page).press('-');

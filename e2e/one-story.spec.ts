@@ -62,9 +62,9 @@ test('what only the builder refuses is found by itself, behind a refused node to
 });
 
 test('a model too large to build unasked says that it was not built', async ({ app }) => {
-  const nodes = Array.from({ length: 10_001 }, (_, at) => makeNode('Identity', [`t${at}`], [`t${at + 1}`]));
-  await app.open(makeModel({ inputs: [f32('t0', [2])], nodes, outputs: [f32('t10001', [2])] }));
-  await expect(app.verdict.getByRole('button')).toHaveText(['Parses 10,001 nodes', 'Build not tried']);
+  const nodes = Array.from({ length: 3001 }, (_, at) => makeNode('Identity', [`t${at}`], [`t${at + 1}`]));
+  await app.open(makeModel({ inputs: [f32('t0', [2])], nodes, outputs: [f32('t3001', [2])] }));
+  await expect(app.verdict.getByRole('button')).toHaveText(['Parses 3,001 nodes', 'Build not tried']);
 });
 
 test('the filter reads TensorRT’s shapes, and Constant nodes count as parameters', async ({ app }) => {

@@ -15,7 +15,7 @@ import { shapesOf } from './workspace-shapes.ts';
 const PROGRESS_INTERVAL_MS = 100;
 
 /** TensorRT-RTX builds a model of up to this size in seconds, with no GPU. Other releases time kernels for minutes. */
-const CHEAP_BUILD = { nodes: 10_000, weightBytes: 400e6 };
+const CHEAP_BUILD = { nodes: 3000, weightBytes: 400e6 };
 
 const STARTING_BUILD: CheckProgress = { stage: 'build', text: 'Trying a build', fraction: null };
 
