@@ -11,7 +11,7 @@ const picker = (page) => page.getByRole('banner').getByRole('button', { name: /^
 test('another installation gives another verdict, and a comparison shows why', async ({ app, page }) => {
   await app.open(changedByUpgrade(), { args: ['--tensorrt', '1.7'] });
   await app.graphNode('Swish').click();
-  await expect(app.inspector.getByText('Supported', { exact: true })).toBeVisible();
+  await expect(app.inspector.getByText('Parses', { exact: true })).toBeVisible();
   await picker(page).click();
   await page.getByRole('menuitemradio', { name: /RTX 1\.4.*fetched/ }).click();
   await expect(app.inspector.getByText('Unsupported', { exact: true })).toBeVisible();
