@@ -1,5 +1,5 @@
-// The worker's line to the main process (app/runtime/tensorrt/library/messages.ts). TensorRT calls back from threads of its
-// own while JavaScript is blocked, and may crash right after, so messages are written here, at once.
+// The worker's line to the main process (app/base/process/messages.ts). TensorRT calls back from threads of
+// its own while JavaScript is blocked, and may crash right after, so messages are written here, at once.
 #pragma once
 
 #include <string>

@@ -1,4 +1,5 @@
-// An engine's IExecutionContext with its buffers: NativeExecution in app/runtime/tensorrt/worker/engine-addon.ts.
+// An engine's IExecutionContext with its buffers: NativeExecution in
+// app/runtime/tensorrt/worker/engine-addon.ts.
 #include <cstring>
 #include <map>
 #include <memory>

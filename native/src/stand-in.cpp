@@ -1,5 +1,6 @@
 // A plugin that has types and shapes and no kernel. It takes the place of a declared operator, so that
-// TensorRT itself works out the shapes of the nodes after it. app/runtime/tensorrt/plugins/stand-in.ts writes its program.
+// TensorRT itself works out the shapes of the nodes after it. app/runtime/tensorrt/plugins/stand-in.ts writes
+// its program.
 #include "plugin-registry.h"
 
 #if !TRTSCOPE_RTX
