@@ -43,7 +43,9 @@ test('a parser flag changes the verdict, and the log shows nodes by their own na
   await dialog.getByRole('button', { name: 'Done' }).click();
   await expect(app.verdict).toContainText('Parses');
   const log = await app.panel('Log');
-  await expect(log).toContainText('Registering layer');
+  // The trial build's lines follow the parser's, and would push them out of view.
+  await page.getByLabel('Filter the log').fill('Registering layer');
+  await expect(log).toContainText(/Registering layer.*conv/);
   await expect(log).not.toContainText('tsnode');
 });
 
