@@ -45,6 +45,9 @@ export interface LayerTime {
   readonly milliseconds: number;
 }
 
+/** `reformat` changes a tensor's layout or type. `unfused-qdq` is a Q or DQ node that no other layer took in. */
+export type LayerOverhead = 'reformat' | 'unfused-qdq';
+
 export interface EngineLayer {
   readonly name: string;
   /** Null, like `precision`, unless the engine was built with layer details. */

@@ -1,6 +1,7 @@
 import type { GraphEditor } from '../../../model/edit/graph-editor.ts';
 import { Value } from '../../../model/edit/value.ts';
 import { isFloat } from '../../../model/onnx/data-type.ts';
+import { withLengthNotes } from '../../../model/onnx/length-notes.ts';
 import { MAIN_SCOPE, type TensorId } from '../../../model/onnx/model-index.ts';
 import { forOperator } from '../../../model/onnx/operator-key.ts';
 import type { Fix } from '../definition/fix.ts';
@@ -70,6 +71,7 @@ export const lengthToInput: Fix = {
       );
       edit.announce(`New output ${output}: the length that the model computes, which ${input} should have.`);
       edit.hints.lengths = [...(edit.hints.lengths ?? []), { input, tensor }];
+      edit.afterwards((model) => withLengthNotes(model, { lengthInputs: [{ input, output }] }));
     }
   },
 };
