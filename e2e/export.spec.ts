@@ -40,7 +40,7 @@ test('exports an engine from a checked form, and remembers the settings', async 
   await expect(result).toContainText(/model\.engine: [\d.]+ [kM]B, built in/);
   await expect(result).toContainText('RTX 40 series (8.9), RTX 50 series (12.0)');
   await expect(result).toContainText(/built and not run|ONNX Runtime\./);
-  await expect(result).toContainText(/--maxShapes=image:3x3x640x640.*workspace:1G.*Capabilities=89,120/s);
+  await expect(result).toContainText(/--dim batch=[\d:]+:3 .*workspace:1G.*Capabilities=89,120/s);
   expect(await accessibilityFaults(page)).toEqual([]);
   await expect(app.verdict).toContainText('Builds');
   expect(statSync(join(app.folder, 'model.engine')).size).toBeGreaterThan(10_000);
@@ -189,7 +189,7 @@ test('offers the sizes that run, and keeps the known targets of a pasted line', 
   await expect(form.getByLabel('Max of tokens')).toHaveValue('100');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('dialog', { name: 'Engine exported' })).toContainText(
-    /--maxShapes=x:8x100x4.*--computeCapabilities=75(?!,)/s,
+    /--dim tokens=1:64:100.*--computeCapabilities=75(?!,)/s,
   );
 });
 

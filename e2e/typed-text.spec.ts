@@ -21,7 +21,7 @@ test('a pasted line gives only its own flags, and our own lines come back whole'
   };
   await paste('trtexec --noTF32 --optShapes=image:2x3x8x8 # --fp16\npython run.py --fp16');
   await form.getByText('Command line').click();
-  expect(await lineFor('trtscope')).toContain('image:2x3x8x8');
+  expect(await lineFor('trtscope')).toContain('--dim batch=2');
   expect(await lineFor('trtscope')).not.toContain('fp16');
 
   await paste('trtexec --fp16');

@@ -16,7 +16,13 @@ const LINE_LENGTH = 72;
 /** As `joinWords`, over continued lines. A browser that wraps a line itself breaks it after a flag's hyphens. */
 export function foldWords(words: readonly string[], shell: Shell): string {
   const lines: string[] = [];
-  for (const word of words.map((each) => quoteWord(each, shell))) {
+  // A flag stays on one line with its value.
+  const phrases: string[] = [];
+  for (const word of words) {
+    const isValue = /^--[\w-]+$/.test(phrases.at(-1) ?? '') && !word.startsWith('-');
+    phrases.push((isValue ? `${phrases.pop()} ` : '') + quoteWord(word, shell));
+  }
+  for (const word of phrases) {
     const fits = lines.length > 0 && lines.at(-1)!.length + word.length < LINE_LENGTH;
     lines.push(fits ? `${lines.pop()} ${word}` : word);
   }

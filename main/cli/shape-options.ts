@@ -1,8 +1,13 @@
-/** trtexec's shape flags, for every command that builds or runs a model. */
+/** The shape flags, for every command that builds or runs a model. */
 import type { Command } from 'commander';
 import { parseShapeFlags, type GivenShapes, type ShapeFlag } from '../../app/runtime/profiles/shape-flags.ts';
 
 const OPTIONS: readonly [ShapeFlag['flag'], string, string][] = [
+  [
+    'dim',
+    'NAME=MIN:OPT:MAX',
+    'the range of a dynamic dimension in every input, as batch=1:8:32 or batch=8; commas give one range for each profile, as past=0,1:128:1023',
+  ],
   [
     'minShapes',
     'SHAPES',
@@ -11,7 +16,7 @@ const OPTIONS: readonly [ShapeFlag['flag'], string, string][] = [
   ['optShapes', 'SHAPES', 'the sizes to tune for; alone, the only sizes'],
   ['maxShapes', 'SHAPES', 'largest input sizes'],
   ['shapes', 'SHAPES', 'the sizes to run with; alone, the only sizes'],
-  ['profile', 'N', 'start profile N (from 0); its three shape flags follow'],
+  ['profile', 'N', 'start profile N (from 0); its shape flags follow'],
 ];
 
 const seen = new WeakMap<Command, ShapeFlag[]>();

@@ -14,7 +14,11 @@ export interface InputRange extends Readonly<Record<Bound, readonly number[]>> {
 export type Profile = readonly InputRange[];
 
 /** A range as it was typed: a bound may be missing, and the name may hold a `*`. */
-export type GivenRange = Pick<InputRange, 'name'> & Partial<InputRange>;
+export interface GivenRange extends Partial<InputRange> {
+  readonly name: string;
+  /** The name is a dimension's, and the range holds for every input that has it. It has all three bounds. */
+  readonly isDimension?: boolean;
+}
 export type GivenProfile = readonly GivenRange[];
 
 /** A network input, as the parser made it. */

@@ -1,8 +1,16 @@
-/** trtexec's shape flags, read and written: `--minShapes=a:1x3x224x224,'in:0':1x8,n:scalar`. */
+/** The shape flags, read and written: `--dim batch=1:8:32`, and trtexec's `--minShapes=a:1x3,'in:0':1x8,n:scalar`. */
 import { AppError } from '../../base/errors.ts';
-import { BOUNDS, type Bound, type GivenProfile, type GivenRange, type Profile } from './profile.ts';
+import {
+  BOUNDS,
+  type Bound,
+  type GivenProfile,
+  type GivenRange,
+  type InputRange,
+  type Profile,
+  mapBounds,
+} from './profile.ts';
 
-export const SHAPE_FLAGS = ['minShapes', 'optShapes', 'maxShapes', 'shapes', 'profile'] as const;
+export const SHAPE_FLAGS = ['dim', 'minShapes', 'optShapes', 'maxShapes', 'shapes', 'profile'] as const;
 
 /** One flag as it stood on the command line. Their order matters: `--profile=N` starts a group. */
 export interface ShapeFlag {
@@ -61,6 +69,34 @@ export function parseWholeNumber(text: string): number | null {
   return /^[-+]?\d+$/.test(digits) && Number.isSafeInteger(Number(digits)) ? Number(digits) + 0 : null;
 }
 
+/** What one `--dim` says of one name: a range for each profile, or one for all. */
+export interface DimensionRanges {
+  readonly name: string;
+  readonly ranges: readonly InputRange[];
+}
+
+// A formula may hold commas, so an entry ends only after its sizes. A name that holds = needs quotes.
+const DIMENSION_ENTRY = /\s*(?:'(.*?)'|([^=]+?))\s*=\s*([^,]*(?:,\s*[-+]?\d[^,=]*(?=,|$))*)(?:,|$)/sy;
+
+/** `batch=1:8:32`, `past=0,1:128:1023` for two profiles, `height=224,width=224`. */
+export function parseDimensions(text: string): DimensionRanges[] {
+  const entries: DimensionRanges[] = [];
+  do {
+    DIMENSION_ENTRY.lastIndex = entries.length ? DIMENSION_ENTRY.lastIndex : 0;
+    const [, quoted, name = quoted, sizes] = DIMENSION_ENTRY.exec(text.trim()) ?? [];
+    if (!name?.trim()) throw badDimension(`needs a name and its sizes, not "${text.trim()}"`);
+    entries.push({ name, ranges: sizes!.split(',').map((range) => parseRange(name, range)) });
+  } while (DIMENSION_ENTRY.lastIndex < text.trim().length);
+  return entries;
+}
+
+function parseRange(name: string, text: string): InputRange {
+  const bounds = text.split(':').map(parseDims);
+  if (![1, 3].includes(bounds.length) || bounds.some((numbers) => !numbers?.length))
+    throw badDimension(`gives ${name} "${text.trim()}", which is neither one size nor MIN:OPT:MAX`);
+  return { name, ...mapBounds((bound) => bounds[BOUNDS.indexOf(bound)] ?? bounds[0]!) };
+}
+
 export interface GivenShapes {
   readonly profiles: readonly GivenProfile[];
   /** `--shapes`: the sizes to run with. With no other shape flag they are the profile too, as in trtexec. */
@@ -70,14 +106,23 @@ export interface GivenShapes {
 export function parseShapeFlags(flags: readonly ShapeFlag[]): GivenShapes {
   const groups = new Map<number, Map<string, GivenRange>>();
   const runShapes: NamedShape[] = [];
+  const dimensions: ScopedDimension[] = [];
   let current = 0;
+  let isGrouped = false;
   for (const { flag, value } of flags) {
+    if (flag === 'dim') {
+      dimensions.push(
+        ...parseDimensions(value).map((each) => ({ ...each, only: isGrouped ? current : null })),
+      );
+      continue;
+    }
     if (flag === 'shapes') {
       runShapes.push(...parseShapeList(value));
       continue;
     }
     if (flag === 'profile') {
       current = parseWholeNumber(value) ?? -1;
+      isGrouped = true;
       if (current < 0) throw new AppError('bad-shapes', `--profile takes a number from 0, not "${value}".`);
     }
     const group = groups.get(current) ?? new Map<string, GivenRange>();
@@ -94,10 +139,43 @@ export function parseShapeFlags(flags: readonly ShapeFlag[]): GivenShapes {
     if (!group) throw new AppError('bad-shapes', `--profile=${index} is missing: profiles count up from 0.`);
     return [...group.values()].map(fixedIfOnlyOpt);
   });
+  if (dimensions.length) return { profiles: withDimensions(profiles, dimensions), runShapes };
   if (!profiles.length && runShapes.length) {
     profiles.push(runShapes.map(({ name, dims }) => fixedIfOnlyOpt({ name, opt: dims })));
   }
   return { profiles, runShapes };
+}
+
+interface ScopedDimension extends DimensionRanges {
+  /** The `--profile` that it follows. Before any, it holds for all profiles. */
+  readonly only: number | null;
+}
+
+function withDimensions(
+  profiles: readonly GivenProfile[],
+  dimensions: readonly ScopedDimension[],
+): GivenProfile[] {
+  const count = profiles.length || Math.max(...dimensions.map(({ ranges }) => ranges.length));
+  for (const [at, { name, ranges, only }] of dimensions.entries()) {
+    if (dimensions.findIndex((other) => other.name === name && other.only === only) < at)
+      throw badDimension(`names ${name} twice`);
+    if (ranges.length > 1 && (only !== null || ranges.length !== count)) {
+      const wanted =
+        only !== null || count === 1
+          ? 'one range here'
+          : `one range, or one for each of the ${count} profiles`;
+      throw new AppError('bad-shapes', `--dim gives ${name} ${ranges.length} ranges. Give it ${wanted}.`);
+    }
+  }
+  return Array.from({ length: count }, (_, index) => {
+    // A profile's own range comes later than the common one, and so replaces it.
+    const named = new Map(
+      dimensions
+        .filter(({ only }) => only === null || only === index)
+        .map(({ name, ranges }) => [name, { ...(ranges[index] ?? ranges[0]!), isDimension: true }]),
+    );
+    return [...(profiles[index] ?? []), ...named.values()];
+  });
 }
 
 /** `--optShapes` alone is trtexec's way to ask for one size. Any other gap would be a guess, and stays a gap. */
@@ -126,6 +204,28 @@ export function formatShapeFlags(profiles: readonly Profile[]): string[] {
   ]);
 }
 
+/** A range in which a size may still be a placeholder. */
+export type WrittenRange = { readonly name: string } & Readonly<Record<Bound, readonly (number | string)[]>>;
+
+/** `--dim` and its value for each name, not yet quoted for a shell. Every profile has the same names. */
+export function formatDimensionFlags(profiles: readonly (readonly WrittenRange[])[]): string[] {
+  return (profiles[0] ?? []).flatMap(({ name }) => {
+    const ranges = profiles.map((profile) => {
+      const range = profile.find((each) => each.name === name)!;
+      return joinDistinct(
+        BOUNDS.map((bound) => formatDims(range[bound])),
+        ':',
+      );
+    });
+    return ['--dim', `${/=|^[-'\s]|\s$/.test(name) ? `'${name}'` : name}=${joinDistinct(ranges, ',')}`];
+  });
+}
+
+/** One text stands for all where they are equal. */
+function joinDistinct(texts: readonly string[], separator: string): string {
+  return new Set(texts).size === 1 ? texts[0]! : texts.join(separator);
+}
+
 function quoteName(name: string): string {
   if (!/[:,]|^['"‘“\s]|\s$/.test(name)) return name;
   return name.includes("'") ? `"${name}"` : `'${name}'`;
@@ -136,4 +236,8 @@ function badFlag(flag: string, fault: string): AppError {
     'bad-shapes',
     `--${flag} ${fault}. Write it as --${flag}=input:1x3x224x224,mask:1x128.`,
   );
+}
+
+function badDimension(fault: string): AppError {
+  return new AppError('bad-shapes', `--dim ${fault}. Write it as --dim batch=1:8:32, or as --dim batch=8.`);
 }

@@ -27,7 +27,7 @@ it('expands a wildcard, and lets an exact name win', () => {
 });
 
 it.each([
-  ['missing-range', [image], [], 'image [batch, 3] has open dimensions'],
+  ['missing-range', [image], [], 'dimension batch of image has no range'],
   ['missing-range', [size], [], 'values of size decide a shape'],
   ['unknown-input', [input('x', [1])], [range('y', [1])], 'no input called y. It has x.'],
   ['missing-bound', [image], [{ name: 'image', min: [1, 3], max: [2, 3] }], 'missing from --optShapes'],

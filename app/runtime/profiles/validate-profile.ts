@@ -1,6 +1,14 @@
 /** Checks a profile against the network's inputs, before the builder does so in words of its own. */
 import { formatCount } from '../../base/counts.ts';
 import {
+  dimensionNames,
+  isDerived,
+  rangeFromDimensions,
+  rangeOfDimension,
+  unknownDimensions,
+  type DeclaredInput,
+} from './named-dimensions.ts';
+import {
   BOUNDS,
   describeShape,
   isOpen,
@@ -18,6 +26,7 @@ import { formatDims } from './shape-flags.ts';
 export interface ProfileProblem {
   readonly rule:
     | 'unknown-input'
+    | 'unknown-dimension'
     /** The input needs a range and has none. `check` fills these with trial sizes. */
     | 'missing-range'
     | 'missing-bound'
@@ -27,6 +36,8 @@ export interface ProfileProblem {
     | 'out-of-order'
     | 'named-dimension';
   readonly input: string;
+  /** For a missing range: the name to give one for. */
+  readonly dimension?: string;
   readonly axis: number | null;
   readonly bound: Bound | null;
   readonly message: string;
@@ -42,21 +53,40 @@ export interface CheckedProfile {
 export const MAX_DIMENSION = 2 ** 31 - 1;
 
 export function validateProfile(inputs: readonly ProfileInput[], given: GivenProfile): CheckedProfile {
-  const problems = given
-    .filter((range) => !inputs.some((input) => matchesName(range.name, input.name)))
-    .map(({ name }) => problem('unknown-input', name, unknownInputMessage(name, inputs)));
+  const problems = [
+    ...given
+      .filter((range) => !range.isDimension && !inputs.some((input) => matchesName(range.name, input.name)))
+      .map(({ name }) => problem('unknown-input', name, unknownInputMessage(name, inputs))),
+    ...unknownDimensions(inputs, given).map((name) =>
+      problem('unknown-dimension', name, unknownDimensionMessage(name, inputs)),
+    ),
+  ];
   const profile: InputRange[] = [];
+  const without: ProfileInput[] = [];
   for (const input of inputs) {
-    const range = findByName(given, input.name);
+    const range = rangeOfInput(input, given);
     if (!range) {
-      if (needsRange(input)) problems.push(problem('missing-range', input.name, missingMessage(input)));
+      without.push(input);
       continue;
     }
     const faults = checkRange(input, range);
-    problems.push(...faults);
+    // A fault of one name would be said again for each input that has the name.
+    const subjectOf = (each: ProfileProblem) =>
+      inputs.find(({ name }) => name === each.input)?.shape[each.axis ?? -1];
+    const isSaid = (fault: ProfileProblem) =>
+      typeof subjectOf(fault) === 'string' &&
+      problems.some((each) => each.rule === fault.rule && subjectOf(each) === subjectOf(fault));
+    problems.push(...faults.filter((fault) => !isSaid(fault)));
     if (!faults.length && needsRange(input)) profile.push({ ...(range as InputRange), name: input.name });
   }
-  return { profile, problems: [...problems, ...checkNamedDimensions(inputs, profile)] };
+  const missing = missingRanges(without, dimensionNames(inputs), given);
+  return { profile, problems: [...problems, ...missing, ...checkNamedDimensions(inputs, profile)] };
+}
+
+/** A range for the input itself wins over the ranges of its dimensions. */
+export function rangeOfInput(input: DeclaredInput, given: GivenProfile): GivenRange | null {
+  const byInput = given.filter(({ isDimension }) => !isDimension);
+  return findByName(byInput, input.name) ?? rangeFromDimensions(input, given);
 }
 
 /** An exact name wins over a pattern, as in trtexec. */
@@ -74,15 +104,38 @@ function matchesName(pattern: string, name: string): boolean {
 
 export function unknownInputMessage(name: string, inputs: readonly { name: string }[]): string {
   if (!inputs.length) return `The model has no input called ${name}, nor any other.`;
-  const names = inputs.slice(0, 12).map((input) => input.name);
-  const rest = inputs.length > names.length ? ` and ${inputs.length - names.length} more` : '';
-  return `The model has no input called ${name}. It has ${names.join(', ')}${rest}.`;
+  return `The model has no input called ${name}. It has ${shortList(inputs.map((input) => input.name))}.`;
 }
 
-function missingMessage({ name, shape, isShapeTensor }: ProfileInput): string {
-  return isShapeTensor
-    ? `The values of ${name} decide a shape, so they need a range.`
-    : `${name} ${describeShape(shape)} has open dimensions and no range.`;
+export function unknownDimensionMessage(name: string, inputs: readonly DeclaredInput[]): string {
+  const names = dimensionNames(inputs);
+  const others = names.length ? `It has ${shortList(names)}.` : 'All of its input shapes are fixed.';
+  return `The model has no dynamic dimension called ${name}. ${others}`;
+}
+
+function shortList(names: readonly string[], shown = 12): string {
+  const rest = names.length > shown ? ` and ${names.length - shown} more` : '';
+  return names.slice(0, shown).join(', ') + rest;
+}
+
+/** One problem for each dimension, however many of the inputs have it. */
+function missingRanges(
+  inputs: readonly ProfileInput[],
+  allNames: readonly string[],
+  given: GivenProfile,
+): ProfileProblem[] {
+  const missing = dimensionNames(inputs).filter((name) => !rangeOfDimension(given, name));
+  const causes = missing.filter((name) => !isDerived(name, allNames));
+  return (causes.length ? causes : missing).map((dimension) => {
+    const users = inputs.filter((input) => dimensionNames([input]).includes(dimension));
+    const message = users[0]!.isShapeTensor
+      ? `The values of ${dimension} decide a shape, so they need a range.`
+      : `The dynamic dimension ${dimension} of ${shortList(
+          users.map(({ name }) => name),
+          3,
+        )} has no range.`;
+    return { ...problem('missing-range', users[0]!.name, message), dimension };
+  });
 }
 
 function checkRange(input: ProfileInput, range: GivenRange): ProfileProblem[] {

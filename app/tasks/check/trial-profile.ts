@@ -6,6 +6,7 @@ import { evaluate, rangeOf } from '../../model/shapes/expr/evaluate.ts';
 import { sizesOf, type Expr } from '../../model/shapes/expr/expr.ts';
 import { isRatio } from '../../model/shapes/types/inferred-type.ts';
 import { roleOf } from '../../runtime/profiles/dimension-role.ts';
+import { dimensionName, rangeOfDimension } from '../../runtime/profiles/named-dimensions.ts';
 import {
   BOUNDS,
   mapBounds,
@@ -37,6 +38,8 @@ export class TrialProfiles {
   /** The network's inputs that are the model's own, and not stubs. */
   readonly ownPorts: readonly NetworkPort[];
   private readonly given: Map<TensorId, TrialInput>;
+  /** What was given by dimension name. It may cover only some of an input's dimensions. */
+  private readonly named: GivenProfile;
 
   /** `ports` are the network's inputs. Throws when the given ranges do not suit them. */
   constructor(
@@ -49,6 +52,7 @@ export class TrialProfiles {
     const { profile, problems } = validateProfile(profileInputs(own), renamed);
     const faults = problems.filter(({ rule }) => rule !== 'missing-range');
     if (faults.length) throw new AppError('bad-profile', faults.map(({ message }) => message).join(' '));
+    this.named = given;
     this.given = new Map(
       profile.map((range) => {
         const port = own.find(({ name }) => name === range.name)!;
@@ -77,7 +81,10 @@ export class TrialProfiles {
         for (const bound of BOUNDS) given[bound].set(name, range[bound][fixed.position]!);
       } else if (kind === 'dimension' && places[0]) {
         const { tensor, position } = places[0];
-        free.push({ name, role: roleOf(name, position, facts.inferred(tensor).shape?.length ?? 0) });
+        const port = profileInputs(this.ownPorts).find((each) => this.tensorOf(each) === tensor);
+        const range = port && rangeOfDimension(this.named, dimensionName(port, position));
+        if (range) for (const bound of BOUNDS) given[bound].set(name, range[bound][0]!);
+        else free.push({ name, role: roleOf(name, position, facts.inferred(tensor).shape?.length ?? 0) });
       }
     }
     const shared = (values: ReadonlyMap<string, number>) => {

@@ -1,37 +1,25 @@
 /** The command that builds the same engine, for trtscope and for NVIDIA's own tool. */
-import { foldWords, joinWords, type Shell } from '../../base/shell-words.ts';
-import {
-  BOUNDS,
-  isOpen,
-  needsRange,
-  rangeLength,
-  type Bound,
-  type ProfileInput,
-} from '../../runtime/profiles/profile.ts';
-import { formatShapeFlags, formatShapeList } from '../../runtime/profiles/shape-flags.ts';
+import { foldWords, type Shell } from '../../base/shell-words.ts';
+import { byDimension } from '../../runtime/profiles/named-dimensions.ts';
+import type { ProfileInput } from '../../runtime/profiles/profile.ts';
+import { formatDimensionFlags, formatShapeFlags } from '../../runtime/profiles/shape-flags.ts';
 import { formatBuildFlags } from '../../runtime/tensorrt/engine/build-flags.ts';
 import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import { parserFlagArguments, type ParserFlags } from '../../runtime/tensorrt/library/parser-flags.ts';
-import { profileFields, type ProfileField, type ProfileText } from './profile-fields.ts';
 
 /** What a command needs besides the form's own settings. */
 export interface CommandContext {
   readonly shell: Shell;
   readonly modelPath: string;
+  readonly inputs: readonly ProfileInput[];
   /** Null where the command would take this installation by itself. */
   readonly tensorrtFolder: string | null;
   readonly parserFlags: ParserFlags;
   readonly pluginFlags: readonly string[];
 }
 
-function sharedFlags(context: CommandContext, settings: BuildSettings, enginePath: string): string[] {
-  return [
-    `--saveEngine=${enginePath}`,
-    ...formatShapeFlags(settings.profiles),
-    ...formatBuildFlags(settings),
-    ...parserFlagArguments(context.parserFlags),
-    ...context.pluginFlags,
-  ];
+function sharedFlags(context: CommandContext, settings: BuildSettings): string[] {
+  return [...formatBuildFlags(settings), ...parserFlagArguments(context.parserFlags), ...context.pluginFlags];
 }
 
 export function trtscopeCommand(
@@ -39,8 +27,9 @@ export function trtscopeCommand(
   settings: BuildSettings,
   enginePath: string,
 ): string {
+  const sizes = formatDimensionFlags(byDimension(context.inputs, settings.profiles));
   const folder = context.tensorrtFolder === null ? [] : [`--tensorrt=${context.tensorrtFolder}`];
-  const flags = [...sharedFlags(context, settings, enginePath), ...folder];
+  const flags = [`--saveEngine=${enginePath}`, ...sizes, ...sharedFlags(context, settings), ...folder];
   return foldWords(['trtscope', 'build', context.modelPath, ...flags], context.shell);
 }
 
@@ -51,32 +40,10 @@ export function trtexecCommand(
   settings: BuildSettings,
   enginePath: string,
 ): string {
-  const flags = sharedFlags(context, settings, enginePath);
+  const flags = [
+    `--saveEngine=${enginePath}`,
+    ...formatShapeFlags(settings.profiles),
+    ...sharedFlags(context, settings),
+  ];
   return foldWords([program, `--onnx=${context.modelPath}`, ...flags, '--skipInference'], context.shell);
-}
-
-/** The three flags that a model needs, with the suggested sizes where there are any and `<name>` elsewhere. */
-export function exampleShapeFlags(
-  inputs: readonly ProfileInput[],
-  suggested: ProfileText,
-  shell: Shell,
-): string[] {
-  const fields = profileFields(inputs);
-  const sizeOf = (field: ProfileField, bound: Bound) => suggested[field.key]?.[bound] ?? `<${field.label}>`;
-  const dimsOf = (input: ProfileInput, bound: Bound) => {
-    if (input.isShapeTensor) return Array.from({ length: rangeLength(input) ?? 1 }, () => '<value>');
-    return input.shape.map((dim, axis) => {
-      if (!isOpen(dim)) return dim;
-      const field = fields.find(({ uses }) =>
-        uses.some((use) => use.input === input.name && use.axis === axis),
-      );
-      return sizeOf(field!, bound);
-    });
-  };
-  return BOUNDS.map((bound) => {
-    const shapes = inputs
-      .filter(needsRange)
-      .map((input) => ({ name: input.name, dims: dimsOf(input, bound) }));
-    return joinWords([`--${bound}Shapes=${formatShapeList(shapes)}`], shell);
-  });
 }

@@ -71,8 +71,12 @@ export interface SizeRefusal {
   readonly node: { readonly id: NodeId; readonly label: string };
   /** Full sentences: the sizes, the node, and why. */
   readonly message: string;
-  /** The nearest profile that runs, and a phrase for what is different in it. Null when none was found. */
-  readonly offer: { readonly profile: Profile; readonly change: string } | null;
+  /** The nearest profile that runs, a phrase for what is different in it, and the flags of all profiles. Null when none was found. */
+  readonly offer: {
+    readonly profile: Profile;
+    readonly change: string;
+    readonly flags: readonly string[];
+  } | null;
 }
 
 export interface ExportFailure {

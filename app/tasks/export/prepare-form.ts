@@ -39,6 +39,7 @@ export async function prepareForm(
     command: {
       shell: shellOf(process.platform),
       modelPath: savedAs,
+      inputs,
       tensorrtFolder: installation!.id === defaultInstallation()?.id ? null : installation!.folder,
       parserFlags,
       pluginFlags: customOps.libraries.map(pluginFlag),

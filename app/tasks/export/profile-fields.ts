@@ -1,5 +1,12 @@
 /** The form's view of a profile: one field per dimension name, however many inputs share it. */
 import { formatCount } from '../../base/counts.ts';
+import { evaluateFormula } from '../../runtime/profiles/dimension-formula.ts';
+import {
+  dimensionName,
+  dimensionNames,
+  isDerived,
+  rangeOfDimension,
+} from '../../runtime/profiles/named-dimensions.ts';
 import {
   BOUNDS,
   isOpen,
@@ -21,6 +28,8 @@ export interface ProfileField {
   readonly kind: 'dimension' | 'values';
   /** How many numbers each bound holds; null for any. */
   readonly length: number | null;
+  /** Its name is a formula of other fields, as `past + seq`. Left empty, it follows them. */
+  readonly isDerived: boolean;
   readonly uses: readonly { readonly input: string; readonly axis: number }[];
 }
 
@@ -46,21 +55,30 @@ function keyOf(input: ProfileInput, axis: number): string {
 
 export function profileFields(inputs: readonly ProfileInput[]): ProfileField[] {
   const fields = new Map<string, ProfileField>();
-  const add = (input: ProfileInput, axis: number, field: Omit<ProfileField, 'key' | 'uses'>) => {
-    const key = keyOf(input, axis);
-    fields.set(key, { ...field, key, uses: [...(fields.get(key)?.uses ?? []), { input: input.name, axis }] });
+  const names = dimensionNames(inputs);
+  const add = (input: ProfileInput, axis: number, field: Pick<ProfileField, 'kind' | 'length'>) => {
+    const [key, label] = [keyOf(input, axis), dimensionName(input, axis)];
+    const uses = [...(fields.get(key)?.uses ?? []), { input: input.name, axis }];
+    fields.set(key, { ...field, key, label, isDerived: isDerived(label, names), uses });
   };
   for (const input of inputs) {
     if (input.isShapeTensor) {
-      add(input, 0, { label: input.name, kind: 'values', length: rangeLength(input) });
+      add(input, 0, { kind: 'values', length: rangeLength(input) });
       continue;
     }
     input.shape.forEach((dim, axis) => {
-      if (isOpen(dim))
-        add(input, axis, { label: dim ?? `${input.name}[${axis}]`, kind: 'dimension', length: 1 });
+      if (isOpen(dim)) add(input, axis, { kind: 'dimension', length: 1 });
     });
   }
   return [...fields.values()];
+}
+
+/** What the field's formula gives for each bound, to show where nothing is typed. Empty for any other field. */
+export function derivedText(field: ProfileField, text: ProfileText): FieldText {
+  return mapBounds((bound) => {
+    const sizeOf = (name: string) => parseWholeNumber(text[`name:${name}`]?.[bound] ?? '') ?? undefined;
+    return `${(field.isDerived ? evaluateFormula(field.label, sizeOf) : null) ?? ''}`;
+  });
 }
 
 /** The profile is null until every field is sound. */
@@ -70,12 +88,19 @@ export function readFields(
 ): { profile: Profile | null; problems: FieldProblem[] } {
   const numbers = new Map<string, Record<Bound, number[]>>();
   const problems: FieldProblem[] = [];
+  const waiting: FieldProblem[] = [];
   for (const field of profileFields(inputs)) {
-    const result = readField(field, text[field.key] ?? EMPTY_TEXT);
-    if ('message' in result) problems.push(result);
-    else numbers.set(field.key, result);
+    const derived = derivedText(field, text);
+    const result = readField(
+      field,
+      mapBounds((bound) => text[field.key]?.[bound].trim() || derived[bound]),
+    );
+    if (!('message' in result)) numbers.set(field.key, result);
+    else (field.isDerived && result.empty ? waiting : problems).push(result);
   }
-  if (problems.length) return { profile: null, problems };
+  // An empty derived field only repeats the fault of the fields that it follows.
+  if (problems.length || waiting.length)
+    return { profile: null, problems: problems.length ? problems : waiting };
   const given = inputs.filter(needsRange).map((input) => ({
     name: input.name,
     ...mapBounds((bound) => {
@@ -139,17 +164,24 @@ function readNumbers(field: ProfileField, text: string): number[] | null {
 
 /** Whatever of `given` fits these inputs. The rest stays empty. */
 export function writeFields(inputs: readonly ProfileInput[], given: GivenProfile): ProfileText {
-  const entries = profileFields(inputs).map(({ key, kind, uses }) => {
+  const fields = profileFields(inputs);
+  const byInput = given.filter(({ isDimension }) => !isDimension);
+  const entries = fields.map(({ key, label, kind, uses }) => {
     const textOf = (bound: Bound) => {
       for (const { input, axis } of uses) {
-        const numbers = findByName(given, input)?.[bound];
+        const numbers = findByName(byInput, input)?.[bound];
         if (numbers && kind === 'values') return numbers.join(', ');
         if (numbers?.length === inputs.find(({ name }) => name === input)!.shape.length)
           return `${numbers[axis]}`;
       }
-      return '';
+      return rangeOfDimension(given, label)?.[bound].join(', ') ?? '';
     };
     return [key, mapBounds(textOf)] as const;
   });
-  return Object.fromEntries(entries);
+  const text = Object.fromEntries(entries);
+  for (const field of fields) {
+    const derived = derivedText(field, text);
+    if (BOUNDS.every((bound) => derived[bound] === text[field.key]![bound])) text[field.key] = EMPTY_TEXT;
+  }
+  return text;
 }

@@ -2,6 +2,8 @@
 import { indexModel, nodeLabel, type ModelIndex } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { CustomOutputs } from '../../model/shapes/infer.ts';
+import { declaredInputs } from '../../runtime/profiles/declared-inputs.ts';
+import { byDimension } from '../../runtime/profiles/named-dimensions.ts';
 import {
   BOUNDS,
   mapBounds,
@@ -9,9 +11,10 @@ import {
   type Profile,
   type ProfileInput,
 } from '../../runtime/profiles/profile.ts';
+import { formatDimensionFlags } from '../../runtime/profiles/shape-flags.ts';
 import { SizeLimits } from '../../runtime/profiles/size-limits.ts';
 import type { SizeRange } from '../../runtime/profiles/size-search.ts';
-import { findByName, validateProfile } from '../../runtime/profiles/validate-profile.ts';
+import { findByName, rangeOfInput, validateProfile } from '../../runtime/profiles/validate-profile.ts';
 import type { SizeRefusal } from './contract.ts';
 
 /** Where a profile holds the size of one of the model's open dimensions. */
@@ -31,7 +34,12 @@ export function mayRefuseSizes(
   const index = indexModel(model);
   const limits = new SizeLimits(index, { customOutputs });
   return profiles.some((profile) => {
-    const range = rangeOf(slotsOf(index, limits, profile, null));
+    const byInput = declaredInputs(model).flatMap((input) => {
+      const range = rangeOfInput(input, profile) ?? rangeOfInput({ ...input, isShapeTensor: true }, profile);
+      return range ? { ...range, name: input.name } : [];
+    });
+    const others = profile.filter(({ isDimension }) => !isDimension);
+    const range = rangeOf(slotsOf(index, limits, [...byInput, ...others], null));
     return BOUNDS.some((bound) => limits.conflictAt(range[bound]));
   });
 }
@@ -61,7 +69,13 @@ export function refuseSizes(
       profile: position,
       node,
       message: `The model cannot run at the ${bound}, where ${at}. At the node ${node.label}, ${conflict.message}`,
-      offer: isSound ? { profile: offered, change: describeChange(wanted, fitting) } : null,
+      offer: isSound
+        ? {
+            profile: offered,
+            change: describeChange(wanted, fitting),
+            flags: formatDimensionFlags(byDimension(inputs, profiles.with(position, offered))),
+          }
+        : null,
     };
   }
   return null;

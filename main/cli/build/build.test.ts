@@ -32,11 +32,11 @@ async function folderWith(model, options) {
   return { cwd, engine, snapshot, before: snapshot(), run, build };
 }
 
-const unary = (op, input = 'x', outputs = ['y']) =>
+const unary = (op, input = 'x', outputs = ['y'], dim = 'batch') =>
   makeModel({
     nodes: [makeNode(op, [input], ['y'], {}, { name: 'only' })],
-    inputs: [tensorInfo(input, 'float32', ['batch', 2])],
-    outputs: outputs.map((name) => tensorInfo(name, 'float32', ['batch', 2])),
+    inputs: [tensorInfo(input, 'float32', [dim, 2])],
+    outputs: outputs.map((name) => tensorInfo(name, 'float32', [dim, 2])),
   });
 
 describe('trtscope build', () => {
@@ -57,24 +57,20 @@ describe('trtscope build', () => {
     const { build, snapshot, before } = await folderWith(withShapeTensor());
     const { code, stdout, stderr } = await build();
     expect([code, stdout]).toEqual([2, '']);
-    expect(stderr).toContain("--minShapes='x:<rows>x2,size:<value>x<value>'");
+    expect(stderr).toContain('--dim rows=MIN:OPT:MAX --dim size=MINxMIN:OPTxOPT:MAXxMAX');
     expect(snapshot()).toEqual(before);
   });
 
   it('refuses sizes that the model cannot run, and builds with those that it offers', async () => {
     const { build, snapshot, before } = await folderWith(withPositions());
-    expect((await build()).stderr).toContain('--maxShapes=x:8x100x4');
-    const { code, stderr } = await build(
-      '--minShapes=x:1x1x4',
-      '--optShapes=x:2x8x4',
-      '--maxShapes=x:4x101x4',
-    );
+    expect((await build()).stderr).toContain('--dim batch=1:1:8 --dim tokens=1:64:100');
+    const { code, stderr } = await build('--dim', 'batch=1:2:4', '--dim=tokens=1:8:101');
     expect(code).toBe(2);
     expect(stderr).toMatch(
       /cannot run at the max, where tokens = 101.* node embed, Gather reads index 100.*tokens from 1 to 100/s,
     );
     expect(snapshot()).toEqual(before);
-    const offered = await build(...stderr.match(/--\w+Shapes=\S+/g));
+    const offered = await build(...stderr.match(/--dim.*/)[0].split(' '));
     expect([offered.code, offered.stdout]).toEqual([
       0,
       expect.stringContaining('1x1x4 to 4x100x4, tuned for 2x8x4'),
@@ -164,11 +160,12 @@ describe('trtscope build', () => {
   });
 
   it('is what the equivalent command line runs, whatever the names', async () => {
-    const name = "in:0, it's $(here)";
-    const { cwd } = await folderWith(unary('Relu', name));
+    const [name, dim] = ['in:0', "n=1, it's $(here)"];
+    const { cwd } = await folderWith(unary('Relu', name, ['y'], dim));
     const context = {
       shell: 'posix',
       modelPath: 'model.onnx',
+      inputs: [{ name, dtype: 'float32', shape: [dim, 2], isShapeTensor: false }],
       tensorrtFolder: null,
       parserFlags: {},
       pluginFlags: [],

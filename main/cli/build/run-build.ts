@@ -1,23 +1,18 @@
 import type { Command } from 'commander';
 import { AppError } from '../../../app/base/errors.ts';
 import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
-import { joinWords, shellOf } from '../../../app/base/shell-words.ts';
 import { makeModel } from '../../../app/model/onnx/make.ts';
 import { indexModel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
-import type { Model } from '../../../app/model/onnx/model.ts';
 import { refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
-import { formatShapeFlags } from '../../../app/runtime/profiles/shape-flags.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import { faultyFileResult } from '../../../app/tasks/check/check-model.ts';
 import { checkReport, nodeReference, type CheckReport } from '../../../app/tasks/check/report.ts';
-import { exampleShapeFlags } from '../../../app/tasks/export/command-line.ts';
-import type { BuiltEngine, SizeRefusal } from '../../../app/tasks/export/contract.ts';
+import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import { explainFailure } from '../../../app/tasks/export/explain-failure.ts';
-import type { ExportOutcome, Watcher } from '../../../app/tasks/export/export-engine.ts';
-import { suggestSizes } from '../../../app/tasks/export/suggest-sizes.ts';
+import type { Watcher } from '../../../app/tasks/export/export-engine.ts';
 import type { RunReport } from '../../../app/tasks/run/contract.ts';
 import { exportAndRun } from '../../../app/tasks/run/export-and-run.ts';
 import { adviceOnWrong, describeUnusedPrecision, objectionTo } from '../../../app/tasks/run/run-text.ts';
@@ -31,6 +26,7 @@ import { clearProgress, interruption, printable, showProgress, warn } from '../t
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { causeCommand } from './cause-command.ts';
 import { formatEngine, formatLayers, formatRun, printLines } from './print-engine.ts';
+import { profileError, sizeError } from './size-errors.ts';
 
 interface Flags {
   readonly saveEngine: string;
@@ -99,34 +95,6 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
     ]);
   if (flags.dumpProfile && run.status === 'ran')
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
-}
-
-function profileError(
-  model: Model,
-  { inputs, problems }: Extract<ExportOutcome, { status: 'bad-profile' }>,
-): AppError {
-  const lines = problems.map(({ message }) => message);
-  if (problems.some(({ rule }) => rule === 'missing-range')) {
-    const flags = exampleShapeFlags(inputs, suggestSizes(model, inputs), shellOf(process.platform)).map(
-      (flag) => `  ${flag}`,
-    );
-    lines.push(
-      'An engine takes only the sizes that it was built for. Add these flags, with your own sizes:',
-      ...flags,
-    );
-  }
-  return new AppError('bad-profile', lines);
-}
-
-function sizeError({ profile, message, offer }: SizeRefusal, profiles: number): AppError {
-  const lines = [profiles > 1 ? `Profile ${profile}: ${message}` : message];
-  if (offer) {
-    const flags = formatShapeFlags([offer.profile]).map(
-      (flag) => `  ${joinWords([flag], shellOf(process.platform))}`,
-    );
-    lines.push(`It runs with ${offer.change}:`, ...flags);
-  }
-  return new AppError('bad-profile', lines);
 }
 
 function reportFailure(report: CheckReport, { json }: Flags): void {

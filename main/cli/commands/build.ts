@@ -6,8 +6,7 @@ import { addToolchainOptions } from '../toolchain-options.ts';
 
 const EXAMPLE = `
 Example:
-  trtscope build model.onnx --saveEngine=model.engine --fp16 \\
-    --minShapes=image:1x3x224x224 --optShapes=image:4x3x224x224 --maxShapes=image:8x3x224x224`;
+  trtscope build model.onnx --saveEngine=model.engine --fp16 --dim batch=1:4:8`;
 
 export function addBuildCommand(program: Command): void {
   const command = program

@@ -8,7 +8,7 @@ Exit codes: 0 every model parses (or builds), 1 one is blocked, 2 wrong usage or
 
 Examples:
   trtscope check model.onnx
-  trtscope check model.onnx --build --minShapes=x:1x8 --optShapes=x:4x128 --maxShapes=x:8x512
+  trtscope check model.onnx --build --dim batch=1:4:8 --dim sequence=8:128:512
   trtscope check models/*.onnx --json`;
 
 export function addCheckCommand(program: Command): void {

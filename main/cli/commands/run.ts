@@ -1,6 +1,7 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addBuildOptions } from '../build-options.ts';
 import { addDataOptions } from '../input-options.ts';
+import { collect } from '../repeatable.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
 const EXAMPLES = `
@@ -50,6 +51,7 @@ export function addRunCommand(program: Command): void {
     .option('-o, --output <file>', 'with --tensor: the .npy file to write')
     .option('--sample <N>', 'with --tensor: the sample, counted from 0 (default: 0)', wholeNumber(0))
     .optionsGroup('Inputs (by default, one made-up sample):')
+    .option('--dim <NAME=SIZE>', 'the size of a dynamic dimension in every input, as batch=4', collect)
     .option(
       '--shapes <shapes>',
       "the sizes of made-up inputs, or of an engine's batch, as input:1x3x224x224",

@@ -12,7 +12,13 @@ import { modelFiles, refuseToReplace } from '../../../app/model/onnx/protect-mod
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
 import { writeModel, type WrittenModel } from '../../../app/model/onnx/write-model.ts';
 import { OnnxRuntime } from '../../../app/runtime/onnx-runtime/onnx-runtime.ts';
+import {
+  declaredInputs,
+  dimensionsUnknownTo,
+  profilesKnownTo,
+} from '../../../app/runtime/profiles/declared-inputs.ts';
 import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
+import { unknownDimensionMessage } from '../../../app/runtime/profiles/validate-profile.ts';
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import { checkModel, faultyFileResult } from '../../../app/tasks/check/check-model.ts';
@@ -32,7 +38,7 @@ import { ExitCode } from '../exit-code.ts';
 import { openGivenData } from '../given-data.ts';
 import { readDataOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
-import { clearProgress, interruption, showProgress } from '../terminal.ts';
+import { clearProgress, interruption, showProgress, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { printFixReport } from './print-fixes.ts';
 
@@ -102,7 +108,14 @@ async function repair(
   const options = {
     customOutputs,
     check: (model: Model, depth: CheckDepth) =>
-      checkModel(model, { modelPath: file.path, toolchain, worker, ...depth, profiles, signal }),
+      checkModel(model, {
+        modelPath: file.path,
+        toolchain,
+        worker,
+        ...depth,
+        profiles: profilesKnownTo(model, profiles),
+        signal,
+      }),
     planner: new Planner(prover, customOutputs),
     onProgress: (text: string) => showProgress(`${text}…`),
     consent: consentOf(flags),
@@ -116,6 +129,8 @@ async function repair(
   if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
   if (pins) attempts.push(await tryPinning(prover, latest(), pins, options));
   const result = await (flags.fp16 ? fixAndConvert : fixAll)(latest(), options);
+  for (const name of dimensionsUnknownTo(result.model, profiles))
+    warn(unknownDimensionMessage(name, declaredInputs(result.model)));
   return { ...result, attempts: [...attempts, ...result.attempts] };
 }
 

@@ -26,6 +26,7 @@ import { ExitCode } from '../exit-code.ts';
 import { readDataOptions } from '../input-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
 import type { Findings } from './against-engine.ts';
+import { shapesFromDimensions } from './dimension-shapes.ts';
 import { printComparison } from './print-comparison.ts';
 import { printValues } from './print-values.ts';
 
@@ -40,6 +41,7 @@ interface Flags {
   readonly output?: string;
   readonly sample?: number;
   readonly shapes?: string;
+  readonly dim?: readonly string[];
 }
 
 interface Job {
@@ -91,10 +93,10 @@ export async function runModel(
     (option) => command.getOptionValueSource(option.attributeName()) === 'cli',
   );
   if (misplaced) throw new AppError('bad-option', `${misplaced.long} needs --against with an engine.`);
-  if (flags.shapes !== undefined && command.getOptionValue('data') !== undefined)
+  if ((flags.shapes ?? flags.dim) !== undefined && command.getOptionValue('data') !== undefined)
     throw new AppError(
       'bad-option',
-      '--shapes cannot be used with --data, whose samples have their own sizes.',
+      `--${flags.dim ? 'dim' : 'shapes'} cannot be used with --data, whose samples have their own sizes.`,
     );
   const data = await openData(file.model, readDataOptions(command), { shapes });
   const job = { file, data, flags, options };
@@ -103,7 +105,7 @@ export async function runModel(
   else await measure(job);
 }
 
-function givenShapes({ model }: ModelFile, { shapes }: Flags): Map<string, readonly number[]> {
+function givenShapes({ model }: ModelFile, { shapes, dim = [] }: Flags): Map<string, readonly number[]> {
   const inputs = modelInputs(model);
   const entries = (shapes === undefined ? [] : parseShapeList(shapes)).flatMap((given) => {
     const named = inputs.filter(({ name }) => findByName([given], name));
@@ -112,7 +114,7 @@ function givenShapes({ model }: ModelFile, { shapes }: Flags): Map<string, reado
     if (misfit) throw wrongShape('--shapes', misfit, given.dims);
     return named.map(({ name }) => [name, given.dims] as const);
   });
-  return new Map(entries);
+  return new Map([...shapesFromDimensions(model, dim), ...entries]);
 }
 
 function print({ flags }: Pick<Job, 'flags'>, report: object, text: () => string): void {
