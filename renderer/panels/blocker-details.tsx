@@ -1,5 +1,6 @@
 import { FolderCheck } from 'lucide-react';
 import type { Blocker, RawParserError } from '../../app/tasks/check/result/contract.ts';
+import { isWorthQuoting } from '../../app/tasks/check/result/result.ts';
 import { Button, LinkButton } from '../components/button.tsx';
 import { Callout } from '../components/callout.tsx';
 import { CodeBlock } from '../components/code.tsx';
@@ -90,15 +91,10 @@ export function BlockerEvidence({ blocker }: Pick<BlockerProps, 'blocker'>) {
   const { message, parserError, rule, stage, foundBy } = blocker;
   return (
     <Stack gap={6}>
-      {message && (
+      {isWorthQuoting(message) && (
         <>
           <h4>The {stage === 'build' ? 'builder' : 'parser'}’s own words</h4>
           <CodeBlock label="the message">{message}</CodeBlock>
-          {message === 'false' && parserError && (
-            <p className="muted">
-              That is all it says. It comes from <code>{parserError.func}</code>.
-            </p>
-          )}
         </>
       )}
       <Disclosure title={parserError ? 'All fields of the error' : 'How it was found'}>

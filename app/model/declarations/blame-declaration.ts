@@ -1,10 +1,18 @@
 import { per } from '../../base/per-owner.ts';
-import { NO_TENSOR, type ModelIndex, type NodeId, type TensorId } from '../onnx/model-index.ts';
+import { ancestry, sourcesOf } from '../onnx/ancestry.ts';
+import type { ModelIndex, NodeId, TensorId } from '../onnx/model-index.ts';
 import { inferShapes } from '../shapes/infer.ts';
 import { findDeclaration, type Declaration } from './declaration.ts';
 
 const conflictsWithoutDeclarations = per(
   (index: ModelIndex) => new Set(inferShapes(index).conflicts.map(({ node }) => node)),
+);
+
+const declaredNodes = per((declarations: readonly Declaration[]) =>
+  per(
+    ({ nodes }: ModelIndex) =>
+      new Set(nodes.filter(({ node }) => findDeclaration(declarations, node)).map(({ id }) => id)),
+  ),
 );
 
 /**
@@ -17,14 +25,13 @@ export function declarationBehind(
   node: NodeId | null,
   tensors: readonly TensorId[] = [],
 ): NodeId | null {
-  const entry = index.nodes[node ?? -1];
-  const reached = new Set([...(entry?.inputs ?? []), ...(entry?.captures ?? []), ...tensors]);
-  for (const tensor of reached) {
-    const producer = tensor === NO_TENSOR ? undefined : index.nodes[index.tensors[tensor]!.producer ?? -1];
-    if (!producer) continue;
-    if (findDeclaration(declarations, producer.node))
-      return node !== null && conflictsWithoutDeclarations(index).has(node) ? null : producer.id;
-    for (const input of [...producer.inputs, ...producer.captures]) reached.add(input);
+  const declared = declaredNodes(declarations)(index);
+  if (declared.size === 0) return null;
+  const from = node === null ? tensors : [...sourcesOf(index, node), ...tensors];
+  for (const tensor of ancestry(index, from)) {
+    const { producer } = index.tensors[tensor]!;
+    if (producer !== null && declared.has(producer))
+      return node !== null && conflictsWithoutDeclarations(index).has(node) ? null : producer;
   }
   return null;
 }

@@ -1,12 +1,12 @@
 import { EventEmitter, once } from 'node:events';
 import { toFailure } from '../../base/errors.ts';
 import { per } from '../../base/per-owner.ts';
-import { byteSize } from '../../model/onnx/data-type.ts';
-import { allTensors } from '../../model/onnx/walk.ts';
 import type { GivenProfile } from '../../runtime/profiles/profile.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
+import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { checkModel } from '../../tasks/check/check-model.ts';
 import type { CheckProgress, CheckResult } from '../../tasks/check/result/contract.ts';
+import { outlineOf } from '../../tasks/cut/outline.ts';
 import type { Revision } from './revision.ts';
 import { toolchainOf } from './toolchain-state.ts';
 import { shapesOf } from './workspace-shapes.ts';
@@ -26,9 +26,12 @@ interface Build {
 }
 
 function isCheapToBuild({ tensorrt, counts }: CheckResult, { index, model }: Revision): boolean {
-  const weightBytes = allTensors(model).reduce((sum, { dtype, dims }) => sum + byteSize(dtype, dims), 0);
-  const isSmall = index.nodes.length <= CHEAP_BUILD.nodes && weightBytes <= CHEAP_BUILD.weightBytes;
-  return tensorrt?.product === 'tensorrt-rtx' && counts.supported > 0 && isSmall;
+  return (
+    tensorrt?.product === 'tensorrt-rtx' &&
+    counts.supported > 0 &&
+    index.nodes.length <= CHEAP_BUILD.nodes &&
+    outlineOf(model).weightBytes <= CHEAP_BUILD.weightBytes
+  );
 }
 
 /** The verdict on one revision. */
@@ -116,7 +119,8 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
     };
     let lastTold = 0;
     if (!build) this.parsed = null;
-    using buildWorker = build && state.createWorker();
+    // A build parses the model once more, and the log has those lines already.
+    using buildWorker = build && new TensorRTWorker(state.get(), revision.logOfNews());
     try {
       const result = await checkModel(revision.model, {
         modelPath: revision.file.path,

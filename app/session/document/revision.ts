@@ -61,6 +61,12 @@ export class Revision extends Owner {
     }, LOG_BATCH_MS).unref();
   }
 
+  /** As `log`, but it leaves out the lines that the log has now. */
+  logOfNews(): (line: LogLine) => void {
+    const known = new Set([...this.logLines, ...this.unsentLog].map(({ message }) => message));
+    return (line) => known.has(line.message) || this.log(line);
+  }
+
   override replay(): void {
     super.replay();
     this.send('tensorrt.log', { lines: this.logLines, isWhole: true });

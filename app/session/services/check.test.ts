@@ -1,4 +1,4 @@
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { f32, ints, model, op } from '../../../e2e/testing/check-kit.ts';
 import { PageClient } from '../../../e2e/testing/page-client.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
@@ -47,6 +47,17 @@ test('a build is a verdict of its own, and cancelling one keeps that of the pars
     parse: { outcome: 'parses' },
     blockers: [{ stage: 'build', node: 0 }],
   });
+});
+
+test('the trial build adds none of the parser’s lines to the log again', async () => {
+  const page = new PageClient();
+  await page.call('tensorrt.setOptions', { verbosity: 'verbose' });
+  onTestFinished(() => page.call('tensorrt.setOptions', { verbosity: 'warning' }));
+  const { settled } = await opened(model([op('y', 'Relu', 'x')]), page);
+  await settled();
+  expect((await settled()).verdict).toBe('builds');
+  const logged = page.events.flatMap(({ name, payload }) => (name === 'tensorrt.log' ? payload.lines : []));
+  expect(logged.filter(({ message }) => /Registering layer.*\by\b/.test(message))).toHaveLength(1);
 });
 
 test('nothing more is said of a model once another is open', async () => {

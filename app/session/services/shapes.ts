@@ -1,11 +1,17 @@
+import { per } from '../../base/per-owner.ts';
 import { blameSentence, declarationBehind } from '../../model/declarations/blame-declaration.ts';
+import type { NodeId } from '../../model/onnx/model-index.ts';
 import { formatShape } from '../../model/shapes/expr/format.ts';
+import type { Shapes } from '../../model/shapes/infer.ts';
 import { shapeTable } from '../../model/shapes/shape-table.ts';
 import type { Handlers } from '../api/api.ts';
 import type { ShapeCalls } from '../api/shapes.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
 import { shapesOf } from '../document/workspace-shapes.ts';
 import type { Workspace } from '../document/workspace.ts';
+
+/** The declared node behind each conflict. Shapes are inferred again when a declaration changes. */
+const blamedIn = per((_owner: Shapes) => new Map<NodeId, NodeId | null>());
 
 export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
   const shapes = shapesOf(workspace);
@@ -17,10 +23,14 @@ export function shapeService(workspace: Workspace): Handlers<ShapeCalls> {
       const { index } = document;
       const table = shapeTable(revision, index, shapes.of(document), atPinned);
       const { declarations } = toolchainOf(workspace).get().customOps;
+      const blamed = blamedIn(shapes.of(document));
       const conflicts = table.conflicts.map((conflict) => {
-        const declared = declarationBehind(index, declarations, conflict.node);
-        if (declared === null) return conflict;
-        return { ...conflict, message: `${conflict.message} ${blameSentence(index, declared)}` };
+        const { node, message } = conflict;
+        if (!blamed.has(node)) blamed.set(node, declarationBehind(index, declarations, node));
+        const declared = blamed.get(node)!;
+        return declared === null
+          ? conflict
+          : { ...conflict, message: `${message} ${blameSentence(index, declared)}` };
       });
       return { ...table, conflicts };
     },

@@ -1,4 +1,5 @@
 /** Cuts a trial model from the working one: some nodes are left out, and stubs stand in for their outputs. */
+import { ancestry, sourcesOf } from '../../model/onnx/ancestry.ts';
 import { makeGraph, makeNode, tensorInfo } from '../../model/onnx/make.ts';
 import {
   MAIN_SCOPE,
@@ -275,7 +276,7 @@ export function unfaithfulStubBefore(facts: Facts, trial: Trial, node: NodeId): 
       !!type && !type.shape.includes(-1) && !type.dtype.startsWith('int') && facts.natureOf(id) === 'data';
     return isPlain || trial.stubs.has(id);
   };
-  for (const id of facts.ancestry(facts.sourcesOf(node), (each) => !endsSearch(each))) {
+  for (const id of ancestry(facts.index, sourcesOf(facts.index, node), (each) => !endsSearch(each))) {
     const stub = trial.stubs.get(id);
     if (stub?.kind === 'input' && !stub.faithful) return id;
   }

@@ -1,4 +1,5 @@
 /** Tries a build. When it fails, finds the node at fault, leaves it out, and goes on to the next. */
+import { sourcesOf } from '../../model/onnx/ancestry.ts';
 import type { NodeId, TensorId } from '../../model/onnx/model-index.ts';
 import { predecessors } from '../../model/onnx/node-order.ts';
 import { sizesOf } from '../../model/shapes/expr/expr.ts';
@@ -160,7 +161,7 @@ class BuildSearch {
       return range.source === 'trial' && isGuess ? tensor : [];
     });
     const guess = evidence.entry
-      ? evidence.traceUp(evidence.facts.sourcesOf(evidence.entry.id), (id) => guesses.includes(id))
+      ? evidence.traceUp(sourcesOf(evidence.facts.index, evidence.entry.id), (id) => guesses.includes(id))
       : (guesses[0] ?? null);
     if (guess === null) return null;
     if (trial.stubs.has(guess))

@@ -4,7 +4,7 @@ import { nodeLabel, type ModelIndex, type NodeId } from '../../model/onnx/model-
 import { formatDims } from '../../runtime/profiles/shape-flags.ts';
 import { libraryName } from '../../runtime/tensorrt/installations/installation.ts';
 import type { Blocker, Cause, CheckResult } from '../check/result/contract.ts';
-import { uncheckedReason } from '../check/result/result.ts';
+import { isWorthQuoting, uncheckedReason } from '../check/result/result.ts';
 
 export interface CheckedModel {
   /** The file's name without its folder, which is nobody else's business. */
@@ -72,7 +72,7 @@ export function blockerRow(
 
 /** The library's words for a cause. Those that differ only in a name or a number count as one. */
 export function messagesOf({ blockers }: CheckResult, cause: Cause): string[] {
-  const messages = cause.blockers.map((at) => blockers[at]!.message).filter(Boolean);
+  const messages = cause.blockers.map((at) => blockers[at]!.message).filter(isWorthQuoting);
   const byPattern = new Map(
     messages.toReversed().map((message) => [message.replace(/\S*[\d/]\S*/g, ''), message]),
   );

@@ -4,6 +4,7 @@ import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import { releaseName, type Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import type { CheckReport, ReportedNode } from '../../../app/tasks/check/report.ts';
 import type { Cause, NodeReference, NodeStatus } from '../../../app/tasks/check/result/contract.ts';
+import { isWorthQuoting } from '../../../app/tasks/check/result/result.ts';
 import { paint, printable, wrap } from '../terminal.ts';
 
 const SHOWN_PER_CAUSE = 4;
@@ -82,8 +83,7 @@ function printCause(cause: Cause, position: number, report: CheckReport): string
   if (shown.length < blockers.length)
     lines.push(paint('dim', `   … and ${blockers.length - shown.length} more; --json lists them all`));
   lines.push(labelled('What to do:', cause.advice, 3));
-  const message =
-    shown.map((each) => each.message).find((text) => text.length > 'false'.length) ?? shown[0]!.message;
+  const message = shown.map((each) => each.message).find(isWorthQuoting);
   if (message) lines.push(paint('dim', paragraph(`TensorRT said: ${message.replaceAll('\n', ' ')}`, 3)));
   return lines.join('\n');
 }

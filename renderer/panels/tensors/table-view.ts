@@ -4,16 +4,8 @@ import { documentPart, useDocument } from '../../stores/document.ts';
 import { useShapes } from '../../stores/shapes.ts';
 import { useValues } from '../../stores/values.ts';
 import { replaceExtension } from '../../text/paths.ts';
-import {
-  filterRows,
-  rowsOfRuns,
-  rowsOf,
-  rowsToCsv,
-  rowsToJson,
-  sortedRuns,
-  type RowSet,
-  type Sort,
-} from './tensor-rows.ts';
+import { rankRows, rowsByRank } from './sort-rows.ts';
+import { filterRows, rowsOf, rowsToCsv, rowsToJson, type RowSet, type Sort } from './tensor-rows.ts';
 
 export const useTableView = documentPart<{
   set: RowSet;
@@ -35,7 +27,7 @@ export async function exportTensors(format: 'csv' | 'json'): Promise<void> {
   const source = { model, values, result: useCheck.getState().result, table: useShapes.getState().table };
   const { set, filter, sort } = useTableView.getState();
   const matching = filterRows(source, rowsOf(model, set), filter);
-  const rows = sort ? rowsOfRuns(sortedRuns(source, matching, sort.column), sort.descending) : matching;
+  const rows = sort ? rowsByRank(rankRows(source, matching, sort.column), sort.descending) : matching;
   const request = {
     title: `Save the tensors as ${format.toUpperCase()}`,
     extensions: [format],

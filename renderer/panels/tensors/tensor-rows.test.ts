@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { makeModelView } from '../../stores/model-view.ts';
-import { filterRows, rowsOfRuns, sortedRuns } from './tensor-rows.ts';
+import { rankRows, rowsByRank } from './sort-rows.ts';
+import { filterRows } from './tensor-rows.ts';
 
 const float32 = (...shape) => ({ dtype: 'float32', shape });
 const ROWS = [
@@ -26,8 +27,8 @@ test.each([
   ['op', [2, 1, 3, 0], [1, 3, 2, 0]],
   ['bytes', [3, 1, 0, 2], [0, 1, 3, 2]],
 ])('by %s, numbers are in order, equal cells keep theirs, and empty ones go last', (column, up, down) => {
-  const runs = sortedRuns(source, [0, 1, 2, 3], column);
-  expect([rowsOfRuns(runs, false), rowsOfRuns(runs, true)]).toEqual([up, down]);
+  const ranking = rankRows(source, [0, 1, 2, 3], column);
+  expect([rowsByRank(ranking, false), rowsByRank(ranking, true)]).toEqual([up, down]);
 });
 
 test.each([

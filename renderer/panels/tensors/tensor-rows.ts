@@ -1,4 +1,3 @@
-import { compareNaturally } from '../../../app/base/natural-order.ts';
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import { reportShape } from '../../../app/model/shapes/expr/format.ts';
 import type { ShapeTable } from '../../../app/model/shapes/types/contract.ts';
@@ -130,38 +129,6 @@ export function filterRows(
         CELLS.status(source, id).startsWith(word),
     );
   }, rows);
-}
-
-/** The rows that have one cell in a column. */
-interface Run {
-  readonly cell: string | number;
-  readonly rows: TensorId[];
-}
-
-/** Ascending. Only distinct cells are compared, and turning the sort round compares none. */
-export function sortedRuns(source: TableSource, rows: readonly TensorId[], column: ColumnId): Run[] {
-  // Names hardly repeat, so looking each up would cost more than it saves.
-  const known = column === 'tensor' || column === 'layer' ? null : new Map<Run['cell'], Run>();
-  const runs: Run[] = [];
-  for (const tensor of rows) {
-    const cell = CELLS[column](source, tensor) ?? '';
-    const run = known ? known.get(cell) : runs.at(-1);
-    if (run?.cell === cell) run.rows.push(tensor);
-    else {
-      runs.push({ cell, rows: [tensor] });
-      known?.set(cell, runs.at(-1)!);
-    }
-  }
-  return runs.sort(({ cell: a }, { cell: b }) =>
-    typeof a === 'string' && typeof b === 'string' ? compareNaturally(a, b) : Number(a) - Number(b),
-  );
-}
-
-/** Empty cells go last in both directions. */
-export function rowsOfRuns(runs: readonly Run[], descending: boolean): TensorId[] {
-  const filled = runs.filter(({ cell }) => cell !== '');
-  const empty = runs.filter(({ cell }) => cell === '');
-  return (descending ? filled.reverse() : filled).concat(empty).flatMap(({ rows }) => rows);
 }
 
 export function rowsToCsv(source: TableSource, rows: readonly TensorId[]): string {

@@ -13,9 +13,10 @@ import type { ModelView } from '../../stores/model-view.ts';
 import { useShapes } from '../../stores/shapes.ts';
 import { describeComputer, useValues } from '../../stores/values.ts';
 import { formatCount, formatNumber } from '../../text/format.ts';
+import { rankRows, rowsByRank } from './sort-rows.ts';
 import { useTableView } from './table-view.ts';
 import { TensorGrid } from './tensor-grid.tsx';
-import { filterRows, rowsOfRuns, rowsOf, sortedRuns } from './tensor-rows.ts';
+import { filterRows, rowsOf } from './tensor-rows.ts';
 
 const SETS = [
   { id: 'layers', label: 'Layer outputs' },
@@ -44,8 +45,8 @@ export function TensorsPanel({ model }: { readonly model: ModelView }) {
   // The header answers a click at once, and the rows follow.
   const { column, descending = false } = useDeferredValue(sort) ?? {};
   const all = useMemo(() => rowsOf(model, set), [model, set]);
-  const runs = useMemo(() => column && sortedRuns(source, all, column), [source, all, column]);
-  const sorted = useMemo(() => (runs ? rowsOfRuns(runs, descending) : all), [all, runs, descending]);
+  const ranking = useMemo(() => column && rankRows(source, all, column), [source, all, column]);
+  const sorted = useMemo(() => (ranking ? rowsByRank(ranking, descending) : all), [all, ranking, descending]);
   const rows = useMemo(() => filterRows(source, sorted, settledFilter), [source, sorted, settledFilter]);
 
   return (

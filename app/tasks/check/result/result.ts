@@ -6,6 +6,11 @@ export const SUPPORTED = 0;
 export const UNSUPPORTED = 1;
 export const FIRST_UNCHECKED = 2;
 
+/** For some operators the parser's whole message is the condition of a failed assertion, `false`. */
+export function isWorthQuoting(message: string | null): message is string {
+  return !!message && message !== 'false';
+}
+
 export function statusOfState(state: number | undefined): NodeStatus {
   if (state === SUPPORTED) return 'supported';
   return state === UNSUPPORTED ? 'unsupported' : 'unchecked';

@@ -1,4 +1,5 @@
 /** A refusal with its surroundings, and the words that rules describe them in. */
+import { ancestry } from '../../../model/onnx/ancestry.ts';
 import { findAttribute, opsetVersion } from '../../../model/onnx/attributes.ts';
 import { NO_TENSOR, type NodeEntry, type NodeId, type TensorId } from '../../../model/onnx/model-index.ts';
 import type { Node } from '../../../model/onnx/model.ts';
@@ -160,7 +161,7 @@ export class Evidence {
     wanted: (id: TensorId) => boolean,
     follow: (id: TensorId) => boolean = () => true,
   ): TensorId | null {
-    for (const id of this.facts.ancestry(from, follow)) if (follow(id) && wanted(id)) return id;
+    for (const id of ancestry(this.facts.index, from, follow)) if (follow(id) && wanted(id)) return id;
     return null;
   }
 

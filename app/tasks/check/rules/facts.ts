@@ -1,6 +1,7 @@
 /** What is known of the working model's tensors: what TensorRT has said of them, and what inference adds. */
 import { TENSORRT_TYPES } from '../../../model/declarations/declaration.ts';
 import type { WorkingModel } from '../../../model/edit/inline.ts';
+import { ancestry } from '../../../model/onnx/ancestry.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { elementCount, isFloat, type DataType } from '../../../model/onnx/data-type.ts';
 import {
@@ -151,34 +152,11 @@ export class Facts {
     });
   }
 
-  /** Every tensor that these are computed from, themselves included, nearest first and through bodies too. */
-  *ancestry(
-    from: readonly TensorId[],
-    goPast: (tensor: TensorId) => boolean = () => true,
-  ): Generator<TensorId> {
-    const { nodes, tensors, scopes } = this.index;
-    const waiting = new Set(from);
-    for (const id of waiting) {
-      if (id === NO_TENSOR) continue;
-      yield id;
-      if (!goPast(id)) continue;
-      const { producer, origin, scope } = tensors[id]!;
-      const entry = nodes[producer ?? (origin === 'input' ? scopes[scope]!.owner : null) ?? -1];
-      if (entry) for (const next of this.sourcesOf(entry.id)) waiting.add(next);
-    }
-  }
-
-  /** What a node's outputs are made of: its inputs, and what its bodies return. */
-  sourcesOf(node: NodeId): TensorId[] {
-    const { inputs, bodies } = this.index.nodes[node]!;
-    return [...inputs, ...bodies.flatMap((body) => this.index.scopes[body]!.outputs)];
-  }
-
   /** The nodes that the model's outputs are computed from. The builder drops the rest. */
   neededNodes(): ReadonlySet<NodeId> {
     const { tensors, scopes } = this.index;
     this.needed ??= new Set(
-      [...this.ancestry(scopes[MAIN_SCOPE]!.outputs)].flatMap((id) => tensors[id]!.producer ?? []),
+      [...ancestry(this.index, scopes[MAIN_SCOPE]!.outputs)].flatMap((id) => tensors[id]!.producer ?? []),
     );
     return this.needed;
   }

@@ -1,4 +1,5 @@
 import type { NodeId } from '../../../../app/model/onnx/model-index.ts';
+import { isWorthQuoting } from '../../../../app/tasks/check/result/result.ts';
 import { CHANGE_LABELS, sideName } from '../../../../app/tasks/compare/changes.ts';
 import { CodeBlock } from '../../../components/code.tsx';
 import { Row, Section, Spacer, Stack } from '../../../components/layout.tsx';
@@ -25,7 +26,7 @@ export function NodeAnswers({ node }: { readonly node: NodeId }) {
               {answer.summary && (
                 <p className={answer.status === 'supported' ? 'mono' : undefined}>{answer.summary}</p>
               )}
-              {answer.message && <CodeBlock label="the message">{answer.message}</CodeBlock>}
+              {isWorthQuoting(answer.message) && <CodeBlock label="the message">{answer.message}</CodeBlock>}
             </Stack>
           ),
       )}
