@@ -31,6 +31,7 @@ const OUTPUTS = [
   'check.html',
   'fixed.onnx',
   'model.engine',
+  'model.engine.record.json',
   'model.onnx',
   'plugin',
   'repro.onnx',

@@ -7,7 +7,12 @@ import { isOneFile, statOf } from './file-identity.ts';
 import { withLock } from './file-lock.ts';
 import { refuseFileInUse } from './files-in-use.ts';
 
-export type Content = string | Uint8Array | ((file: FileHandle) => Promise<void>);
+export type Content =
+  | string
+  | Uint8Array
+  | ((file: FileHandle) => Promise<void>)
+  /** Creates the draft itself, as in `replaceWhole`. */
+  | { readonly produce: (draftPath: string) => Promise<void> };
 
 interface Draft {
   readonly target: string;
@@ -87,6 +92,7 @@ function putInPlace(drafts: readonly Draft[]): void {
 }
 
 async function fill(draft: string, content: Content): Promise<void> {
+  if (typeof content === 'object' && 'produce' in content) return content.produce(draft);
   await using file = await open(draft, 'wx');
   await (typeof content === 'function' ? content(file) : file.writeFile(content));
 }

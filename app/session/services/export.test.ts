@@ -65,18 +65,16 @@ it('keeps the earlier engine, and does not say that the model builds, when the r
   // No engine runs without a GPU, so the report of its run is given.
   const run = vi.spyOn(running, 'runEngine');
   onTestFinished(() => run.mockRestore());
+  const ran = { status: 'ran', inputs: [], latency: {}, layers: [] };
   for (const [report, name] of [
-    [
-      { status: 'ran', outputs: [{ comparison: null }, { comparison: { matches: false } }] },
-      'out.wrong.engine',
-    ],
+    [{ ...ran, outputs: [{ comparison: null }, { comparison: { matches: false } }] }, 'out.wrong.engine'],
     [{ status: 'failed' }, 'out.unchecked.engine'],
   ]) {
     run.mockResolvedValue(report);
     expect(await build({})).toMatchObject({ engine: { path: join(folder, name) } });
     expect([readFileSync(enginePath, 'utf8'), await verdict()]).toEqual(['earlier', 'parses']);
   }
-  run.mockResolvedValue({ status: 'ran', outputs: [{ comparison: { matches: true } }] });
+  run.mockResolvedValue({ ...ran, outputs: [{ comparison: { matches: true } }] });
   expect([(await build({})).engine.bytes, await verdict()]).toEqual([statSync(enginePath).size, 'builds']);
 });
 

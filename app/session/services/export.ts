@@ -86,7 +86,7 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       const dataFor = asked.cut ? null : revision;
       const subject = await exportableOf(workspace, asked, signal);
       if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
-      const { settingsSchema } = await import('../../tasks/export/remembered-settings.ts');
+      const { settingsSchema } = await import('../../runtime/tensorrt/engine/settings-schema.ts');
       const { profiles, timingCacheFile, ...rest } = settingsSchema.parse(asked.settings);
       const options = { ...rest, timingCacheFile: timingCacheFile && resolveTypedPath(timingCacheFile) };
       const enginePath = resolveTypedPath(asked.enginePath);

@@ -5,6 +5,7 @@ import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
 import type { Cause, Stage } from '../check/result/contract.ts';
 import type { Piece } from '../cut/contract.ts';
+import type { RecordedTensor } from '../record/contract.ts';
 import type { CommandContext } from './command-line.ts';
 import type { ProfileText } from './profile-fields.ts';
 
@@ -15,6 +16,10 @@ export interface BuiltEngine {
   readonly buildMilliseconds: number;
   readonly tensorrt: Release;
   readonly settings: BuildSettings;
+  readonly inputs: readonly RecordedTensor[];
+  readonly outputs: readonly RecordedTensor[];
+  /** The GPU that was current during the build. */
+  readonly gpu: Gpu | null;
   /** These three are phrases to show. */
   readonly precision: string;
   readonly runsOn: string;

@@ -24,19 +24,27 @@ describe('an earlier engine', () => {
   test('stays when the new one is objected to, which gets a name that is free', async () => {
     const folder = scratchFolder();
     const earlier = ['out.engine', 'out.wrong.engine'].map((name) => scratchFile(name, 'earlier', folder));
-    const objectTo = async ({ path, bytes }) => (statSync(path).size === bytes ? 'wrong' : null);
-    const { engine } = await exported(linearLayer(), { objectTo }, folder);
+    const review = async ({ path, bytes }) => ({
+      objection: statSync(path).size === bytes ? 'wrong' : null,
+      record: {},
+    });
+    const { engine } = await exported(linearLayer(), { review }, folder);
     expect([basename(engine.path), statSync(engine.path).size]).toEqual(['out.wrong-2.engine', engine.bytes]);
     expect(earlier.map((path) => readFileSync(path, 'utf8'))).toEqual(['earlier', 'earlier']);
-    expect(readdirSync(folder)).toHaveLength(3);
+    expect(readdirSync(folder)).toEqual([
+      'out.engine',
+      'out.wrong-2.engine',
+      'out.wrong-2.engine.record.json',
+      'out.wrong.engine',
+    ]);
   });
 
   test('stays when the run of the new one is cancelled', async () => {
     const folder = scratchFolder();
     const earlier = scratchFile('out.engine', 'earlier', folder);
     const cancel = new AbortController();
-    const objectTo = async () => (cancel.abort(), null);
-    await expect(exported(linearLayer(), { objectTo }, folder, { signal: cancel.signal })).rejects.toThrow(
+    const review = async () => (cancel.abort(), { objection: null, record: {} });
+    await expect(exported(linearLayer(), { review }, folder, { signal: cancel.signal })).rejects.toThrow(
       'abort',
     );
     expect([readdirSync(folder), readFileSync(earlier, 'utf8')]).toEqual([['out.engine'], 'earlier']);

@@ -1,14 +1,13 @@
 /** From a model to an engine file, which is written whole or not at all. */
-import { readFile, writeFile } from 'node:fs/promises';
+import { readFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { AppError } from '../../base/errors.ts';
 import { describeFileError } from '../../base/files/file-error.ts';
-import { isSameFile, replaceWhole, writeWhole } from '../../base/files/write-whole.ts';
+import { writeWhole } from '../../base/files/write-whole.ts';
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import type { ModelFile } from '../../model/onnx/model-file.ts';
 import type { Model } from '../../model/onnx/model.ts';
-import { modelFiles, refuseToReplace, weightFiles } from '../../model/onnx/protect-model.ts';
 import type { GivenProfile, ProfileInput } from '../../runtime/profiles/profile.ts';
 import type { ProfileProblem } from '../../runtime/profiles/validate-profile.ts';
 import { stageModel } from '../../runtime/runner/stage-model.ts';
@@ -29,7 +28,7 @@ import {
   describeTargets,
 } from '../../runtime/tensorrt/engine/engine-targets.ts';
 import { fitProfiles, profileInputs } from '../../runtime/tensorrt/engine/network-inputs.ts';
-import { isModelName, type BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
+import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import { assertNotKilled, describeCrash, type Outcome } from '../../runtime/tensorrt/library/outcome.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
@@ -37,7 +36,7 @@ import type { BuiltEngine, ExportFailure, SizeRefusal } from './contract.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { parseAsIs } from './parse-as-is.ts';
 import { mayRefuseSizes, refuseSizes } from './runnable-sizes.ts';
-import { saveEngine } from './save-engine.ts';
+import { checkTargets, saveEngine, writePlan, type Review } from './save-engine.ts';
 
 export interface ExportJob {
   /** The user's file, which is never written to. */
@@ -47,8 +46,8 @@ export interface ExportJob {
   readonly enginePath: string;
   readonly options: BuildOptions;
   readonly profiles: readonly GivenProfile[];
-  /** Looks at the new engine before it replaces anything. One that it objects to gets that word in its name instead. */
-  readonly objectTo?: (draft: BuiltEngine) => Promise<string | null>;
+  /** Looks at the new engine before it replaces anything. Without it, no record is written. */
+  readonly review?: (draft: BuiltEngine) => Promise<Review>;
 }
 
 export interface Watcher {
@@ -79,6 +78,14 @@ export function announce({ onProgress }: Watcher, text: string): void {
   onProgress?.({ text, fraction: null, phases: [] });
 }
 
+/** Throws `bad-option` for what the worker's release lacks. */
+export async function checkOptions(worker: TensorRTWorker, options: BuildOptions, signal?: AbortSignal) {
+  const library = await worker.info(signal);
+  const refused = validateOptions(builderFeatures(library), options).map(({ message }) => message);
+  if (refused.length) throw new AppError('bad-option', refused);
+  return library;
+}
+
 /** Takes a worker that has not parsed yet, since the GPU is chosen before its builder exists. */
 export async function exportEngine(
   worker: TensorRTWorker,
@@ -86,20 +93,13 @@ export async function exportEngine(
   watcher: Watcher = {},
 ): Promise<ExportOutcome> {
   const { signal, onProgress } = watcher;
-  const { file, options } = job;
+  const { options } = job;
   const path = resolve(job.enginePath);
-  const sources = [...modelFiles(file), ...weightFiles(job.model)];
-  await checkTargets(path, options.timingCacheFile, [...sources, ...worker.toolchain.customOps.libraries]);
+  await checkTargets(worker, job);
 
   announce(watcher, 'Loading TensorRT');
-  const library = await worker.info(signal);
+  const library = await checkOptions(worker, options, signal);
   const features = builderFeatures(library);
-  const refused = validateOptions(features, options);
-  if (refused.length)
-    throw new AppError(
-      'bad-option',
-      refused.map(({ message }) => message),
-    );
   const faults = findWeightFaults(job.model).map((fault) => fault.explanation);
   if (faults.length) {
     return {
@@ -160,6 +160,9 @@ export async function exportEngine(
     buildMilliseconds: Math.round(plan.milliseconds),
     tensorrt: { product: library.product, version: library.version },
     settings: { ...options, profiles: plan.profiles },
+    inputs: profileInputs(plan.parse.inputs),
+    outputs: profileInputs(plan.parse.outputs),
+    gpu,
     precision: describePrecision(library, options),
     runsOn: describeTargets(library, options, gpu),
     loadsIn: describeRuntime(library, options),
@@ -167,7 +170,8 @@ export async function exportEngine(
     warnings,
   };
   announce(watcher, 'Writing the engine');
-  return { status: 'built', engine: await saveEngine(worker, engine, job.objectTo, signal) };
+  const write = (draft: string) => writePlan(worker, draft, path, signal);
+  return { status: 'built', engine: await saveEngine(engine, write, job.review, signal) };
 }
 
 /** The build checks the profiles too, so the model is parsed for them only before a conversion or a refusal. */
@@ -186,29 +190,6 @@ async function profileMisfit(
   if (fitted.problems.length) return { status: 'bad-profile', inputs, problems: fitted.problems };
   const refusal = refuseSizes(model, inputs, fitted.profiles, customOutputs);
   return refusal && { status: 'bad-sizes', refusal };
-}
-
-/** Before the build, so that minutes of it are not lost to a mistyped folder. */
-async function checkTargets(engine: string, cache: string | null, sources: readonly string[]): Promise<void> {
-  if (cache !== null && (resolve(cache) === engine || (await isSameFile(cache, engine)))) {
-    throw new AppError('bad-option', 'The engine and the timing cache need a file each.');
-  }
-  for (const target of cache === null ? [engine] : [engine, cache]) {
-    await refuseToReplace(target, sources);
-    if (isModelName(target)) {
-      throw new AppError(
-        'would-overwrite-model',
-        `${target} is the name of an ONNX model. Choose another name.`,
-      );
-    }
-    const rehearsal = new AppError('rehearsal', 'The draft could be created, and is removed again.');
-    await replaceWhole(target, async (draft) => {
-      await writeFile(draft, '', { flag: 'wx' });
-      throw rehearsal;
-    }).catch((error: unknown) => {
-      if (error !== rehearsal) throw error;
-    });
-  }
 }
 
 async function readTimingCache(path: string | null): Promise<Uint8Array | null> {

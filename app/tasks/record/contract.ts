@@ -45,7 +45,8 @@ export interface RecordedFile {
   /** Without its folder. */
   readonly name: string;
   readonly bytes: number;
-  readonly sha256: string;
+  /** Null for a model whose file had changed on disk since it was opened. */
+  readonly sha256: string | null;
 }
 
 export interface RecordedTensor {

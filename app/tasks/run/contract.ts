@@ -3,6 +3,7 @@ import type { JudgedOutput } from '../../runtime/agreement/judged-output.ts';
 import type { EngineFacts, Gpu, EngineLayer } from '../../runtime/tensorrt/engine/engine.ts';
 import type { HardwareLevel } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
+import type { FoundRecord } from '../record/contract.ts';
 
 interface RunTensor {
   readonly name: string;
@@ -45,7 +46,7 @@ export interface EngineContent extends Omit<EngineFacts, 'layersJson' | 'hardwar
   readonly layers: readonly EngineLayer[];
 }
 
-export interface EngineReport {
+export interface EngineReport extends FoundRecord {
   readonly path: string;
   readonly bytes: number;
   /** From the file's header, where its layout is known. */

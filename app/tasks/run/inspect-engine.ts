@@ -21,6 +21,7 @@ import { listGpus, whyNoGpu } from '../../runtime/tensorrt/gpus.ts';
 import { productName, releaseName, type Release } from '../../runtime/tensorrt/installations/installation.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { errorsOf } from '../export/export-engine.ts';
+import { findRecord } from '../record/read-record.ts';
 import type { EngineFault, EngineReport } from './contract.ts';
 
 const LOAD_HANG_MS = 300_000;
@@ -84,17 +85,20 @@ export async function inspectEngine(
       throw error;
     },
   );
+  const found = await findRecord(path, signal);
+  const builtWith = header.builtWith ?? found.record?.tensorrt ?? null;
   const report = {
     path,
     bytes,
-    builtWith: header.builtWith,
+    builtWith,
+    ...found,
     tensorrt,
     gpu: null,
     messages: [],
     content: null,
   };
   const damage = fileFaults(header, bytes, offset);
-  const mismatch = releaseFaults(header.builtWith, tensorrt);
+  const mismatch = releaseFaults(builtWith, tensorrt);
   if (!tensorrt) return { ...report, faults: [...damage, ...mismatch] };
   const list = await listGpus(worker, signal);
   const gpu = list.gpus[device];

@@ -16,14 +16,20 @@ import { listGpus, whyNoGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import type { BuiltEngine } from '../export/contract.ts';
 import { announce, type Watcher } from '../export/export-engine.ts';
-import type { RunReport } from './contract.ts';
+import type { CompletedRun, RunReport } from './contract.ts';
 
 export interface RunJob {
   readonly engine: BuiltEngine;
-  /** Before any conversion to FP16, since that is what the engine should agree with. */
+  /** What was exported. The layers' nodes are ids in it. */
   readonly model: Model;
+  /** What the engine should agree with, where `model` is a conversion of it. */
+  readonly reference?: Model;
+  /** The default follows from the engine's coarsest type. */
+  readonly maxError?: number;
   readonly inputs: RunInputs;
 }
+
+export type TimedRunner = Pick<EngineRunner, 'describe' | 'run' | 'time' | typeof Symbol.dispose>;
 
 /** Only cancellation throws: an engine that cannot be run is still built. */
 export async function runEngine(
@@ -34,8 +40,20 @@ export async function runEngine(
   const list = await listGpus(worker, watcher.signal);
   const gpu = list.gpus[job.engine.settings.device ?? 0];
   if (!gpu) return { status: 'not-run', reason: `The engine was built and not run: ${whyNoGpu(list)}.` };
+  const { path, settings } = job.engine;
+  using runner = new EngineRunner(worker, { path, device: settings.device ?? 0, trusted: true });
+  return await runLoaded(runner, job, gpu, watcher);
+}
+
+/** The same, for an engine that the caller holds. */
+export async function runLoaded(
+  runner: TimedRunner,
+  job: RunJob,
+  gpu: Gpu,
+  watcher: Watcher,
+): Promise<RunReport> {
   try {
-    return await measure(worker, job, gpu, watcher);
+    return await measure(runner, job, gpu, watcher);
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
     if (error.code === 'input-unknown')
@@ -46,17 +64,12 @@ export async function runEngine(
   }
 }
 
-async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: Watcher): Promise<RunReport> {
-  const { engine, model, inputs } = job;
+async function measure(runner: TimedRunner, job: RunJob, gpu: Gpu, watcher: Watcher): Promise<RunReport> {
+  const { engine, model, reference = model, inputs } = job;
   const { signal } = watcher;
   announce(watcher, 'Running the engine');
-  using runner = new EngineRunner(worker, {
-    path: engine.path,
-    device: engine.settings.device ?? 0,
-    trusted: true,
-  });
   const { data } = inputs;
-  const batches = engineBatches(model, await runner.describe(signal), inputs, signal);
+  const batches = engineBatches(reference, await runner.describe(signal), inputs, signal);
   const first = (await batches.next()).value as Batch & { profile: number };
   const { profile, inputs: tensors } = first;
   async function* announced(): AsyncIterable<Batch> {
@@ -71,8 +84,8 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
   }
 
   using runtime = new OnnxRuntime();
-  const budget = budgetFor(engine.settings, model);
-  const trial = { model, engine: runner, batches: announced(), budget };
+  const budget = job.maxError ?? budgetFor(engine.settings, model);
+  const trial = { model: reference, engine: runner, batches: announced(), budget };
   const judgement = await judgeBatches(runtime, trial, signal).finally(() => batches.return(undefined));
   if ('refusal' in judgement) return { status: 'failed', reason: judgement.refusal };
   announce(watcher, 'Timing the engine');
@@ -87,11 +100,7 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
       const source = data && !data.madeUpInputs.includes(name) ? 'file' : 'seeded';
       return { name, dtype, shape: dims, source };
     }),
-    latency: {
-      medianMilliseconds: median(run.milliseconds),
-      p99Milliseconds: percentile(run.milliseconds, 0.99),
-      runs: run.milliseconds.length,
-    },
+    latency: latencyOf(run.milliseconds),
     notCompared: judgement.notCompared,
     outputs: judgement.outputs.map(({ worst, ...output }) => ({
       ...output,
@@ -99,5 +108,13 @@ async function measure(worker: TensorRTWorker, job: RunJob, gpu: Gpu, watcher: W
     })),
     tolerance: budget,
     layers: readLayers(run.layersJson, run.layerTimes, indexModel(model)),
+  };
+}
+
+export function latencyOf(milliseconds: readonly number[]): CompletedRun['latency'] {
+  return {
+    medianMilliseconds: median(milliseconds),
+    p99Milliseconds: percentile(milliseconds, 0.99),
+    runs: milliseconds.length,
   };
 }

@@ -100,3 +100,12 @@ export function describeContent(content: EngineContent) {
   ];
   return rows.filter(([, value]) => value);
 }
+
+/** The layers that only convert, slowest first. */
+export function overheadLayers(layers: readonly EngineLayer[]) {
+  return layers
+    .flatMap(({ overhead: kind, nodes, milliseconds }) =>
+      kind ? { kind, nodes, milliseconds: milliseconds ?? 0 } : [],
+    )
+    .sort((a, b) => b.milliseconds - a.milliseconds);
+}

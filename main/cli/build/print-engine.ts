@@ -86,11 +86,12 @@ export function formatLayers(layers: readonly EngineLayer[], index: ModelIndex):
   const total = layers.reduce((sum, layer) => sum + (layer.milliseconds ?? 0), 0);
   const rows = layers
     .toSorted((a, b) => (b.milliseconds ?? 0) - (a.milliseconds ?? 0))
-    .map(({ name, precision, nodes, milliseconds }) => {
+    .map(({ name, precision, nodes, milliseconds, overhead }) => {
       const labels = nodes.slice(0, NAMED_NODES).map((id) => nodeLabel(index.nodes[id]!));
       const more = nodes.length > NAMED_NODES ? ` and ${nodes.length - NAMED_NODES} more` : '';
       const share = `${((100 * (milliseconds ?? 0)) / (total || 1)).toFixed(1)}%`;
-      const what = nodes.length ? printable(labels.join(' + ')) + more : paint('dim', printable(name));
+      const role = overhead === 'reformat' ? 'reformat for ' : overhead ? 'unfused ' : '';
+      const what = nodes.length ? role + printable(labels.join(' + ')) + more : paint('dim', printable(name));
       return `${formatMilliseconds(milliseconds ?? 0).padStart(10)} ${share.padStart(6)}  ${(precision ?? '').padEnd(9)}  ${what}`;
     });
   return [

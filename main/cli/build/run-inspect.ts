@@ -1,13 +1,16 @@
+import { basename } from 'node:path';
 import type { Command } from 'commander';
 import { formatBytes } from '../../../app/base/counts.ts';
 import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
+import { recordPathOf } from '../../../app/tasks/record/contract.ts';
 import type { EngineReport } from '../../../app/tasks/run/contract.ts';
 import { inspectEngine } from '../../../app/tasks/run/inspect-engine.ts';
+import { describeRecord, describeRecordedTensors } from '../../../app/tasks/run/record-text.ts';
 import { describeContent, describeEngineTensor } from '../../../app/tasks/run/run-text.ts';
 import { ExitCode } from '../exit-code.ts';
-import { interruption, paint, printable, wrap } from '../terminal.ts';
+import { interruption, paint, printable, warn, wrap } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { formatRows, printLines } from './print-engine.ts';
 
@@ -27,6 +30,7 @@ export async function runInspect(path: string, command: Command): Promise<void> 
     signal: interruption(),
   };
   const report = await inspectEngine(worker, path, options);
+  if (report.ignored) warn(report.ignored);
   printLines(json ? [JSON.stringify({ schemaVersion: 1, ...report })] : formatReport(report));
   if (report.content) return;
   process.exitCode = report.faults.every(({ rule }) => NO_ANSWER.has(rule))
@@ -34,21 +38,29 @@ export async function runInspect(path: string, command: Command): Promise<void> 
     : ExitCode.blocked;
 }
 
-function formatReport({ path, bytes, builtWith, gpu, faults, messages, content }: EngineReport): string[] {
+function formatReport(report: EngineReport): string[] {
+  const { path, bytes, builtWith, gpu, content, record } = report;
   const title = `${paint('bold', printable(path))}: ${formatBytes(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
-  if (!content) {
-    return [
-      title,
-      faults[0]?.rule === 'host-code'
-        ? paint('yellow', 'It was not loaded.')
-        : paint('red', 'It does not load here.'),
-      ...faults.map(({ explanation, advice }) => wrap(printable(`${explanation} ${advice}`), 2)),
-      ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
-    ];
-  }
+  const recorded = record
+    ? [
+        `From its record, ${printable(basename(recordPathOf(path)))}:`,
+        ...formatRows([...(content ? [] : describeRecordedTensors(record)), ...describeRecord(record)]),
+      ]
+    : [];
+  if (!content) return [title, ...recorded, ...formatFaults(report)];
   const tensors = content.tensors.map((tensor) => {
     return [tensor.isInput ? 'Input' : 'Output', `${tensor.name} ${describeEngineTensor(tensor)}`] as const;
   });
   const rows = formatRows([...tensors, ...describeContent(content)]);
-  return [title, paint('green', `It loads on ${printable(gpu!.name)}.`), ...rows];
+  return [title, paint('green', `It loads on ${printable(gpu!.name)}.`), ...rows, ...recorded];
+}
+
+function formatFaults({ faults, messages }: EngineReport): string[] {
+  return [
+    faults.every(({ rule }) => NO_ANSWER.has(rule))
+      ? paint('yellow', 'It was not loaded.')
+      : paint('red', 'It does not load here.'),
+    ...faults.map(({ explanation, advice }) => wrap(printable(`${explanation} ${advice}`), 2)),
+    ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
+  ];
 }

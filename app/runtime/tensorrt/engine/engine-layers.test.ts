@@ -13,7 +13,8 @@ const opsOf = (layer) => layer.nodes.map((id) => index.nodes[id].node.op).join('
 
 it("ties a real engine's layers to the nodes that were fused into them", () => {
   const layers = read(detailed);
-  expect(layers.map(opsOf).filter(Boolean)).toEqual([
+  const computing = layers.filter((layer) => opsOf(layer) && !layer.overhead);
+  expect(computing.map(opsOf)).toEqual([
     'Conv+Relu',
     'MaxPool',
     'Conv+Relu',
@@ -25,7 +26,7 @@ it("ties a real engine's layers to the nodes that were fused into them", () => {
     'Gemm',
     'Softmax',
   ]);
-  expect(new Set(layers.filter(opsOf).map((layer) => layer.precision))).toEqual(new Set(['FP16']));
+  expect(new Set(computing.map((layer) => layer.precision))).toEqual(new Set(['FP16']));
   const firstConv = detailed.layerTimes.map((run) => run[1].milliseconds).sort();
   expect(layers[1]).toMatchObject({ type: 'CaskConvolution', milliseconds: firstConv[1] });
 });
@@ -46,6 +47,28 @@ it('says when no layer has the precision that was asked for, but only where that
   expect(noteFor({ fp16: true }, read(detailed))).toBeNull();
   expect(noteFor({ fp16: true }, read(namesOnly))).toBeNull();
   expect(noteFor({}, wide)).toBeNull();
+});
+
+it('links the layers that only convert to the nodes that they serve', () => {
+  const overheads = (fixture) =>
+    read(fixture).flatMap((layer) => (layer.overhead ? [[layer.overhead, opsOf(layer)]] : []));
+  expect(overheads(detailed)).toEqual([['reformat', 'Conv']]);
+  expect(overheads(namesOnly)[0]).toEqual(['reformat', 'Conv+Relu']);
+
+  const chain = ['QuantizeLinear', 'DequantizeLinear', 'MatMul'].map((op, at) =>
+    makeNode(op, [`t${at}`], [`t${at + 1}`], {}, { name: op }),
+  );
+  const holding = (...names) => names.map((name) => `[ONNX Layer: ${name}]`).join('\x1f');
+  const Layers = [
+    { Name: 'QuantizeLinear', LayerType: 'Reformat', Origin: 'QDQ', Metadata: '' },
+    { Name: '__myl_MulCas', LayerType: 'kgen', Metadata: holding('DequantizeLinear') },
+    { Name: 'fused', LayerType: 'gemm', Metadata: holding('DequantizeLinear', 'MatMul') },
+  ];
+  expect(readLayers(JSON.stringify({ Layers }), [], indexModel(makeModel({ nodes: chain })))).toMatchObject([
+    { overhead: 'unfused-qdq', nodes: [0] },
+    { overhead: 'unfused-qdq', nodes: [1] },
+    { overhead: null, nodes: [1, 2] },
+  ]);
 });
 
 const nodes = ['a[0]', 'twice', 'twice', ''].map((name, at) =>

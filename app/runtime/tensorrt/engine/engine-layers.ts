@@ -1,8 +1,9 @@
 /** Reads `IEngineInspector`'s JSON and `IProfiler`'s times, and ties each layer to the ONNX nodes in it. */
-import type { ModelIndex, NodeId } from '../../../model/onnx/model-index.ts';
-import type { EngineLayer, LayerTime } from './engine.ts';
+import { MAIN_SCOPE, type ModelIndex, type NodeId } from '../../../model/onnx/model-index.ts';
+import type { EngineLayer, LayerOverhead, LayerTime } from './engine.ts';
 
 interface InspectedTensor {
+  readonly Name?: string;
   readonly 'Format/Datatype'?: string;
   /** 11 splits the field above. */
   readonly Datatype?: string;
@@ -15,7 +16,12 @@ interface InspectedLayer {
   readonly Outputs?: readonly InspectedTensor[];
   readonly TacticName?: string;
   readonly Metadata?: string;
+  /** Of a Reformat: `QDQ`, `CAST`, `REFORMAT` and so on. */
+  readonly Origin?: string;
 }
+
+/** The name of a reformat that the builder put beside another layer, which follows. */
+const ADDED_REFORMAT = /^Reformatting CopyNode for (?:In|Out)put Tensor \d+ to (.*)$/s;
 
 /** Kernels of the graph compiler say `Half` where the others say `FP16`. */
 const PRECISIONS: readonly (readonly [RegExp, string])[] = [
@@ -52,13 +58,44 @@ export function readLayers(
   // The inspector lists the layers of every profile, and the profiler only those that ran.
   const layers = times[0] ? [...times[0].keys()].map((Name) => byName.get(Name) ?? { Name }) : inspected;
   const nodes = nodesByKey(index);
-  return layers.map((layer) => ({
-    name: layer.Name,
-    type: layer.LayerType ?? null,
-    precision: precisionOf(layer),
-    nodes: [...new Set(keysOf(layer).flatMap((key) => nodes.get(key) ?? []))],
-    milliseconds: times.length ? median(times.map((run) => run.get(layer.Name) ?? 0)) : null,
-  }));
+  const nodesOf = (layer: InspectedLayer) => [
+    ...new Set(keysOf(layer).flatMap((key) => nodes.get(key) ?? [])),
+  ];
+  return layers.map((layer) => {
+    const served = ADDED_REFORMAT.exec(layer.Name)?.[1];
+    const own = nodesOf(served === undefined ? layer : (byName.get(served) ?? { Name: served }));
+    const ops = own.map((id) => index!.nodes[id]!.node.op);
+    const overhead = overheadOf(layer, ops);
+    return {
+      name: layer.Name,
+      type: layer.LayerType ?? null,
+      precision: precisionOf(layer),
+      nodes: !overhead ? (served === undefined ? own : []) : own.length ? own : nodesBeside(layer, index),
+      milliseconds: times.length ? median(times.map((run) => run.get(layer.Name) ?? 0)) : null,
+      overhead,
+    };
+  });
+}
+
+/** The graph compiler has no Reformat layers. There, a kernel that holds nothing but Q, DQ and Casts is the sign. */
+function overheadOf(
+  { Name, LayerType, Origin }: InspectedLayer,
+  ops: readonly string[],
+): LayerOverhead | null {
+  if (LayerType === 'NoOp' || LayerType === 'Constant') return null;
+  if (ADDED_REFORMAT.test(Name)) return 'reformat';
+  const quantizing = ops.filter((op) => /^(Deq|Q)uantizeLinear$/.test(op));
+  const onlyQuantizes = quantizing.length > 0 && ops.every((op) => op === 'Cast' || quantizing.includes(op));
+  if (Origin === 'QDQ' || onlyQuantizes) return 'unfused-qdq';
+  return LayerType === 'Reformat' ? 'reformat' : null;
+}
+
+/** For a layer that names no node: the readers of the model's tensor that it reads, or the writer of the one it writes. */
+function nodesBeside({ Inputs = [], Outputs = [] }: InspectedLayer, index?: ModelIndex): readonly NodeId[] {
+  const find = ([first]: readonly InspectedTensor[]) =>
+    index?.tensors[index.scopes[MAIN_SCOPE]!.tensorsByName.get(first?.Name ?? '') ?? -1];
+  const writer = find(Outputs)?.producer ?? null;
+  return writer === null ? (find(Inputs)?.readers ?? []) : [writer];
 }
 
 function parseInspector(json: string): InspectedLayer[] {

@@ -57,4 +57,6 @@ export interface EngineLayer {
   /** Several mean that they were fused. One node may also be spread over several layers. */
   readonly nodes: readonly NodeId[];
   readonly milliseconds: number | null;
+  /** Set for a layer that only converts. A reformat's `nodes` are those that it converts for. */
+  readonly overhead: LayerOverhead | null;
 }
