@@ -174,7 +174,7 @@ function checkAxis(input: ProfileInput, axis: number, sizes: Record<Bound, numbe
       return fault(
         'fixed-dimension',
         bound,
-        `The model fixes ${subject} at ${dim}, but its ${bound} is ${size}.`,
+        `The model fixes ${subject} at ${dim}, but its ${bound} is ${size}. Leave this size out or give ${dim}. For other sizes, export the model again with that dimension open (dynamic_axes or dynamic_shapes in PyTorch).`,
       );
     }
     const wide = input.isShapeTensor && input.dtype === 'int64';

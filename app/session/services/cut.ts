@@ -5,6 +5,7 @@ import { writeModel } from '../../model/onnx/write-model.ts';
 import { outlineOf } from '../../tasks/cut/outline.ts';
 import { findRepro, type Repro } from '../../tasks/cut/repro/find-repro.ts';
 import { saveRepro, summarizeRepro } from '../../tasks/cut/repro/repro-text.ts';
+import { withFixAdvice } from '../../tasks/fix/fix-advice.ts';
 import { htmlReport } from '../../tasks/report/html-report.ts';
 import { markdownReport } from '../../tasks/report/markdown-report.ts';
 import type { Handlers } from '../api/api.ts';
@@ -71,7 +72,9 @@ export function extractService(workspace: Workspace): Handlers<ExtractCalls> {
       const { index, shapes, check } = await checkedSource(document, signal);
       const name =
         document.model === document.file.model ? document.file.name : `${document.file.name} (edited)`;
-      return (format === 'html' ? htmlReport : markdownReport)([{ name, index, shapes, result: check }]);
+      const toolchain = toolchainOf(workspace).get();
+      const result = await withFixAdvice(document.model, check, { toolchain, signal });
+      return (format === 'html' ? htmlReport : markdownReport)([{ name, index, shapes, result }]);
     },
   };
 }

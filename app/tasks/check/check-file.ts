@@ -1,6 +1,7 @@
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import { makeModel } from '../../model/onnx/make.ts';
 import { indexModel, type ModelIndex } from '../../model/onnx/model-index.ts';
+import type { Model } from '../../model/onnx/model.ts';
 import { readModelOrFault } from '../../model/onnx/read-model.ts';
 import { inferShapes, type Shapes } from '../../model/shapes/infer.ts';
 import { checkModel, faultyFileResult, type CheckOptions } from './check-model.ts';
@@ -9,6 +10,8 @@ import type { CheckResult } from './result/contract.ts';
 
 export interface CheckFileOptions extends Omit<CheckOptions, 'modelPath' | 'shapes'> {
   readonly listNodes?: boolean;
+  /** Adds to the advice what only the fixes know. */
+  readonly advise?: (model: Model, result: CheckResult) => Promise<CheckResult>;
   /** For a caller that needs more than the report. */
   readonly onChecked?: (checked: { index: ModelIndex; result: CheckResult; shapes: () => Shapes }) => void;
 }
@@ -24,9 +27,10 @@ export async function checkFile(path: string, options: CheckFileOptions): Promis
     (inferred ??= inferShapes(indexModel(model), {
       customOutputs: customOutputsOf(toolchain.customOps.declarations),
     }));
-  const result = isFault
+  const checked = isFault
     ? faultyFileResult(file, (await worker?.info(signal).catch(() => null)) ?? null)
     : await checkModel(model, { ...options, modelPath: file.path, shapes });
+  const result = (await options.advise?.(model, checked)) ?? checked;
   const index = indexModel(model);
   options.onChecked?.({ index, result, shapes });
   return checkReport(path, index, result, listNodes ? shapes() : undefined);

@@ -9,6 +9,7 @@ import { indexModel, MAIN_SCOPE, numberNodes } from '../../model/onnx/model-inde
 import type { Model, TensorStorage } from '../../model/onnx/model.ts';
 import type { Shapes } from '../../model/shapes/infer.ts';
 import type { GivenProfile } from '../../runtime/profiles/profile.ts';
+import { builderFeatures, validateOptions } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { DEFAULT_SETTINGS, type BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
@@ -37,6 +38,8 @@ export interface CheckOptions {
   /** Inputs that a profile leaves out get trial ranges. The default is the profiles of `settings`. */
   readonly profiles?: readonly GivenProfile[];
   readonly settings?: BuildSettings;
+  /** The GPUs to build for, where `settings` is not given. */
+  readonly computeCapabilities?: BuildSettings['computeCapabilities'];
   /** Rejects the check. The last `onUpdate` before that has what was found, with the rest `cancelled`. */
   readonly signal?: AbortSignal;
   /** Each result but the last, which is returned. */
@@ -133,8 +136,11 @@ class Check {
     const { model, options, worker, unreadable } = this;
     const checkState = () => this.checkState;
     const { modelPath, toolchain, signal, buildWorker = worker } = options;
-    const settings = options.settings ?? { ...DEFAULT_SETTINGS, stronglyTyped: toolchain.stronglyTyped };
+    const targeted = { ...DEFAULT_SETTINGS, computeCapabilities: options.computeCapabilities ?? [] };
+    const settings = options.settings ?? { ...targeted, stronglyTyped: toolchain.stronglyTyped };
     const library = (this.release = await worker.ready(signal));
+    const [refused] = validateOptions(builderFeatures(library), targeted);
+    if (refused) throw new AppError('bad-option', refused.message);
     const queries = (this.queries = new TensorRTQueries({
       worker,
       buildWorker,

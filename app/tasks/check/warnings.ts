@@ -9,6 +9,7 @@ import type { CheckState } from './check-state.ts';
 import { nodesNamedIn, replaceKeys } from './node-keys.ts';
 import { cleanMessage } from './noise.ts';
 import type { Warning } from './result/contract.ts';
+import { NAME_THE_AXES, SQUEEZE_WITHOUT_AXES } from './rules/constants.ts';
 import type { Facts } from './rules/facts.ts';
 import type { RuleText } from './rules/rule.ts';
 
@@ -83,6 +84,11 @@ export function profileWarning(facts: Facts, message: string): Warning {
     '.',
   );
   const nodes = nodesNamedIn(message).map((id) => facts.working.originOf(id).node);
+  if (SQUEEZE_WITHOUT_AXES.test(message)) {
+    const explanation =
+      'It builds, but a Squeeze names no axes. It would drop an open dimension too when that is 1, so the engine refuses such an input.';
+    return { rule, title, explanation, advice: NAME_THE_AXES, nodes, tensors: [] };
+  }
   return { rule, title, explanation: `It builds, but TensorRT warns: ${said}`, advice, nodes, tensors: [] };
 }
 

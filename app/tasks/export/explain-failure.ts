@@ -4,6 +4,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { checkModel } from '../check/check-model.ts';
 import type { Blocker, Cause, CheckResult } from '../check/result/contract.ts';
+import { withFixAdvice } from '../fix/fix-advice.ts';
 import type { FailureCause } from './contract.ts';
 import type { FailedExport, Watcher } from './export-engine.ts';
 
@@ -23,7 +24,8 @@ export async function explainFailure(
     signal,
     onProgress: ({ text, fraction }) => onProgress?.({ text, fraction, phases: [] }),
   });
-  if (result.verdict === 'blocked' || result.verdict === 'unchecked') return result;
+  if (result.verdict === 'blocked' || result.verdict === 'unchecked')
+    return withFixAdvice(failed.model, result, { toolchain: worker.toolchain, signal });
 
   // The export failed all the same, so the verdict must not be that all is well.
   const shared = {

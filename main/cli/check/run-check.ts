@@ -5,6 +5,7 @@ import type { GivenShapes } from '../../../app/runtime/profiles/shape-flags.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import type { Verdict } from '../../../app/tasks/check/result/contract.ts';
 import type { ShapedModel } from '../../../app/tasks/report/html-report.ts';
+import { readTargetOption } from '../build-options.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, printError, showProgress } from '../terminal.ts';
@@ -38,6 +39,9 @@ export function readTrialProfiles(command: Command): GivenShapes['profiles'] {
 export async function runCheck(paths: readonly string[], command: Command): Promise<void> {
   const { build, nodes, json, html, markdown } = command.opts<Options>();
   const profiles = readTrialProfiles(command);
+  const computeCapabilities = readTargetOption(command);
+  if (computeCapabilities.length && !build)
+    throw new AppError('usage', 'The GPUs to build for matter only to a build. Add --build.');
   const reportFiles = html === undefined && markdown === undefined ? null : await import('./report-files.ts');
   await reportFiles?.validateReportPaths({ html, markdown }, paths);
   const checked: ShapedModel[] = [];
@@ -46,8 +50,9 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
   using worker = new TensorRTWorker(toolchain, logPrinter(command)).prestart();
   const signal = interruption();
   const codes = new Set<number>();
-  const [{ checkFile }, { printReport }] = await Promise.all([
+  const [{ checkFile }, { withFixAdvice }, { printReport }] = await Promise.all([
     import('../../../app/tasks/check/check-file.ts'),
+    import('../../../app/tasks/fix/fix-advice.ts'),
     import('./print-report.ts'),
   ]);
   for (const path of paths) {
@@ -57,7 +62,9 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
         worker,
         build,
         profiles,
+        computeCapabilities,
         listNodes: nodes,
+        advise: (model, result) => withFixAdvice(model, result, { toolchain, signal }),
         onChecked: ({ index, result, shapes }) =>
           reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),
         signal,

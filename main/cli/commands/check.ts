@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { addTargetOption } from '../build-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
 
@@ -23,6 +24,7 @@ export function addCheckCommand(program: Command): void {
     .option('--markdown <file>', 'also save the check as Markdown, for a pull request')
     .addHelpText('after', NOTES);
   addShapeOptions(command.optionsGroup('Input sizes for --build (those left out get a trial range):'));
+  addTargetOption(command.optionsGroup('TensorRT:'));
   addToolchainOptions(command).action(async (models: string[]) => {
     const { runCheck } = await import('../check/run-check.ts');
     await runCheck(models, command);

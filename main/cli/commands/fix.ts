@@ -1,4 +1,5 @@
 import { Option, type Command } from 'commander';
+import { addTargetOption } from '../build-options.ts';
 import { addDataOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
@@ -34,6 +35,7 @@ export function addFixCommand(program: Command): void {
     .optionsGroup('Inputs for the proof (--shapes) and the trial builds (by default, trtscope chooses):');
   addDataOptions(command);
   addShapeOptions(command);
+  addTargetOption(command.optionsGroup('TensorRT:'));
   addToolchainOptions(command).action(async (model: string) => {
     const { runFix } = await import('../fix/run-fix.ts');
     await runFix(model, command);

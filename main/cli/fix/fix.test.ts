@@ -248,3 +248,16 @@ test.each(['SIGINT', 'SIGTERM'])(
     ]);
   },
 );
+
+test('check and fix build for the GPUs that are named, and FP16 gets a Gemm onto Turing', async () => {
+  const { cwd, fix } = await prepare(sketch((s) => s.node('Gemm', [s.input([2, 64]), s.weights([64, 32])])));
+  const check = (...flags) => runCli(['check', 'model.onnx', ...flags], { cwd });
+  const turing = '--computeCapabilities=7.5';
+  expect(await check('--build', turing)).toMatchObject({ code: 1, stdout: expect.stringContaining('FP16') });
+  expect(await check(turing)).toMatchObject({ code: 2, stderr: expect.stringContaining('Add --build') });
+  expect(await fix('--computeCapabilities=61')).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('not 61'),
+  });
+  expect([(await fix(turing)).code, (await fix(turing, '--fp16')).code]).toEqual([1, 0]);
+});

@@ -33,6 +33,7 @@ import { fixAndConvert } from '../../../app/tasks/fix/tools/fix-and-convert.ts';
 import { tryPinning } from '../../../app/tasks/fix/tools/pin-shapes.ts';
 import { lostWeights, relinkWeights } from '../../../app/tasks/fix/tools/relink-weights.ts';
 import type { Attempt } from '../../../app/tasks/fix/try-change.ts';
+import { readTargetOption } from '../build-options.ts';
 import { EXIT_CODES } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
 import { openGivenData } from '../given-data.ts';
@@ -97,6 +98,7 @@ async function repair(
   const { allowUnproved } = flags;
   const fixes = chosenFixes(flags.skip);
   const { profiles, runShapes } = readShapeOptions(command);
+  const computeCapabilities = readTargetOption(command);
   const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
   const data = await openGivenData(file.model, readDataOptions(command), runShapes);
 
@@ -113,6 +115,7 @@ async function repair(
         toolchain,
         worker,
         ...depth,
+        computeCapabilities,
         profiles: profilesKnownTo(model, profiles),
         signal,
       }),

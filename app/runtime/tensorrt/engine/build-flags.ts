@@ -123,7 +123,7 @@ function readWorkspace(value: string): number {
   return parseMemorySize(size ?? '') ?? fail('memPoolSize', 'the workspace alone, as workspace:4G', value);
 }
 
-function readCapabilities(value: string): number[] {
+export function readCapabilities(value: string): number[] {
   const capabilities = value.split(',').map((text) => {
     const match = /^(?:sm_?)?(\d{1,2})\.?(\d)$/i.exec(text.trim());
     return match

@@ -1,8 +1,7 @@
 import type { Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
-const DECOMPOSE =
-  'Write the attention as MatMul, Softmax and MatMul, which TensorRT fuses where it can; "trtscope fix" does so.';
+const DECOMPOSE = 'Write the attention as MatMul, Softmax and MatMul, which TensorRT fuses where it can.';
 
 function headSize(e: Evidence): number | undefined {
   const shape = e.facts.typeOf(e.input(0))?.shape ?? [];

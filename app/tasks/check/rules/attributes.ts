@@ -1,6 +1,7 @@
 /** Options of an operator that ONNX allows and TensorRT does not. */
 import { NO_TENSOR } from '../../../model/onnx/model-index.ts';
-import { listOf } from './evidence.ts';
+import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import { listOf, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
 
 type Limit = readonly [said: RegExp, attribute: string, limit: string, advice: string];
@@ -38,6 +39,19 @@ const REQUIRED_ATTRIBUTES: readonly [RegExp, string][] = [
   [/^GroupNormalization$/, 'num_groups'],
 ];
 
+const BATCH_STATISTICS = "Compute the batch's mean and variance with ReduceMean, and normalise by those.";
+
+/** Whether a BatchNormalization holds a mean and a variance other than the zeros and ones that they start as. */
+function hasRunningStatistics(e: Evidence): boolean {
+  return [0, 1].some((initial) => {
+    const stored = e.facts.storedValue(e.input(3 + initial));
+    return !stored || e.facts.isUnreadable(stored) || readNumbers(stored).some((value) => value !== initial);
+  });
+}
+
+const COMBINE_THEN_SCATTER =
+  'If no index repeats, Gather the old values, combine them with the updates, and scatter with no reduction. If indices may repeat, that loses updates. A sum is then a MatMul of a one-hot matrix of the indices with the updates.';
+
 export const attributeRules: Rule[] = [
   {
     id: 'training-mode',
@@ -48,7 +62,15 @@ export const attributeRules: Rule[] = [
     explain(e) {
       const statistics = e.op === 'BatchNormalization' && e.attribute('training_mode') === '1';
       if (!statistics && !e.says(/training_mode == 1|(with|in) training mode/)) return null;
-      return { explanation: `${e.subject} has training_mode = 1; TensorRT runs inference only.` };
+      if (!statistics)
+        return { explanation: `${e.subject} has training_mode = 1; TensorRT runs inference only.` };
+      const explanation = `${e.subject} has training_mode = 1, so it normalises by the mean and variance of the batch. TensorRT uses only stored ones.`;
+      return {
+        explanation,
+        advice: hasRunningStatistics(e)
+          ? `If it should use its stored statistics, call model.eval() before exporting. Otherwise: ${BATCH_STATISTICS}`
+          : `${BATCH_STATISTICS} Its stored statistics are only zeros and ones, as with track_running_stats=False. For such a layer, model.eval() changes nothing.`,
+      };
     },
   },
   {
@@ -75,7 +97,7 @@ export const attributeRules: Rule[] = [
         explanation: `${e.subject} also asks for ${listOf(named) || 'further outputs'}; TensorRT gives only its first output.`,
         advice: used
           ? 'The model uses these values, so compute them with nodes of their own, and leave this node one output.'
-          : 'Nothing reads them, so "trtscope fix" can drop them without changing the results.',
+          : 'Nothing reads them, so they can be removed without changing the results.',
         tensors: extra.map(({ id }) => id),
       };
     },
@@ -157,7 +179,7 @@ export const attributeRules: Rule[] = [
       id: 'scatter-option',
       title: 'Unsupported scatter option',
       summary: 'The scatter has a reduction, a mode or a rank that this TensorRT does not take.',
-      advice: 'Scatter without a reduction, or do the step outside the engine.',
+      advice: 'Do the step outside the engine, or with operators that TensorRT has.',
     },
     /Scatter/,
     [
@@ -165,14 +187,9 @@ export const attributeRules: Rule[] = [
         /attrs\.count\("reduction"\)/,
         'reduction',
         'refuses that attribute whatever its value',
-        'If it is "none", remove it, which changes nothing. Otherwise Gather the old values, combine them, and scatter with no reduction.',
+        `If it is "none", remove it, which changes nothing. ${COMBINE_THEN_SCATTER}`,
       ],
-      [
-        /reduction/i,
-        'reduction',
-        'only overwrites here',
-        'If no index repeats, Gather the old values, combine them, and scatter with no reduction. A sum can also be a MatMul with a OneHot of the indices.',
-      ],
+      [/reduction/i, 'reduction', 'only overwrites here', COMBINE_THEN_SCATTER],
       [
         /Only linear mode/,
         'mode',

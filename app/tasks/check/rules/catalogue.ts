@@ -1,6 +1,6 @@
 import { attentionRules } from './attention.ts';
 import { attributeRules, generalAttributeRules } from './attributes.ts';
-import { constantRules } from './constants.ts';
+import { constantRules, squeezeRule } from './constants.ts';
 import { controlFlowRules } from './control-flow.ts';
 import type { Evidence } from './evidence.ts';
 import { crashRule, failureRules, fallbackRule, memoryRule } from './failures.ts';
@@ -15,6 +15,7 @@ import { typeRules } from './types.ts';
 export const RULES: readonly Rule[] = [
   memoryRule,
   ...graphRules,
+  squeezeRule,
   ...profileRules,
   ...quantizationRules,
   ...operatorRules,

@@ -50,11 +50,29 @@ function explainNotConstant(e: Evidence): Diagnosis {
   const from = foldable || input === null ? '' : ` from the input ${e.name(input)}`;
   return {
     explanation: `${needs}, but ${e.name(tensor)} is computed${from}${foldable ? ', although it never changes' : ''}.`,
-    advice: foldable ? 'Fold it into a constant with "trtscope fix".' : undefined,
+    advice: foldable ? 'Store its value as an initializer.' : undefined,
     upstream: { node: producer, text: `${e.name(tensor)} comes from ${e.nodeName(producer)}.` },
     tensors: [tensor],
   };
 }
+
+export const SQUEEZE_WITHOUT_AXES = /ISqueezeLayer without an axes input|Cannot infer squeeze dimensions/;
+export const NAME_THE_AXES =
+  'Give the Squeeze its axes. In PyTorch, write x.squeeze(1) in place of x.squeeze(), and export again.';
+
+/** Comes before the rules on profiles, since the builder words it as a fault of the sizes. */
+export const squeezeRule: Rule = {
+  id: 'squeeze-without-axes',
+  stubSensitive: true,
+  title: 'Squeeze without axes',
+  summary:
+    'A Squeeze that names no axes drops every dimension of size 1. An open dimension may be 1 or not, but the ranks in an engine are fixed.',
+  advice: NAME_THE_AXES,
+  explain: (e) =>
+    e.says(SQUEEZE_WITHOUT_AXES) && {
+      explanation: `This Squeeze names no axes${e.entry ? `, and ${e.shapes()}` : ''}. The rank of its output would change when an open dimension is 1.`,
+    },
+};
 
 /** The Range, Resize or the like nearest upstream whose size is worked out from the contents of a tensor. */
 export function computedLength(e: Evidence): Diagnosis['upstream'] {
@@ -146,12 +164,6 @@ export const constantRules: Rule[] = [
     advice:
       'Fix that dimension in the inputs: leave it out of dynamic_axes or dynamic_shapes when exporting.',
     explain(e) {
-      if (e.says(/Cannot infer squeeze dimensions/)) {
-        return {
-          explanation: `This Squeeze names no axes and ${e.shapes()}, so its output's rank would change with the input's size.`,
-          advice: 'Name the axis, as in x.squeeze(1), and export again.',
-        };
-      }
       if (
         !e.says(
           /dynamically shaped|cannot be dynamic|dynamic (shape|dimension|channel)|must be (static|known at build|a build.time)|must have (static|fixed|build.time)/i,

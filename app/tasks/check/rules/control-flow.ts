@@ -1,7 +1,9 @@
 import { intAttribute } from '../../../model/onnx/attributes.ts';
-import { NO_TENSOR, type TensorId } from '../../../model/onnx/model-index.ts';
+import { NO_TENSOR, type ScopeEntry, type TensorId } from '../../../model/onnx/model-index.ts';
 import { quote, type Evidence } from './evidence.ts';
 import type { Rule } from './rule.ts';
+
+const MOST_NESTING = 24;
 
 /** The first pair of outputs in which an If's branches differ. */
 function differingBranches(e: Evidence, describe: (id: TensorId) => unknown): [TensorId, TensorId] | null {
@@ -111,11 +113,55 @@ export const controlFlowRules: Rule[] = [
       },
   },
   {
+    id: 'loop-without-condition',
+    stage: 'parse',
+    title: 'Loop without a condition',
+    summary:
+      'A counted Loop may leave its condition out. The parser then does not give the body its condition input, and refuses any node that reads it. The model is valid.',
+    advice: 'Give the Loop a constant true as its second input.',
+    explain(e) {
+      if (!e.says(/not registered/)) return null;
+      const { scopes, nodes, tensors } = e.facts.index;
+      const loopOf = (id: TensorId) => {
+        const { owner, inputs } = scopes[tensors[id]!.scope]!;
+        const loop = nodes[owner ?? -1];
+        return loop?.node.op === 'Loop' && !loop.node.inputs[1] && inputs[1] === id ? loop : undefined;
+      };
+      const returned = (e.entry?.bodies ?? []).flatMap((body) => scopes[body]!.outputs);
+      const condition = [...e.inputs, ...returned].find(loopOf);
+      if (condition === undefined) return null;
+      const node = loopOf(condition)!.id;
+      return {
+        explanation: `${e.subject} reads the condition ${e.name(condition)} of a Loop that is given none. ${e.library} then leaves it undefined.`,
+        upstream:
+          node === e.entry?.id ? null : { node, text: `The condition is left out at ${e.nodeName(node)}.` },
+        tensors: [condition],
+      };
+    },
+  },
+  {
+    id: 'nesting-too-deep',
+    stage: 'parse',
+    title: 'Branches or loops nested too deeply',
+    summary: `The parser takes Ifs, Loops and Scans within one another only to a depth of ${MOST_NESTING}.`,
+    advice:
+      'Nest less deeply. Compute both branches of an outer If and choose with Where, or join the conditions of nested Ifs with And.',
+    explain(e) {
+      if (!e.says(/nested structures that exceed/)) return null;
+      const { scopes } = e.facts.index;
+      const depthOf = ({ parent }: ScopeEntry): number =>
+        parent === null ? 0 : 1 + depthOf(scopes[parent]!);
+      const depth = scopes.reduce((most, scope) => Math.max(most, depthOf(scope)), 0);
+      // Otherwise it is the functions between the bodies that pass the limit.
+      if (depth <= MOST_NESTING) return null;
+      return { explanation: `Bodies are nested ${depth} deep here, and the parser takes ${MOST_NESTING}.` };
+    },
+  },
+  {
     id: 'function-call',
     stage: 'parse',
     title: 'Function call that the parser cannot follow',
-    summary:
-      'A local function calls itself, is nested more than 24 deep, or is called with the wrong number of inputs.',
+    summary: `A local function calls itself, is nested more than ${MOST_NESTING} deep, or is called with the wrong number of inputs.`,
     advice: 'Inline the functions (onnx.inliner.inline_local_functions), or export without them.',
     explain(e) {
       const callee = e.facts.working.original.model.functions.find(({ name }) => name === e.op);
@@ -134,8 +180,7 @@ export const controlFlowRules: Rule[] = [
       }
       return (
         e.says(/nested structures that exceed/) && {
-          explanation:
-            'Bodies and functions are nested more than 24 deep here, which is the limit of the parser.',
+          explanation: `Bodies and functions are nested more than ${MOST_NESTING} deep here, which is the limit of the parser.`,
         }
       );
     },

@@ -124,6 +124,10 @@ export class Facts {
     return stored && !this.lacksVitalData(stored) ? stored : null;
   }
 
+  isUnreadable({ storage }: Tensor): boolean {
+    return this.unreadable.has(storage);
+  }
+
   /** Missing data that zeros cannot stand in for, since it may be a shape, a list of axes or a scale. */
   lacksVitalData({ storage, dtype, dims }: Tensor): boolean {
     return (

@@ -10,6 +10,8 @@ const OUT_OF_MEMORY =
 const REPORT =
   'Try another release of TensorRT, or express this step with other operators. NVIDIA takes reports at github.com/NVIDIA/TensorRT.';
 
+const WITHOUT_TURING = 'Leave 7.5 out of the GPUs to build for (--computeCapabilities).';
+
 function operands(e: Evidence): string {
   const types = e.inputs.slice(0, 4).map((id) => `${e.dtype(id)} ${e.shape(id)}`);
   return types.length ? ` on ${listOf(types)}` : '';
@@ -59,8 +61,7 @@ export const failureRules: Rule[] = [
     title: 'Add after a convolution, taken for its bias',
     summary:
       'The builder folds a constant-filled tensor that is added to a convolution, such as zeros_like(x), into its bias, and then fails an assertion on its rank. The model is valid.',
-    advice:
-      'Remove the addition of zeros, which changes nothing; "trtscope fix" does so. Add any other fill as a scalar.',
+    advice: 'Remove the addition of zeros, which changes nothing. Add any other fill as a scalar.',
     explain(e) {
       if (!e.says(/nbdims_bias/)) return null;
       const fill = e.inputs.find((id) => e.facts.inferred(id).fill !== undefined);
@@ -70,6 +71,38 @@ export const failureRules: Rule[] = [
           : `${e.name(fill)}, a tensor filled with ${e.facts.inferred(fill).fill},`;
       return {
         explanation: `${e.subject} adds ${added} to a convolution's result. The builder takes it for a bias, and fails an assertion.`,
+      };
+    },
+  },
+  {
+    id: 'not-on-turing',
+    stage: 'build',
+    title: 'Not supported on Turing',
+    summary:
+      'TensorRT-RTX has fewer kernels for Turing (compute capability 7.5, the RTX 20 series) than for later GPUs.',
+    advice: WITHOUT_TURING,
+    explain(e) {
+      const limit = e.says(/for Turing \(SM75\): (.*?)\.?\)*$/m)?.[1];
+      if (!limit) return null;
+      return {
+        explanation: `${e.subject} cannot be built for compute capability 7.5 (Turing). On those GPUs, ${limit}.`,
+        advice: limit.includes('FP32')
+          ? `Convert the model to FP16 ("trtscope fix --fp16"). Or: ${WITHOUT_TURING}`
+          : undefined,
+      };
+    },
+  },
+  {
+    id: 'strided-dilated-deconvolution',
+    stage: 'build',
+    title: 'ConvTranspose with both strides and dilations',
+    summary: 'The builder has kernels for a transposed convolution with strides or with dilations, not both.',
+    advice: "Put the dilation's gaps into the weights as zeros, and set the dilations to 1.",
+    explain(e) {
+      if (!e.says(/Strided & Dilated Deconv/)) return null;
+      const values = `strides ${e.attribute('strides')} and dilations ${e.attribute('dilations')}`;
+      return {
+        explanation: `${e.subject} has ${e.op === 'ConvTranspose' ? values : 'both strides and dilations'}. ${e.library} takes one or the other.`,
       };
     },
   },

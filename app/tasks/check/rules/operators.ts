@@ -17,16 +17,10 @@ const DECLARE = 'Declare its outputs (--ops) to have the nodes after it checked.
 const REMEDIES: readonly [RegExp, string][] = [
   [
     /^Col2Im$/,
-    'Run "trtscope fix" to lower it. A fold whose patches do not overlap is also just a Reshape and a Transpose.',
+    'Write it as a ConvTranspose. A fold whose patches do not overlap is just a Reshape and a Transpose.',
   ],
-  [
-    /^(DeformConv|MaxRoiPool)$/,
-    'Run "trtscope fix" to lower it to supported operators, or use TensorRT 10 or 11 with a plugin.',
-  ],
-  [
-    /Sequence/,
-    'TensorRT has no lists of tensors. For a fixed length run "trtscope fix"; otherwise export with one stacked tensor in place of the list.',
-  ],
+  [/^(DeformConv|MaxRoiPool)$/, 'Write it with supported operators, or use TensorRT 10 or 11 with a plugin.'],
+  [/Sequence/, 'TensorRT has no lists of tensors. Export with one stacked tensor in place of the list.'],
   [/^Optional/, 'TensorRT has no optional values. Export one model for each case, with plain tensors.'],
   [
     /^(String|Regex|TfIdf|ImageDecoder)/,
@@ -49,11 +43,11 @@ const REMEDIES: readonly [RegExp, string][] = [
     'At a fixed length this is a constant matrix: store it, and multiply with MatMul or Conv.',
   ],
   [/^(Bernoulli|Multinomial)$/, 'Sample outside the engine, or compare against RandomUniform.'],
-  [/^MaxUnpool$/, 'Upsample with Resize or ConvTranspose, or scatter the values with ScatterElements.'],
+  [/^MaxUnpool$/, 'Scatter the values into a flat tensor of zeros with ScatterElements, and reshape it.'],
   [/^AffineGrid$/, 'At a fixed size, multiply a stored base grid by theta with MatMul.'],
   [
     /^(Swish|SwiGLU|CenterCropPad)$/,
-    'It is a short formula of supported operators: run "trtscope fix", or export at an older opset.',
+    'It is a short formula of supported operators. Export at an older opset.',
   ],
 ];
 
@@ -135,8 +129,7 @@ export const operatorRules: Rule[] = [
     title: "ONNX Runtime's own operator",
     summary:
       "The operator is one of ONNX Runtime's own, written by its graph optimiser or its model builder. It is not part of ONNX.",
-    advice:
-      'Use the model as it was before ONNX Runtime optimised it; TensorRT does its own fusing. "trtscope fix" expands the common ones.',
+    advice: 'Use the model as it was before ONNX Runtime optimised it; TensorRT does its own fusing.',
     explain(e) {
       const belongs = ONNX_RUNTIME_DOMAIN.test(e.node.domain) || ONNX_RUNTIME_OPERATOR.test(e.op);
       if (!belongs || !e.says(NOT_FOUND)) return null;
@@ -200,7 +193,7 @@ export const operatorRules: Rule[] = [
         return {
           explanation: `NonZero returns as many indices as ${e.name(e.input(0))} has true elements, and ${e.library} cannot run it. It usually comes from x[mask], torch.nonzero or a one-argument torch.where.`,
           advice:
-            'Compute every row and choose with Where (torch.where(mask, a, b)); "trtscope fix" does so where it knows the pattern. TensorRT 10 and 11 implement NonZero.',
+            'Compute every row and choose with Where (torch.where(mask, a, b)). TensorRT 10 and 11 implement NonZero.',
         };
       }
       if (e.op !== 'NonMaxSuppression' || !e.says(/no runners|Could not find any implementation/))
@@ -225,9 +218,7 @@ export const operatorRules: Rule[] = [
       if (!found) return null;
       return {
         explanation: `${e.op} is imported through the ${found[1] ?? found[2]} plugin, which this installation of ${e.library} does not hold.`,
-        advice: e.isRtx
-          ? 'Export the step as simpler operators ("trtscope fix" expands some), or try another TensorRT.'
-          : undefined,
+        advice: e.isRtx ? 'Export the step as simpler operators, or try another TensorRT.' : undefined,
       };
     },
   },

@@ -37,8 +37,7 @@ function int32Text(e: Evidence): string {
 
 function floatOriginalAdvice({ surroundings: { modelPath } }: Evidence): string {
   const original = basename(modelPath).replace(QUANTIZED_SUFFIX, '');
-  const rest =
-    'For INT8 in TensorRT, quantise that with NVIDIA Model Optimizer. Without the original, "trtscope fix" turns these nodes back into float.';
+  const rest = 'For INT8 in TensorRT, quantise that with NVIDIA Model Optimizer.';
   if (original === basename(modelPath)) return `Check the float model that this one was made from. ${rest}`;
   const where = existsSync(join(dirname(modelPath), original))
     ? `${quote(original)}, in the same folder`
@@ -60,8 +59,7 @@ export const quantizationRules: Rule[] = [
     title: 'Quantised for ONNX Runtime',
     summary:
       'The model was quantised for ONNX Runtime, with integer operators or unsigned, offset values. TensorRT takes only symmetric QuantizeLinear and DequantizeLinear pairs around float operators.',
-    advice:
-      'Check the float model that this one was made from, or run "trtscope fix" to turn these nodes back into float.',
+    advice: 'Check the float model that this one was made from.',
     explain(e) {
       const advice = () => floatOriginalAdvice(e);
       if (
@@ -93,7 +91,7 @@ export const quantizationRules: Rule[] = [
     title: 'Asymmetric quantisation',
     summary: 'On a GPU, TensorRT quantises only symmetrically: signed values with a zero point of 0.',
     advice:
-      'Quantise again with symmetric int8 (in ONNX Runtime, QInt8 with ActivationSymmetric and WeightSymmetric), or run "trtscope fix". The flag that the message suggests is for the DLA only.',
+      'Quantise again with symmetric int8 (in ONNX Runtime, QInt8 with ActivationSymmetric and WeightSymmetric). The flag that the message suggests is for the DLA only.',
     explain(e) {
       if (e.says(ASYMMETRIC)) {
         return {
@@ -153,7 +151,7 @@ export const quantizationRules: Rule[] = [
       if (isInt32Bias(e)) {
         return {
           explanation: int32Text(e),
-          advice: 'Keep biases in float (QuantizeBias: False in ONNX Runtime), or run "trtscope fix".',
+          advice: 'Keep biases in float (QuantizeBias: False in ONNX Runtime).',
         };
       }
       if (e.says(/output_dtype/) && e.op === 'QuantizeLinear') {
@@ -173,7 +171,7 @@ export const quantizationRules: Rule[] = [
     title: 'Quantised weights read before they are dequantised',
     summary:
       'A node other than DequantizeLinear reads quantised weights, as the Gather of a quantised embedding does.',
-    advice: 'Dequantise the weights first, or run "trtscope fix" to turn them back into float.',
+    advice: 'Dequantise the weights first.',
     explain(e) {
       const name = e.says(QUANTIZED_CONSTANT)?.[1];
       if (name === undefined) return null;

@@ -83,7 +83,7 @@ export const profileRules: Rule[] = [
       return {
         explanation: `${e.shapes([e.input(0)])}, but this Reshape has the constant target [${target.join(', ')}]${fits}. It fails with ${sizesTried(e)}.`,
         advice:
-          'Use -1 or x.size(0) for the open dimension and export again; "trtscope fix" opens a fixed batch. Or build for the one size that fits, with --optShapes alone.',
+          'Use -1 or x.size(0) for the open dimension and export again. Or build for the one size that fits, with --optShapes alone.',
       };
     },
   },

@@ -16,7 +16,7 @@ export function nearestType(dtype: DataType | null): string {
   if (dtype?.startsWith('complex'))
     return 'Carry the real and imaginary parts as float32, in a last axis of size 2.';
   if (dtype && isFloat(dtype))
-    return 'Use float16, or float8e4m3fn, the one 8-bit float that TensorRT computes in.';
+    return 'Use float16. TensorRT has float8e4m3fn too, but only QuantizeLinear may write it and only DequantizeLinear may read it. A Cast may not.';
   return `Use ${dtype === 'uint32' || dtype === 'uint64' ? 'int64' : 'int32'}, which TensorRT has.`;
 }
 
@@ -46,8 +46,7 @@ export const typeRules: Rule[] = [
     title: 'uint8 between nodes',
     summary:
       'TensorRT takes uint8 only as an input or an output of the model, with a Cast beside it. It cannot compute in it or pass it between nodes.',
-    advice:
-      'Cast to float32 or int32 first, and to uint8 only as the last step. "trtscope fix" widens such a stretch.',
+    advice: 'Cast to float32 or int32 first, and to uint8 only as the last step.',
     explain(e) {
       const read = e.inputs.find((id) => e.dtype(id) === 'uint8');
       const tensor = read ?? e.entry?.outputs.find((id) => e.dtype(id) === 'uint8');
@@ -90,7 +89,7 @@ export const typeRules: Rule[] = [
     title: 'Operands of different types',
     summary:
       'The inputs of one node have different element types. ONNX forbids that, and a strongly typed network converts nothing by itself.',
-    advice: 'Give both operands one type, with a Cast or by converting the constant; "trtscope fix" does so.',
+    advice: 'Give both operands one type, with a Cast or by converting the constant.',
     modelIsWrong: true,
     explain(e) {
       const tensors = operands(e);

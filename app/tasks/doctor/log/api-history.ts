@@ -72,9 +72,39 @@ const SUCCESSORS: Readonly<Record<string, string>> = {
   parseWithWeightDescriptors: 'loadModelProto, loadInitializer and parseModelProto',
 };
 
+/** The same for the Python bindings, where respelling the words above would not give working code. */
+const PYTHON_SUCCESSORS: Readonly<Record<string, string>> = {
+  'buildCudaEngine buildEngineWithConfig':
+    'builder.build_serialized_network(network, config), then runtime.deserialize_cuda_engine(plan)',
+  'setMaxWorkspaceSize getMaxWorkspaceSize':
+    'config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, size), where config is builder.create_builder_config()',
+  'setFp16Mode setHalf2Mode': 'config.set_flag(trt.BuilderFlag.FP16), or from TensorRT 11 on an FP16 model',
+  setInt8Mode: 'config.set_flag(trt.BuilderFlag.INT8), or from TensorRT 11 on a quantised model',
+  destroy: 'del, or let the object go out of scope',
+  'enqueue enqueueV2': 'set_tensor_address for each tensor, then execute_async_v3',
+  getNbBindings: 'num_io_tensors',
+  'getBindingName getBindingIndex': 'get_tensor_name, and the methods that take a tensor by its name',
+  getBindingDataType: 'get_tensor_dtype',
+  bindingIsInput: 'get_tensor_mode(name) == trt.TensorIOMode.INPUT',
+  setAlignCorners: 'coordinate_transformation = trt.ResizeCoordinateTransformation.ALIGN_CORNERS',
+  'addFullyConnected IFullyConnectedLayer': 'add_matrix_multiply, with add_elementwise for the bias',
+};
+
+/** `IRuntime::getMaxThreads` as `IRuntime.get_max_threads`, and `kLINEAR` as `LINEAR`. */
+function inPythonSpelling(text: string): string {
+  return text
+    .replaceAll('::', '.')
+    .replace(/\bk(?=[A-Z])/g, '')
+    .replace(/\b[a-z]+[A-Z]\w*/g, (name) =>
+      name.replace(/(?<=[a-z\d])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])/g, '_').toLowerCase(),
+    );
+}
+
 /** What takes the place of a name that was removed. */
-export function successorOf(owner: string | null, name: string): string | null {
-  const written = Object.entries(SUCCESSORS).find(([names]) => names.split(' ').includes(name));
+export function successorOf(owner: string | null, name: string, inPython: boolean): string | null {
+  const lookUp = (successors: typeof SUCCESSORS) =>
+    Object.entries(successors).find(([names]) => names.split(' ').includes(name))?.[1];
   const noted = lineage(owner ?? '').map((each) => NOTED_SUCCESSORS.get(`${each}::${name}`));
-  return written?.[1] ?? noted.find(Boolean) ?? null;
+  const inCpp = lookUp(SUCCESSORS) ?? noted.find(Boolean) ?? null;
+  return inPython ? (lookUp(PYTHON_SUCCESSORS) ?? (inCpp && inPythonSpelling(inCpp))) : inCpp;
 }

@@ -48,7 +48,7 @@ function cppNames(python: string): string[] {
     `get${capitalised}`,
     camel.replace(/^executeAsync/, 'enqueue'),
     `get${capitalised.replace(/Shape$/, 'Dimensions').replace(/Dtype$/, 'DataType')}`,
-    `set${capitalised.replace(/BindingShape$/, 'BindingDimensions')}`,
+    camel.replace(/Shape$/, 'Dimensions').replace(/Dtype$/, 'DataType'),
     camel.replace(/^buildEngine$/, 'buildEngineWithConfig'),
   ];
 }

@@ -63,6 +63,16 @@ export const DRIVER_RULES: readonly LogRule[] = [
     advice:
       "Upgrade the driver, or compile the kernels for this GPU's own architecture, so that no PTX is needed.",
   }),
+  {
+    patterns: [/target_sm '(?<major>\d+)(?<minor>\d)\w?' does not have arch kind assigned/],
+    explain: ({ found: { major, minor } }) => ({
+      rule: 'gpu-unsupported',
+      title: `This TensorRT cannot build for compute capability ${major}.${minor}`,
+      explanation: `The builder was to make an engine for compute capability ${major}.${minor}, and this release does not know such GPUs. The model is not at fault.`,
+      advice:
+        'With TensorRT-RTX, name GPUs that it supports, such as 86, 89 and 120 (--computeCapabilities). To run on a GPU that it does not support, such as a Jetson or a data-centre GPU, build with TensorRT 10 or 11 on that GPU.',
+    }),
+  },
   fixedRule([/Unsupported SM: 0x[\da-f]+/i, /Target GPU SM \d+ is not supported by this TensorRT/], {
     rule: 'gpu-unsupported',
     title: 'This TensorRT does not support this GPU',

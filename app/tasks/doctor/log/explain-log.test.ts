@@ -103,7 +103,7 @@ describe('a name that the headers lack', () => {
     [
       "AttributeError: 'tensorrt_bindings.tensorrt.ICudaEngine' object has no attribute 'num_bindings'",
       'api-removed',
-      'getNbIOTensors',
+      'Replace it with num_io_tensors',
     ],
     [
       "AttributeError: 'tensorrt.tensorrt.ICudaEngine' object has no attribute 'num_io_tensors'",
@@ -400,4 +400,43 @@ test('names the package of a lean runtime that TensorRT 10.6 misses', () => {
   expect(explainLog(log)).toMatchObject([
     { rule: 'library-not-found', advice: expect.stringContaining('tensorrt-lean') },
   ]);
+});
+
+describe("Python's and TensorRT-RTX's own errors", () => {
+  const traceback = (site, error) =>
+    `  File "C:\\env\\Lib\\site-packages\\${site}\\__init__.py", line 67\n${error}`;
+
+  test.each([
+    ["ModuleNotFoundError: No module named 'tensorrt'", 'python-package-missing', 'pip install tensorrt"'],
+    ["ModuleNotFoundError: No module named 'tensorrt_rtx'", 'python-package-missing', 'install tensorrt-rtx'],
+    ["ModuleNotFoundError: No module named 'tensorrt_bindings'", 'python-package-missing', 'Uninstall'],
+    [
+      traceback('tensorrt', 'ImportError: DLL load failed while importing tensorrt: Das Modul fehlt.'),
+      'library-not-found',
+      'os.add_dll_directory',
+    ],
+    [
+      "[E] MyelinCheckException: CHECK(false) failed. target_sm '101' does not have arch kind assigned.",
+      'gpu-unsupported',
+      'compute capability 10.1',
+    ],
+    [
+      "AttributeError: 'tensorrt.tensorrt.IBuilderConfig' object has no attribute 'max_workspace_size'",
+      'api-removed',
+      'config.set_memory_pool_limit(trt.MemoryPoolType.WORKSPACE, size)',
+    ],
+    [
+      "AttributeError: 'tensorrt.tensorrt.ICudaEngine' object has no attribute 'get_binding_shape'",
+      'api-removed',
+      'Replace it with get_tensor_shape.',
+    ],
+  ])('%s', (log, rule, words) => {
+    expect(rules(log)).toEqual([rule]);
+    expect(said(log)).toContain(words);
+  });
+
+  test('the same words from another package get no finding', () => {
+    expect(rules("No module named 'tensorrt_llm'")).toEqual([]);
+    expect(rules(traceback('PIL', 'ImportError: DLL load failed while importing _imaging'))).toEqual([]);
+  });
 });

@@ -7,6 +7,7 @@ import { LINK_RULES } from './link-rules.ts';
 import { LOAD_RULES } from './load-rules.ts';
 import type { Diagnosis, LogRule } from './log-rule.ts';
 import { cleanLog, plainQuotes } from './log-text.ts';
+import { PYTHON_RULES } from './python-rules.ts';
 import { TORCH_RULES } from './torch-rules.ts';
 
 const RULES: readonly LogRule[] = [
@@ -16,6 +17,7 @@ const RULES: readonly LogRule[] = [
   ...CUDA_COMPILER_RULES,
   ...LINK_RULES,
   ...LOAD_RULES,
+  ...PYTHON_RULES,
   ...DRIVER_RULES,
 ];
 

@@ -82,7 +82,7 @@ export function explainMissingName(
   // A name that came and went is missing from old headers too, and only the log can tell which these are.
   const inUse = anywhere(/(?<!onnx[-_])TensorRT[-_\s](?:version:?\s*|v)?((?:[5-9]|1\d)\.\d+)/i)?.[1];
   const predatesIt = !!inUse && compareVersions(inUse, runs[0]![0]!.version) < 0;
-  const successor = successorOf(owner, name);
+  const successor = successorOf(owner, name, lacking === 'Python bindings');
   const replace = successor
     ? `Replace it with ${successor}.`
     : "Replace it as NVIDIA's migration guide says.";
