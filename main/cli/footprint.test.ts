@@ -19,6 +19,7 @@ const COMMANDS = [
   ['build fixed.onnx --saveEngine=model.engine --skipInference', 0],
   ['diff model.onnx fixed.onnx', 0],
   ['inspect model.engine', 0, 3],
+  ['caller model.engine --for python --output caller', 0],
   ['compare fixed.onnx --tensorrt OLDER', 0],
   ['doctor', 0],
   [`plugin generate ${SHIPPED_DECLARATIONS[0].op} --output plugin`, 0],
@@ -28,6 +29,7 @@ const COMMANDS = [
 ];
 
 const OUTPUTS = [
+  'caller',
   'check.html',
   'fixed.onnx',
   'model.engine',

@@ -2,6 +2,7 @@ import { Command } from 'commander';
 import { version } from '../../package.json';
 import { addAllowFolderOption } from './allow-folder-option.ts';
 import { addBuildCommand } from './commands/build.ts';
+import { addCallerCommand } from './commands/caller.ts';
 import { addCheckCommand } from './commands/check.ts';
 import { addCompareCommand } from './commands/compare.ts';
 import { addCutCommand } from './commands/cut.ts';
@@ -31,6 +32,7 @@ export function createProgram(): Command {
     addCheckCommand,
     addBuildCommand,
     addInspectCommand,
+    addCallerCommand,
     addFixCommand,
     addRunCommand,
     addCutCommand,

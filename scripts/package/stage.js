@@ -12,7 +12,16 @@ export function stageResources(folder) {
     );
   }
   rmSync(folder, { recursive: true, force: true });
-  for (const path of ['package.json', 'LICENSE', 'README.md', 'docs', 'bin', 'dist', 'native/plugins']) {
+  for (const path of [
+    'package.json',
+    'LICENSE',
+    'README.md',
+    'docs',
+    'bin',
+    'dist',
+    'native/plugins',
+    'native/callers',
+  ]) {
     cpSync(join(root, path), join(folder, path), {
       recursive: true,
       filter: (file) => !file.endsWith('.stamp'),

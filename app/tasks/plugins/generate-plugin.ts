@@ -1,7 +1,6 @@
-import { cp, mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises';
-import { basename, dirname, join, resolve } from 'node:path';
-import { AppError } from '../../base/errors.ts';
-import { describeFileError } from '../../base/files/file-error.ts';
+import { cp, readFile, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { writeNewFolder } from '../../base/files/new-folder.ts';
 import { packageRoot } from '../../base/paths.ts';
 import { findDeclaration, type Declaration } from '../../model/declarations/declaration.ts';
 import { formatDeclarations } from '../../model/declarations/declarations-file.ts';
@@ -31,23 +30,11 @@ export async function generatePlugin(
     installation?.product === 'tensorrt'
       ? headersFor(installation)
       : (fetchedHeaders('trt-10') ?? fetchedHeaders('trt-11'));
-  const folder = resolve(path);
   const values: Record<string, string> = {
     LIBRARY: pluginProjectName(declaration.op),
     HEADERS: headers ? `"${headers.replaceAll('\\', '/').replace(/["$;]/g, '\\$&')}"` : '',
   };
-  let draft: string | undefined;
-  try {
-    if (await hasFiles(folder)) {
-      throw new AppError(
-        'folder-not-empty',
-        `${path} already has files in it. Choose a new or empty folder.`,
-      );
-    }
-    await mkdir(dirname(folder), { recursive: true });
-    draft = await mkdtemp(join(dirname(folder), `.${basename(folder).slice(0, 60)}.part`));
-    // One level down, since mkdtemp makes a folder that only its owner can read.
-    const project = join(draft, 'project');
+  return writeNewFolder(path, async (project) => {
     await cp(join(packageRoot(), 'native', 'plugins', 'template'), project, { recursive: true });
     for (const name of ['CMakeLists.txt', 'README.md']) {
       const template = await readFile(join(project, name), 'utf8');
@@ -58,26 +45,5 @@ export async function generatePlugin(
     }
     await writeFile(join(project, 'operator.h'), operatorHeader(declaration, nodes));
     await writeFile(join(project, 'declaration.json'), formatDeclarations([declaration]));
-    await moveInto(project, folder);
-    return folder;
-  } catch (error) {
-    throw describeFileError(error, 'write', path);
-  } finally {
-    if (draft) await rm(draft, { recursive: true, force: true });
-  }
-}
-
-async function hasFiles(folder: string): Promise<boolean> {
-  try {
-    return (await readdir(folder)).length > 0;
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).code === 'ENOENT') return false;
-    throw error;
-  }
-}
-
-/** A folder that exists is filled, not replaced: it may be a shell's working directory. */
-async function moveInto(project: string, folder: string): Promise<void> {
-  if ((await readdir(folder).catch(() => null)) === null) return rename(project, folder);
-  for (const name of await readdir(project)) await rename(join(project, name), join(folder, name));
+  });
 }

@@ -1,4 +1,5 @@
 /** Writes `operator.h`, the one file of a plugin project that is particular to its operator. */
+import { cppString } from '../../base/cpp-string.ts';
 import { parseOutputs } from '../../model/declarations/bind-declaration.ts';
 import type { ParsedOutput } from '../../model/declarations/check-declaration.ts';
 import { typeSource, type Declaration, type TensorRTType } from '../../model/declarations/declaration.ts';
@@ -56,15 +57,6 @@ interface Member {
 
 /** These tell the parser how to find and call the plugin, and are not the operator's own. */
 const PARSER_ATTRIBUTES = ['plugin_version', 'plugin_namespace', 'tensorrt_plugin_shape_input_indices'];
-
-/** A name from a model may hold anything, so all but plain characters become octal escapes. */
-function cppString(text: string): string {
-  const characters = [...new TextEncoder().encode(text)].map((byte) => {
-    const character = String.fromCharCode(byte);
-    return /[\w .:/-]/.test(character) ? character : `\\${byte.toString(8).padStart(3, '0')}`;
-  });
-  return `"${characters.join('')}"`;
-}
 
 /** By attribute name: those of the model's nodes, and those that the shapes read. */
 function membersOf(declaration: Declaration, nodes: readonly Node[]): Map<string, Member> {
