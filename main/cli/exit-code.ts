@@ -27,5 +27,6 @@ const NO_ANSWER = new Set([
 /** For a command that ends in a thrown error. Commands that reach a verdict set `process.exitCode` themselves. */
 export function exitCodeOfFailure(code: string): number {
   if (code === 'cancelled') return ExitCode.interrupted;
+  if (code === 'exceeds-budget') return ExitCode.wrongResults;
   return NO_ANSWER.has(code) ? ExitCode.noAnswer : ExitCode.usage;
 }

@@ -15,6 +15,7 @@ import { offlinePip } from '../../e2e/testing/wheel-index.ts';
 const COMMANDS = [
   ['check model.onnx --build --html check.html', 1],
   ['fix model.onnx --output fixed.onnx', 0],
+  ['quantize fixed.onnx --to fp16 --output half.onnx', 0],
   ['cut model.onnx --repro --output repro.onnx', 0],
   ['build fixed.onnx --saveEngine=model.engine --skipInference', 0],
   ['diff model.onnx fixed.onnx', 0],
@@ -32,6 +33,7 @@ const OUTPUTS = [
   'caller',
   'check.html',
   'fixed.onnx',
+  'half.onnx',
   'model.engine',
   'model.engine.record.json',
   'model.onnx',

@@ -12,6 +12,7 @@ import { addFixCommand } from './commands/fix.ts';
 import { addInspectCommand } from './commands/inspect.ts';
 import { addInstallCommand } from './commands/install.ts';
 import { addPluginCommand } from './commands/plugin.ts';
+import { addQuantizeCommand } from './commands/quantize.ts';
 import { addRunCommand } from './commands/run.ts';
 import { addSamplesCommand } from './commands/samples.ts';
 import { addServeCommand, addWindowCommand } from './commands/serve.ts';
@@ -34,6 +35,7 @@ export function createProgram(): Command {
     addInspectCommand,
     addCallerCommand,
     addFixCommand,
+    addQuantizeCommand,
     addRunCommand,
     addCutCommand,
     addDiffCommand,

@@ -1,4 +1,5 @@
-/** Rewrites are written for opset 11 and later, so an older model is brought up to it. */
+/** Brings a model to a later opset. Rewrites are written for opset 11 and later, and newer element types need more. */
+import { AppError } from '../../base/errors.ts';
 import {
   findAttribute,
   floatAttribute,
@@ -17,27 +18,50 @@ import { operatorKey } from '../onnx/operator-key.ts';
 import { mapScopes } from '../onnx/walk.ts';
 import { constantValues } from '../shapes/types/inferred-type.ts';
 import { FreshNames } from './fresh-names.ts';
-import { typesForAnyInputs } from './overridable.ts';
+import { cannotBeRespelled, NEWEST_RAISED_OPSET, respelled as respelledLater } from './later-opsets.ts';
+import { typesForAnyInputs, withFreeInitializers } from './overridable.ts';
 
 export const BASE_OPSET = 11;
 /** Before it, broadcasting worked differently. */
 const OLDEST_OPSET = 7;
 
+/** The first opset of each IR version. */
+const IR_VERSIONS = [
+  [23, 11],
+  [21, 10],
+  [19, 9],
+  [15, 8],
+  [12, 7],
+  [1, 6],
+] as const;
+
 type AddInput = (dtype: DataType, values: number | readonly (number | bigint)[] | undefined) => string;
 
 /** Why the model cannot be raised with its results intact. Null if it can, or need not be. */
-export function obstacleToRaising({ model, nodes, tensors }: ModelIndex): string | null {
-  const opset = opsetVersion(model) ?? BASE_OPSET;
-  if (opset >= BASE_OPSET) return null;
+export function obstacleToRaising(
+  { model, nodes, tensors }: ModelIndex,
+  version = BASE_OPSET,
+): string | null {
+  const opset = opsetVersion(model) ?? version;
+  if (opset >= version) return null;
+  if (version > NEWEST_RAISED_OPSET) return `no model can be raised past opset ${NEWEST_RAISED_OPSET}`;
   if (opset < OLDEST_OPSET) return `the opset is older than ${OLDEST_OPSET}`;
   const changed = nodes.find(({ node, outputs }) => {
     const [name, mask] = [operatorKey(node), tensors[outputs[1] ?? -1]];
+    if (
+      isStandardDomain(node.domain) &&
+      version > BASE_OPSET &&
+      cannotBeRespelled(node, passing(opset, version))
+    )
+      return true;
     if (name === 'Dropout') return opset < 10 && !!mask && (mask.isOutput || mask.readers.length > 0);
     if (name === 'BatchNormalization') return intAttribute(node, 'spatial') === 0;
     return name === 'Scan' && opset < 9;
   });
-  return changed ? `the model's ${changed.node.op} means something else from opset ${BASE_OPSET} on` : null;
+  return changed ? `the model's ${changed.node.op} means something else from opset ${version} on` : null;
 }
+
+const passing = (from: number, to: number) => (opset: number) => from < opset && opset <= to;
 
 /**
  * Opset 10 rounds to the nearest pixel upwards on an axis that shrinks, and downwards on one that grows. Later
@@ -131,8 +155,38 @@ export function raiseToBaseOpset(model: Model): Model {
       return [...constants, ...respelled];
     }),
   }));
+  return withOpset(raised, BASE_OPSET);
+}
+
+/** The model itself if its opset is high enough. Nodes keep their names. Throws where `obstacleToRaising` objects. */
+export function raiseOpset(given: Model, version: number): Model {
+  const opset = opsetVersion(given) ?? version;
+  if (opset >= version) return given;
+  const obstacle = obstacleToRaising(indexModel(given), version);
+  if (obstacle)
+    throw new AppError('opset-too-old', `The conversion needs opset ${version}, and ${obstacle}.`);
+  const model = opset < BASE_OPSET ? raiseToBaseOpset(given) : given;
+  const index = indexModel(model);
+  const types = typesForAnyInputs(model);
+  const ranks = new Map(index.nodes.map(({ node, inputs }) => [node, types[inputs[0] ?? -1]?.shape?.length]));
+  const raising = { passes: passing(opset, version), names: new FreshNames(index) };
+  const raised = mapScopes(model, (scope) => ({
+    ...scope,
+    nodes: scope.nodes.flatMap((node) =>
+      isStandardDomain(node.domain) ? respelledLater(node, ranks.get(node), raising) : node,
+    ),
+  }));
+  const [, irVersion] = IR_VERSIONS.find(([first]) => first <= version)!;
+  const free = withFreeInitializers(raised);
+  return withOpset(
+    { ...free, irVersion: Math.max(free.irVersion, irVersion) },
+    Math.max(version, BASE_OPSET),
+  );
+}
+
+function withOpset(model: Model, version: number): Model {
   const raise = (opsets: readonly Opset[]) =>
-    opsets.map((opset) => (isStandardDomain(opset.domain) ? { ...opset, version: BASE_OPSET } : opset));
-  const functions = raised.functions.map((fn) => ({ ...fn, opsets: raise(fn.opsets) }));
-  return { ...raised, opsets: raise(model.opsets), functions };
+    opsets.map((opset) => (isStandardDomain(opset.domain) ? { ...opset, version } : opset));
+  const functions = model.functions.map((fn) => ({ ...fn, opsets: raise(fn.opsets) }));
+  return { ...model, opsets: raise(model.opsets), functions };
 }

@@ -8,7 +8,7 @@ import { inferShapes } from '../../model/shapes/infer.ts';
 import { findRule } from '../../model/shapes/rules/index.ts';
 import { toValueType } from '../../model/shapes/types/inferred-type.ts';
 
-function isCustom({ node, callee }: NodeEntry): boolean {
+export function isCustom({ node, callee }: NodeEntry): boolean {
   if (callee !== null) return false;
   return isStandardDomain(node.domain) ? !findRule(node) : !/^(com\.microsoft|ai\.onnx\.)/.test(node.domain);
 }

@@ -8,7 +8,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import type { DataSet } from '../../runtime/data/data-set.ts';
 import { openData } from '../../runtime/data/open-data.ts';
 import { readOtherModel } from '../../tasks/diff/diff-models.ts';
-import { convertToFp16 } from '../../tasks/quantize/convert-to-fp16.ts';
+import { plainHalf } from '../../tasks/quantize/half/plain-half.ts';
 import type { Culprit, ModelComparison, Stop } from '../../tasks/run/values/contract.ts';
 import { compareModels, reproduceCulprit, type Repro } from '../../tasks/run/values/measure-values.ts';
 import type { RunOptions } from '../../tasks/run/values/values-run.ts';
@@ -57,10 +57,9 @@ async function sidesOf(
     return against.isReference ? [other, open] : [open, other];
   }
   onProgress?.({ text: 'Converting a copy to FP16', fraction: 0 });
-  const half = await convertToFp16(model, signal);
-  if (half.halfNodes === 0)
-    throw new AppError('nothing-to-convert', 'The model has no FP32 layer that could run in FP16.');
-  return [open, { name: 'Its FP16 form', model: half.model }];
+  const half = await plainHalf(model, signal);
+  if (!half) throw new AppError('nothing-to-convert', 'The model has no FP32 layer that could run in FP16.');
+  return [open, { name: 'Its FP16 form', model: half }];
 }
 
 export async function compare(

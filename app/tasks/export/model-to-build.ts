@@ -1,9 +1,11 @@
 import { AppError } from '../../base/errors.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { allTensors } from '../../model/onnx/walk.ts';
+import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { loadPlugins, modelForPlugins } from '../../runtime/tensorrt/load-plugins.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
-import { convertToFp16 } from '../quantize/convert-to-fp16.ts';
+import { checkModel } from '../check/check-model.ts';
+import { quantize } from '../quantize/quantize.ts';
 
 /** The model as TensorRT is to get it: in FP16 if asked, and calling the loaded plugins. `findWeightFaults` comes first. */
 export async function modelToBuild(
@@ -12,18 +14,28 @@ export async function modelToBuild(
   toFp16: boolean,
   signal?: AbortSignal,
 ): Promise<Model> {
-  const model = toFp16 ? await inFp16(given, signal) : given;
+  const model = toFp16 ? await inFp16(worker, given, signal) : given;
   if (!worker.toolchain.customOps.libraries.length) return model;
   return modelForPlugins(model, await loadPlugins(worker, signal));
 }
 
-async function inFp16(model: Model, signal?: AbortSignal): Promise<Model> {
-  const converted = await convertToFp16(model, signal);
-  if (converted.halfNodes > 0 || holdsFp16(model)) return converted.model;
-  throw new AppError(
-    'bad-option',
-    'No node of this model can be converted to FP16, so the engine would not be in FP16. Leave FP16 out.',
-  );
+async function inFp16(worker: TensorRTWorker, given: Model, signal?: AbortSignal): Promise<Model> {
+  using runtime = new OnnxRuntime();
+  // Only the parser is asked, since a build follows. The weights have been found, so the path does not matter.
+  const check = (model: Model) =>
+    checkModel(model, { modelPath: 'model.onnx', toolchain: worker.toolchain, worker, signal });
+  try {
+    const { model, report } = await quantize(given, { target: 'fp16' }, { runtime, check, signal });
+    if (report.verdict === 'exceeds') throw new AppError('exceeds-budget', report.reason);
+    return model;
+  } catch (error) {
+    if (!(error instanceof AppError) || error.code !== 'nothing-to-convert') throw error;
+    if (holdsFp16(given)) return given;
+    throw new AppError(
+      'bad-option',
+      'No node of this model can be converted to FP16, so the engine would not be in FP16. Leave FP16 out.',
+    );
+  }
 }
 
 function holdsFp16(model: Model): boolean {

@@ -1,5 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { addBuildOptions } from '../build-options.ts';
+import { errorShare } from '../error-share.ts';
 import { addDataOptions } from '../input-options.ts';
 import { collect } from '../repeatable.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
@@ -19,12 +20,6 @@ function wholeNumber(least: number) {
     if (/^\d+$/.test(text) && Number(text) >= least) return Number(text);
     throw new InvalidArgumentError(`It takes a whole number from ${least} up.`);
   };
-}
-
-function errorShare(text: string): number {
-  const share = text.endsWith('%') ? Number(text.slice(0, -1)) / 100 : Number(text);
-  if (/\d/.test(text) && share >= 0 && share < Number.MAX_VALUE) return share;
-  throw new InvalidArgumentError('It takes a number such as 0.01, or 1%.');
 }
 
 export function addRunCommand(program: Command): void {

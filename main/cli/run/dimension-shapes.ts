@@ -1,5 +1,6 @@
 import { AppError } from '../../../app/base/errors.ts';
 import type { Model } from '../../../app/model/onnx/model.ts';
+import { fitsShape, modelInputs, wrongShape } from '../../../app/runtime/data/model-inputs.ts';
 import { declaredInputs } from '../../../app/runtime/profiles/declared-inputs.ts';
 import {
   dimensionNames,
@@ -7,11 +8,31 @@ import {
   rangeOfDimension,
   unknownDimensions,
 } from '../../../app/runtime/profiles/named-dimensions.ts';
-import { parseShapeFlags } from '../../../app/runtime/profiles/shape-flags.ts';
-import { unknownDimensionMessage } from '../../../app/runtime/profiles/validate-profile.ts';
+import { parseShapeFlags, parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
+import {
+  findByName,
+  unknownDimensionMessage,
+  unknownInputMessage,
+} from '../../../app/runtime/profiles/validate-profile.ts';
+
+/** The sizes of made-up inputs. */
+export function givenShapes(
+  model: Model,
+  { shapes, dim = [] }: { shapes?: string; dim?: readonly string[] },
+): Map<string, readonly number[]> {
+  const inputs = modelInputs(model);
+  const entries = (shapes === undefined ? [] : parseShapeList(shapes)).flatMap((given) => {
+    const named = inputs.filter(({ name }) => findByName([given], name));
+    if (named.length === 0) throw new AppError('bad-option', unknownInputMessage(given.name, inputs));
+    const misfit = named.find(({ shape }) => !fitsShape(shape, given.dims));
+    if (misfit) throw wrongShape('--shapes', misfit, given.dims);
+    return named.map(({ name }) => [name, given.dims] as const);
+  });
+  return new Map([...shapesFromDimensions(model, dim), ...entries]);
+}
 
 /** The shape of each input that `--dim` speaks of. A range counts as its opt, so that a build's flags can be reused. */
-export function shapesFromDimensions(model: Model, flags: readonly string[]): [string, readonly number[]][] {
+function shapesFromDimensions(model: Model, flags: readonly string[]): [string, readonly number[]][] {
   const [given = []] = parseShapeFlags(flags.map((value) => ({ flag: 'dim', value }))).profiles;
   const inputs = declaredInputs(model);
   const [unknown] = unknownDimensions(inputs, given);

@@ -5,11 +5,8 @@ import { writeWhole } from '../../../app/base/files/write-whole.ts';
 import type { ModelFile } from '../../../app/model/onnx/model-file.ts';
 import { readModel } from '../../../app/model/onnx/read-model.ts';
 import type { DataSet } from '../../../app/runtime/data/data-set.ts';
-import { fitsShape, modelInputs, wrongShape } from '../../../app/runtime/data/model-inputs.ts';
 import { encodeNpy } from '../../../app/runtime/data/npy.ts';
 import { openData } from '../../../app/runtime/data/open-data.ts';
-import { parseShapeList } from '../../../app/runtime/profiles/shape-flags.ts';
-import { findByName, unknownInputMessage } from '../../../app/runtime/profiles/validate-profile.ts';
 import { isEngineFile } from '../../../app/tasks/run/inspect-engine.ts';
 import type { Culprit } from '../../../app/tasks/run/values/contract.ts';
 import {
@@ -26,7 +23,7 @@ import { ExitCode } from '../exit-code.ts';
 import { readDataOptions } from '../input-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
 import type { Findings } from './against-engine.ts';
-import { shapesFromDimensions } from './dimension-shapes.ts';
+import { givenShapes } from './dimension-shapes.ts';
 import { printComparison } from './print-comparison.ts';
 import { printValues } from './print-values.ts';
 
@@ -80,7 +77,7 @@ export async function runModel(
     onProgress: ({ text, fraction }) => showProgress(`${text}… ${Math.floor(100 * fraction)}%`),
   };
   const file = await readModel(modelPath);
-  const shapes = givenShapes(file, flags);
+  const shapes = givenShapes(file.model, flags);
   if (flags.against !== undefined && (await isEngineFile(resolveTypedPath(flags.against)))) {
     const { withEngine } = await import('./against-engine.ts');
     const job = { file, flags, options };
@@ -103,18 +100,6 @@ export async function runModel(
   if (flags.tensor !== undefined) await saveTensor(job, flags.tensor, resolveTypedPath(flags.output!));
   else if (other) await compare(job, other);
   else await measure(job);
-}
-
-function givenShapes({ model }: ModelFile, { shapes, dim = [] }: Flags): Map<string, readonly number[]> {
-  const inputs = modelInputs(model);
-  const entries = (shapes === undefined ? [] : parseShapeList(shapes)).flatMap((given) => {
-    const named = inputs.filter(({ name }) => findByName([given], name));
-    if (named.length === 0) throw new AppError('bad-option', unknownInputMessage(given.name, inputs));
-    const misfit = named.find(({ shape }) => !fitsShape(shape, given.dims));
-    if (misfit) throw wrongShape('--shapes', misfit, given.dims);
-    return named.map(({ name }) => [name, given.dims] as const);
-  });
-  return new Map([...shapesFromDimensions(model, dim), ...entries]);
 }
 
 function print({ flags }: Pick<Job, 'flags'>, report: object, text: () => string): void {

@@ -35,8 +35,8 @@ export class Prover {
   private latest: { readonly model: Model; readonly runs: readonly Run[] } | null = null;
 
   constructor(
-    private readonly runtime: OnnxRuntime,
-    private readonly supplied: SuppliedInputs = {},
+    readonly runtime: OnnxRuntime,
+    readonly supplied: SuppliedInputs = {},
     readonly signal?: AbortSignal,
   ) {}
 

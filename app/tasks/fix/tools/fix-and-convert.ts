@@ -1,4 +1,5 @@
 import type { Model } from '../../../model/onnx/model.ts';
+import type { CheckResult } from '../../check/result/contract.ts';
 import { fixAll, type FixAllOptions, type FixAllResult } from '../fix-all.ts';
 import { tryFp16 } from './to-fp16.ts';
 
@@ -7,10 +8,20 @@ import { tryFp16 } from './to-fp16.ts';
  * model gets one only if the FP16 model does not build: what the builder refuses is fixed before the conversion.
  */
 export async function fixAndConvert(original: Model, options: FixAllOptions): Promise<FixAllResult> {
+  // The converter has built its result already.
+  const builds = new WeakMap<Model, CheckResult>();
+  const check: FixAllOptions['check'] = async (model, depth) => {
+    const result = builds.get(model) ?? (await options.check(model, depth));
+    if (depth.build && depth.locate !== false) builds.set(model, result);
+    return result;
+  };
   const convert = async (fixed: FixAllResult): Promise<FixAllResult> => {
-    options.onProgress?.('Converting to FP16');
-    const attempt = await tryFp16(options.prover, fixed.model, options);
-    const result = attempt.step.kept ? await fixAll(attempt.model, { ...options, fixes: [] }) : fixed;
+    const attempt = await tryFp16(options.prover, fixed.model, {
+      allowUnproved: options.allowUnproved,
+      check,
+      onProgress: ({ text }) => options.onProgress?.(`Converting to FP16. ${text}`),
+    });
+    const result = attempt.step.kept ? await fixAll(attempt.model, { ...options, check, fixes: [] }) : fixed;
     return { ...result, attempts: [...fixed.attempts, attempt] };
   };
   const parsed = await fixAll(original, { ...options, check: (model) => options.check(model, {}) });

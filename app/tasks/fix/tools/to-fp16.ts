@@ -1,32 +1,41 @@
-import { AppError } from '../../../base/errors.ts';
 import { wholeModelChange } from '../../../model/edit/change.ts';
 import type { Model } from '../../../model/onnx/model.ts';
-import { convertToFp16 } from '../../quantize/convert-to-fp16.ts';
+import { quantize, type QuantizeContext } from '../../quantize/quantize.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
+import { proofOf } from '../proof/proof.ts';
 import type { Prover } from '../proof/prover.ts';
-import { tryChange, type Attempt, type ProofPolicy } from '../try-change.ts';
+import { attemptOf, tryChange, type Attempt, type ProofPolicy } from '../try-change.ts';
 
 const INFO: FixInfo = {
   id: 'convert-to-fp16',
   title: 'Convert to FP16',
   description:
-    'Weights and layers become FP16. Inputs, outputs and the operators that need the range stay FP32.',
+    'Weights and layers become FP16. Inputs, outputs and the nodes that need more range or more digits stay FP32.',
   label: 'approximate',
 };
 
 /** FP16 has three decimal digits. A model that ends up further off has overflowed or cancelled somewhere. */
 const MIN_COSINE = 0.999;
 
-export async function tryFp16(prover: Prover, before: Model, policy?: ProofPolicy): Promise<Attempt> {
-  const { model, halfNodes } = await convertToFp16(before, prover.signal);
-  if (halfNodes === 0)
-    throw new AppError('nothing-to-convert', 'The model has no FP32 layer that could compute in FP16.');
-  const { step } = await tryChange(
-    prover,
-    INFO,
+/** The conversion as a step among the fixes, with a proof like theirs. */
+export async function tryFp16(
+  prover: Prover,
+  before: Model,
+  { check, onProgress, ...policy }: ProofPolicy & Pick<QuantizeContext, 'check' | 'onProgress'> = {},
+): Promise<Attempt> {
+  const { runtime, signal, supplied } = prover;
+  const { model, report } = await quantize(
     before,
-    wholeModelChange(model, [], { minCosine: MIN_COSINE }),
-    policy,
+    { target: 'fp16', ...supplied },
+    { runtime, signal, check, onProgress },
   );
-  return { model, step: { ...step, replacedNodes: halfNodes } };
+  const change = wholeModelChange(model, [], { minCosine: MIN_COSINE });
+  const { step } =
+    report.verdict === 'exceeds'
+      ? attemptOf(INFO, change, proofOf('failed', report.reason))
+      : await tryChange(prover, INFO, before, change, policy);
+  return {
+    model,
+    step: { ...step, replacedNodes: report.nodes.filter(({ precision }) => precision === 'fp16').length },
+  };
 }

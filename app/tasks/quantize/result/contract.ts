@@ -62,6 +62,8 @@ export interface QuantizeSettings {
   /** A later one wins, and any wins over `keepFp32`. */
   readonly overrides?: readonly Override[];
   readonly calibration?: Calibration;
+  /** FP16 and BF16 measure each node's sensitivity only when the budget calls for it. This asks for it always. */
+  readonly measureSensitivity?: boolean;
 }
 
 export interface QuantizeProgress {
@@ -109,7 +111,7 @@ export interface TensorRTAnswer {
   readonly reason: string;
 }
 
-/** `unchecked`: ONNX Runtime cannot run the model, so fixed rules chose the precisions and no error is known. */
+/** `unchecked`: ONNX Runtime cannot run the model, or only a part of it. Fixed rules chose the rest. */
 export type BudgetVerdict = 'holds' | 'exceeds' | 'unchecked';
 
 /** An infinite error is `Number.MAX_VALUE`, since JSON has no infinity. */
@@ -119,7 +121,7 @@ export interface QuantizeReport {
   /** Why the verdict is not `holds`, in full sentences. */
   readonly reason: string;
   readonly maxError: number;
-  /** That of the worst output. Null when the verdict is `unchecked`. */
+  /** That of the worst output. Null when nothing could be measured. */
   readonly error: number | null;
   readonly worst: WorstSample | null;
   readonly outputs: readonly OutputError[];

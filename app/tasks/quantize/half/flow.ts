@@ -1,0 +1,78 @@
+/** How floats flow through a model whose functions are inlined. */
+import { per } from '../../../base/per-owner.ts';
+import { constantOf } from '../../../model/onnx/constants.ts';
+import { elementCount } from '../../../model/onnx/data-type.ts';
+import {
+  MAIN_SCOPE,
+  type ModelIndex,
+  type NodeEntry,
+  type ScopeId,
+  type TensorId,
+} from '../../../model/onnx/model-index.ts';
+import { sortNodes } from '../../../model/onnx/node-order.ts';
+import { inferShapes } from '../../../model/shapes/infer.ts';
+import { isData, roleOf, type Role } from './operators.ts';
+
+/** A table of fewer elements is not worth a Cast. */
+const LEAST_EMBEDDING = 2 ** 14;
+
+export const flowOf = per((index: ModelIndex) => new Flow(index));
+
+export class Flow {
+  /** Producers first, and a body's nodes before their owner. */
+  readonly order: readonly NodeEntry[];
+  private readonly stored: ReadonlySet<TensorId>;
+
+  constructor(readonly index: ModelIndex) {
+    const inOrder = (scope: ScopeId): NodeEntry[] =>
+      sortNodes(index, scope).order.flatMap((id) => [
+        ...index.nodes[id]!.bodies.flatMap(inOrder),
+        index.nodes[id]!,
+      ]);
+    this.order = inOrder(MAIN_SCOPE);
+    this.stored = new Set(index.tensors.flatMap(({ id }) => (constantOf(index, id) ? id : [])));
+  }
+
+  isSingle(id: TensorId): boolean {
+    return inferShapes(this.index).types[id]?.dtype === 'float32';
+  }
+
+  isStored(id: TensorId): boolean {
+    return this.stored.has(id);
+  }
+
+  /** Undefined for a node that cannot change its type. The Gather of an embedding counts as a layer, for its size. */
+  roleOf(entry: NodeEntry): Role | undefined {
+    const { types } = inferShapes(this.index);
+    const role = roleOf(entry.node);
+    const isTyped = entry.outputs.every((id) => id < 0 || types[id]!.dtype);
+    if (role === 'quantiser') return isTyped && this.isSingle(entry.inputs[1]!) ? role : undefined;
+    if (!role || !isTyped || !this.isSingle(entry.outputs[0]!)) return undefined;
+    // An input of unknown type would stay as it is, beside the converted ones.
+    if (!entry.inputs.every((id) => id < 0 || types[id]!.dtype)) return undefined;
+    const table = entry.node.op === 'Gather' ? constantOf(this.index, entry.inputs[0]!) : null;
+    return table && elementCount(table.dims) >= LEAST_EMBEDDING ? 'layer' : role;
+  }
+
+  /** The FP32 inputs that change their type with the node. */
+  dataOf(entry: NodeEntry): TensorId[] {
+    return entry.inputs.filter((id, at) => this.isSingle(id) && isData(entry, at));
+  }
+
+  /** The nodes that write its `dataOf`, other than Constants. An input of a graph has none. */
+  sourcesOf(entry: NodeEntry): (NodeEntry | undefined)[] {
+    return this.dataOf(entry).flatMap((id) => (this.isStored(id) ? [] : [this.producerOf(id)]));
+  }
+
+  producerOf(id: TensorId): NodeEntry | undefined {
+    return this.index.nodes[this.index.tensors[id]?.producer ?? -1];
+  }
+
+  /** Without those that take only a size. */
+  readersOf({ outputs }: NodeEntry): NodeEntry[] {
+    return outputs
+      .flatMap((id) => this.index.tensors[id]?.readers ?? [])
+      .map((id) => this.index.nodes[id]!)
+      .filter(({ node }) => node.op !== 'Shape' && node.op !== 'Size');
+  }
+}

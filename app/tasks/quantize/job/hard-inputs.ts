@@ -1,0 +1,66 @@
+/** Stands in for the user's data: inputs of several sizes, and of the kinds that draw a model's largest values. */
+import { elementCount, isFloat } from '../../../model/onnx/data-type.ts';
+import { makeTensor } from '../../../model/onnx/make.ts';
+import type { Model, Tensor } from '../../../model/onnx/model.ts';
+import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import type { DataSet } from '../../../runtime/data/data-set.ts';
+import { modelInputs } from '../../../runtime/data/model-inputs.ts';
+import { dataSetOf } from '../../../runtime/data/sample-source.ts';
+import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
+
+/** Gives an element from normal noise, its column in the last axis, and its place in the tensor from 0 to 1. */
+type Signal = (noise: number, column: number, place: number) => number;
+
+const noise: Signal = (value) => value;
+/** Noise cancels in a sum. A tone at full scale, or an area of one colour, adds up. */
+const tone: Signal = (value, column) => Math.sin(0.35 * column) + 0.02 * value;
+const areas: Signal = (value, _, place) => 2 * Math.sin(40 * place) + 0.2 * value;
+const positive: Signal = (value) => Math.min(Math.abs(value) / 2, 1);
+const loud: Signal = (value) => 2 * value;
+
+const SHORT: OpenSizes = { batch: 2, length: 16, side: 64 };
+const LONG: OpenSizes = { batch: 1, length: 96, side: 128 };
+
+const SAMPLES: readonly (readonly [Signal, OpenSizes])[] = [
+  [noise, SHORT],
+  [tone, LONG],
+  [areas, SHORT],
+  [positive, LONG],
+  [areas, LONG],
+  [loud, SHORT],
+  [tone, SHORT],
+  [noise, LONG],
+];
+
+/** Up to this many numbers in a list are settings, such as scales or sizes. */
+const MOST_SETTINGS = 8;
+
+export function hardInputs(model: Model, shapes: SeedOptions['shapes']): DataSet {
+  return dataSetOf({
+    place: null,
+    count: SAMPLES.length,
+    madeUpInputs: modelInputs(model).map(({ name }) => name),
+    stacking: null,
+    async *read(samples) {
+      for (const sample of samples) {
+        const [signal, sizes] = SAMPLES[sample]!;
+        yield seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) => shaped(input, signal));
+      }
+    },
+  });
+}
+
+function shaped(input: Tensor, signal: Signal): Tensor {
+  const { name, dtype, dims } = input;
+  if (!isFloat(dtype) || elementCount(dims) <= MOST_SETTINGS) return input;
+  const values = readNumbers(input);
+  // Masks and boxes were given values that suit them.
+  if (!values.some((value) => value < 0)) return input;
+  const row = dims.findLast((size) => size > 1)!;
+  return makeTensor(
+    name,
+    dtype,
+    dims,
+    values.map((value, at) => signal(value, at % row, at / values.length)),
+  );
+}
