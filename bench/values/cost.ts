@@ -2,9 +2,8 @@
  * The time and memory of comparing all tensors of two models, beside Polygraphy. Linux only: it reads /proc.
  *   npm run bench:values -- MODEL DATA.npz [--python PATH] [--runs N] [peer] [samples]
  */
-import { execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -14,6 +13,7 @@ import { writeModel } from '../../app/model/onnx/write-model.ts';
 import { seededRandom } from '../../app/runtime/data/seeded-inputs.ts';
 import { plantFault } from '../../e2e/testing/planted-fault.ts';
 import { CLI } from '../../e2e/testing/run-cli.ts';
+import { processCost, type ProcessCost } from '../process-cost.ts';
 import { median } from '../rows.ts';
 
 /** Polygraphy keeps every tensor of every sample, so 64 would not fit in most machines. */
@@ -40,30 +40,11 @@ np.savez(sys.argv[2], **{name: array[np.arange(${count}) % len(array), :${tokens
   return path;
 }
 
-/** Of the command and its children together. The memory is the sum of each one's peak. */
-async function cost(program: string, args: string[]) {
-  const start = performance.now();
-  const child = spawn(program, args, { stdio: 'ignore' });
-  const seen = new Map<string, { seconds: number; megabytes: number }>();
-  const look = (pid: string) => {
-    const read = (file: string) => readFileSync(`/proc/${pid}/${file}`, 'utf8');
-    try {
-      const [user, system] = read('stat').split(') ')[1]!.split(' ').slice(11, 13).map(Number);
-      const kilobytes = Number(/VmHWM:\s+(\d+)/.exec(read('status'))![1]);
-      seen.set(pid, { seconds: (user! + system!) / 100, megabytes: (kilobytes * 1024) / 1e6 });
-      read(`task/${pid}/children`).split(' ').filter(Boolean).forEach(look);
-    } catch {
-      // It has just ended, and its last reading stands.
-    }
-  };
-  const timer = setInterval(() => look(String(child.pid)), 50);
-  const [code] = await once(child, 'exit');
-  clearInterval(timer);
-  if (code !== 4)
-    throw new Error(`${program} ${args.join(' ')} exited with ${code}, and should find the fault.`);
-  const sum = (field: 'seconds' | 'megabytes') =>
-    [...seen.values()].reduce((total, each) => total + each[field], 0);
-  return { wall: (performance.now() - start) / 1000, cpu: sum('seconds'), memory: sum('megabytes') };
+async function cost(program: string, args: string[]): Promise<ProcessCost> {
+  const measured = await processCost(program, args);
+  if (measured.code !== 4)
+    throw new Error(`${program} ${args.join(' ')} exited with ${measured.code}, and should find the fault.`);
+  return measured;
 }
 
 const ours = (data: string) =>
@@ -85,7 +66,7 @@ try {
   if (!chosen.length || chosen.includes('peer')) {
     const data = samplesFile(PEER_SAMPLES, 'None');
     const peer = [join(packageRoot(), 'bench/values/polygraphy-compare.py'), modelPath, otherPath, data];
-    const runs: Awaited<ReturnType<typeof cost>>[][] = [];
+    const runs: ProcessCost[][] = [];
     while (runs.length < Number(values.runs)) runs.push([await ours(data), await cost(values.python, peer)]);
     for (const [field, work, unit] of [
       ['wall', 'Time', 's'],
