@@ -88,6 +88,11 @@ void selectGpu(int device) {
   callCuda("cuCtxSetCurrent", context);
 }
 
+void downloadAfter(cudaStream_t stream, const void* source, void* target, size_t size) {
+  callCuda("cuStreamSynchronize", stream);
+  callCuda("cuMemcpyDtoH_v2", target, source, size);
+}
+
 // TensorRT wants an address even for an empty tensor.
 DeviceBuffer::DeviceBuffer(size_t size) : size_(size) {
   callCuda("cuMemAlloc_v2", &address_, std::max<size_t>(size, 1));

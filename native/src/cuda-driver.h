@@ -13,6 +13,9 @@ namespace trtscope {
 // driver's words.
 void selectGpu(int device);
 
+// Copies from the GPU once the stream's work so far is done.
+void downloadAfter(cudaStream_t stream, const void* source, void* target, size_t size);
+
 class DeviceBuffer {
  public:
   explicit DeviceBuffer(size_t size);

@@ -70,7 +70,7 @@ bool isShapeInput(const nvinfer1::INetworkDefinition& network, const std::string
   return false;
 }
 
-[[maybe_unused]] std::runtime_error refused(const std::string& what) {
+std::runtime_error refused(const std::string& what) {
   return std::runtime_error("TensorRT refused " + what + ". " + logger().takeLastError());
 }
 
@@ -142,6 +142,7 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
     return DefineClass(env, "EngineBuild",
                        {
                            InstanceMethod("buildSerializedNetwork", &EngineBuild::buildSerializedNetwork),
+                           InstanceMethod("markUnfusedTensors", &EngineBuild::markUnfusedTensors),
                            InstanceMethod("setTimingCache", &EngineBuild::setTimingCache),
                            InstanceMethod("serializeTimingCache", &EngineBuild::serializeTimingCache),
                            InstanceMethod("dispose", &EngineBuild::dispose),
@@ -173,6 +174,13 @@ class EngineBuild : public Napi::ObjectWrap<EngineBuild> {
     int64_t count = 0;
     const char* const* libraries = parser.getUsedVCPluginLibraries(count);
     if (count > 0) config_->setPluginsToSerialize(libraries, static_cast<int32_t>(count));
+  }
+
+  void markUnfusedTensors(const Napi::CallbackInfo& /*info*/) {
+#if TRTSCOPE_HEADERS_SINCE(10, 12, 1, 3)
+    if (library().since(10, 12, 1, 3) && network_.markUnfusedTensorsAsDebugTensors()) return;
+#endif
+    throw refused("to mark its unfused tensors");
   }
 
   Napi::Value setTimingCache(const Napi::CallbackInfo& info) {

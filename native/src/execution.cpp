@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "engine.h"
 #include "exports.h"
 #include "logger.h"
+#include "tensor-watcher.h"
 #include "values.h"
 
 namespace trtscope {
@@ -105,6 +107,8 @@ class Execution : public Napi::ObjectWrap<Execution> {
                            InstanceMethod("setInput", &Execution::setInput),
                            InstanceMethod("getShape", &Execution::getShape),
                            InstanceMethod("reserveOutput", &Execution::reserveOutput),
+                           InstanceMethod("watchUnfused", &Execution::watchUnfused),
+                           InstanceMethod("getWatched", &Execution::getWatched),
                            InstanceMethod("run", &Execution::run),
                            InstanceMethod("timeLayers", &Execution::timeLayers),
                            InstanceMethod("readOutput", &Execution::readOutput),
@@ -143,6 +147,20 @@ class Execution : public Napi::ObjectWrap<Execution> {
                "bind " + name);
   }
 
+  void watchUnfused(Call info) {
+    const auto names = info[0].As<Napi::Array>();
+    std::set<std::string> wanted;
+    for (uint32_t index = 0; index < names.Length(); ++index) wanted.insert(toText(names.Get(index)));
+    ensureDone(context_->setDebugListener(&watcher_.emplace(std::move(wanted))), "take a debug listener");
+#if TRTSCOPE_HEADERS_SINCE(10, 12, 1, 3)
+    ensureDone(context_->setUnfusedTensorsDebugState(true), "show its unfused tensors");
+#endif
+  }
+
+  Napi::Value getWatched(Call info) {
+    return watcher_ ? watcher_->copies(info.Env()) : Napi::Array::New(info.Env());
+  }
+
   Napi::Value run(Call info) {
     stream_->start();
     ensureDone(context_->enqueueV3(stream_->get()), "run the engine");
@@ -171,12 +189,14 @@ class Execution : public Napi::ObjectWrap<Execution> {
 
   void dispose(Call /*info*/) {
     context_.reset();
+    watcher_.reset();
     bindings_.clear();
     stream_.reset();
   }
 
   Engine& engine_;
   LayerClock clock_;
+  std::optional<TensorWatcher> watcher_;
   std::unique_ptr<TimedStream> stream_;
   std::map<std::string, Binding> bindings_;
   std::unique_ptr<nvinfer1::IExecutionContext> context_;

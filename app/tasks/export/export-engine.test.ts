@@ -20,6 +20,17 @@ async function exported(given, changes, folder = scratchFolder(), watcher = {}) 
   return await exportEngine(worker, job, watcher);
 }
 
+test('an engine that shows its unfused tensors is another engine than the plain one', async () => {
+  const layers = model([op('a', 'Conv', 'x, w'), op('y', 'Conv', 'a, w')], {
+    inputs: [f32('x', 1, 8, 16, 16)],
+    initializers: [ones('w', 8, 8, 3, 3)],
+  });
+  const bytesOf = async (changes) => readFileSync((await exported(layers, changes)).engine.path);
+  const plain = await bytesOf({});
+  expect(plain.equals(await bytesOf({}))).toBe(true);
+  expect(plain.equals(await bytesOf({ marksUnfused: true }))).toBe(false);
+});
+
 describe('an earlier engine', () => {
   test('stays when the new one is objected to, which gets a name that is free', async () => {
     const folder = scratchFolder();

@@ -48,6 +48,8 @@ export interface ExportJob {
   readonly profiles: readonly GivenProfile[];
   /** Looks at the new engine before it replaces anything. Without it, no record is written. */
   readonly review?: (draft: BuiltEngine) => Promise<Review>;
+  /** For an engine that is built only to look inside it. */
+  readonly marksUnfused?: boolean;
 }
 
 export interface Watcher {
@@ -130,6 +132,7 @@ export async function exportEngine(
       options: given,
       profiles: job.profiles,
       timingCache,
+      marksUnfused: job.marksUnfused,
     },
     { signal, onEvent: (event: BuildProgressEvent) => onProgress?.(progress.add(event)) },
   );

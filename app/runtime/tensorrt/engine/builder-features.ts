@@ -9,6 +9,8 @@ export interface BuilderFeatures {
   readonly options: readonly OptionName[];
   /** No precision flags exist: the types in the model are the types in the engine. */
   readonly alwaysStronglyTyped: boolean;
+  /** The tensors between its fused layers can be read without making them outputs. */
+  readonly showsUnfused: boolean;
   readonly computeCapabilities: readonly number[];
   readonly hardwareLevels: readonly HardwareLevel[];
 }
@@ -43,6 +45,7 @@ export function builderFeatures({ product, version }: Release): BuilderFeatures 
       title: `TensorRT-RTX ${major}.${minor}`,
       options: [...EVERYWHERE, 'computeCapabilities', 'useGpu'],
       alwaysStronglyTyped: true,
+      showsUnfused: true,
       computeCapabilities: [75, 80, 86, 89, 120, ...(since('1.5') ? [121] : [])],
       hardwareLevels: ['none'],
     };
@@ -52,6 +55,7 @@ export function builderFeatures({ product, version }: Release): BuilderFeatures 
     title: `TensorRT ${major}.${minor}`,
     options: [...EVERYWHERE, ...WITH_GPU_BUILDER, ...weakTyping],
     alwaysStronglyTyped: major > 10,
+    showsUnfused: since('10.12'),
     computeCapabilities: [],
     hardwareLevels: since('10.9') ? HARDWARE_LEVELS : ['none', 'ampere+'],
   };

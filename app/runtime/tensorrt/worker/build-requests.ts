@@ -30,6 +30,7 @@ export interface PlanRequest {
   readonly options: BuildOptions;
   readonly profiles: readonly GivenProfile[];
   readonly timingCache: Uint8Array | null;
+  readonly marksUnfused?: boolean;
 }
 
 export interface PlanResult extends FittedProfiles {
@@ -89,6 +90,7 @@ export function buildPlan(request: PlanRequest, context: WorkerContext): PlanRes
 
   const native = configure(parser, { ...options, profiles }, context);
   context.defer(() => unsaved?.build !== native && native.dispose());
+  if (request.marksUnfused) native.markUnfusedTensors();
   if (request.timingCache && !loadTimingCache(native, request.timingCache)) {
     throw new AppError(
       'bad-timing-cache',

@@ -1,4 +1,5 @@
 /** The addon's builder and runtime: native/src/engine-build.cpp, engine.cpp, execution.cpp and cuda-driver.cpp. */
+import type { Tensor } from '../../../model/onnx/model.ts';
 import type { EngineFacts, Gpu, LayerTime } from '../engine/engine.ts';
 import type { BuildSettings } from '../engine/settings.ts';
 import type { Addon, NativeParser } from './addon.ts';
@@ -8,6 +9,8 @@ import type { WorkerContext } from './context.ts';
 export interface NativeBuild {
   /** Empty bytes start a new cache. False when TensorRT cannot use these. */
   setTimingCache(bytes: Uint8Array): boolean;
+  /** Makes debug tensors of those that the engine keeps in memory. It changes no fusion. */
+  markUnfusedTensors(): void;
   serializeTimingCache(): Uint8Array | null;
   /** The plan in pieces, valid until `dispose`. Null when the build failed, with the reasons in the log. */
   buildSerializedNetwork(): Uint8Array[] | null;
@@ -19,12 +22,19 @@ export interface NativeEngine {
   dispose(): void;
 }
 
+export interface WatchedTensor extends Pick<Tensor, 'name' | 'dtype' | 'dims'> {
+  readonly bytes: Uint8Array;
+}
+
 export interface NativeExecution {
   setInput(name: string, dims: readonly number[], bytes: Uint8Array): void;
   /** A size that the data decides is -1 until the engine has run. Null when the inputs' shapes conflict. */
   getShape(name: string): number[] | null;
   /** Null leaves the size to TensorRT. */
   reserveOutput(name: string, bytes: number | null): void;
+  /** For an engine whose unfused tensors were marked: the next run keeps those that have one of these names. */
+  watchUnfused(names: readonly string[]): void;
+  getWatched(): WatchedTensor[];
   /** Returns the milliseconds that the GPU took. */
   run(): number;
   /** Runs with `IProfiler`, which stays attached and slows every later run. */

@@ -4,7 +4,7 @@ import type { PackedTensors } from '../../runner/packed-tensors.ts';
 import type { EngineFacts, GpuList, LayerTime } from '../engine/engine.ts';
 import type { WorkerContext } from './context.ts';
 import { createBuilder } from './create-builder.ts';
-import { addonOf, type NativeEngine, type NativeExecution } from './engine-addon.ts';
+import { addonOf, type NativeEngine, type NativeExecution, type WatchedTensor } from './engine-addon.ts';
 import { prepareCustomOps } from './plugin-requests.ts';
 
 export interface LoadRequest {
@@ -14,6 +14,8 @@ export interface LoadRequest {
   readonly trusted: boolean;
   /** Keeps the engine loaded for later requests with this key, until `releaseEngine`. */
   readonly keepAs?: string;
+  /** A run also returns those of these tensors that no fusion hides. The build must have marked them. */
+  readonly watched?: readonly string[];
 }
 
 export interface RunRequest extends LoadRequest, PackedTensors {
@@ -58,9 +60,17 @@ export function describeEngine(request: LoadRequest, context: WorkerContext): En
 
 export function runEngine(request: RunRequest, context: WorkerContext): PackedTensors {
   return afterOneRun(request, context, (execution, wanted) => {
-    const tensors = wanted.map(({ name, dtype }) => ({ name, dtype, dims: shapeOf(execution, name) }));
-    const bytes = tensors.map(({ dtype, dims }) => new Uint8Array(byteSize(dtype, dims)));
+    const tensors: Omit<WatchedTensor, 'bytes'>[] = wanted.map(({ name, dtype }) => ({
+      name,
+      dtype,
+      dims: shapeOf(execution, name),
+    }));
+    const bytes: Uint8Array[] = tensors.map(({ dtype, dims }) => new Uint8Array(byteSize(dtype, dims)));
     tensors.forEach(({ name }, at) => execution.readOutput(name, bytes[at]!));
+    for (const { bytes: copy, ...tensor } of execution.getWatched()) {
+      tensors.push(tensor);
+      bytes.push(copy);
+    }
     return { tensors, bytes };
   });
 }
@@ -95,6 +105,7 @@ function afterOneRun<T>(
       const dims = shapeOf(execution, name);
       execution.reserveOutput(name, dims.includes(-1) ? null : byteSize(dtype, dims));
     }
+    if (request.watched) execution.watchUnfused(request.watched);
     execution.run();
     return read(execution, outputs);
   } catch (error) {

@@ -3,6 +3,7 @@ import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { makeNode, makeTensor } from '../../../model/onnx/make.ts';
 import { madeUpData } from '../../../runtime/data/made-up-data.ts';
 import { OnnxRuntime } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
+import { withOutputs } from '../../../runtime/runner/runner.ts';
 import { INFINITE_ERROR } from '../values/contract.ts';
 import { reproduceCulprit } from '../values/measure-values.ts';
 import { compareWithRunner } from './compare-with-runner.ts';
@@ -40,16 +41,27 @@ const roundingToFp16 = (name) => (model) =>
       : node,
   );
 
-async function search(reference, builder, { rebuilder = builder, built = reference, data, ...options } = {}) {
+async function search(
+  reference,
+  builder,
+  { rebuilder = builder, built = reference, data, unfused, ...options } = {},
+) {
   using runtime = new OnnxRuntime();
   using runner = runtime.load(builder(built));
   const rebuilt = [];
-  const rebuild = async (model) => {
+  const rebuild = async (model, _, watched = []) => {
     rebuilt.push(model.graph.outputs.length - built.graph.outputs.length);
     const engine = rebuilder(model);
-    return engine ? runtime.load(engine) : { stage: 'load', refusal: 'No kernel was found.' };
+    return engine
+      ? runtime.load(
+          withOutputs(
+            engine,
+            watched.filter((name) => unfused.test(name)),
+          ),
+        )
+      : { stage: 'load', refusal: 'No kernel was found.' };
   };
-  const subject = { runner, built, rebuild, settings: { fp16: true }, budget: 0.01 };
+  const subject = { runner, built, rebuild, showsUnfused: !!unfused, settings: { fp16: true }, budget: 0.01 };
   const found = await compareWithRunner(reference, subject, data ?? madeUpData(reference), options);
   return { ...found, rebuilt, names: found.culprits.map(({ place }) => place.node.name) };
 }
@@ -89,6 +101,26 @@ test.each(['tanh151', 'add14'])('a fault that exposing %s cures is laid to its f
   expect(culprit.inside.length).toBeLessThan(12);
   const { other } = await reproduceCulprit(network, network, madeUpData(network), culprit);
   expect(other.graph.nodes.flatMap(({ outputs }) => outputs)).toEqual(culprit.inside);
+});
+
+test('unfused debug tensors give the ends of a fusion, and tensors under other names do no harm', async () => {
+  // Every block is one layer. Exposing anything within three blocks of the wrong one's middle cures it, but not its ends.
+  const inner = network.graph.nodes.slice(135, 170).filter(({ op }) => op !== 'Add');
+  const builder = (model) =>
+    inner.some(({ outputs }) => returns(model, outputs[0]) || returns(model, 'add139_out0'))
+      ? model
+      : swapping('sin153', 'Exp')(model);
+  const watching = await search(network, builder, { unfused: /^add/ });
+  expect(watching.search.result).toBe('fusion');
+  expect(watching.culprits[0].inside).toEqual(
+    network.graph.nodes.slice(150, 155).map(({ outputs }) => outputs[0]),
+  );
+  const [blind, renamed] = [
+    await search(network, builder),
+    await search(network, builder, { unfused: /^__myln/ }),
+  ];
+  expect(blind.culprits[0].inside).not.toEqual(watching.culprits[0].inside);
+  expect(renamed.culprits).toEqual(blind.culprits);
 });
 
 test("a cured fault is not mistaken for the next block's", async () => {

@@ -66,16 +66,17 @@ export async function findCause(
       const idOf = new Map(shared.map(({ id, tensor }) => [tensor.name, id]));
       return new Map(readings.tensors.map(([name, reading]) => [idOf.get(name)!, reading]));
     };
-    const look = async (exposed: readonly TensorId[]) => {
+    const look = async (exposed: readonly TensorId[], watched?: readonly TensorId[]) => {
       const what = exposed.length ? `with ${formatCount(exposed.length, 'tensor')} exposed` : 'as it is';
       const text = `Rebuilding the engine ${what} (build ${++builds} of at most ${MOST_BUILDS})`;
       // Most searches end after three builds, so each build fills a third of what is left.
       const report = (done: number) => onProgress?.({ text, fraction: 1 - (2 / 3) ** (builds - 1 + done) });
       report(0);
-      const rebuilt = await subject.rebuild(probes.exposing(exposed), {
-        signal,
-        onProgress: ({ fraction }) => fraction !== null && report(fraction),
-      });
+      const rebuilt = await subject.rebuild(
+        probes.exposing(exposed),
+        { signal, onProgress: ({ fraction }) => fraction !== null && report(fraction) },
+        watched?.map((id) => probes.nameOf(id)),
+      );
       if (!('run' in rebuilt)) return rebuilt;
       using runner = rebuilt;
       return await read(runner);
@@ -89,7 +90,14 @@ export async function findCause(
         stage: 'load',
         refusal: `No node of its source computes "${wrong.name}" as the reference does.`,
       };
-    return narrow({ probes, output, untouched, budget: wrong.maxError, look });
+    return narrow({
+      probes,
+      output,
+      untouched,
+      budget: wrong.maxError,
+      look,
+      showsUnfused: subject.showsUnfused,
+    });
   });
 
   if (!('stretch' in narrowing))

@@ -35,8 +35,10 @@ export interface Search {
   readonly output: TensorId;
   readonly untouched: Sighting;
   readonly budget: number;
-  /** Builds an engine with these further outputs, and runs it. */
-  readonly look: (exposed: readonly TensorId[]) => Promise<Sighting | Refusal>;
+  /** Whether `look` takes `watched`. */
+  readonly showsUnfused: boolean;
+  /** Builds an engine with these further outputs, and runs it. It also sees the `watched` tensors that are unfused. */
+  readonly look: (exposed: readonly TensorId[], watched?: readonly TensorId[]) => Promise<Sighting | Refusal>;
 }
 
 export function narrow(search: Search): Promise<Narrowing> {
@@ -51,6 +53,7 @@ class Narrower {
   private readonly barred = new Set<TensorId>();
   private builds = 0;
   private isReproduced = false;
+  private hasWatched = false;
 
   constructor(private readonly search: Search) {
     this.seen = search.untouched;
@@ -78,6 +81,10 @@ class Narrower {
         const remaining = new Set(this.candidates);
         suspects = suspects.filter((id) => remaining.has(id));
         cures = cures.filter((id) => remaining.has(id));
+        continue;
+      }
+      if (result === 'cured' && (await this.fenceByUnfused())) {
+        suspects = cures = [];
         continue;
       }
       const failure = await this.reproduce();
@@ -111,6 +118,26 @@ class Narrower {
     return this.isReproduced ? null : { notReproduced: plain.get(this.search.output) };
   }
 
+  /**
+   * Reads the tensors between the engine's fused layers, which cures nothing, and then exposes the two ends of the
+   * layer that adds most. TensorRT promises neither all of these tensors nor their names, so they only say where to look.
+   */
+  private async fenceByUnfused(): Promise<boolean> {
+    const { showsUnfused, look, probes } = this.search;
+    const { candidates } = this;
+    if (!showsUnfused || this.hasWatched || candidates.length <= AT_A_TIME || this.builds + 2 >= MOST_BUILDS)
+      return false;
+    this.hasWatched = true;
+    this.builds++;
+    const sighting = await look(this.exposed, candidates);
+    if ('refusal' in sighting || !this.hasFault(sighting)) return false;
+    this.isReproduced = true;
+    const end = this.worstIn(sighting);
+    const around = new Set([end, ...probes.stretchBefore(end, sighting).flatMap(({ inputs }) => inputs)]);
+    const fence = candidates.filter((id) => around.has(id) && sighting.has(id));
+    return fence.length > 0 && (await this.expose(fence)) === 'present';
+  }
+
   /** Looks for the ends of the fusion that `cure` lies in. */
   private async fenceIn(cure: TensorId): Promise<Narrowed> {
     const wide = this.result([cure]);
@@ -132,12 +159,11 @@ class Narrower {
     const sighting = await this.search.look(exposed);
     if ('refusal' in sighting) return 'refused';
     if (!this.hasFault(sighting)) return 'cured';
-    const inside = this.stretch.flatMap(({ outputs }) => outputs).filter((id) => sighting.has(id));
     for (const id of more) if (!sighting.has(id)) this.barred.add(id);
     this.isReproduced = true;
     this.exposed = exposed;
+    this.end = this.worstIn(sighting);
     this.seen = sighting;
-    this.end = this.worstOf(inside);
     return 'present';
   }
 
@@ -161,9 +187,10 @@ class Narrower {
   }
 
   /** The earliest that adds about as much as any, since a later one may inherit by a way past the exposed tensors. */
-  private worstOf(ids: readonly TensorId[]): TensorId {
+  private worstIn(sighting: Sighting): TensorId {
+    const ids = this.stretch.flatMap(({ outputs }) => outputs).filter((id) => sighting.has(id));
     const sizes = ids.map((id) => {
-      const reading = this.seen.get(id)!;
+      const reading = sighting.get(id)!;
       if (this.counts(reading) || reading.error === INFINITE_ERROR) return Infinity;
       return Math.min(reading.error, reading.addedError ?? 0);
     });

@@ -70,7 +70,8 @@ export async function openEngine(
     settings,
     settingsOrigin: known?.origin ?? 'engine',
     budget: Math.max(budgetFor(settings, reference), budgetFor(settings, source)),
-    rebuild: (model, watcher) => rebuilder.build(model, watcher),
+    showsUnfused: features.showsUnfused,
+    rebuild: (...given) => rebuilder.build(...given),
     [Symbol.dispose]() {
       runner[Symbol.dispose]();
       rebuilder[Symbol.dispose]();

@@ -20,7 +20,7 @@ export class Rebuilder implements Disposable {
   ) {}
 
   /** `model` is past any conversion to FP16. Each build replaces the file of the one before it. */
-  async build(model: Model, watcher: Watcher): Promise<Runner | Refusal> {
+  async build(model: Model, watcher: Watcher, watched?: readonly string[]): Promise<Runner | Refusal> {
     const features = builderFeatures(await this.worker.info(watcher.signal));
     const { profiles, ...given } = this.settings;
     const folder = (this.folder ??= this.makeFolder());
@@ -31,9 +31,9 @@ export class Rebuilder implements Disposable {
     };
     const path = join(folder, 'rebuilt.engine');
     const job = { file: { path: join(folder, 'source'), model }, model, enginePath: path, options, profiles };
-    const outcome = await exportEngine(this.worker, job, watcher);
+    const outcome = await exportEngine(this.worker, { ...job, marksUnfused: !!watched }, watcher);
     if (outcome.status !== 'built') return { stage: 'load', refusal: reasonOf(outcome) };
-    return new EngineRunner(this.worker, { path, device: given.device ?? 0, trusted: true });
+    return new EngineRunner(this.worker, { path, device: given.device ?? 0, trusted: true, watched });
   }
 
   [Symbol.dispose](): void {

@@ -11,8 +11,14 @@ export interface Subject {
   readonly built: Model;
   readonly settings: { readonly fp16: boolean };
   readonly budget: number;
-  /** Builds a model as the engine was built. */
-  readonly rebuild: (model: Model, watcher: Watcher) => Promise<Runner | Refusal>;
+  /** Whether `rebuild` takes `watched`. */
+  readonly showsUnfused: boolean;
+  /** Builds a model as the engine was built. Its runs also return those of the `watched` tensors that no fusion hides. */
+  readonly rebuild: (
+    model: Model,
+    watcher: Watcher,
+    watched?: readonly string[],
+  ) => Promise<Runner | Refusal>;
 }
 
 export type SearchReport = Pick<EngineSearch, 'result' | 'builds' | 'explanation'>;
