@@ -1,9 +1,10 @@
 import { elementCount } from '../onnx/data-type.ts';
-import { makeNode, makeTensor } from '../onnx/make.ts';
-import type { Node, Tensor, TensorStorage } from '../onnx/model.ts';
+import { makeGraph, makeNode, makeTensor, tensorInfo } from '../onnx/make.ts';
+import type { Graph, Node, Tensor, TensorStorage } from '../onnx/model.ts';
 import { tensorPieces } from '../onnx/tensor-data.ts';
 import type { FreshNames } from './fresh-names.ts';
-import { op, vector, type Call, type Source, type Value } from './value.ts';
+import { dependenceOn } from './loop.ts';
+import { op, vector, type Body, type Call, type Source, type Value } from './value.ts';
 
 /** Constants up to this many elements are shared by content. */
 const SHARED_ELEMENTS = 8;
@@ -30,6 +31,8 @@ export class Emitter {
     private readonly names: FreshNames,
     /** The emitter of the enclosing graph, whose results this one may read. */
     private readonly outer: Emitter | null,
+    /** In a new loop body: emits a value before the loop if it is the same in every turn, and gives its name. */
+    private readonly hoist?: (value: Value) => string | undefined,
   ) {}
 
   /** Arranges for a tensor called `name` to hold `value`. Emit the value that this returns. */
@@ -57,6 +60,8 @@ export class Emitter {
   emit(value: Value, stem: string, nodes: Node[]): string {
     const { source } = value;
     if (source.kind === 'tensor') return source.name;
+    const hoisted = this.hoist?.(value);
+    if (hoisted !== undefined) return hoisted;
     if (source.kind === 'constant') {
       return (
         this.constants.get(constantKey(value)) ?? this.addConstant(this.names.take(`${stem}/constant`), value)
@@ -90,12 +95,35 @@ export class Emitter {
     );
     this.resultNames.set(call, outputs);
     this.emitted.add(call);
-    const made = makeNode(call.op, inputs, outputs, axesAsInput ? others : call.attributes, { name });
+    const body = call.body && this.makeBody(call.body, name, nodes);
+    const attributes = { ...(axesAsInput ? others : call.attributes), ...(body && { body }) };
+    const made = makeNode(call.op, inputs, outputs, attributes, { name });
     if (!call.original) return { ...made, ...(heir?.metadata && { metadata: heir.metadata }) };
     const kept = call.original.attributes.filter(
       (attribute) => !Object.hasOwn(call.attributes, attribute.name),
     );
     return { ...call.original, name, inputs, outputs, attributes: [...kept, ...made.attributes] };
+  }
+
+  private makeBody({ start, inputs, outputs }: Body, stem: string, before: Node[]): Graph {
+    const changes = dependenceOn(start);
+    const inner = new Emitter(this.opset, this.names, this, (value) =>
+      changes(value) ? undefined : this.emit(value, stem, before),
+    );
+    const given = inputs.map(({ dtype, dims }) => tensorInfo(this.names.take(`${stem}/state`), dtype, dims));
+    inner.resultNames.set(
+      start,
+      given.map(({ name }) => name),
+    );
+    inner.emitted.add(start);
+    const nodes: Node[] = [];
+    // A body must compute each of its outputs itself, and each under a name of its own.
+    const returned = outputs.map((value) => {
+      const [from, name] = [inner.emit(value, stem, nodes), this.names.take(`${stem}/result`)];
+      nodes.push(makeNode('Identity', [from], [name], {}, { name: this.names.take(`${stem}/Identity`) }));
+      return tensorInfo(name, value.dtype, value.dims);
+    });
+    return makeGraph({ name: stem, nodes, inputs: given, outputs: returned });
   }
 
   /** The elements are computed when they are first wanted, so that a preview reads no weights. */

@@ -17,6 +17,14 @@ export interface Call {
   readonly outputCount: number;
   /** The node that this is a copy of. Its attributes hold unless `attributes` names them. */
   readonly original?: Node;
+  readonly body?: Body;
+}
+
+/** What a Loop computes in each turn. Its inputs are the results of a call that never becomes a node. */
+export interface Body {
+  readonly start: Call;
+  readonly inputs: readonly Value[];
+  readonly outputs: readonly Value[];
 }
 
 export type Source =
