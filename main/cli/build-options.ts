@@ -25,10 +25,10 @@ export function readTargetOption(command: Command): BuildOptions['computeCapabil
   return given === undefined ? [] : readCapabilities(given);
 }
 
-export function readBuildOptions(command: Command): BuildOptions {
+export function readBuildOptions(command: Command, base: BuildOptions = DEFAULT_SETTINGS): BuildOptions {
   const given = command.opts<Record<string, string | true | undefined>>();
   const changes = BUILD_FLAGS.filter(({ flag }) => given[flag] !== undefined).map(
     ({ flag, setting, read }) => [setting, read(String(given[flag]))],
   );
-  return { ...DEFAULT_SETTINGS, ...Object.fromEntries(changes) };
+  return { ...base, ...Object.fromEntries(changes) };
 }

@@ -180,15 +180,25 @@ export async function exportEngine(
 /** The build checks the profiles too, so the model is parsed for them only before a conversion or a refusal. */
 async function profileMisfit(
   worker: TensorRTWorker,
-  { model, options, profiles }: ExportJob,
+  job: ExportJob,
   converts: boolean,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
+  const { model, options, profiles } = job;
   const customOutputs = customOutputsOf(worker.toolchain.customOps.declarations);
   if (!converts && !mayRefuseSizes(model, profiles, customOutputs)) return null;
   const { inputs, outcome } = await parseAsIs(worker, model, signal, options.stronglyTyped);
   assertNotKilled(outcome.crash);
-  if (!inputs) return null;
+  return inputs && misfitOf(worker, job, inputs);
+}
+
+/** `inputs` are the parser's. */
+export function misfitOf(
+  { toolchain }: TensorRTWorker,
+  { model, profiles }: ExportJob,
+  inputs: readonly ProfileInput[],
+): Exclude<ExportOutcome, { status: 'built' | 'failed' }> | null {
+  const customOutputs = customOutputsOf(toolchain.customOps.declarations);
   const fitted = fitProfiles(inputs, profiles);
   if (fitted.problems.length) return { status: 'bad-profile', inputs, problems: fitted.problems };
   const refusal = refuseSizes(model, inputs, fitted.profiles, customOutputs);

@@ -33,12 +33,14 @@ export async function exportAndRun(
   worker: TensorRTWorker,
   job: RecordedJob,
   inputs: RunInputs | null,
-  watcher: Watcher = {},
+  watcher: Watcher & { readonly onRun?: () => void } = {},
 ): Promise<RunOutcome> {
   const reason = 'The engine was built and not run, as you asked (--skipInference).';
-  using recorder = startRecord(worker, job, watcher.signal, async (engine) =>
-    inputs ? runEngine(worker, { ...job, engine, inputs }, watcher) : { status: 'not-run', reason },
-  );
+  using recorder = startRecord(worker, job, watcher.signal, async (engine) => {
+    if (!inputs) return { status: 'not-run', reason };
+    watcher.onRun?.();
+    return runEngine(worker, { ...job, engine, inputs }, watcher);
+  });
   const outcome = await exportEngine(worker, { ...job, review: recorder.review }, watcher);
   return outcome.status === 'built' ? recorder.saved(outcome.engine) : outcome;
 }

@@ -5,6 +5,7 @@ import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import type { CompletedRun, RunReport } from '../../../app/tasks/run/contract.ts';
+import type { Row } from '../../../app/tasks/run/record-text.ts';
 import {
   agreementOf,
   describeOutput,
@@ -19,7 +20,7 @@ export function printLines(lines: readonly string[]): void {
 }
 
 /** Rows of one name show it once. */
-export function formatRows(rows: readonly (readonly [string, string])[]): string[] {
+export function formatRows(rows: readonly Row[]): string[] {
   return rows.map(([name, value], index) => {
     return `  ${paint('dim', (rows[index - 1]?.[0] === name ? '' : name).padEnd(10))} ${printable(value)}`;
   });
@@ -45,7 +46,7 @@ export function formatEngine(engine: BuiltEngine, run: RunReport): string[] {
   ];
 }
 
-export function formatRun(run: RunReport): string[] {
+export function formatRun(run: RunReport, overheads: readonly Row[]): string[] {
   if (run.status === 'not-run') return [printable(run.reason)];
   if (run.status !== 'ran')
     return [`${paint('yellow', 'The engine was built, but its run failed.')} ${printable(run.reason)}`];
@@ -64,6 +65,7 @@ export function formatRun(run: RunReport): string[] {
       ...run.outputs.map((output) => {
         return ['Output', `${output.name} ${formatDims(output.shape)}: ${describeOutput(output)}`] as const;
       }),
+      ...overheads,
     ]),
     formatAgreement(run),
   ];

@@ -1,94 +1,147 @@
 import type { Command } from 'commander';
-import { AppError } from '../../../app/base/errors.ts';
-import { resolveTypedPath } from '../../../app/base/files/typed-path.ts';
 import { makeModel } from '../../../app/model/onnx/make.ts';
-import { indexModel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
+import { indexModel } from '../../../app/model/onnx/model-index.ts';
 import { refuseToReplace } from '../../../app/model/onnx/protect-model.ts';
 import { readModelOrFault } from '../../../app/model/onnx/read-model.ts';
-import { wholeNumber } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import { faultyFileResult } from '../../../app/tasks/check/check-model.ts';
 import { checkReport, nodeReference, type CheckReport } from '../../../app/tasks/check/report.ts';
-import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
 import { explainFailure } from '../../../app/tasks/export/explain-failure.ts';
 import type { Watcher } from '../../../app/tasks/export/export-engine.ts';
-import type { RunReport } from '../../../app/tasks/run/contract.ts';
-import { exportAndRun } from '../../../app/tasks/run/export-and-run.ts';
+import type { Preparation } from '../../../app/tasks/pipeline/contract.ts';
+import { runPipeline, type PipelineOutcome } from '../../../app/tasks/pipeline/run-pipeline.ts';
+import { recordPathOf } from '../../../app/tasks/record/contract.ts';
+import { describeCalling, describeOverheads } from '../../../app/tasks/run/record-text.ts';
 import { adviceOnWrong, describeUnusedPrecision, objectionTo } from '../../../app/tasks/run/run-text.ts';
-import { readBuildOptions } from '../build-options.ts';
 import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
-import { openGivenData } from '../given-data.ts';
-import { readDataOptions } from '../input-options.ts';
-import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
-import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import { logPrinter } from '../toolchain-options.ts';
 import { causeCommand } from './cause-command.ts';
-import { formatEngine, formatLayers, formatRun, printLines } from './print-engine.ts';
+import { formatPreparation } from './print-account.ts';
+import { formatEngine, formatLayers, formatRows, formatRun, printLines } from './print-engine.ts';
+import { readRequest, type BuildFlags } from './read-request.ts';
 import { profileError, sizeError } from './size-errors.ts';
 
-interface Flags {
-  readonly saveEngine: string;
-  readonly json?: boolean;
-  readonly skipInference?: boolean;
-  readonly seed?: string;
-  readonly dumpProfile?: boolean;
-}
+type Ending<Status> = Extract<PipelineOutcome, { status: Status }>;
+
+const UNPREPARED: Preparation = { fixes: [], precision: null };
+const NOTHING_WRITTEN = 'No engine was written.';
 
 export async function runBuild(modelPath: string, command: Command): Promise<void> {
-  const flags = command.opts<Flags>();
-  if (!flags.saveEngine.trim()) throw new AppError('bad-option', '--saveEngine takes a file name.');
-  const enginePath = resolveTypedPath(flags.saveEngine);
-  const typed = readBuildOptions(command);
-  const options = {
-    ...typed,
-    timingCacheFile: typed.timingCacheFile && resolveTypedPath(typed.timingCacheFile),
-  };
-  const { profiles, runShapes } = readShapeOptions(command);
-  const seed = wholeNumber('seed', flags.seed ?? '1', 2 ** 31 - 1);
-  const choice = readDataOptions(command);
-  await refuseToReplace(enginePath, [modelPath]);
+  const flags = command.opts<BuildFlags>();
+  const { job, toolchain, recipe } = await readRequest(command);
+  await refuseToReplace(job.enginePath, [modelPath]);
   const signal = interruption();
   const watcher: Watcher = {
     signal,
     onProgress: ({ text, fraction }) =>
       showProgress(fraction === null ? text : `${Math.floor(fraction * 100)}% ${text}`),
   };
+  const onNote = (note: string) => {
+    clearProgress();
+    process.stderr.write(`note: ${printable(note)}\n`);
+  };
 
-  using worker = new TensorRTWorker(await readToolchainOptions(command), logPrinter(command));
+  using worker = new TensorRTWorker(toolchain, logPrinter(command));
   // TensorRT loads while the model is read. Any failure shows again in the export.
   worker.info().catch(() => {});
   const file = await readModelOrFault(modelPath);
   if ('rule' in file) {
     const result = faultyFileResult(file, await worker.info(signal).catch(() => null));
-    return reportFailure(checkReport(modelPath, indexModel(makeModel({})), result), flags);
+    return reportFailure(checkReport(modelPath, indexModel(makeModel({})), result), UNPREPARED, flags);
   }
-  const { model } = file;
-  const data = await openGivenData(model, choice, runShapes);
-  const job = { file, model, enginePath, options, profiles };
-  const inputs = flags.skipInference ? null : { data, shapes: runShapes, seed };
-  const outcome = await exportAndRun(worker, job, inputs, watcher);
+  const outcome = await runPipeline(worker, { ...job, file, model: file.model }, { ...watcher, onNote });
   clearProgress();
-  if (outcome.status === 'bad-profile') throw profileError(model, outcome);
-  if (outcome.status === 'bad-sizes') throw sizeError(outcome.refusal, profiles.length);
-  if (outcome.status === 'failed') {
-    const result = await explainFailure(worker, outcome, file.path, watcher);
-    return reportFailure(checkReport(modelPath, indexModel(outcome.model), result), flags);
+  switch (outcome.status) {
+    case 'bad-profile':
+      throw profileError(outcome.model, outcome);
+    case 'bad-sizes':
+      throw sizeError(outcome.refusal, job.profiles.length);
+    case 'blocked':
+      return reportUnfixed(modelPath, outcome, flags);
+    case 'failed': {
+      const result = await explainFailure(worker, outcome, file.path, watcher);
+      return reportFailure(checkReport(modelPath, indexModel(outcome.model), result), outcome, flags);
+    }
+    case 'exceeds': {
+      process.exitCode = ExitCode.wrongResults;
+      const { product, version } = await worker.info(signal);
+      const report = {
+        schemaVersion: 1,
+        model: modelPath,
+        tensorrt: { product, version },
+        verdict: 'wrong',
+        blockers: [],
+      };
+      return printLines(
+        flags.json ? [withoutEngine(report, outcome)] : [...formatPreparation(outcome), NOTHING_WRITTEN],
+      );
+    }
+    case 'built':
+      recipe?.warnOfChanges(outcome.record);
+      return reportEngine(
+        modelPath,
+        job.enginePath,
+        outcome,
+        command,
+        outcome.model === file.model && !recipe,
+      );
   }
+}
 
-  const { engine, run } = outcome;
+function withoutEngine(report: object, { fixes, precision }: Preparation): string {
+  return JSON.stringify({ ...report, fixes, precision, engine: null, run: null, record: null });
+}
+
+function reportFailure(report: CheckReport, done: Preparation, { json }: BuildFlags): void {
+  clearProgress();
+  process.exitCode = report.verdict === 'blocked' ? ExitCode.blocked : ExitCode.noAnswer;
+  printLines(
+    json ? [withoutEngine(report, done)] : [...formatPreparation(done), printReport(report), NOTHING_WRITTEN],
+  );
+}
+
+async function reportUnfixed(
+  modelPath: string,
+  outcome: Ending<'blocked'>,
+  { json }: BuildFlags,
+): Promise<void> {
+  const { fixReport } = await import('../../../app/tasks/fix/report.ts');
+  const { printFixReport } = await import('../fix/print-fixes.ts');
+  const report = fixReport(modelPath, outcome.remains, null);
+  process.exitCode = ExitCode.blocked;
+  printLines([json ? withoutEngine(report, outcome) : printFixReport(report, NOTHING_WRITTEN).trimEnd()]);
+}
+
+/** `isAsTyped`: the command's own words are enough to build this engine from the model's file. */
+function reportEngine(
+  modelPath: string,
+  asked: string,
+  outcome: Ending<'built'>,
+  command: Command,
+  isAsTyped: boolean,
+): void {
+  const flags = command.opts<BuildFlags>();
+  const { engine, run, record, model, precision } = outcome;
   const objection = objectionTo(run);
   if (objection) process.exitCode = objection === 'wrong' ? ExitCode.wrongResults : ExitCode.noAnswer;
   engine.warnings.forEach(warn);
   const unused = run.status === 'ran' && describeUnusedPrecision(engine, run.layers);
   if (unused) warn(unused);
-  if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, indexModel(model), engine, run))]);
-  printLines([...formatEngine(engine, run), ...formatRun(run)]);
+  if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, outcome))]);
+  printLines([
+    ...formatPreparation(outcome),
+    ...formatEngine(engine, run),
+    ...formatRows([...describeCalling(record), ['Record', recordPathOf(engine.path)]]),
+    ...formatRun(run, record.run ? describeOverheads(record.run) : []),
+  ]);
   if (objection)
-    printLines([printable(`Nothing was written to ${enginePath}. The new engine is ${engine.path}.`)]);
-  if (objection && run.status === 'ran') printLines([adviceOnWrong(engine, run)]);
-  if (objection === 'wrong')
+    printLines([printable(`Nothing was written to ${asked}. The new engine is ${engine.path}.`)]);
+  if (objection && run.status === 'ran' && (precision?.chosen ?? 'fp32') === 'fp32')
+    printLines([adviceOnWrong(engine, run)]);
+  if (objection === 'wrong' && isAsTyped && !precision)
     printLines([
       'This command finds the node where the error starts:',
       `  ${printable(causeCommand(command, modelPath, engine.path))}`,
@@ -97,20 +150,13 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
 }
 
-function reportFailure(report: CheckReport, { json }: Flags): void {
-  clearProgress();
-  process.exitCode = report.verdict === 'blocked' ? ExitCode.blocked : ExitCode.noAnswer;
-  printLines(
-    json
-      ? [JSON.stringify({ ...report, engine: null, run: null })]
-      : [printReport(report), 'No engine was written.'],
-  );
-}
-
-function builtReport(path: string, index: ModelIndex, { tensorrt, ...engine }: BuiltEngine, run: RunReport) {
+function builtReport(
+  path: string,
+  { engine: { tensorrt, ...engine }, run, model, fixes, precision }: Ending<'built'>,
+) {
   const named = (layer: EngineLayer) => ({
     ...layer,
-    nodes: layer.nodes.map((id) => nodeReference(index, id)),
+    nodes: layer.nodes.map((id) => nodeReference(indexModel(model), id)),
   });
   return {
     schemaVersion: 1,
@@ -118,7 +164,10 @@ function builtReport(path: string, index: ModelIndex, { tensorrt, ...engine }: B
     tensorrt,
     verdict: objectionTo(run) ?? 'builds',
     blockers: [],
+    fixes,
+    precision,
     engine,
     run: run.status === 'ran' ? { ...run, layers: run.layers.map(named) } : run,
+    record: recordPathOf(engine.path),
   };
 }

@@ -1,5 +1,6 @@
 import { Option, type Command } from 'commander';
 import { addTargetOption } from '../build-options.ts';
+import { addFixOptions } from '../fix-options.ts';
 import { addDataOptions } from '../input-options.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
@@ -18,11 +19,8 @@ export function addFixCommand(program: Command): void {
     .requiredOption('-o, --output <file>', 'where to write the fixed model')
     .option('--json', 'print the report as one line of JSON')
     .addHelpText('after', EXAMPLES)
-    .optionsGroup('Which fixes (by default, those proved to keep the inputs, outputs and results):')
-    .option('--allow-approximate', 'also those that change the results a little')
-    .option('--allow-interface-change', 'also those that add inputs or outputs')
-    .option('--allow-unproved', 'also those that cannot be proved')
-    .option('--skip <fixes>', 'leave these out, as quantised-to-float,open-batch')
+    .optionsGroup('Which fixes (by default, those proved to keep the inputs, outputs and results):');
+  addFixOptions(command)
     .addOption(
       new Option('--require-proof', 'leave out a fix that cannot be proved (the default)').conflicts(
         'allowUnproved',

@@ -33,7 +33,8 @@ function printStep(step: FixStep): string {
   ].join('\n');
 }
 
-export function printFixReport(report: FixReport): string {
+/** `ending` takes the place of the sentence on what was saved. */
+export function printFixReport(report: FixReport, ending?: string): string {
   const { fixes, offers, obstructions, output } = report;
   const offered = offers.map(({ id, title, label, description }) =>
     [
@@ -55,7 +56,7 @@ export function printFixReport(report: FixReport): string {
     printReport({ ...report, model: output?.path ?? report.model }).trimEnd(),
     ...offered,
     ...declined,
-    printable(saved),
+    printable(ending ?? saved),
   ];
   return `${sections.join('\n\n')}\n`;
 }

@@ -22,9 +22,7 @@ import { unknownDimensionMessage } from '../../../app/runtime/profiles/validate-
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../../app/runtime/tensorrt/worker-client.ts';
 import { checkModel, faultyFileResult } from '../../../app/tasks/check/check-model.ts';
-import { FIXES } from '../../../app/tasks/fix/catalogue.ts';
-import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
-import type { Fix } from '../../../app/tasks/fix/definition/fix.ts';
+import { fixesWithout } from '../../../app/tasks/fix/chosen-fixes.ts';
 import { fixAll, type CheckDepth, type FixAllResult } from '../../../app/tasks/fix/fix-all.ts';
 import { Planner } from '../../../app/tasks/fix/plan-fix.ts';
 import { Prover } from '../../../app/tasks/fix/proof/prover.ts';
@@ -36,6 +34,7 @@ import type { Attempt } from '../../../app/tasks/fix/try-change.ts';
 import { readTargetOption } from '../build-options.ts';
 import { EXIT_CODES } from '../check/run-check.ts';
 import { ExitCode } from '../exit-code.ts';
+import { readFixOptions } from '../fix-options.ts';
 import { openGivenData } from '../given-data.ts';
 import { readDataOptions } from '../input-options.ts';
 import { readShapeOptions } from '../shape-options.ts';
@@ -46,10 +45,6 @@ import { printFixReport } from './print-fixes.ts';
 interface Flags {
   readonly output: string;
   readonly json?: boolean;
-  readonly allowApproximate?: boolean;
-  readonly allowInterfaceChange?: boolean;
-  readonly skip?: string;
-  readonly allowUnproved?: boolean;
   readonly relink?: string;
   readonly pinShapes?: string;
   readonly fp16?: boolean;
@@ -95,8 +90,8 @@ async function repair(
   signal: AbortSignal,
 ): Promise<FixAllResult> {
   const flags = command.opts<Flags>();
-  const { allowUnproved } = flags;
-  const fixes = chosenFixes(flags.skip);
+  const { consent, allowUnproved, skip } = readFixOptions(command);
+  const fixes = fixesWithout(skip);
   const { profiles, runShapes } = readShapeOptions(command);
   const computeCapabilities = readTargetOption(command);
   const pins = flags.pinShapes === undefined ? null : parseShapeList(flags.pinShapes, 'pin-shapes');
@@ -121,7 +116,7 @@ async function repair(
       }),
     planner: new Planner(prover, customOutputs),
     onProgress: (text: string) => showProgress(`${text}…`),
-    consent: consentOf(flags),
+    consent,
     prover,
     fixes,
     allowUnproved,
@@ -135,25 +130,6 @@ async function repair(
   for (const name of dimensionsUnknownTo(result.model, profiles))
     warn(unknownDimensionMessage(name, declaredInputs(result.model)));
   return { ...result, attempts: [...attempts, ...result.attempts] };
-}
-
-function consentOf({ allowApproximate, allowInterfaceChange }: Flags): FixLabel[] {
-  return [
-    ...(allowApproximate ? ['approximate' as const] : []),
-    ...(allowInterfaceChange ? ['changes-interface' as const] : []),
-  ];
-}
-
-function chosenFixes(skip = ''): Fix[] {
-  const skipped = skip
-    .split(',')
-    .map((id) => id.trim())
-    .filter(Boolean);
-  const ids = FIXES.map(({ id }) => id);
-  const unknown = skipped.find((id) => !ids.includes(id));
-  if (unknown)
-    throw new AppError('bad-option', `--skip: there is no fix "${unknown}". There are: ${ids.join(', ')}.`);
-  return FIXES.filter(({ id }) => !skipped.includes(id));
 }
 
 function relinkOnlyLoss(model: Model, path: string): Attempt {

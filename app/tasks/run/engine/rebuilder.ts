@@ -1,8 +1,7 @@
 /** Builds throwaway engines with one engine's settings. They share a timing cache, and so most of their kernels. */
-import { copyFileSync, existsSync, mkdirSync, mkdtempSync, rmSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describeFileError } from '../../../base/files/file-error.ts';
-import { cacheDir } from '../../../base/paths.ts';
 import type { Model } from '../../../model/onnx/model.ts';
 import type { Refusal, Runner } from '../../../runtime/runner/runner.ts';
 import { EngineRunner } from '../../../runtime/tensorrt/engine-runner.ts';
@@ -10,9 +9,10 @@ import { builderFeatures, convertsToFp16 } from '../../../runtime/tensorrt/engin
 import type { BuildSettings } from '../../../runtime/tensorrt/engine/settings.ts';
 import type { TensorRTWorker } from '../../../runtime/tensorrt/worker-client.ts';
 import { exportEngine, type ExportOutcome, type Watcher } from '../../export/export-engine.ts';
+import { BuildFolder } from './build-folder.ts';
 
 export class Rebuilder implements Disposable {
-  private folder: string | null = null;
+  private folder: BuildFolder | null = null;
 
   constructor(
     private readonly worker: TensorRTWorker,
@@ -23,7 +23,7 @@ export class Rebuilder implements Disposable {
   async build(model: Model, watcher: Watcher, watched?: readonly string[]): Promise<Runner | Refusal> {
     const features = builderFeatures(await this.worker.info(watcher.signal));
     const { profiles, ...given } = this.settings;
-    const folder = (this.folder ??= this.makeFolder());
+    const folder = (this.folder ?? this.makeFolder()).path;
     const options = {
       ...given,
       fp16: given.fp16 && !convertsToFp16(features, given),
@@ -37,27 +37,24 @@ export class Rebuilder implements Disposable {
   }
 
   [Symbol.dispose](): void {
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true });
+    this.folder?.[Symbol.dispose]();
   }
 
-  /** Not in the system's temporary folder, which is often memory itself. */
-  private makeFolder(): string {
-    const parent = join(cacheDir(), 'rebuilds');
+  private makeFolder(): BuildFolder {
+    const folder = (this.folder = new BuildFolder());
     const { timingCacheFile } = this.settings;
     try {
-      mkdirSync(parent, { recursive: true, mode: 0o700 });
-      const folder = mkdtempSync(join(parent, 'engine-'));
       // The user's own cache leads to the kernels that the engine has. It is only read.
       if (timingCacheFile && existsSync(timingCacheFile))
-        copyFileSync(timingCacheFile, join(folder, 'timing.cache'));
+        copyFileSync(timingCacheFile, join(folder.path, 'timing.cache'));
       return folder;
     } catch (error) {
-      throw describeFileError(error, 'write', parent);
+      throw describeFileError(error, 'write', folder.path);
     }
   }
 }
 
-function reasonOf(outcome: Exclude<ExportOutcome, { status: 'built' }>): string {
+export function reasonOf(outcome: Exclude<ExportOutcome, { status: 'built' }>): string {
   if (outcome.status === 'bad-sizes') return outcome.refusal.message;
   if (outcome.status === 'bad-profile') return outcome.problems[0]!.message;
   return outcome.messages[0] ?? 'TensorRT gave no reason.';

@@ -1,0 +1,126 @@
+/** Tries the precisions that fit, times their engines in turns, and picks one. */
+import { AppError } from '../../base/errors.ts';
+import { engineBatches } from '../../runtime/data/run-inputs.ts';
+import { TARGETS, type Precision } from '../quantize/result/contract.ts';
+import type { CompletedRun } from '../run/contract.ts';
+import { latencyOf } from '../run/run-engine.ts';
+import { chooseFastest, explainChoice } from './choose.ts';
+import type { CandidateReport } from './contract.ts';
+import { refuseUnsupported, whyNotWorthTrying, whyUnsupported, type Targets } from './fitting.ts';
+import { tryCandidate, type Contest, type Entrant } from './try-candidate.ts';
+
+export interface Rules {
+  readonly targets: Targets;
+  readonly all: boolean;
+  /** A clause on why the contest has no workshop. */
+  readonly whyUnmeasured: string | null;
+}
+
+export interface Standings {
+  readonly report: CandidateReport;
+  readonly entrants: ReadonlyMap<Precision, Entrant>;
+}
+
+const BY_EXACTNESS: readonly Precision[] = ['fp32', ...TARGETS];
+/** A GPU's clock drifts with its heat and with its other users, so one timing of each engine is not enough. */
+const ROUNDS = 3;
+
+export async function holdContest(contest: Contest, rules: Rules): Promise<Standings> {
+  const { target } = contest.wish;
+  const { tried, leftOut } = target === 'auto' ? await tryAll(contest, rules) : await tryOne(contest, target, rules);
+  const rounds = await timeInTurns(contest, tried);
+  const entrants = BY_EXACTNESS.flatMap((precision) => {
+    const entrant = tried.get(precision);
+    return entrant ? withLatency(entrant, rounds.get(precision)) : [];
+  });
+  const candidates = entrants.map(({ candidate }) => candidate);
+  const times = Array.from(rounds, ([precision, all]) => [precision, all.map((each) => each.medianMilliseconds)] as const);
+  const chosen =
+    candidates.find(({ precision }) => precision === target) ?? chooseFastest(candidates, new Map(times));
+  const isTimed = candidates.some(({ engine }) => engine);
+  const whyUnmeasured = isTimed ? null : (rules.whyUnmeasured ?? 'no engine ran');
+  const explanation = explainChoice({ candidates, leftOut, chosen, isAuto: target === 'auto', whyUnmeasured });
+  const gpu = isTimed ? contest.workshop!.gpu.name : null;
+  return {
+    report: { candidates, leftOut, chosen: chosen.precision, explanation, gpu },
+    entrants: new Map(entrants.map((entrant) => [entrant.candidate.precision, entrant])),
+  };
+}
+
+interface Field {
+  readonly tried: Map<Precision, Entrant>;
+  readonly leftOut: CandidateReport['leftOut'][number][];
+}
+
+/** A precision that the user did not ask for may turn out not to suit the model. */
+async function tryIfSuited(contest: Contest, field: Field, precision: Precision, timeToBeat?: number) {
+  try {
+    field.tried.set(precision, await tryCandidate(contest, precision, timeToBeat));
+  } catch (error) {
+    if (!(error instanceof AppError) || error.code !== 'nothing-to-convert') throw error;
+    field.leftOut.push({ precision, reason: error.message });
+  }
+}
+
+async function tryOne(contest: Contest, target: Precision, { targets, all }: Rules): Promise<Field> {
+  refuseUnsupported(target, targets);
+  const entrant = await tryCandidate(contest, target);
+  const field: Field = { tried: new Map([[target, entrant]]), leftOut: [] };
+  const isTimedBesideFp16 = target !== 'fp32' && target !== 'fp16' && entrant.candidate.engine;
+  if (isTimedBesideFp16) await tryIfSuited(contest, field, 'fp16', 0);
+  if (all && target !== 'fp32') await tryIfSuited(contest, field, 'fp32');
+  return field;
+}
+
+async function tryAll(contest: Contest, { targets, all }: Rules): Promise<Field> {
+  const field: Field = { tried: new Map(), leftOut: [] };
+  const { tried, leftOut } = field;
+  for (const target of TARGETS) {
+    const candidates = Array.from(tried.values(), ({ candidate }) => candidate);
+    const situation = {
+      model: contest.reference,
+      hasData: !!contest.inputs.data,
+      measuresSpeed: candidates.some(({ engine }) => engine),
+      all,
+      fp16: tried.get('fp16')?.candidate,
+    };
+    const reason = whyUnsupported(target, targets) ?? whyNotWorthTrying(target, situation);
+    const times = candidates.flatMap(({ verdict, engine }) => (verdict === 'holds' && engine?.medianMilliseconds) || []);
+    if (reason) leftOut.push({ precision: target, reason });
+    else await tryIfSuited(contest, field, target, Math.min(...times));
+    // FP16 comes first, since its conversion is quicker than a build in finding a mistyped pattern.
+    if (target === 'fp16') await tryIfSuited(contest, field, 'fp32');
+  }
+  return field;
+}
+
+type Latency = CompletedRun['latency'];
+
+/** One engine is on the GPU at a time. */
+async function timeInTurns(contest: Contest, tried: Field['tried']): Promise<Map<Precision, Latency[]>> {
+  const { reference, inputs, workshop } = contest;
+  const rivals = [...tried].filter(([, { candidate }]) => candidate.engine && candidate.verdict === 'holds');
+  const rounds = new Map<Precision, Latency[]>();
+  for (let round = 0; rivals.length > 1 && round < ROUNDS; round++) {
+    for (const [precision, { built }] of rivals) {
+      const { signal, onProgress } = contest.watcher(precision, 'verify');
+      onProgress?.({ text: 'Timing the engines in turns', fraction: round / ROUNDS, phases: [] });
+      using runner = workshop!.load(built!.engine);
+      for await (const batch of engineBatches(reference, await runner.describe(signal), inputs, signal)) {
+        const { milliseconds } = await runner.time(batch.inputs, signal);
+        rounds.set(precision, [...(rounds.get(precision) ?? []), latencyOf(milliseconds)]);
+        break;
+      }
+    }
+  }
+  return rounds;
+}
+
+/** The middle round stands for the engine, in the table and in its own report. */
+function withLatency(entrant: Entrant, rounds: readonly Latency[] = []): Entrant {
+  const { candidate, built } = entrant;
+  const latency = rounds.toSorted((a, b) => a.medianMilliseconds - b.medianMilliseconds)[Math.floor(rounds.length / 2)];
+  if (!latency || built?.run.status !== 'ran') return entrant;
+  const engine = { ...candidate.engine!, medianMilliseconds: latency.medianMilliseconds };
+  return { ...entrant, candidate: { ...candidate, engine }, built: { ...built, run: { ...built.run, latency } } };
+}
