@@ -1,6 +1,11 @@
 /** Which candidate wins, and the sentences that say why. */
 import { formatError } from '../../runtime/measure/format-error.ts';
-import { needsData, PRECISION_NAMES, type Precision } from '../quantize/result/contract.ts';
+import {
+  needsData,
+  PRECISION_NAMES,
+  type Precision,
+  type QuantizeReport,
+} from '../quantize/result/contract.ts';
 import type { Candidate, CandidateReport } from './contract.ts';
 
 /** Two builds of one model often differ by 2 or 3%. A less exact engine must win by more. */
@@ -13,6 +18,11 @@ const nameOf = ({ precision }: Candidate) => PRECISION_NAMES[precision];
 const timeOf = ({ engine }: Candidate) => engine?.medianMilliseconds ?? Infinity;
 const isNarrow = ({ precision }: Pick<Candidate, 'precision'>) =>
   !['fp32', 'fp16', 'bf16'].includes(precision);
+
+/** The budget or TensorRT may have sent every node back to more bits. */
+export function usesTarget({ target, nodes }: QuantizeReport): boolean {
+  return nodes.some(({ precision }) => precision === target);
+}
 
 /** FP16 is the one to beat. Where nothing is known to hold the budget, the model stays as it is. */
 export function chooseFastest(candidates: readonly Candidate[], rounds: Rounds): Candidate {
@@ -46,6 +56,8 @@ export function explainChoice(outcome: Outcome): string {
   if (isAuto) return [...unmeasured, ...explainAuto(outcome)].join(' ');
   if (chosen.verdict !== 'holds')
     return [`${nameOf(chosen)} ${MISSES[chosen.verdict]}.`, chosen.reason].join(' ');
+  if (chosen.conversion && !usesTarget(chosen.conversion))
+    return [`The budget holds, but no node was left in ${nameOf(chosen)}.`, ...unmeasured].join(' ');
   const fp16 = candidates.find((each) => each.precision === 'fp16' && each !== chosen && each.engine);
   const verdict = `${nameOf(chosen)} holds the budget of ${formatError(chosen.maxError)}`;
   if (!fp16 || !chosen.engine)

@@ -57,20 +57,22 @@ export async function findCandidates(
   const library = await checkOptions(worker, options, signal);
   const targets = { library, options, gpu: await chooseGpu(worker, options, signal) };
   const shapes = new Map(job.shapes?.map(({ name, dims }) => [name, dims]));
-  const opened = (onlyGiven: boolean) =>
-    job.data && openData(model, job.data, { original: file.model, shapes, seed, onlyGiven });
-  const [data, given] = [await opened(false), await opened(true)];
+  const data =
+    job.data && (await openData(model, job.data, { original: file.model, shapes, onlyGiven: true }));
 
   const place = await gpuToMeasureOn(worker, job, targets, signal);
   const hasTimingCache = builderFeatures(library).options.includes('timingCacheFile');
-  const workshop = typeof place === 'string' ? null : openWorkshop(worker, { file, options, profiles }, place, hasTimingCache);
+  const workshop =
+    typeof place === 'string'
+      ? null
+      : openWorkshop(worker, { file, options, profiles }, place, hasTimingCache);
   const dispose = () => workshop?.[Symbol.dispose]();
   using runtime = new OnnxRuntime();
   const contest: Contest = {
     reference: model,
     wish,
     options,
-    inputs: { data: given, shapes: job.shapes ?? [], seed },
+    inputs: { data, shapes: job.shapes ?? [], seed },
     workshop,
     watcher: (precision, step) => ({
       signal,
@@ -91,14 +93,22 @@ export async function findCandidates(
       return quantize(
         model,
         { ...settings, data, shapes },
-        { runtime, check, signal, onProgress: (progress) => onProgress?.({ ...progress, precision: settings.target, step: 'convert' }) },
+        {
+          runtime,
+          check,
+          signal,
+          onProgress: (progress) =>
+            onProgress?.({ ...progress, precision: settings.target, step: 'convert' }),
+        },
       );
     },
   };
   try {
     const whyUnmeasured = typeof place === 'string' ? place : null;
     const standings = await holdContest(contest, { targets, all: !!job.all, whyUnmeasured });
-    const models = new Map(Array.from(standings.entrants, ([precision, entrant]) => [precision, entrant.model]));
+    const models = new Map(
+      Array.from(standings.entrants, ([precision, entrant]) => [precision, entrant.model]),
+    );
     return { ...standings, models, [Symbol.dispose]: dispose };
   } catch (error) {
     dispose();

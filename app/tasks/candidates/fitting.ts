@@ -1,11 +1,12 @@
 /** Which precisions are worth a try, for a model, its data and the GPUs that the engine is for. */
 import { AppError } from '../../base/errors.ts';
-import { builderFeatures } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { constantOf } from '../../model/onnx/constants.ts';
 import { elementCount } from '../../model/onnx/data-type.ts';
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
+import { inferShapes } from '../../model/shapes/infer.ts';
 import type { BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
+import { builderFeatures } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { canTarget, describeGpu, formatCapability } from '../../runtime/tensorrt/engine/engine-targets.ts';
 import type { Gpu } from '../../runtime/tensorrt/engine/engine.ts';
 import { releaseName, type Release } from '../../runtime/tensorrt/installations/installation.ts';
@@ -27,7 +28,12 @@ export interface Targets {
 
 /** The types in the model are to be the types in the engine. */
 export function stronglyTyped(library: Release, options: BuildOptions): BuildOptions {
-  return { ...options, fp16: false, bf16: false, stronglyTyped: !builderFeatures(library).alwaysStronglyTyped };
+  return {
+    ...options,
+    fp16: false,
+    bf16: false,
+    stronglyTyped: !builderFeatures(library).alwaysStronglyTyped,
+  };
 }
 
 export function refuseUnsupported(precision: Precision, targets: Targets): void {
@@ -57,6 +63,11 @@ export function whyNotRunnable({ library, options }: Targets, gpu: Gpu): string 
     ? computeCapabilities.includes(gpu.computeCapability)
     : library.product !== 'tensorrt-rtx' || options.useGpu || gpu.computeCapability >= AMPERE;
   return isTarget ? null : `the engine is not built for the ${describeGpu(gpu)}`;
+}
+
+export function computesIn(model: Model, precision: Precision): boolean {
+  const wanted = precision === 'fp16' ? 'float16' : precision === 'bf16' ? 'bfloat16' : null;
+  return !!wanted && inferShapes(indexModel(model)).types.some(({ dtype }) => dtype === wanted);
 }
 
 export interface Situation {
@@ -89,6 +100,8 @@ export function whyNotWorthTrying(target: Target, situation: Situation): string 
 function countMatrixWeights(model: Model): number {
   const index = indexModel(model);
   const products = index.nodes.filter(({ node }) => node.op === 'MatMul' || node.op === 'Gemm');
-  const weights = [...new Set(products.flatMap(({ inputs }) => inputs))].map((id) => id >= 0 && constantOf(index, id));
+  const weights = [...new Set(products.flatMap(({ inputs }) => inputs))].map(
+    (id) => id >= 0 && constantOf(index, id),
+  );
   return weights.reduce((sum, weight) => sum + (weight ? elementCount(weight.dims) : 0), 0);
 }

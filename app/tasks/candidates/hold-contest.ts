@@ -6,7 +6,7 @@ import type { CompletedRun } from '../run/contract.ts';
 import { latencyOf } from '../run/run-engine.ts';
 import { chooseFastest, explainChoice } from './choose.ts';
 import type { CandidateReport } from './contract.ts';
-import { refuseUnsupported, whyNotWorthTrying, whyUnsupported, type Targets } from './fitting.ts';
+import { computesIn, refuseUnsupported, whyNotWorthTrying, whyUnsupported, type Targets } from './fitting.ts';
 import { tryCandidate, type Contest, type Entrant } from './try-candidate.ts';
 
 export interface Rules {
@@ -27,19 +27,29 @@ const ROUNDS = 3;
 
 export async function holdContest(contest: Contest, rules: Rules): Promise<Standings> {
   const { target } = contest.wish;
-  const { tried, leftOut } = target === 'auto' ? await tryAll(contest, rules) : await tryOne(contest, target, rules);
+  const { tried, leftOut } =
+    target === 'auto' ? await tryAll(contest, rules) : await tryOne(contest, target, rules);
   const rounds = await timeInTurns(contest, tried);
   const entrants = BY_EXACTNESS.flatMap((precision) => {
     const entrant = tried.get(precision);
     return entrant ? withLatency(entrant, rounds.get(precision)) : [];
   });
   const candidates = entrants.map(({ candidate }) => candidate);
-  const times = Array.from(rounds, ([precision, all]) => [precision, all.map((each) => each.medianMilliseconds)] as const);
+  const times = Array.from(
+    rounds,
+    ([precision, all]) => [precision, all.map((each) => each.medianMilliseconds)] as const,
+  );
   const chosen =
     candidates.find(({ precision }) => precision === target) ?? chooseFastest(candidates, new Map(times));
   const isTimed = candidates.some(({ engine }) => engine);
   const whyUnmeasured = isTimed ? null : (rules.whyUnmeasured ?? 'no engine ran');
-  const explanation = explainChoice({ candidates, leftOut, chosen, isAuto: target === 'auto', whyUnmeasured });
+  const explanation = explainChoice({
+    candidates,
+    leftOut,
+    chosen,
+    isAuto: target !== chosen.precision,
+    whyUnmeasured,
+  });
   const gpu = isTimed ? contest.workshop!.gpu.name : null;
   return {
     report: { candidates, leftOut, chosen: chosen.precision, explanation, gpu },
@@ -64,11 +74,14 @@ async function tryIfSuited(contest: Contest, field: Field, precision: Precision,
 
 async function tryOne(contest: Contest, target: Precision, { targets, all }: Rules): Promise<Field> {
   refuseUnsupported(target, targets);
-  const entrant = await tryCandidate(contest, target);
-  const field: Field = { tried: new Map([[target, entrant]]), leftOut: [] };
-  const isTimedBesideFp16 = target !== 'fp32' && target !== 'fp16' && entrant.candidate.engine;
+  const field: Field = { tried: new Map(), leftOut: [] };
+  // A model that was exported in this type is built as it is.
+  if (computesIn(contest.reference, target)) await tryIfSuited(contest, field, target);
+  else field.tried.set(target, await tryCandidate(contest, target));
+  const entrant = field.tried.get(target);
+  const isTimedBesideFp16 = target !== 'fp32' && target !== 'fp16' && entrant?.candidate.engine;
   if (isTimedBesideFp16) await tryIfSuited(contest, field, 'fp16', 0);
-  if (all && target !== 'fp32') await tryIfSuited(contest, field, 'fp32');
+  if (!entrant || (all && target !== 'fp32')) await tryIfSuited(contest, field, 'fp32');
   return field;
 }
 
@@ -85,7 +98,9 @@ async function tryAll(contest: Contest, { targets, all }: Rules): Promise<Field>
       fp16: tried.get('fp16')?.candidate,
     };
     const reason = whyUnsupported(target, targets) ?? whyNotWorthTrying(target, situation);
-    const times = candidates.flatMap(({ verdict, engine }) => (verdict === 'holds' && engine?.medianMilliseconds) || []);
+    const times = candidates.flatMap(
+      ({ verdict, engine }) => (verdict === 'holds' && engine?.medianMilliseconds) || [],
+    );
     if (reason) leftOut.push({ precision: target, reason });
     else await tryIfSuited(contest, field, target, Math.min(...times));
     // FP16 comes first, since its conversion is quicker than a build in finding a mistyped pattern.
@@ -119,8 +134,14 @@ async function timeInTurns(contest: Contest, tried: Field['tried']): Promise<Map
 /** The middle round stands for the engine, in the table and in its own report. */
 function withLatency(entrant: Entrant, rounds: readonly Latency[] = []): Entrant {
   const { candidate, built } = entrant;
-  const latency = rounds.toSorted((a, b) => a.medianMilliseconds - b.medianMilliseconds)[Math.floor(rounds.length / 2)];
+  const latency = rounds.toSorted((a, b) => a.medianMilliseconds - b.medianMilliseconds)[
+    Math.floor(rounds.length / 2)
+  ];
   if (!latency || built?.run.status !== 'ran') return entrant;
   const engine = { ...candidate.engine!, medianMilliseconds: latency.medianMilliseconds };
-  return { ...entrant, candidate: { ...candidate, engine }, built: { ...built, run: { ...built.run, latency } } };
+  return {
+    ...entrant,
+    candidate: { ...candidate, engine },
+    built: { ...built, run: { ...built.run, latency } },
+  };
 }

@@ -11,7 +11,13 @@ import type { BuiltEngine } from '../export/contract.ts';
 import type { Watcher } from '../export/export-engine.ts';
 import type { Quantized } from '../quantize/quantize.ts';
 import { weightBytes } from '../quantize/report.ts';
-import type { Override, Precision, QuantizeReport, QuantizeSettings } from '../quantize/result/contract.ts';
+import {
+  PRECISION_NAMES,
+  type Override,
+  type Precision,
+  type QuantizeReport,
+  type QuantizeSettings,
+} from '../quantize/result/contract.ts';
 import type { PrecisionWish } from '../record/contract.ts';
 import type { CompletedRun, RunReport } from '../run/contract.ts';
 import { compareWithRunner } from '../run/engine/compare-with-runner.ts';
@@ -20,6 +26,7 @@ import { runLoaded } from '../run/run-engine.ts';
 import { agreementOf, overheadLayers } from '../run/run-text.ts';
 import { INFINITE_ERROR } from '../run/values/contract.ts';
 import { tighten, widen, type Retreat } from './back-off.ts';
+import { usesTarget } from './choose.ts';
 import type { BackOff, Candidate, CandidateProgress, EngineMeasure } from './contract.ts';
 import type { Workshop } from './workshop.ts';
 
@@ -47,7 +54,11 @@ const MOST_BACK_OFFS = 3;
 const MOST_REBUILDS = 12;
 
 /** More bits make no engine faster, so one that is slower than `timeToBeat` is not backed off. */
-export async function tryCandidate(contest: Contest, precision: Precision, timeToBeat = Infinity): Promise<Entrant> {
+export async function tryCandidate(
+  contest: Contest,
+  precision: Precision,
+  timeToBeat = Infinity,
+): Promise<Entrant> {
   const { reference, wish, workshop } = contest;
   if (precision === 'fp32') return measure(contest, precision, reference, null);
 
@@ -62,6 +73,11 @@ export async function tryCandidate(contest: Contest, precision: Precision, timeT
   const backOffs: BackOff[] = [];
   for (;;) {
     const { model, report } = await contest.convert(settings, tryBuild);
+    if (wish.target === 'auto' && !backOffs.length && !usesTarget(report))
+      throw new AppError(
+        'nothing-to-convert',
+        `No node can compute in ${PRECISION_NAMES[precision]} within the budget.`,
+      );
     budget ??= report.maxError;
     const entrant = await measure(contest, precision, model, report, budget);
     const { candidate, built } = entrant;
@@ -74,7 +90,8 @@ export async function tryCandidate(contest: Contest, precision: Precision, timeT
       continue;
     }
     if (candidate.verdict !== 'exceeds' || built?.run.status !== 'ran') return finish();
-    if (built.run.latency.medianMilliseconds >= timeToBeat || backOffs.length === MOST_BACK_OFFS) return finish();
+    if (built.run.latency.medianMilliseconds >= timeToBeat || backOffs.length === MOST_BACK_OFFS)
+      return finish();
 
     let retreat: Retreat | null = tighten(candidate.error!, candidate.maxError, report);
     if (!retreat) {
@@ -117,7 +134,8 @@ async function measure(
   if (!workshop || onCpu.verdict === 'exceeds' || onCpu.verdict === 'failed') return ended({});
 
   const engine = await workshop.build(model, precision, contest.watcher(precision, 'build'));
-  if ('refusal' in engine) return ended({ verdict: 'failed', reason: `It does not build. ${engine.refusal}` });
+  if ('refusal' in engine)
+    return ended({ verdict: 'failed', reason: `It does not build. ${engine.refusal}` });
   using runner = workshop.load(engine);
   const job = { engine, model, reference, maxError, inputs };
   const run = await runLoaded(runner, job, workshop.gpu, contest.watcher(precision, 'verify'));
@@ -126,15 +144,20 @@ async function measure(
     return ended(run.status === 'failed' ? failure : {}, { engine, run });
   }
   const measured = measureOf(engine, run, model, conversion);
-  return ended({ ...verdictOnGpu(run, measured.error), error: measured.error, engine: measured }, { engine, run });
+  return ended(
+    { ...verdictOnGpu(run, measured.error), error: measured.error, engine: measured },
+    { engine, run },
+  );
 }
 
 type Verdict = Pick<Candidate, 'verdict' | 'reason'>;
 
 /** After a back-off, the conversion may miss its own smaller budget and still hold the user's. */
 function verdictOnCpu(conversion: QuantizeReport | null, maxError: number): Verdict {
-  if (conversion?.tensorrt.verdict === 'blocked') return { verdict: 'failed', reason: conversion.tensorrt.reason };
-  const wasHeldToLess = conversion && conversion.maxError < maxError && (conversion.error ?? Infinity) <= maxError;
+  if (conversion?.tensorrt.verdict === 'blocked')
+    return { verdict: 'failed', reason: conversion.tensorrt.reason };
+  const wasHeldToLess =
+    conversion && conversion.maxError < maxError && (conversion.error ?? Infinity) <= maxError;
   if (!conversion || wasHeldToLess) return { verdict: 'holds', reason: '' };
   return { verdict: conversion.verdict, reason: conversion.reason };
 }
@@ -149,7 +172,10 @@ function verdictOnGpu(run: CompletedRun, error: number | null): Verdict {
   }
   if (run.notCompared === null && run.outputs.some(({ comparison }) => comparison))
     return { verdict: 'holds', reason: '' };
-  return { verdict: 'unchecked', reason: `Its engine could not be compared with ONNX Runtime. ${run.notCompared ?? ''}`.trim() };
+  return {
+    verdict: 'unchecked',
+    reason: `Its engine could not be compared with ONNX Runtime. ${run.notCompared ?? ''}`.trim(),
+  };
 }
 
 function errorOf({ comparison }: JudgedOutput): number | null {
@@ -187,7 +213,12 @@ function measureOf(
 }
 
 /** Rebuilds the engine with more outputs, as `trtscope run --against` does. */
-async function locate(contest: Contest, { candidate, model }: Entrant, engine: BuiltEngine, run: CompletedRun) {
+async function locate(
+  contest: Contest,
+  { candidate, model }: Entrant,
+  engine: BuiltEngine,
+  run: CompletedRun,
+) {
   const { reference, inputs } = contest;
   const { signal, onProgress } = contest.watcher(candidate.precision, 'verify');
   using runner = contest.workshop!.load(engine);
@@ -201,7 +232,10 @@ async function locate(contest: Contest, { candidate, model }: Entrant, engine: B
   };
   // The worst sample is enough to follow the fault. A NaN has none.
   const worst = run.outputs.find((output) => errorOf(output) === candidate.error)?.worst;
-  const data = worst && inputs.data && inputs.data.count > 1 ? inputs.data.filter((at) => at === worst.sample) : inputs.data;
+  const data =
+    worst && inputs.data && inputs.data.count > 1
+      ? inputs.data.filter((at) => at === worst.sample)
+      : inputs.data;
   try {
     const batches = engineData(reference, await runner.describe(signal), { ...inputs, data });
     const { culprits, search } = await compareWithRunner(reference, subject, batches, {
@@ -209,7 +243,8 @@ async function locate(contest: Contest, { candidate, model }: Entrant, engine: B
       onProgress: (progress) => onProgress?.({ ...progress, phases: [] }),
     });
     const culprit = culprits[0] ?? null;
-    const explanation = culprit?.explanation ?? 'A search inside the engine did not find where the error starts.';
+    const explanation =
+      culprit?.explanation ?? 'A search inside the engine did not find where the error starts.';
     return { culprit, builds: search.builds, explanation };
   } catch (error) {
     if (!(error instanceof AppError) || error.code !== 'run-failed') throw error;

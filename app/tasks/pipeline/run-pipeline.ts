@@ -7,6 +7,7 @@ import type { DataChoice } from '../../runtime/data/data-choice.ts';
 import { openData } from '../../runtime/data/open-data.ts';
 import type { RunInputs } from '../../runtime/data/run-inputs.ts';
 import type { Progress } from '../../runtime/tensorrt/engine/build-progress.ts';
+import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import type { CandidateProgress } from '../candidates/contract.ts';
@@ -67,7 +68,8 @@ export async function runPipeline(
   watcher: PipelineWatcher = {},
 ): Promise<PipelineOutcome> {
   const { signal } = watcher;
-  const { file, plan, shapes = [], seed = 1, skipInference, earlier } = asked;
+  const plan = planOf(worker, asked);
+  const { file, shapes = [], seed = 1, skipInference, earlier } = asked;
   const tell = (stage: PipelineStage, progress: Pick<Progress, 'text'> & Partial<Progress>) =>
     watcher.onProgress?.({ fraction: null, phases: [], ...progress, stage });
   const open = (model: Model) => {
@@ -80,7 +82,7 @@ export async function runPipeline(
   tell('check', { text: 'Loading TensorRT' });
   let data = await open(asked.model);
   data?.notes.forEach((note) => watcher.onNote?.(note));
-  let job = await prepare(worker, asked, signal);
+  let job = await prepare(worker, { ...asked, plan }, signal);
   let done: Preparation & { attempts: readonly Attempt[] } = { fixes: [], attempts: [], precision: null };
 
   if (plan.fix) {
@@ -139,6 +141,17 @@ export async function runPipeline(
   if (built)
     return { ...done, model, ...(await saveMeasured(worker, await recorded(converted), built, signal)) };
   return candidate.verdict === 'exceeds' ? { ...done, model, status: 'exceeds' } : await build(converted);
+}
+
+/** The export's own conversion to FP16 knows only made-up inputs, so with a data set it is made here. */
+function planOf(
+  { toolchain: { installation } }: TensorRTWorker,
+  { plan, options, data }: PipelineJob,
+): PipelinePlan {
+  const converts = installation && convertsToFp16(builderFeatures(installation), options);
+  return converts && data && 'path' in data && !plan.precision
+    ? { ...plan, precision: { target: 'fp16' } }
+    : plan;
 }
 
 /** Refuses at once what would otherwise fail only after the fixes or the conversion. */

@@ -102,7 +102,7 @@ function notesOf({ original, judge }: Job, { model, score }: Draft): string[] {
   return notes;
 }
 
-function weightBytes(model: Model): number {
+export function weightBytes(model: Model): number {
   return allTensors(model).reduce((sum, { dtype, dims }) => sum + byteSize(dtype, dims), 0);
 }
 

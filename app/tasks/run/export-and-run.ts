@@ -6,7 +6,7 @@ import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import type { BuiltEngine } from '../export/contract.ts';
 import { exportEngine, type ExportJob, type ExportOutcome, type Watcher } from '../export/export-engine.ts';
 import { copyOf, namedAfter, saveEngine } from '../export/save-engine.ts';
-import { PRECISION_NAMES } from '../quantize/result/contract.ts';
+import { PRECISION_NAMES, TARGETS } from '../quantize/result/contract.ts';
 import type { EngineRecord } from '../record/contract.ts';
 import { hashModel } from '../record/hashes.ts';
 import type { RunReport } from './contract.ts';
@@ -67,10 +67,9 @@ function startRecord(
 ) {
   const hashing = new AbortController();
   const source = { enginePath, toolchain, model, origin, source: hashModel(file, hashing.signal) };
-  const described = (engine: BuiltEngine): BuiltEngine =>
-    origin.conversion && origin.conversion.target !== 'fp32'
-      ? { ...engine, precision: `${PRECISION_NAMES[origin.conversion.target]}, by converting the model` }
-      : engine;
+  const lowered = TARGETS.filter((target) => origin.conversion?.nodes[target]).reverse();
+  const precision = `${lowered.map((target) => PRECISION_NAMES[target]).join(' and ')}, by converting the model`;
+  const described = (engine: BuiltEngine) => (lowered.length ? { ...engine, precision } : engine);
   let found: Pick<SavedEngine, 'run' | 'record'>;
   return {
     async review(draft: BuiltEngine) {
