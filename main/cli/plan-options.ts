@@ -24,7 +24,10 @@ export function addPlanOptions(command: Command): Command {
   return addFixOptions(command)
     .optionsGroup('Precision:')
     .addOption(
-      new Option('--precision <precision>', 'convert the model first; auto picks the fastest engine within the budget')
+      new Option(
+        '--precision <precision>',
+        'convert the model first; auto picks the fastest engine within the budget',
+      )
         .choices(['auto', 'fp32', ...TARGETS])
         .conflicts(['fp16', 'bf16']),
     )
@@ -42,7 +45,10 @@ export function addPlanOptions(command: Command): Command {
 
 /** The flags that were typed are laid over the recipe. */
 export function readPlanOptions(command: Command, recipe?: PipelinePlan): PipelinePlan {
-  return { fix: readFix(command, recipe?.fix ?? null), precision: readPrecision(command, recipe?.precision ?? null) };
+  return {
+    fix: readFix(command, recipe?.fix ?? null),
+    precision: readPrecision(command, recipe?.precision ?? null),
+  };
 }
 
 /** A consent asks for the fixes too. */
@@ -67,7 +73,9 @@ function readPrecision(command: Command, kept: PrecisionWish | null): PrecisionW
   }
   // A budget and a calibration were chosen for their precision, but a node that needs FP32 needs it in any.
   const base: Partial<PrecisionWish> | null =
-    kept?.target === target ? kept : { overrides: kept?.overrides?.filter((each) => each.precision === 'fp32') };
+    kept?.target === target
+      ? kept
+      : { overrides: kept?.overrides?.filter((each) => each.precision === 'fp32') };
   return {
     ...base,
     target,

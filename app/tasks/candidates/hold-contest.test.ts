@@ -27,6 +27,7 @@ const network = withNodes(
   }),
   (node, at) => ({ ...node, name: `/block.${Math.floor(at / 3)}/${node.op}` }),
 );
+const library = { product: 'tensorrt', version: '10.6.0.26' };
 const [output] = network.graph.outputs;
 
 /** The model that a faulty engine computes: `factor` times the result of each node that `isFaulty` picks. */
@@ -81,7 +82,7 @@ async function contestOf({
     gpu,
     async build(model, precision) {
       log.push(precision);
-      const engine = { model, name: precision, bytes: 1, settings: DEFAULT_SETTINGS };
+      const engine = { model, name: precision, bytes: 1, tensorrt: library, settings: DEFAULT_SETTINGS };
       return precision in times ? engine : { refusal: 'No kernel was found.' };
     },
     load({ model, name }) {
@@ -111,7 +112,7 @@ async function contestOf({
     convert,
     watcher: () => ({}),
   };
-  const targets = { library: { product: 'tensorrt', version: '10.6.0.26' }, options, gpu };
+  const targets = { library, options, gpu };
   const { report } = await holdContest(contest, {
     targets,
     all: false,

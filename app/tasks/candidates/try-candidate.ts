@@ -7,6 +7,7 @@ import type { JudgedOutput } from '../../runtime/agreement/judged-output.ts';
 import type { RunInputs } from '../../runtime/data/run-inputs.ts';
 import { formatError } from '../../runtime/measure/format-error.ts';
 import type { BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
+import { builderFeatures } from '../../runtime/tensorrt/engine/builder-features.ts';
 import type { BuiltEngine } from '../export/contract.ts';
 import type { Watcher } from '../export/export-engine.ts';
 import type { Quantized } from '../quantize/quantize.ts';
@@ -22,6 +23,7 @@ import type { PrecisionWish } from '../record/contract.ts';
 import type { CompletedRun, RunReport } from '../run/contract.ts';
 import { compareWithRunner } from '../run/engine/compare-with-runner.ts';
 import { engineData } from '../run/engine/engine-data.ts';
+import type { Subject } from '../run/engine/subject.ts';
 import { runLoaded } from '../run/run-engine.ts';
 import { agreementOf, overheadLayers } from '../run/run-text.ts';
 import { INFINITE_ERROR } from '../run/values/contract.ts';
@@ -223,12 +225,13 @@ async function locate(
   const { signal, onProgress } = contest.watcher(candidate.precision, 'verify');
   using runner = contest.workshop!.load(engine);
   using rebuilder = contest.workshop!.rebuilder(engine);
-  const subject = {
+  const subject: Subject = {
     runner,
     built: model,
     settings: engine.settings,
     budget: candidate.maxError,
-    rebuild: (exposing: Model, watcher: Watcher) => rebuilder.build(exposing, watcher),
+    showsUnfused: builderFeatures(engine.tensorrt).showsUnfused,
+    rebuild: (...given) => rebuilder.build(...given),
   };
   // The worst sample is enough to follow the fault. A NaN has none.
   const worst = run.outputs.find((output) => errorOf(output) === candidate.error)?.worst;

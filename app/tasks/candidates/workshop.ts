@@ -1,7 +1,7 @@
 /** Where the candidates' engines are built and loaded. All that needs a GPU goes through here. */
 import { join } from 'node:path';
 import type { Model } from '../../model/onnx/model.ts';
-import type { Refusal, Runner } from '../../runtime/runner/runner.ts';
+import type { Refusal } from '../../runtime/runner/runner.ts';
 import { EngineRunner } from '../../runtime/tensorrt/engine-runner.ts';
 import type { Gpu } from '../../runtime/tensorrt/engine/engine.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
@@ -18,9 +18,7 @@ export interface Workshop extends Disposable {
   build(model: Model, precision: Precision, watcher: Watcher): Promise<BuiltEngine | Refusal>;
   load(engine: BuiltEngine): TimedRunner;
   /** For the search inside a wrong engine. */
-  rebuilder(engine: BuiltEngine): Disposable & {
-    build(model: Model, watcher: Watcher): Promise<Runner | Refusal>;
-  };
+  rebuilder(engine: BuiltEngine): Pick<Rebuilder, 'build'> & Disposable;
 }
 
 /** Where the library has a timing cache, all builds share one: the user's, or else a new one. */
@@ -33,7 +31,11 @@ export function openWorkshop(
   const folder = new BuildFolder();
   const ownCache = hasTimingCache ? join(folder.path, 'timing.cache') : null;
   // Only an engine with layer details tells which nodes a reformat serves.
-  const options = { ...job.options, detailedLayers: true, timingCacheFile: job.options.timingCacheFile ?? ownCache };
+  const options = {
+    ...job.options,
+    detailedLayers: true,
+    timingCacheFile: job.options.timingCacheFile ?? ownCache,
+  };
   return {
     gpu,
     async build(model, precision, watcher) {

@@ -16,9 +16,14 @@ export function describeFixes(steps: readonly FixStep[]): Row[] {
       const facts = [
         ...(replacedNodes ? [formatCount(replacedNodes, 'node')] : []),
         LABEL_NAMES[label].toLowerCase(),
-        proof.outcome === 'proved' ? `proved on ${proof.data ? 'your data' : 'made-up inputs'}` : 'not proved',
+        proof.outcome === 'proved'
+          ? `proved on ${proof.data ? 'your data' : 'made-up inputs'}`
+          : 'not proved',
       ];
-      return [['Fix', `${title} (${facts.join(', ')})`], ...interfaceChanges.map((change): Row => ['Interface', change])];
+      return [
+        ['Fix', `${title} (${facts.join(', ')})`],
+        ...interfaceChanges.map((change): Row => ['Interface', change]),
+      ];
     });
 }
 
@@ -53,6 +58,13 @@ export function describeChoice({ candidates, chosen, explanation }: CandidateRep
         ? ['The inputs were made up. Real ones give a surer result (--data).']
         : engine
           ? []
-          : [`The error is that of ${formatCount(inputs.judged, 'sample')}${inputs.unseen ? ' that the conversion did not see' : ''}, out of ${inputs.description}.`];
-  return [explanation, ...backOffs.map((backOff) => backOff.explanation), ...basis, ...(conversion?.notes ?? [])];
+          : [
+              `The error is that of ${formatCount(inputs.judged, 'sample')}${inputs.unseen ? ' that the conversion did not see' : ''}, out of ${inputs.description}.`,
+            ];
+  return [
+    explanation,
+    ...backOffs.map((backOff) => backOff.explanation),
+    ...basis,
+    ...(conversion?.notes ?? []),
+  ];
 }

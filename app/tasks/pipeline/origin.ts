@@ -14,7 +14,11 @@ export interface EarlierSteps {
   /** All but the conversion. */
   readonly fixes: readonly FixStep[];
   /** `reference` is the model before it. */
-  readonly conversion: { readonly wish: PrecisionWish; readonly report: QuantizeReport; readonly reference: Model } | null;
+  readonly conversion: {
+    readonly wish: PrecisionWish;
+    readonly report: QuantizeReport;
+    readonly reference: Model;
+  } | null;
 }
 
 export function originOf(
@@ -58,7 +62,10 @@ function recordedChoice({ candidates, chosen, explanation }: CandidateReport): R
 
 function recordedConversion({ target, maxError, error, nodes }: QuantizeReport): RecordedConversion {
   const lists = [...TARGETS.toReversed(), 'fp32' as const]
-    .map((wanted) => [wanted, nodes.filter(({ precision }) => precision === wanted).map(({ name }) => name)] as const)
+    .map(
+      (wanted) =>
+        [wanted, nodes.filter(({ precision }) => precision === wanted).map(({ name }) => name)] as const,
+    )
     .filter(([, names]) => names.length);
   return { target, maxError, error, explanation: '', nodes: Object.fromEntries(lists) };
 }

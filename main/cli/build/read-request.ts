@@ -24,7 +24,8 @@ export async function readRequest(command: Command) {
   const flags = command.opts<BuildFlags>();
   if (!flags.saveEngine.trim()) throw new AppError('bad-option', '--saveEngine takes a file name.');
   const enginePath = resolveTypedPath(flags.saveEngine);
-  const recipe = flags.recipe === undefined ? null : await Recipe.read(resolveTypedPath(flags.recipe), enginePath);
+  const recipe =
+    flags.recipe === undefined ? null : await Recipe.read(resolveTypedPath(flags.recipe), enginePath);
   const plan = readPlanOptions(command, recipe?.record.recipe);
   const { profiles, runShapes } = readShapeOptions(command);
   const seed = wholeNumber('seed', flags.seed ?? '1', 2 ** 31 - 1);
@@ -40,7 +41,10 @@ export async function readRequest(command: Command) {
     job: {
       enginePath,
       plan,
-      options: { ...options, timingCacheFile: options.timingCacheFile && resolveTypedPath(options.timingCacheFile) },
+      options: {
+        ...options,
+        timingCacheFile: options.timingCacheFile && resolveTypedPath(options.timingCacheFile),
+      },
       profiles: recipe && !profiles.length ? recipe.record.settings.profiles : profiles,
       data: recipe ? await recipe.data(data, plan) : data,
       shapes: runShapes,

@@ -6,7 +6,11 @@ import { isSameFile } from '../../../app/base/files/write-whole.ts';
 import type { DataChoice } from '../../../app/runtime/data/data-choice.ts';
 import { holdsImages } from '../../../app/runtime/data/open-data.ts';
 import { describeShape } from '../../../app/runtime/profiles/profile.ts';
-import { flagOf, type BuildOptions, type OptionName } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
+import {
+  flagOf,
+  type BuildOptions,
+  type OptionName,
+} from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import { builderFeatures, withoutRefused } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
 import type { Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
@@ -24,7 +28,10 @@ export class Recipe {
   /** The new engine's record may replace the recipe, which it repeats. The engine itself may not. */
   static async read(path: string, enginePath: string): Promise<Recipe> {
     if (await isSameFile(path, enginePath))
-      throw new AppError('would-overwrite-input', `${enginePath} is an input of this command, given to --recipe. Choose another name.`);
+      throw new AppError(
+        'would-overwrite-input',
+        `${enginePath} is an input of this command, given to --recipe. Choose another name.`,
+      );
     const record = await readRecord(path);
     const [step] = record.recipe.unrepeatable;
     if (step !== undefined) {
@@ -36,9 +43,14 @@ export class Recipe {
 
   /** A record never has a library loaded, since that would run its code. */
   toolchain(typed: Toolchain): Toolchain {
-    const needed = this.record.plugins.filter(({ name }) => !name.includes('nvinfer')).map(({ name }) => name);
+    const needed = this.record.plugins
+      .filter(({ name }) => !name.includes('nvinfer'))
+      .map(({ name }) => name);
     if (needed.length && !typed.customOps.libraries.length)
-      throw new AppError('bad-option', `This recipe was built with ${needed.join(' and ')}. Give the path (--staticPlugins).`);
+      throw new AppError(
+        'bad-option',
+        `This recipe was built with ${needed.join(' and ')}. Give the path (--staticPlugins).`,
+      );
     return { ...typed, parserFlags: { ...this.record.parserFlags, ...typed.parserFlags } };
   }
 
@@ -68,7 +80,8 @@ export class Recipe {
     const path = resolve(dirname(this.path), recorded.path ?? basename(recorded.name));
     if (existsSync(path)) return { path, image: recorded.image };
     const lost = `This recipe was made with the data ${recorded.name}, which is not at ${path}.`;
-    if (plan.precision) throw new AppError('needs-data', `${lost} Say where it is, or give other data (--data).`);
+    if (plan.precision)
+      throw new AppError('needs-data', `${lost} Say where it is, or give other data (--data).`);
     warn(`${lost} Made-up inputs are used in its place.`);
     return null;
   }
@@ -84,6 +97,7 @@ export class Recipe {
       ...before.filter((port) => !after.includes(port)).map((port) => `it lacks ${port}`),
       ...after.filter((port) => !before.includes(port)).map((port) => `it has ${port}`),
     ];
-    if (changes.length) warn(`This engine has other inputs or outputs than the recipe's: ${changes.join(', ')}.`);
+    if (changes.length)
+      warn(`This engine has other inputs or outputs than the recipe's: ${changes.join(', ')}.`);
   }
 }

@@ -81,13 +81,7 @@ export async function runBuild(modelPath: string, command: Command): Promise<voi
     }
     case 'built':
       recipe?.warnOfChanges(outcome.record);
-      return reportEngine(
-        modelPath,
-        job.enginePath,
-        outcome,
-        command,
-        outcome.model === file.model && !recipe,
-      );
+      return reportEngine(modelPath, job.enginePath, outcome, command, !job.plan.fix && !recipe);
   }
 }
 
