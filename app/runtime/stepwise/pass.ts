@@ -9,9 +9,14 @@ export class Pass {
 
   constructor(
     readonly stepper: Stepper,
-    inputs: Iterable<readonly [TensorId, Value]>,
+    inputs: Iterable<readonly [TensorId, Outcome]>,
   ) {
     this.live = new Map(inputs);
+  }
+
+  /** A pass that goes on from here by itself. */
+  fork(): Pass {
+    return new Pass(this.stepper, this.live);
   }
 
   get(id: TensorId): Outcome | undefined {

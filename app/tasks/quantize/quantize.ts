@@ -3,11 +3,14 @@ import { AppError } from '../../base/errors.ts';
 import { memoize } from '../../base/per-owner.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import type { Model } from '../../model/onnx/model.ts';
+import { checkCalibration } from './calibration/check-settings.ts';
+import { convertEightBit } from './eight-bit/convert-eight-bit.ts';
 import { convertHalf } from './half/convert-half.ts';
 import { openJob, type Draft, type Job, type JobContext, type QuantizeOptions } from './job/job.ts';
 import { askTensorRT, type Check } from './refusals.ts';
 import { reportOf, verdictOf } from './report.ts';
 import { needsData, PRECISION_NAMES, type QuantizeReport, type Target } from './result/contract.ts';
+import { convertWeights } from './weights-only/convert-weights.ts';
 
 export type { QuantizeOptions };
 
@@ -22,9 +25,13 @@ export interface Quantized {
   readonly report: QuantizeReport;
 }
 
-const CONVERTERS: Partial<Record<Target, (job: Job) => Promise<Draft>>> = {
+const CONVERTERS: Record<Target, (job: Job) => Promise<Draft>> = {
   fp16: convertHalf,
   bf16: convertHalf,
+  int8: convertEightBit,
+  fp8: convertEightBit,
+  'int8-weights': convertWeights,
+  'int4-weights': convertWeights,
 };
 
 /** The builder shows one refusal at a time, and each costs a conversion and several builds. */
@@ -37,7 +44,7 @@ export async function quantize(
 ): Promise<Quantized> {
   const { target, data } = options;
   const convert = CONVERTERS[target];
-  if (!convert) throw new AppError('bad-option', `There is no conversion to ${PRECISION_NAMES[target]}.`);
+  checkCalibration(options);
   if (needsData(target) && (!data || data.origin === 'made-up'))
     throw new AppError(
       'needs-data',

@@ -2,6 +2,7 @@ import { Option, type Command } from 'commander';
 import { TARGETS } from '../../../app/tasks/quantize/result/contract.ts';
 import { errorShare } from '../error-share.ts';
 import { addDataOptions } from '../input-options.ts';
+import { addCalibrationOptions } from '../quantize/calibration-options.ts';
 import { collect } from '../repeatable.ts';
 import { addShapeOptions } from '../shape-options.ts';
 import { addToolchainOptions } from '../toolchain-options.ts';
@@ -38,8 +39,9 @@ export function addQuantizeCommand(program: Command): void {
     )
     .option('--all', 'list every node with its precision and the reason')
     .option('--json', 'print the report as one line of JSON')
-    .addHelpText('after', EXAMPLES)
-    .optionsGroup('Inputs (by default, made up), and sizes for the trial build:');
+    .addHelpText('after', EXAMPLES);
+  addCalibrationOptions(command);
+  command.optionsGroup('Inputs (by default, made up), and sizes for the trial build:');
   addDataOptions(command);
   addShapeOptions(command);
   addToolchainOptions(command).action(async (model: string) => {

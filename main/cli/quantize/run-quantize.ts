@@ -23,6 +23,7 @@ import { givenShapes } from '../run/dimension-shapes.ts';
 import { readShapeOptions } from '../shape-options.ts';
 import { clearProgress, interruption, showProgress } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
+import { readCalibrationOptions } from './calibration-options.ts';
 import { printQuantized } from './print-quantized.ts';
 
 interface Flags {
@@ -51,6 +52,7 @@ export async function runQuantize(modelPath: string, command: Command): Promise<
     target: flags.to,
     maxError: flags.maxError,
     keepFp32: flags.keepFp32,
+    calibration: readCalibrationOptions(command),
     shapes: givenShapes(file.model, { shapes: flags.shapes }),
     data: await openGivenData(file.model, readDataOptions(command), runShapes),
   };

@@ -42,9 +42,15 @@ export interface Override {
   readonly reason?: string;
 }
 
+export const CLIPS = ['max', 'percentile', 'least-squares'] as const;
+/** TensorRT 10 takes only the last two. */
+export const BLOCK_SIZES: readonly number[] = [16, 32, 64, 128];
+export const CALIBRATION_DEFAULTS = { percentile: 99.99, smoothing: 0.5, blockSize: 64 } as const;
+
 /** For the targets of 8 bits and fewer. What is left out is chosen by measuring. */
 export interface Calibration {
-  readonly clip?: 'max' | 'percentile' | 'least-squares';
+  readonly clip?: (typeof CLIPS)[number];
+  /** It implies the clip of that name. */
   readonly percentile?: number;
   /** SmoothQuant's exponent. 0 turns it off. */
   readonly smoothing?: number;

@@ -1,0 +1,48 @@
+/** Walks from a tensor back to where it comes from. */
+import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import { operatorKey } from '../../../model/onnx/operator-key.ts';
+import { isProduct, producerOf, storedBehind } from '../layers/layer.ts';
+
+/** They only pick from their inputs, so TensorRT moves a QuantizeLinear back through them. */
+const PICKS = /^(Identity|MaxPool|Concat|Split|Slice|Reshape|Flatten|Squeeze|Unsqueeze|Transpose|Resize)$/;
+/** TensorRT computes them in the kernel of the convolution before them. */
+const FUSES = /^(BatchNormalization|Relu|LeakyRelu|PRelu|Clip|Sigmoid|HardSigmoid|HardSwish|Tanh|Add|Mul)$/;
+/** What lies between two layers of a convolutional network is rarely longer. */
+const MOST_BETWEEN = 24;
+
+/** The tensor, and those whose elements it is picked from. */
+export function pickedFrom(index: ModelIndex, id: TensorId): Set<TensorId> {
+  const found = new Set([id]);
+  // A Set's iterator also visits what is added on the way.
+  for (const each of found) {
+    const entry = producerOf(index, each);
+    if (!entry || !PICKS.test(operatorKey(entry.node))) continue;
+    for (const input of entry.node.op === 'Concat' ? entry.inputs : entry.inputs.slice(0, 1))
+      found.add(input);
+  }
+  return found;
+}
+
+/** The nearest convolutions and matrix products that a tensor is computed from. */
+export function layersBefore(index: ModelIndex, id: TensorId): NodeEntry[] {
+  const [seen, layers] = [new Set([id]), new Set<NodeEntry>()];
+  for (const each of seen) {
+    const entry = producerOf(index, each);
+    if (!entry || seen.size > MOST_BETWEEN || entry.node.op === 'Shape') continue;
+    if (isProduct(entry)) layers.add(entry);
+    else for (const input of entry.inputs) seen.add(input);
+  }
+  return [...layers];
+}
+
+/** The one convolution whose kernel can also compute this tensor: through its activation, such as x·σ(x). */
+export function convolutionBehind(index: ModelIndex, id: TensorId): NodeEntry | undefined {
+  const [seen, found] = [new Set([id]), new Set<NodeEntry>()];
+  for (const each of seen) {
+    const entry = producerOf(index, each);
+    if (entry && isProduct(entry) && entry.node.op.startsWith('Conv')) found.add(entry);
+    else if (!entry || seen.size > MOST_BETWEEN || !FUSES.test(operatorKey(entry.node))) return undefined;
+    else for (const input of entry.inputs) if (input >= 0 && !storedBehind(index, input)) seen.add(input);
+  }
+  return found.size === 1 ? [...found][0] : undefined;
+}

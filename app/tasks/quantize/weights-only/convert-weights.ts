@@ -1,0 +1,174 @@
+/**
+ * Stores the weights of matrix products in INT8 or in blocks of INT4, and leaves the activations as floats. A language
+ * model that writes one token at a time spends its time reading weights, so this is what makes it faster.
+ */
+import { AppError } from '../../../base/errors.ts';
+import { raiseOpset } from '../../../model/edit/raise-opset.ts';
+import { indexModel, type ModelIndex } from '../../../model/onnx/model-index.ts';
+import { formatError } from '../../../runtime/measure/format-error.ts';
+import { AIMED_SHARE, longestRun, type Judged } from '../budget/longest-run.ts';
+import { planHalf, type HalfPlan } from '../half/plan-half.ts';
+import { toHalf } from '../half/to-half.ts';
+import type { Choices, Draft, Job } from '../job/job.ts';
+import { CANNOT_MEASURE } from '../job/scorer.ts';
+import { layerOf, type Layer } from '../layers/layer.ts';
+import { precisionOf, withReason } from '../layers/reasons.ts';
+import { PRECISION_NAMES } from '../result/contract.ts';
+import { rankWeights, type Ranked } from './rank-weights.ts';
+import { WeightWriter, type Storage } from './write-weights.ts';
+
+/** Scales in FP16 came with opset 19, and blocks with 21. */
+const OPSETS = { 'int8-weights': 19, 'int4-weights': 21 };
+const SAMPLES = { toRank: 2, toChoose: 16 };
+/** Weights that cannot be INT4 are INT8, if all weights in INT8 take no more than this of the budget. */
+const SHARE_FOR_INT8 = 0.7;
+
+export async function convertWeights(job: Job): Promise<Draft> {
+  const target = job.settings.target === 'int4-weights' ? 'int4-weights' : 'int8-weights';
+  const index = indexModel(raiseOpset(job.model, OPSETS[target]));
+  const writer = new WeightWriter(index, job);
+  const layers = index.nodes.flatMap((entry) => layerOf(index, entry) ?? []);
+  const open = layers.filter(
+    ({ isConvolution, name }) => !isConvolution && (job.pins.get(name)?.precision ?? target) === target,
+  );
+  const fitting = open.filter(({ inputs }) => target === 'int8-weights' || inputs % writer.blockSize === 0);
+  if (!fitting.length)
+    throw new AppError(
+      'nothing-to-convert',
+      open.length
+        ? `No matrix product has inputs that divide into blocks of ${writer.blockSize}. Choose another size (--block-size), or INT8 weights.`
+        : 'The model has no matrix product with stored float weights that may be changed. TensorRT compresses only those.',
+    );
+  const half = await planHalf({ ...job, settings: { ...job.settings, measureSensitivity: false } });
+  const search = new Search(job, target, writer, half, open, fitting);
+  const { model, score } = await search.run();
+  return { model, score, choices: explain(search, index, layers), notes: summarize(search) };
+}
+
+class Search {
+  chosen: ReadonlyMap<Layer, Storage> = new Map();
+  ranked: readonly Ranked[] = [];
+  /** What is stored in INT8, unless it gets the target. */
+  private fallback: readonly Layer[];
+
+  constructor(
+    readonly job: Job,
+    readonly target: Storage,
+    readonly writer: WeightWriter,
+    readonly half: HalfPlan,
+    readonly open: readonly Layer[],
+    readonly fitting: readonly Layer[],
+  ) {
+    this.fallback = target === 'int4-weights' ? open : [];
+  }
+
+  async run(): Promise<Pick<Draft, 'model' | 'score'>> {
+    const { job, fitting, half } = this;
+    let whole: Judged;
+    try {
+      whole = await this.judge(fitting);
+    } catch (error) {
+      if (!(error instanceof AppError && [CANNOT_MEASURE, 'input-unknown'].includes(error.code))) throw error;
+      return { model: toHalf(await this.write(this.chosen), half), score: error.message };
+    }
+    const isGood = whole.score.error <= job.maxError * AIMED_SHARE;
+    if (isGood && !job.settings.measureSensitivity) return whole;
+    this.ranked = await rankWeights(fitting, (layers, fraction) =>
+      this.measure(this.choose(layers, []), SAMPLES.toRank, fraction),
+    );
+    if (isGood) return whole;
+
+    if (
+      this.fallback.length &&
+      (await this.measure(this.choose([]), SAMPLES.toChoose)) > job.maxError * SHARE_FOR_INT8
+    )
+      this.fallback = [];
+    const isAsked = ({ layer }: Ranked) => job.pins.has(layer.name);
+    const asked = this.ranked.filter(isAsked);
+    const order = [...asked, ...this.ranked.filter((each) => !isAsked(each))];
+    const first = (count: number) => order.slice(0, count).map(({ layer }) => layer);
+    return longestRun({
+      errors: order.map(({ error }) => error),
+      least: Math.max(asked.length, 1),
+      whole,
+      maxError: job.maxError,
+      measure: (count) => this.measure(this.choose(first(count)), SAMPLES.toChoose),
+      judge: (count) => this.judge(first(count)),
+    });
+  }
+
+  private choose(layers: readonly Layer[], fallback = this.fallback): Map<Layer, Storage> {
+    return new Map([
+      ...fallback.map((layer) => [layer, 'int8-weights'] as const),
+      ...layers.map((layer) => [layer, this.target] as const),
+    ]);
+  }
+
+  private write(chosen: ReadonlyMap<Layer, Storage>) {
+    return this.writer.write(chosen, ({ name }) => this.half.choices.get(name)?.precision);
+  }
+
+  private async measure(
+    chosen: ReadonlyMap<Layer, Storage>,
+    samples: number,
+    fraction?: number,
+  ): Promise<number> {
+    const model = await this.write(chosen);
+    this.job.progress(
+      fraction === undefined ? 'Leaving the worst layers out' : 'Finding the layers that lose most',
+      fraction,
+    );
+    return (await this.job.search.score(model, { samples })).error;
+  }
+
+  /** The last one that is judged is the result. */
+  private async judge(layers: readonly Layer[]): Promise<Judged> {
+    this.chosen = this.choose(layers);
+    const model = toHalf(await this.write(this.chosen), this.half);
+    this.job.progress('Measuring the error');
+    return { count: layers.length, model, score: await this.job.judge.score(model) };
+  }
+}
+
+function explain(
+  { job, target, writer, half, chosen, ranked, open }: Search,
+  index: ModelIndex,
+  layers: readonly Layer[],
+): Choices {
+  const choices = new Map(half.choices);
+  const rankOf = new Map(ranked.map((each) => [each.layer, each]));
+  const whyNot = (layer: Layer) => {
+    if (layer.isConvolution) return 'TensorRT compresses the weights of matrix products only.';
+    const { count, error } = rankOf.get(layer)?.together ?? {};
+    if (error === undefined)
+      return `Its ${layer.inputs} inputs do not divide into blocks of ${writer.blockSize}.`;
+    const subject = count === 1 ? 'it alone causes' : `it and ${count! - 1} more like it cause`;
+    return `With ${PRECISION_NAMES[target]}, ${subject} an error of ${formatError(error)}. Other layers make better use of the budget.`;
+  };
+  const how =
+    target === 'int4-weights'
+      ? `Its weights are INT4, with a scale for each block of ${writer.blockSize}.`
+      : 'Its weights are INT8, with a scale for each output channel.';
+  for (const layer of layers.filter((each) => open.includes(each) || !job.pins.has(each.name))) {
+    const { name } = layer;
+    const [precision, sensitivity] = [chosen.get(layer), rankOf.get(layer)?.error];
+    const reason = precision === target ? (job.pins.get(name)?.reason ?? how) : whyNot(layer);
+    const choice = precision
+      ? { precision, reason }
+      : withReason(half.choices.get(name) ?? precisionOf(index, name), reason);
+    choices.set(name, { ...choice, sensitivity });
+  }
+  return choices;
+}
+
+function summarize({ target, chosen, open }: Search): string[] {
+  const size = (layers: readonly Layer[]) =>
+    layers.reduce((sum, { inputs, outputs }) => sum + inputs * outputs, 0);
+  const reached = open.filter((layer) => chosen.get(layer) === target);
+  if (reached.length === open.length) return [];
+  const share = size(reached) / size(open);
+  const others = chosen.size > reached.length ? ' The others have INT8 weights.' : '';
+  return [
+    `${PRECISION_NAMES[target]} are used in ${reached.length} of the ${open.length} matrix products, for ${share < 0.01 ? 'under 1' : Math.floor(100 * share)}% of their weights.${others}`,
+  ];
+}
