@@ -1,4 +1,4 @@
-/** What `trtscope check --json` prints. Released: fields may be added, never changed. See docs/report.md. */
+/** What `trtscope check --json` prints. Released: fields may be added, never changed. See docs/report.schema.json. */
 import type { ModelIndex, NodeId } from '../../model/onnx/model-index.ts';
 import { NO_TENSOR } from '../../model/onnx/model-index.ts';
 import { reportShape } from '../../model/shapes/expr/format.ts';

@@ -1,4 +1,4 @@
-/** What `trtscope fix --json` prints. Released: fields may be added, never changed. See docs/fixes.md. */
+/** What `trtscope fix --json` prints. Released: fields may be added, never changed. See docs/report.md. */
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { WrittenModel } from '../../model/onnx/write-model.ts';
 import { checkReport, type CheckReport } from '../check/report.ts';

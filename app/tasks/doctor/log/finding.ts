@@ -4,7 +4,7 @@ export interface SourcePlace {
 }
 
 export interface Finding {
-  /** Stable, and listed in docs/doctor.md. */
+  /** Stable, and listed in docs/report.md. */
   readonly rule: string;
   readonly severity: 'error' | 'warning';
   /** A few words. */

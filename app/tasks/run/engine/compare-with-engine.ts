@@ -1,4 +1,4 @@
-/** Compares a model with an engine, and rebuilds a wrong engine to find where its error starts. See docs/values.md. */
+/** Compares a model with an engine, and rebuilds a wrong engine to find where its error starts. See docs/gpu.md. */
 import type { Model } from '../../../model/onnx/model.ts';
 import type { DataSet } from '../../../runtime/data/data-set.ts';
 import type { NamedShape } from '../../../runtime/profiles/shape-flags.ts';
