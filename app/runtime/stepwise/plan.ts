@@ -8,6 +8,7 @@ import {
   NO_TENSOR,
   type ModelIndex,
   type NodeId,
+  type ScopeId,
   type TensorId,
 } from '../../model/onnx/model-index.ts';
 import type { Model, Node, Tensor } from '../../model/onnx/model.ts';
@@ -47,21 +48,30 @@ export function planSteps(model: Model): Plan {
   const original = indexModel(model);
   const working = { ...flatten(indexModel(withDistinctFunctions(model)), new Set()), original };
   const { index } = working;
-  const { types } = inferShapes(index);
-  const main = index.scopes[MAIN_SCOPE]!;
+  return planScope({ index, working, types: inferShapes(index).types }, MAIN_SCOPE);
+}
+
+/** The tensors that a body reads from the graph around it count as its inputs. */
+export function planScope(
+  { index, working, types }: Pick<Plan, 'index' | 'working' | 'types'>,
+  scope: ScopeId,
+): Plan {
+  const graph = index.scopes[scope]!;
   const passes = (id: TensorId) =>
     !types[id]!.container &&
     holdsNumbers(types[id]!.dtype ?? 'float32') &&
     !index.tensors[id]!.sparseInitializer;
 
   const weights = new Map<TensorId, Tensor>();
-  for (const id of main.tensorsByName.values()) {
+  for (const id of graph.tensorsByName.values()) {
     const stored = constantOf(index, id);
     if (stored && holdsNumbers(stored.dtype)) weights.set(id, stored);
   }
-  const { order } = sortNodes(index, MAIN_SCOPE);
+  const { order } = sortNodes(index, scope);
   const rank = new Map(order.map((id, at) => [id, at]));
-  const varying = new Set(main.inputs);
+  // A body's sequence may be made around it.
+  const rankOf = (id: NodeId) => rank.get(id) ?? id - index.nodes.length;
+  const varying = new Set(graph.inputs);
   const steps: (Step & { lastUses: TensorId[] })[] = [];
   const lastStep = new Map<TensorId, number>();
   for (const node of order) {
@@ -79,13 +89,14 @@ export function planSteps(model: Model): Plan {
         else if (producer !== null) nodes.add(producer);
       }
     }
-    const helpers = [...nodes].slice(1).sort((a, b) => rank.get(a)! - rank.get(b)!);
+    const helpers = [...nodes].slice(1).sort((a, b) => rankOf(a) - rankOf(b));
     for (const id of helpers.flatMap((helper) => index.nodes[helper]!.outputs)) inputs.delete(id);
     if ([...inputs].some((id) => varying.has(id))) for (const id of outputs) varying.add(id);
     for (const id of [...inputs, ...outputs]) lastStep.set(id, steps.length);
     steps.push({ position: steps.length, node, helpers, inputs: [...inputs], outputs, lastUses: [] });
   }
-  for (const [id, position] of lastStep) if (!index.tensors[id]!.isOutput) steps[position]!.lastUses.push(id);
+  for (const id of graph.outputs) lastStep.delete(id);
+  for (const [id, position] of lastStep) steps[position]!.lastUses.push(id);
   const stepOf = new Map(steps.flatMap((step) => step.outputs.map((id) => [id, step] as const)));
   return { index, working, types, steps, stepOf, weights, varying };
 }

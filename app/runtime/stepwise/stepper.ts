@@ -2,19 +2,21 @@
 import { availableParallelism } from 'node:os';
 import type * as Ort from 'onnxruntime-node';
 import type { DataType } from '../../model/onnx/data-type.ts';
-import type { TensorId } from '../../model/onnx/model-index.ts';
+import type { ScopeId, TensorId } from '../../model/onnx/model-index.ts';
 import type { Node } from '../../model/onnx/model.ts';
 import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
 import { bodiesOf } from '../../model/onnx/walk.ts';
 import { openSession, runtimeWords } from '../onnx-runtime/open-session.ts';
 import { stageModel } from '../runner/stage-model.ts';
-import type { Plan, Step } from './plan.ts';
+import { planScope, type Plan, type Step } from './plan.ts';
 import { isPlain, stepModel, type Port } from './step-model.ts';
 import { carrierOf, valueOf, type Elements, type Gap, type Value } from './value.ts';
 
 /** Each session has threads of its own, so only operators that gain from them get any. */
 const HEAVY_OPERATOR = /Conv|MatMul|Gemm|Attention|Einsum|LSTM|GRU|RNN|^(If|Loop|Scan)$/;
 const MOST_THREADS = 8;
+/** A Loop reads them in every round. */
+const ROOM_FOR_BODY_WEIGHTS = 2 ** 26;
 
 interface Kernel {
   readonly key: string;
@@ -45,6 +47,7 @@ export class Stepper {
   private readonly kinds = new Map<string, number>();
   private readonly kindOfStep: number[] = [];
   private readonly keptWeights = new Map<TensorId, Value>();
+  private readonly bodies = new Map<ScopeId, Stepper>();
 
   /** Up to `roomForWeights` bytes of weights stay in memory. The others are read whenever they are needed. */
   constructor(
@@ -52,6 +55,12 @@ export class Stepper {
     readonly plan: Plan,
     private roomForWeights: number,
   ) {}
+
+  forBody(scope: ScopeId): Stepper {
+    if (!this.bodies.has(scope))
+      this.bodies.set(scope, new Stepper(this.ort, planScope(this.plan, scope), ROOM_FOR_BODY_WEIGHTS));
+    return this.bodies.get(scope)!;
+  }
 
   weight(id: TensorId): Value {
     const kept = this.keptWeights.get(id);

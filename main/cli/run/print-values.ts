@@ -41,7 +41,7 @@ export function valueCells({
     nans && paint('red', `${formatNumber(nans)} NaN`),
     infinities && paint('red', `${formatNumber(infinities)} infinite`),
     overflowsFp16 && paint('yellow', 'overflows FP16'),
-    notComputed && paint('dim', min === null ? 'not computed' : 'not computed for every sample'),
+    notComputed && paint('dim', min === null ? 'not computed' : 'computed only in part'),
   ];
   return [
     ...[min, max, mean].map((value) => (value === null ? '-' : formatValue(value))),

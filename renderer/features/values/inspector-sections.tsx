@@ -113,7 +113,7 @@ function Findings({ values, tensor }: { readonly values: Values; readonly tensor
         />
       )}
       {notComputed && (
-        <Callout title={statistics ? 'Some samples are missing' : 'Not computed'}>{notComputed}</Callout>
+        <Callout title={statistics ? 'Some values are missing' : 'Not computed'}>{notComputed}</Callout>
       )}
       {statistics && <StatisticsView statistics={statistics} />}
       {compared && (

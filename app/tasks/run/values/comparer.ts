@@ -4,6 +4,7 @@
  */
 import { MAIN_SCOPE, type TensorId } from '../../../model/onnx/model-index.ts';
 import { ErrorMeter } from '../../../runtime/measure/error-meter.ts';
+import type { BodyWalk } from '../../../runtime/stepwise/body-walk.ts';
 import { Pass } from '../../../runtime/stepwise/pass.ts';
 import type { Step } from '../../../runtime/stepwise/plan.ts';
 import type { Stepper } from '../../../runtime/stepwise/stepper.ts';
@@ -74,6 +75,7 @@ export class Comparer {
 class BatchComparison {
   private readonly errors: BatchErrors;
   private readonly reference: Pass;
+  private readonly bodies: BodyWalk;
   private readonly real: Pass;
   private readonly isolated: Pass;
   private readonly realTrace: NonFiniteTrace;
@@ -99,6 +101,7 @@ class BatchComparison {
     });
     this.errors = new BatchErrors(reference.plan, feed);
     this.reference = new Pass(reference, inputs);
+    this.bodies = values.bodyWalk(feed);
     this.real = new Pass(other, otherInputs);
     this.isolated = new Pass(other, otherInputs);
     this.realTrace = new NonFiniteTrace(this.real, overflows);
@@ -140,6 +143,7 @@ class BatchComparison {
         values.record(id, outcome, this.feed);
         if (counterparts.inOther.has(id)) this.waiting.set(id, outcome);
       }
+      await this.bodies.inside(this.reference, step);
       this.reference.leave(step, this.kept[0]);
     }
   }

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { body, f32, loop, model as modelOf, ones, op } from '../../../../e2e/testing/check-kit.ts';
 import { makeFunction } from '../../../../e2e/testing/make-function.ts';
 import { scratchFile } from '../../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
@@ -181,7 +182,65 @@ describe('the values of a model', () => {
     const { of, stops } = await measured(model, samples(model, [1, 2], [3, 4]));
     expect([stops, range(of.if2_out0)]).toEqual([[], [-4, -4]]);
     expect(of.splittosequence0_out0.notComputed).toBe('It is a sequence, not a tensor.');
-    expect(of['if2.then_branch/Neg'].notComputed).toBe('It is inside If "if2", which runs as a whole.');
+    expect(range(of['if2.then_branch/Neg'])).toEqual([-4, -4]);
+    expect(of['if2.else_branch/Abs'].notComputed).toBe(
+      'It is in a part of If "if2" that the run did not reach.',
+    );
+  });
+});
+
+describe('the values inside a body', () => {
+  const pair = { inputs: [f32('x', 1, 2)] };
+  const named = ({ tensors }, ending) => tensors.find(({ name }) => name.endsWith(`/${ending}`));
+
+  test('cover every round of nested Loops, and the last round can be read', async () => {
+    const inner = loop('inner', [op('grown', 'Add', 'held, x')], 'state', 'held');
+    const nested = modelOf(loop('outer', inner), pair);
+    const data = await samples(nested, [2, 2], [1, 2, 3, 4]);
+    const grown = named(await measured(nested, data), 'grown');
+    expect([range(grown), grown.statistics.count, grown.notComputed]).toEqual([[2, 40], 2 * 9 * 2, null]);
+    expect([...readNumbers(await readTensor(nested, data, { name: grown.name, sample: 1 }))]).toEqual([
+      30, 40,
+    ]);
+  });
+
+  test('follow a Scan backwards along its axis', async () => {
+    const steps = body([op('doubled', 'Add', 'state, state'), op('next', 'Add', 'doubled, item')], {
+      inputs: [f32('state', 1), f32('item', 1)],
+    });
+    const attributes = { body: steps, num_scan_inputs: 1, scan_input_axes: [-1], scan_input_directions: [1] };
+    const scan = modelOf([op('y', 'Scan', 'start, x', attributes)], {
+      ...pair,
+      initializers: [ones('start', 1)],
+    });
+    const values = await measured(scan, samples(scan, [1, 2], [10, 100]));
+    expect([range(named(values, 'next')), range(values.of.y)]).toEqual([
+      [102, 214],
+      [214, 214],
+    ]);
+  });
+
+  test('are computed up to a custom operator', async () => {
+    const custom = modelOf(
+      loop('y', [op('before', 'Neg', 'state'), op('after', 'my.ops:Thing', 'before')]),
+      pair,
+    );
+    const values = await measured(custom, samples(custom, [1, 2], [1, 2]));
+    expect([range(named(values, 'before')), named(values, 'after').statistics]).toEqual([[-2, -1], null]);
+    expect(values.stops.map(({ place }) => place.node.name)).toEqual(['y']);
+  });
+
+  test('say so when a Loop has too many rounds to follow', async () => {
+    const [, ...rest] = loop(
+      'y',
+      Array.from({ length: 50 }, (_, at) => op(`n${at}`, 'Neg', at ? `n${at - 1}` : 'state')),
+    );
+    const long = modelOf(rest, { ...pair, initializers: [makeTensor('y.count', 'int64', [], 2000)] });
+    const values = await measured(long);
+    expect(values.of.y.notComputed).toBeNull();
+    expect(named(values, 'n0').notComputed).toBe(
+      'Loop "y" was not followed to its end, so the figures are those of its first rounds.',
+    );
   });
 });
 

@@ -3,13 +3,14 @@ import { AppError } from '../../../base/errors.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import type { TensorId } from '../../../model/onnx/model-index.ts';
 import type { Tensor } from '../../../model/onnx/model.ts';
+import { BodyWalk } from '../../../runtime/stepwise/body-walk.ts';
 import { Pass } from '../../../runtime/stepwise/pass.ts';
 import { stepsBehind, type Plan, type Step } from '../../../runtime/stepwise/plan.ts';
 import type { Stepper } from '../../../runtime/stepwise/stepper.ts';
 import { holdsNumbers, isValue, tensorOf, type Value } from '../../../runtime/stepwise/value.ts';
 import { inputValues, type Feed } from './feed.ts';
 import { tensorNames } from './places.ts';
-import { whyNotComputed } from './values-meter.ts';
+import { ownersOf, whyNotComputed } from './values-meter.ts';
 
 export function tensorNamed(plan: Plan, name: string): TensorId {
   const id = tensorNames(plan).indexOf(name);
@@ -25,11 +26,17 @@ export async function computeTensors(
 ): Promise<Value[]> {
   const { plan } = stepper;
   const pass = new Pass(stepper, inputValues(plan, feed));
-  const [needed, kept] = [new Set(stepsBehind(plan, ids)), new Set(ids)];
+  const owners = new Set(ids.map((id) => ownersOf(plan, plan.index.tensors[id]!).at(-1)));
+  const around = plan.steps.filter(({ node }) => owners.has(node));
+  const needed = new Set(stepsBehind(plan, [...ids, ...around.flatMap(({ outputs }) => outputs)]));
+  const kept = new Set(ids);
+  // Of a Loop's rounds, the last one stays.
+  const bodies = new BodyWalk({ onValue: (id, value) => kept.has(id) && pass.set(id, value) });
   for (const step of plan.steps) {
     if (needed.has(step)) {
       onStep(stepper, step);
       await pass.run(step);
+      if (owners.has(step.node)) await bodies.inside(pass, step);
     }
     pass.leave(step, kept);
   }

@@ -4,6 +4,7 @@ import { isFloat, type DataType } from '../../../model/onnx/data-type.ts';
 import { MAIN_SCOPE, type NodeId, type TensorEntry, type TensorId } from '../../../model/onnx/model-index.ts';
 import { StatisticsTally } from '../../../runtime/measure/statistics.ts';
 import { weightStatistics } from '../../../runtime/measure/weight-statistics.ts';
+import { BodyWalk } from '../../../runtime/stepwise/body-walk.ts';
 import type { Plan } from '../../../runtime/stepwise/plan.ts';
 import { holdsNumbers, isValue, numbersOf, type Gap, type Outcome } from '../../../runtime/stepwise/value.ts';
 import type { Measured, Stop, TensorValues } from './contract.ts';
@@ -40,6 +41,8 @@ export class ValuesMeter {
   private readonly seen = new Map<TensorId, Seen>();
   private readonly gaps = new Map<TensorId, Gap>();
   private readonly stops: Stops;
+  /** The nodes whose bodies were not followed to their end. */
+  private readonly cutShort = new Set<NodeId>();
 
   constructor(private readonly plan: Plan) {
     this.stops = new Stops(plan);
@@ -49,13 +52,21 @@ export class ValuesMeter {
     return this.seen.get(id)?.tally;
   }
 
+  /** Records the tensors inside Ifs, Loops and Scans, for one batch. */
+  bodyWalk(feed: Feed): BodyWalk {
+    return new BodyWalk({
+      onValue: (id, value) => this.record(id, value, feed),
+      onCutShort: ({ id }) => this.cutShort.add(id),
+    });
+  }
+
   record(id: TensorId, outcome: Outcome, feed: Feed): void {
     if (!isValue(outcome)) {
       this.gaps.set(id, outcome);
       return this.stops.note(outcome, feed);
     }
     const { dtype, dims } = outcome;
-    const varies = this.plan.varying.has(id);
+    const varies = this.plan.varying.has(id) || this.plan.index.tensors[id]!.scope !== MAIN_SCOPE;
     if (this.seen.has(id) && !varies) return;
     if (!this.seen.has(id))
       this.seen.set(id, {
@@ -103,27 +114,40 @@ export class ValuesMeter {
         dtype: weight?.dtype ?? seen?.dtype ?? types[id]!.dtype,
         shape: weight?.dims ?? seen?.shape ?? null,
         statistics,
-        notComputed:
-          statistics && !this.gaps.has(id) ? null : whyNotComputed(this.plan, entry, this.gaps.get(id)),
+        notComputed: weight && statistics ? null : this.whatIsMissing(entry),
       });
     }
     return { tensors, stops: this.stops.all };
   }
+
+  private whatIsMissing(entry: TensorEntry): string | null {
+    const [gap, isSeen] = [this.gaps.get(entry.id), this.seen.has(entry.id)];
+    if (gap || !isSeen) return whyNotComputed(this.plan, entry, gap);
+    const owner = ownersOf(this.plan, entry).find((id) => this.cutShort.has(id));
+    return owner === undefined
+      ? null
+      : `${nodeText(this.plan, owner)} was not followed to its end, so the figures are those of its first rounds.`;
+  }
 }
 
-export function whyNotComputed(
-  plan: Plan,
-  { id, scope, producer }: TensorEntry,
-  gap: Gap | undefined,
-): string {
+/** The nodes whose bodies hold a tensor, innermost first. */
+export function ownersOf({ index }: Plan, { scope }: TensorEntry): NodeId[] {
+  const owners: NodeId[] = [];
+  for (let at = index.scopes[scope]!; at.owner !== null; at = index.scopes[at.parent!]!)
+    owners.push(at.owner);
+  return owners;
+}
+
+export function whyNotComputed(plan: Plan, entry: TensorEntry, gap: Gap | undefined): string {
+  const { id, producer } = entry;
   if (gap?.node === producer) return explainGap(plan, gap);
   if (gap) return `It follows ${nodeText(plan, gap.node)}, which ONNX Runtime cannot run.`;
-  const { owner } = plan.index.scopes[scope]!;
-  if (owner !== null) return `It is inside ${nodeText(plan, owner)}, which runs as a whole.`;
   const { container, dtype } = plan.types[id]!;
   if (container)
     return `It is ${container.kind === 'optional' ? 'an' : 'a'} ${container.kind}, not a tensor.`;
-  return dtype && !holdsNumbers(dtype)
-    ? `Its elements are of type ${dtype}, not real numbers.`
-    : 'It is stored as a sparse tensor.';
+  if (dtype && !holdsNumbers(dtype)) return `Its elements are of type ${dtype}, not real numbers.`;
+  const [owner] = ownersOf(plan, entry);
+  return owner === undefined
+    ? 'It is stored as a sparse tensor.'
+    : `It is in a part of ${nodeText(plan, owner)} that the run did not reach.`;
 }

@@ -49,10 +49,11 @@ function feedOf({ samples, rows, label, ...packed }: PackedFeed): Feed {
 async function measure(feed: Feed): Promise<void> {
   const inputs = inputValues(reference.plan, feed);
   for (const [id, value] of inputs) meter.record(id, value, feed);
-  const pass = new Pass(reference, inputs);
+  const [pass, bodies] = [new Pass(reference, inputs), meter.bodyWalk(feed)];
   for (const step of reference.plan.steps) {
     onStep(reference, step);
     (await pass.run(step)).forEach((outcome, at) => meter.record(step.outputs[at]!, outcome, feed));
+    await bodies.inside(pass, step);
     pass.leave(step);
   }
 }
