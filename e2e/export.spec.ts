@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
 import { readLayers } from '../app/runtime/tensorrt/engine/engine-layers.ts';
@@ -50,10 +50,29 @@ test('exports an engine from a checked form, and remembers the settings', async 
   await expect(form.getByLabel('Max of batch')).toHaveValue('3');
   await expect(form.getByText('Suggested')).toHaveCount(0);
 
-  await app.start(join(app.folder, 'model.engine'));
-  await expect(page.getByRole('dialog', { name: 'model.engine' })).toContainText(
-    /Built by\s*TensorRT-RTX 1\./,
+  const engine = join(app.folder, 'model.engine');
+  await app.start(engine);
+  const described = page.getByRole('region', { name: 'Engine file' });
+  await expect(described).toContainText(
+    /Built by\s*TensorRT-RTX 1\..*image float32.*3x3x640x640.*hash fits/s,
   );
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await described.getByRole('button', { name: 'Triton' }).click();
+  const caller = page.getByRole('dialog', { name: 'Triton' });
+  await caller.getByRole('tab', { name: 'config.pbtxt' }).click();
+  await expect(caller.locator('pre')).toContainText('"scores"');
+  await caller.getByLabel('Save to').fill(app.folder);
+  await caller.getByRole('button', { name: 'Save the folder' }).click();
+  await expect(caller.getByRole('alert')).toContainText('already has files');
+  await caller.getByLabel('Save to').fill('served');
+  await page.keyboard.press('Enter');
+  await expect(caller).toBeHidden();
+  expect(readdirSync(join(app.folder, 'served'), { recursive: true }).join()).toContain('model.plan');
+
+  appendFileSync(engine, 'x');
+  await page.reload();
+  await expect(described).toContainText('its hash is that of another engine');
+  await expect(described).not.toContainText(/3x3x640x640|Triton/);
 });
 
 test('asks for what it cannot know, and takes a trtexec line', async ({ app, page }) => {
@@ -207,6 +226,10 @@ test('shows a run on the graph', async ({ app, page }) => {
   await page.getByRole('option', { name: /MaxPool/ }).click();
   await expect(app.inspector).toContainText(/In the engine.*Precision\s*FP16/);
   expect(await accessibilityFaults(page)).toEqual([]);
+  await page.getByRole('tab', { name: 'Overhead' }).click();
+  await expect(page.getByRole('option')).toHaveText([/Reformat for Conv/]);
+  await page.getByRole('option').click();
+  await expect(app.inspector).toContainText(/stem.*Reformat\s*It only changes a tensor’s type/s);
   await page.getByRole('tab', { name: 'Verdict' }).click();
-  await expect(page.getByText('A layer of its own')).toBeHidden();
+  await expect(page.getByText('Layers that only convert')).toBeHidden();
 });

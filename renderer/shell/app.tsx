@@ -2,6 +2,7 @@ import { Unplug } from 'lucide-react';
 import { runCommand } from '../commands/registry.ts';
 import { Button } from '../components/button.tsx';
 import { EmptyState } from '../components/empty-state.tsx';
+import { EnginePage } from '../features/export/engine-file.tsx';
 import { contributions } from '../features/registry.ts';
 import { Slot } from '../features/slot.tsx';
 import { DropTarget } from '../files/drop-target.tsx';
@@ -50,7 +51,8 @@ function WithoutModel() {
       </EmptyState>
     );
   }
-  if (state.status === 'failed') return <FailedOpen state={state} />;
+  if (state.status === 'failed')
+    return state.fault?.isEngine ? <EnginePage path={state.path} /> : <FailedOpen state={state} />;
   if (state.status === 'empty') return hasStarted && <Welcome />;
   const name = state.status === 'open' ? state.document.name : baseName(state.path);
   return (

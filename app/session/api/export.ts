@@ -1,4 +1,5 @@
 import type { Profile, ProfileInput } from '../../runtime/profiles/profile.ts';
+import type { Caller, CallerKind, WrittenCaller } from '../../tasks/callers/contract.ts';
 import type {
   BuiltEngine,
   Subject,
@@ -26,4 +27,7 @@ export interface BuildCalls {
   /** Runs the engine of the last export again, on the data that is chosen now. */
   'build.run'(params: Record<string, never>): RunReport;
   'build.inspect'(params: { path: string; allowHostCode: boolean }): EngineReport;
+  /** From the record beside the engine. */
+  'build.caller'(params: { enginePath: string; kind: CallerKind }): Caller;
+  'build.saveCaller'(params: { enginePath: string; kind: CallerKind; folder: string }): WrittenCaller;
 }

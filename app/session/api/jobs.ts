@@ -10,6 +10,7 @@ export const JOBS = {
   'build.export': 'saving',
   'build.explain': 'document',
   'build.run': 'document',
+  'build.saveCaller': 'window',
   'compare.run': 'revision',
   'customOps.addLibrary': 'window',
   'customOps.addRoiPlugins': 'window',

@@ -5,6 +5,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
+import { callerFiles, writeCaller } from '../../tasks/callers/generate-caller.ts';
 import type { CheckResult } from '../../tasks/check/result/contract.ts';
 import type { BuiltEngine } from '../../tasks/export/contract.ts';
 import { explainFailure, failureCauses } from '../../tasks/export/explain-failure.ts';
@@ -141,5 +142,10 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
         signal,
       });
     },
+
+    'build.caller': ({ enginePath, kind }) => callerFiles(resolveTypedPath(enginePath), kind),
+
+    'build.saveCaller': ({ enginePath, kind, folder }) =>
+      writeCaller(resolveTypedPath(enginePath), kind, resolveTypedPath(folder)),
   };
 }

@@ -59,8 +59,8 @@ export interface ExportForm {
   /** The verdict on screen is of a strongly typed network, so the form starts with that. */
   readonly stronglyTyped: boolean;
   readonly inputs: readonly ProfileInput[];
-  /** Sizes to start from, at which the model runs. Only for dimensions whose names say what they are. */
-  readonly suggested: ProfileText;
+  /** Sizes to start from, at which the model runs. Only for dimensions whose names say what they are. Never empty. */
+  readonly suggested: readonly ProfileText[];
   /** Empty too when this TensorRT supports none of them. */
   readonly gpus: readonly Gpu[];
   readonly command: CommandContext;

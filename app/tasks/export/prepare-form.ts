@@ -10,7 +10,7 @@ import type { ExportFailure, ExportForm } from './contract.ts';
 import { errorsOf } from './export-engine.ts';
 import type { Exportable } from './exportable.ts';
 import { parseAsIs } from './parse-as-is.ts';
-import { suggestSizes } from './suggest-sizes.ts';
+import { suggestProfiles } from './suggest-sizes.ts';
 
 export async function prepareForm(
   worker: TensorRTWorker,
@@ -34,7 +34,7 @@ export async function prepareForm(
     rewrittenForPlugins,
     stronglyTyped,
     inputs,
-    suggested: suggestSizes(model, inputs),
+    suggested: suggestProfiles(model, inputs),
     gpus: gpus.some((gpu) => canTarget({ product, version }, gpu)) ? gpus : [],
     command: {
       shell: shellOf(process.platform),

@@ -8,7 +8,7 @@ import { formatDims } from '../../runtime/profiles/shape-flags.ts';
 import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import type { EngineLayer, EngineTensor } from '../../runtime/tensorrt/engine/engine.ts';
 import type { BuiltEngine } from '../export/contract.ts';
-import type { CompletedRun, EngineContent, RunReport } from './contract.ts';
+import type { CompletedRun, EngineContent, EngineReport, RunReport } from './contract.ts';
 
 export function formatMilliseconds(milliseconds: number): string {
   const rounded = Number(milliseconds.toPrecision(3));
@@ -108,4 +108,9 @@ export function overheadLayers(layers: readonly EngineLayer[]) {
       kind ? { kind, nodes, milliseconds: milliseconds ?? 0 } : [],
     )
     .sort((a, b) => b.milliseconds - a.milliseconds);
+}
+
+/** Nothing speaks against the engine, but this machine could not, or was not allowed to, load it. */
+export function wasNotTried({ faults }: Pick<EngineReport, 'faults'>): boolean {
+  return faults.every(({ rule }) => ['no-gpu', 'no-tensorrt', 'host-code'].includes(rule));
 }

@@ -8,14 +8,11 @@ import { recordPathOf } from '../../../app/tasks/record/contract.ts';
 import type { EngineReport } from '../../../app/tasks/run/contract.ts';
 import { inspectEngine } from '../../../app/tasks/run/inspect-engine.ts';
 import { describeRecord, describeRecordedTensors } from '../../../app/tasks/run/record-text.ts';
-import { describeContent, describeEngineTensor } from '../../../app/tasks/run/run-text.ts';
+import { describeContent, describeEngineTensor, wasNotTried } from '../../../app/tasks/run/run-text.ts';
 import { ExitCode } from '../exit-code.ts';
 import { interruption, paint, printable, warn, wrap } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { formatRows, printLines } from './print-engine.ts';
-
-/** These say nothing against the engine. */
-const NO_ANSWER = new Set(['no-gpu', 'no-tensorrt', 'host-code']);
 
 export async function runInspect(path: string, command: Command): Promise<void> {
   const { json, device, allowHostCode } = command.opts<{
@@ -33,9 +30,7 @@ export async function runInspect(path: string, command: Command): Promise<void> 
   if (report.ignored) warn(report.ignored);
   printLines(json ? [JSON.stringify({ schemaVersion: 1, ...report })] : formatReport(report));
   if (report.content) return;
-  process.exitCode = report.faults.every(({ rule }) => NO_ANSWER.has(rule))
-    ? ExitCode.noAnswer
-    : ExitCode.blocked;
+  process.exitCode = wasNotTried(report) ? ExitCode.noAnswer : ExitCode.blocked;
 }
 
 function formatReport(report: EngineReport): string[] {
@@ -57,9 +52,7 @@ function formatReport(report: EngineReport): string[] {
 
 function formatFaults({ faults, messages }: EngineReport): string[] {
   return [
-    faults.every(({ rule }) => NO_ANSWER.has(rule))
-      ? paint('yellow', 'It was not loaded.')
-      : paint('red', 'It does not load here.'),
+    wasNotTried({ faults }) ? paint('yellow', 'It was not loaded.') : paint('red', 'It does not load here.'),
     ...faults.map(({ explanation, advice }) => wrap(printable(`${explanation} ${advice}`), 2)),
     ...messages.map((message) => paint('dim', wrap(printable(message), 2))),
   ];

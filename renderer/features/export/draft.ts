@@ -48,8 +48,8 @@ export function firstDraft(form: ExportForm): Draft {
   const options = { ...DEFAULT_SETTINGS, detailedLayers: gpus.length > 0 };
   return {
     ...makeDraft(form, typedAsChecked(form, options), [], enginePath),
-    profiles: [suggested],
-    suggested: Object.keys(suggested),
+    profiles: suggested,
+    suggested: Object.keys(suggested[0]!),
   };
 }
 

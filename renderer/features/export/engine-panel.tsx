@@ -6,6 +6,7 @@ import { formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
 import { EmptyState } from '../../components/empty-state.tsx';
 import { Properties, Section } from '../../components/layout.tsx';
+import { Badge } from '../../components/status.tsx';
 import { Tabs } from '../../components/tabs.tsx';
 import { VirtualList } from '../../components/virtual-list.tsx';
 import { PanelTools } from '../../shell/panel-tools.tsx';
@@ -13,7 +14,7 @@ import { nodeName, type ModelView } from '../../stores/model-view.ts';
 import { select } from '../../stores/selection.ts';
 import { formatCount } from '../../text/format.ts';
 import styles from './export.module.css';
-import { slowestFirst, totalTime } from './layer-marks.ts';
+import { OVERHEADS, slowestFirst, totalTime } from './layer-marks.ts';
 import { hideLayerOverlay, showLayerOverlay, useLayers, useLayerView } from './layer-overlay.ts';
 import { reopenResult } from './open-export.tsx';
 import { useBuilt } from './store.ts';
@@ -24,6 +25,7 @@ const VIEWS = [
   { id: 'time', label: 'Time' },
   { id: 'precision', label: 'Precision' },
   { id: 'fusion', label: 'Fusion' },
+  { id: 'overhead', label: 'Overhead' },
 ] as const;
 
 function selectLayer({ name, nodes }: EngineLayer): void {
@@ -67,12 +69,14 @@ function LayerList({
   readonly layers: readonly EngineLayer[];
 }) {
   const view = useLayerView();
-  const sorted = useMemo(() => slowestFirst(layers), [layers]);
-  const [active, setActive] = useState(-1);
+  const overheads = useMemo(() => layers.filter(({ overhead }) => overhead), [layers]);
+  const listed = view === 'overhead' ? overheads : layers;
+  const sorted = useMemo(() => slowestFirst(listed), [listed]);
+  const [active, setActive] = useState<EngineLayer | null>(null);
   const total = totalTime(layers) || 1;
   const isDetailed = layers.some((layer) => layer.type !== null);
   const choose = (index: number) => {
-    setActive(index);
+    setActive(sorted[index]!);
     selectLayer(sorted[index]!);
   };
   return (
@@ -80,6 +84,8 @@ function LayerList({
       <PanelTools>
         <span className="muted truncate">
           {formatCount(layers.length, 'layer')}
+          {overheads.length > 0 &&
+            `, of which ${formatCount(overheads.length, 'only converts', 'only convert')} (${Math.round((100 * totalTime(overheads)) / total)}% of the time)`}
           {isDetailed ? '' : '. Export with “Keep layer details” for their precision and nodes'}
         </span>
         <Tabs
@@ -95,11 +101,11 @@ function LayerList({
         label="Layers, slowest first"
         count={sorted.length}
         rowHeight={ROW_HEIGHT}
-        active={active}
+        active={active ? sorted.indexOf(active) : -1}
         onActive={choose}
       >
         {(index) => {
-          const { name, precision, nodes, milliseconds } = sorted[index]!;
+          const { name, precision, nodes, milliseconds, overhead } = sorted[index]!;
           const share = (milliseconds ?? 0) / total;
           return (
             <div className={styles.layer}>
@@ -112,6 +118,14 @@ function LayerList({
               </span>
               <span>{precision}</span>
               <span className="truncate">
+                {overhead && (
+                  <>
+                    <Badge tone="info" title={OVERHEADS[overhead].meaning}>
+                      {OVERHEADS[overhead].label}
+                    </Badge>
+                    {overhead === 'reformat' && nodes.length > 0 ? ' for ' : ' '}
+                  </>
+                )}
                 {nodes.map((id) => model.graph.nodes[id]!.op).join(' + ') || (
                   <span className="muted">No ONNX node named</span>
                 )}
@@ -145,11 +159,13 @@ export function EngineSection({ node }: { readonly node: NodeId }) {
           key={index}
           rows={[
             ['Layer', <code key="name">{layer.name}</code>],
-            ['Precision', layer.precision],
+            layer.overhead
+              ? [OVERHEADS[layer.overhead].label, OVERHEADS[layer.overhead].meaning]
+              : ['Precision', layer.precision],
             ['Time', layer.milliseconds !== null && formatMilliseconds(layer.milliseconds)],
             [
               'Fused with',
-              layer.nodes.length > 1 && (
+              !layer.overhead && layer.nodes.length > 1 && (
                 <LinkButton key="fused" onClick={() => selectLayer(layer)}>
                   {formatCount(layer.nodes.length - 1, 'other node')}
                 </LinkButton>

@@ -1,16 +1,15 @@
 import { Cpu, Package } from 'lucide-react';
-import type { DocumentState } from '../../../app/session/api/session.ts';
 import { objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { Button } from '../../components/button.tsx';
-import { Banner } from '../../components/callout.tsx';
 import { Spinner } from '../../components/progress.tsx';
 import { chooseFile } from '../../files/choose-file.tsx';
 import { hasModel, useDocument } from '../../stores/document.ts';
 import { isRunning, onJobEnd, startJob, useJob, useJobs } from '../../stores/jobs.ts';
 import { toast } from '../../stores/toasts.ts';
+import { formatCount } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
 import type { Feature } from '../feature.ts';
-import { showEngineFile } from './engine-file-dialog.tsx';
+import { showEngineFile } from './engine-file.tsx';
 import { EnginePanel, EngineSection } from './engine-panel.tsx';
 import { hideLayerOverlay } from './layer-overlay.ts';
 import { isExportOpen, openExport, reopenResult } from './open-export.tsx';
@@ -31,26 +30,6 @@ function ExportButton() {
   );
 }
 
-/** The path of an engine that was opened in place of a model. */
-function openedEngine(state: DocumentState): string | null {
-  return state.status === 'failed' && state.fault?.isEngine ? state.path : null;
-}
-
-function EngineBanner() {
-  const path = useDocument(({ state }) => openedEngine(state));
-  if (path === null) return null;
-  const inspect = (
-    <Button size="small" onClick={() => showEngineFile(path)}>
-      Inspect the engine
-    </Button>
-  );
-  return (
-    <Banner actions={inspect}>
-      An engine has no ONNX graph, but TensorRT can tell what it takes and whether it loads here.
-    </Banner>
-  );
-}
-
 function followExports(): void {
   onJobEnd('build.export', ({ status, params, result, isOrphan }) => {
     if (!isOrphan) {
@@ -66,17 +45,14 @@ function followExports(): void {
     if (objection) toast('error', `${OBJECTIONS[objection]}. It was saved as ${name}.`, show);
     else toast('success', `Exported ${name}.`, show);
   });
+  onJobEnd('build.saveCaller', ({ result }) => {
+    if (result) toast('success', `Saved ${formatCount(result.files.length, 'file')} in ${result.folder}.`);
+  });
   useJobs.subscribe(() => getBuilt()?.run || hideLayerOverlay());
 }
 
 export const exportFeature: Feature = {
-  start() {
-    followExports();
-    useDocument.subscribe(({ state }, before) => {
-      const path = openedEngine(state);
-      if (path !== null && state !== before.state) showEngineFile(path);
-    });
-  },
+  start: followExports,
   commands: [
     {
       id: 'export.engine',
@@ -106,6 +82,5 @@ export const exportFeature: Feature = {
   ],
   panels: [{ id: 'engine', place: 'bottom', title: 'Engine', icon: Cpu, component: EnginePanel }],
   headerEnd: [ExportButton],
-  banners: [EngineBanner],
   nodeSections: [EngineSection],
 };

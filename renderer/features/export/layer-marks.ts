@@ -1,10 +1,23 @@
 /** Colours the ONNX graph by what the engine made of it. */
 import type { NodeId } from '../../../app/model/onnx/model-index.ts';
-import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
+import type { EngineLayer, LayerOverhead } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
 
-export type LayerView = 'time' | 'precision' | 'fusion';
+export type LayerView = 'time' | 'precision' | 'fusion' | 'overhead';
+
+export const OVERHEADS: Readonly<Record<LayerOverhead, { label: string; color: string; meaning: string }>> = {
+  'unfused-qdq': {
+    label: 'Unfused Q/DQ',
+    color: 'var(--heat-3)',
+    meaning: 'TensorRT could not merge this quantisation into a layer that computes, so it runs on its own.',
+  },
+  reformat: {
+    label: 'Reformat',
+    color: 'var(--heat-1)',
+    meaning: 'It only changes a tensor’s type or layout for this node.',
+  },
+};
 
 /** Blues and violets, since green, amber and red mean a verdict. */
 const SHARES = [
@@ -34,9 +47,18 @@ function markNodes(layers: readonly EngineLayer[], mark: (layer: EngineLayer) =>
   return marks;
 }
 
-export function layerOverlay(layers: readonly EngineLayer[], view: LayerView): Overlay {
+export function layerOverlay(all: readonly EngineLayer[], view: LayerView): Overlay {
+  if (view === 'overhead') {
+    const marks = markNodes(all, ({ overhead, milliseconds }) => {
+      const badge = milliseconds === null ? undefined : formatMilliseconds(milliseconds);
+      return overhead && { color: OVERHEADS[overhead].color, badge };
+    });
+    return { title: 'Layers that only convert', marks, legend: Object.values(OVERHEADS) };
+  }
+  // A reformat names the nodes that it serves, but says nothing of how they compute.
+  const layers = all.filter(({ overhead }) => overhead !== 'reformat');
   if (view === 'time') {
-    const total = totalTime(layers) || 1;
+    const total = totalTime(all) || 1;
     const marks = markNodes(layers, ({ milliseconds }) => {
       if (milliseconds === null) return null;
       return {
@@ -60,8 +82,8 @@ export function layerOverlay(layers: readonly EngineLayer[], view: LayerView): O
   }
   const alone = PALETTE.at(-1)!;
   const fused = new Map<EngineLayer, OverlayMark>();
-  for (const [number, layer] of layers.entries()) {
-    if (layer.nodes.length < 2) continue;
+  for (const [number, layer] of all.entries()) {
+    if (layer.nodes.length < 2 || layer.overhead) continue;
     fused.set(layer, { color: PALETTE[fused.size % (PALETTE.length - 1)]!, badge: `layer ${number}` });
   }
   const marks = markNodes(layers, (layer) => fused.get(layer) ?? { color: alone });

@@ -10,6 +10,7 @@ import { useDocument } from '../../stores/document.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { formatBytes, formatCount, formatDuration } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
+import { CallerButtons } from './caller-dialog.tsx';
 import { CommandLines } from './command-lines.tsx';
 import { showLayerOverlay, useLayers } from './layer-overlay.ts';
 import { ProfileRanges } from './profile-ranges.tsx';
@@ -95,6 +96,7 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
           <CodeBlock label="the warnings">{engine.warnings.join('\n')}</CodeBlock>
         </Disclosure>
       )}
+      {!fault && <CallerButtons enginePath={engine.path} />}
       <CommandLines
         form={form}
         settings={engine.settings}

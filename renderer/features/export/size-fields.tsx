@@ -2,6 +2,7 @@ import { Plus, Trash2 } from 'lucide-react';
 import { Fragment, useEffect, useId, useMemo, useRef, useState } from 'react';
 import { BOUNDS } from '../../../app/runtime/profiles/profile.ts';
 import {
+  derivedText,
   EMPTY_TEXT,
   profileFields,
   type FieldProblem,
@@ -92,6 +93,7 @@ export function SizeFields({
               key={field.key}
               field={field}
               text={profiles[shown]![field.key] ?? EMPTY_TEXT}
+              derived={derivedText(field, profiles[shown]!)}
               isSuggested={suggested.includes(field.key)}
               problem={reading.fields[shown]?.find(
                 ({ key, empty }) => key === field.key && (submits > 0 || !empty),
@@ -108,12 +110,14 @@ export function SizeFields({
 interface SizeRowProps {
   readonly field: ProfileField;
   readonly text: FieldText;
+  /** What a formula gives while nothing is typed. */
+  readonly derived: FieldText;
   readonly isSuggested: boolean;
   readonly problem: FieldProblem | undefined;
   readonly onChange: (text: FieldText) => void;
 }
 
-function SizeRow({ field, text, isSuggested, problem, onChange }: SizeRowProps) {
+function SizeRow({ field, text, derived, isSuggested, problem, onChange }: SizeRowProps) {
   const problemId = useId();
   // TensorRT takes dimensions of one name to be equal, even several `?` in one input.
   const repeats = new Set(field.uses.map(({ input }) => input)).size < field.uses.length;
@@ -132,6 +136,11 @@ function SizeRow({ field, text, isSuggested, problem, onChange }: SizeRowProps) 
               Suggested
             </Badge>
           )}
+          {field.isDerived && BOUNDS.every((bound) => !text[bound].trim()) && (
+            <Badge title="It follows from the dimensions in its name, unless you type a size.">
+              Worked out
+            </Badge>
+          )}
         </Row>
         <div className="muted truncate" title={note}>
           {note}
@@ -145,6 +154,7 @@ function SizeRow({ field, text, isSuggested, problem, onChange }: SizeRowProps) 
           aria-label={`${HEADINGS[bound]} of ${field.label}`}
           aria-invalid={problem?.bound === bound}
           aria-describedby={problem && problemId}
+          placeholder={derived[bound]}
           value={text[bound]}
           onChange={(value) => onChange({ ...text, [bound]: value })}
         />
