@@ -1,6 +1,7 @@
 /**
  * The error and latency of strongly typed engines, beside those of NVIDIA's Model Optimizer. It needs a GPU.
  *   npm run bench:precision -- --models DIR --out DIR [--tensorrt DIR] [--python PATH] [--seconds N] [NAME:VARIANT,...]...
+ * A variant is fp16, fp16-no-data, a value of `build --precision`, quantize-TARGET or modelopt-TARGET.
  * The variants of one argument are made in turn and share a timing cache, so that equal layers get equal kernels.
  * The arguments are made side by side, within --seconds. Then each engine is timed alone.
  */
@@ -70,6 +71,8 @@ function commandsFor(subject: Subject, variant: string, buildFlags: readonly str
   const buildConverted = build(converted, '--stronglyTyped', '--skipInference');
   if (variant.startsWith('modelopt-'))
     return [withModelOpt(values.python, subject, variant.split('-')[1]!, converted), buildConverted];
+  if (variant.startsWith('quantize-'))
+    return [withTrtscope(model, variant.replace('quantize-', ''), converted, calibration), buildConverted];
   if (variant.startsWith('fp16'))
     return [
       withTrtscope(model, 'fp16', converted, variant === 'fp16' ? calibration : undefined),

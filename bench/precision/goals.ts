@@ -28,7 +28,7 @@ export function goalOf(
   }
   if (variant === 'auto')
     return ['Under 5%, no slower than FP16', error < 0.05 && keepsUpWith('fp16', SAME_SPEED)];
-  if (name === 'resnet50' && variant === 'int8')
+  if (name === 'resnet50' && variant.endsWith('int8'))
     return ['Under 5%, no slower than ModelOpt', error < 0.05 && keepsUpWith('modelopt-int8', 1)];
   return ['Under 5%, or exit 4', code === 4 || error < 0.05];
 }
