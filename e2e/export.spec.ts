@@ -89,7 +89,7 @@ test('asks for what it cannot know, and takes a trtexec line', async ({ app, pag
       'trtexec --onnx=x.onnx --saveEngine=half.plan --fp16 --bf16 --int8 \\\n --profile=0 --optShapes=x:1x2,size:2x1 --profile=1 --optShapes=x:3x2,size:2x3',
     );
   await page.getByRole('button', { name: 'Fill the form' }).click();
-  await expect(form).toContainText('no such setting: --int8');
+  await expect(form).toContainText('Left out: --int8.');
   await expect(form).toContainText('has no --bf16');
   await form.getByRole('tab', { name: 'Profile 1' }).click();
   await expect(form.getByLabel('Max of size')).toHaveValue('2, 3');

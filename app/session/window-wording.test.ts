@@ -9,10 +9,10 @@ import { textForWindow, wordedForWindow } from './window-wording.ts';
 const FLAG_OR_COMMAND = /(?<![\w-])--[a-z]|"trtscope [a-z]/i;
 /** The doctor also advises on programs that have no window. */
 const OF_OTHER_PROGRAMS =
-  /"(--gpus all|--runtime nvidia|nvcc [^"]+|nvidia-smi [^"]+)"|--expt-relaxed-constexpr|--tensorrt_home|--system-site-packages|--staticPlugins for trtexec/g;
+  /"(--gpus all|--runtime nvidia|nvcc [^"]+|nvidia-smi [^"]+)"|--expt-relaxed-constexpr|--tensorrt_home|--system-site-packages|--staticPlugins for trtexec|cmake --build/g;
 /** These answer what the user typed as flags, are commands to copy, or are no messages. */
 const ABOUT_FLAGS =
-  /(shape-flags|build-flags|trtexec-line|page-style|window-wording|repro-text)\.ts$|^trtscope (run|build) |Give all three, or --optShapes/;
+  /(shape-flags|build-flags|trtexec-line|trtexec-flags|page-style|window-wording|repro-text)\.ts$|^trtscope (run|build) |Give all three, or --optShapes/;
 
 /** Every string in the code, with `x` for each value that is put into it. */
 function stringsOf(node) {

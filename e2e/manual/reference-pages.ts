@@ -1,5 +1,6 @@
 /** The pages of the manual that list the flags and the fixes, made from the code. */
 import type { Command, Option } from 'commander';
+import { ACCEPTED, OTHER_POOL, REFUSED, RENAMED } from '../../app/tasks/export/trtexec-flags.ts';
 import { FIXES } from '../../app/tasks/fix/catalogue.ts';
 import type { FixLabel } from '../../app/tasks/fix/definition/fix-info.ts';
 import { createProgram } from '../../main/cli/program.ts';
@@ -60,7 +61,37 @@ export function commandsPage(): string {
     '# Commands and flags',
     '[The command line](command-line.md) has the exit codes. Add `--help` to a command for examples.',
     ...sections,
+    ...trtexecSection(),
   ]);
+}
+
+function trtexecSection(): string[] {
+  const named = ({ flags, values }: { flags: string; values?: readonly string[] }) =>
+    flags
+      .split(' ')
+      .map((flag) => `\`--${flag}${values ? `=${values.join()}` : ''}\``)
+      .join(', ');
+  return [
+    "## trtexec's other flags",
+    '`trtscope build` and **Paste a trtexec line** take the flags of trtexec and tensorrt_rtx. `--onnx=FILE` names the model. These have another name here:',
+    table(
+      ['Flag', 'Taken as'],
+      RENAMED.map((rule) => [named(rule), `\`${rule.becomes}\` ${rule.note ?? ''}`.trim()]),
+    ),
+    'These are accepted, and have no effect on the engine:',
+    table(
+      ['Flags', 'Why'],
+      ACCEPTED.map((rule) => [named(rule), rule.note]),
+    ),
+    'These are refused with exit code 2. The window leaves them out, and says so:',
+    table(
+      ['Flags', 'What to do'],
+      [...REFUSED, { ...OTHER_POOL, values: ['POOL:SIZE'] }].map((rule) => [
+        named(rule),
+        `${rule.reason} ${rule.advice}${rule.instead ? ` Use \`${rule.instead}\`.` : ''}`,
+      ]),
+    ),
+  ];
 }
 
 const LABELS: Record<FixLabel, string> = {

@@ -7,6 +7,7 @@ import { expandHomePaths } from './home-paths.ts';
 import { createProgram } from './program.ts';
 import { protectInputs } from './protect-inputs.ts';
 import { printError } from './terminal.ts';
+import { translateTrtexecWords } from './trtexec-words.ts';
 
 /** Where the window would ask a question. */
 const ADVICE: Partial<Record<string, string>> = {
@@ -34,10 +35,14 @@ program.hook('preAction', (_program, command) => {
 
 guardStreams();
 
-// In place, since the window is started with these too.
-process.argv = expandHomePaths(program, process.argv);
+async function runCommand(): Promise<void> {
+  const words = translateTrtexecWords(program, process.argv.slice(2));
+  // In place, since the window is started with these too.
+  process.argv = expandHomePaths(program, [...process.argv.slice(0, 2), ...words]);
+  await program.parseAsync();
+}
 
-program.parseAsync().catch((error: unknown) => {
+runCommand().catch((error: unknown) => {
   if (error instanceof CommanderError) {
     process.exitCode = error.exitCode === 0 ? ExitCode.fine : ExitCode.usage;
   } else {

@@ -76,7 +76,9 @@ it('says what it leaves out or reads differently from trtexec', () => {
   expect(options).toEqual({ ...DEFAULT_SETTINGS, workspaceBytes: 2 ** 30 });
   expect(notes).toEqual([
     expect.stringContaining('takes it for bytes'),
-    'Left out, since the form has no such setting: --int8 --calib=c.bin --sparsity=force',
+    expect.stringMatching(/^Left out: --int8\. .*Q\/DQ/),
+    expect.stringMatching(/^Left out: --calib=c.bin\. .*real inputs/),
+    expect.stringMatching(/^Left out: --sparsity=force\. .*wrong results/),
   ]);
 });
 

@@ -5,6 +5,8 @@ import type { GivenProfile } from '../../runtime/profiles/profile.ts';
 import { parseShapeFlags, SHAPE_FLAGS, type ShapeFlag } from '../../runtime/profiles/shape-flags.ts';
 import { BUILD_FLAGS, type BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
+import { translateFlags } from './translate-flags.ts';
+import { formatFlag, type Flag } from './trtexec-flags.ts';
 
 export interface PastedLine {
   readonly options: BuildOptions;
@@ -16,14 +18,13 @@ export interface PastedLine {
   readonly notes: readonly string[];
 }
 
-/** These steer trtexec's own timing run or its output, and leave the engine as it is. */
-const NO_EFFECT_ON_ENGINE =
-  /^(skipInference|buildOnly|explicitBatch|verbose|json|warmUp|duration|iterations|avgRuns|percentile|streams|infStreams|threads|(no|use)(CudaGraph|SpinWait|DataTransfers)|separateProfileRun|loadInputs|dump\w+|export\w+)$/;
+/** Flags of trtscope's own that concern only its run of the engine, or what it prints. */
+const NOT_OF_THE_FORM = new Set(['skipInference', 'verbose', 'json', 'loadInputs', 'dumpProfile']);
 
 export function parseTrtexecLine(text: string): PastedLine {
   const [words = [], ...others] = builderCommands(text);
-  const flags = readFlags(words);
-  if (!flags.length) {
+  const given = readFlags(words);
+  if (!given.length) {
     throw new AppError(
       'bad-command',
       'That holds no flags. Paste a line such as trtexec --onnx=model.onnx --fp16.',
@@ -35,14 +36,20 @@ export function parseTrtexecLine(text: string): PastedLine {
   const shapeFlags: ShapeFlag[] = [];
   const notes = others.length > 0 ? ['The text holds several commands. Only the first was read.'] : [];
   const unused: string[] = [];
-  for (const { flag, value } of flags.flatMap((each) => modernise(each, notes))) {
-    const known = BUILD_FLAGS.find((each) => each.flag === flag);
-    const shapeFlag = SHAPE_FLAGS.find((each) => each === flag);
+  const { flags, differences, refused } = translateFlags(given);
+  notes.push(
+    ...differences,
+    ...refused.map(({ typed, reason, advice }) => `Left out: ${typed}. ${reason} ${advice}`),
+  );
+  for (const each of flags) {
+    const [flag, value] = [each.flag, each.value ?? ''];
+    const known = BUILD_FLAGS.find((own) => own.flag === flag);
+    const shapeFlag = SHAPE_FLAGS.find((own) => own === flag);
     if (known) options = { ...options, [known.setting]: known.read(value) };
     else if (shapeFlag) shapeFlags.push({ flag: shapeFlag, value });
     else if (flag === 'onnx') modelPath = value || null;
     else if (flag === 'saveEngine') enginePath = value || null;
-    else if (!NO_EFFECT_ON_ENGINE.test(flag)) unused.push(`--${flag}${value && `=${value}`}`);
+    else if (!NOT_OF_THE_FORM.has(flag)) unused.push(formatFlag(each));
   }
   if (unused.length) notes.push(`Left out, since the form has no such setting: ${unused.join(' ')}`);
   return { options, profiles: parseShapeFlags(shapeFlags).profiles, modelPath, enginePath, notes };
@@ -50,7 +57,7 @@ export function parseTrtexecLine(text: string): PastedLine {
 
 const BUILDER = /(?:^|[\\/])(?:trtexec|tensorrt_rtx|trtscope)(?:\.\w+)?$/i;
 /** Word processors and chat programs turn two hyphens into a dash. */
-const FLAG = /^(?:--|[–—]-?)(\w+)(?:=(.*))?$/s;
+const FLAG = /^(?:--|[–—]-?)(\w[\w-]*)(?:=(.*))?$/s;
 
 /** The words after the program's name, for each command that runs a builder. Flags with no such name count too. */
 function builderCommands(text: string): string[][] {
@@ -70,11 +77,6 @@ function builderCommands(text: string): string[][] {
   return (named.some(hasFlags) ? named : commands).filter(hasFlags);
 }
 
-interface Flag {
-  readonly flag: string;
-  readonly value: string;
-}
-
 const TAKES_VALUE = new Set<string>([
   ...SHAPE_FLAGS,
   'onnx',
@@ -88,29 +90,6 @@ function readFlags(words: readonly string[]): Flag[] {
     if (!match) return [];
     const flag = match[1]!;
     const next = words[position + 1] ?? '';
-    return [{ flag, value: match[2] ?? (TAKES_VALUE.has(flag) && !next.startsWith('--') ? next : '') }];
-  });
-}
-
-/** Spells older and shorthand flags as today's. */
-function modernise({ flag, value }: Flag, notes: string[]): Flag[] {
-  if (flag === 'vc') return [{ flag: 'versionCompatible', value }];
-  if (flag === 'workspace') return [{ flag: 'memPoolSize', value: `workspace:${value}` }];
-  if (flag === 'best') {
-    notes.push('--best was taken as --fp16. INT8 and FP8 need Q/DQ nodes in the model.');
-    return [{ flag: 'fp16', value }];
-  }
-  if ((flag === 'sparsity' && value === 'force') || (flag === 'profilingVerbosity' && value === 'none')) {
-    return [{ flag: `${flag}=${value}`, value: '' }];
-  }
-  if (flag !== 'memPoolSize') return [{ flag, value }];
-  return value.split(',').map((pool) => {
-    if (!/^\s*workspace\s*:/i.test(pool)) return { flag: `memPoolSize=${pool}`, value: '' };
-    if (/[KMG]i?B\s*$/i.test(pool)) {
-      notes.push(
-        `${pool} was taken as it reads. trtexec looks only at the last letter, and takes it for bytes.`,
-      );
-    }
-    return { flag, value: pool };
+    return [{ flag, value: match[2] ?? (TAKES_VALUE.has(flag) && !next.startsWith('--') ? next : null) }];
   });
 }

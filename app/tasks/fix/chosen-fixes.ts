@@ -6,6 +6,9 @@ export function fixesWithout(skipped: readonly string[]): Fix[] {
   const ids = FIXES.map(({ id }) => id);
   const unknown = skipped.find((id) => !ids.includes(id));
   if (unknown)
-    throw new AppError('bad-option', `--skip: there is no fix "${unknown}". There are: ${ids.join(', ')}.`);
+    throw new AppError(
+      'bad-option',
+      `There is no fix "${unknown}" to skip (--skip). The fixes are: ${ids.join(', ')}.`,
+    );
   return FIXES.filter(({ id }) => !skipped.includes(id));
 }

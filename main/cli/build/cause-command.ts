@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { joinWords, shellOf } from '../../../app/base/shell-words.ts';
 
 /** `run` reads the profiles from the engine. */
-const NOT_FOR_RUN = /^--(saveEngine|json|dumpProfile|(min|opt|max)Shapes|profile|tensorrt)$/;
+const NOT_FOR_RUN = /^--(saveEngine|json|dumpProfile|dim|(min|opt|max)Shapes|profile|tensorrt)$/;
 
 /** The `run` command for an engine that this `build` command made, on the same inputs and with the same settings. */
 export function causeCommand(build: Command, modelPath: string, enginePath: string): string {
