@@ -26,6 +26,7 @@ import { linearLayer, unbuildable, withShapeTensor } from '../testing/build-mode
 import { npyFile } from '../testing/data-files.ts';
 import { runCli } from '../testing/run-cli.ts';
 import { sketch } from '../testing/sketch.ts';
+import { addOneCommandTests } from './one-command.ts';
 import { suggestedProfiles } from './suggested-profiles.ts';
 
 const { values, positionals } = parseArgs({
@@ -327,6 +328,8 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
 
   // The rest are of what TensorRT-RTX does not have.
   if (!features.options.includes('timingCacheFile')) return;
+
+  addOneCommandTests({ folder, build, buildAndMatch, inspect });
 
   it('compares every sample of a data set, in batches of a fixed or an open size', async () => {
     const values = Array.from({ length: 19 * 64 }, (_, at) => Math.sin(at));

@@ -85,6 +85,7 @@ export function whyNotWorthTrying(target: Target, situation: Situation): string 
   const name = PRECISION_NAMES[target];
   if (target === 'fp16' || (all && (hasData || !needsData(target)))) return null;
   if (target !== 'bf16' && !hasData) return `${name} can only be judged on real inputs (--data).`;
+  if (fp16?.verdict === 'unchecked') return `The error of ${name} could not be measured.`;
   if (!measuresSpeed) return `Only a GPU can tell whether ${name} would be faster.`;
   if (target === 'bf16') {
     const hasWideProducts = fp16?.conversion?.nodes.some(

@@ -87,7 +87,9 @@ export async function tryCandidate(
       ...entrant,
       candidate: { ...candidate, backOffs, reason: `${candidate.reason} ${more}`.trim() },
     });
-    if (candidate.verdict === 'failed' && !built && !tryBuild) {
+    // Finding what the builder refuses takes many builds, which a mere alternative is not worth.
+    const isNeeded = wish.target === precision || precision === 'fp16';
+    if (candidate.verdict === 'failed' && !built && !tryBuild && isNeeded) {
       tryBuild = true;
       continue;
     }

@@ -15,6 +15,7 @@ import {
   type Recipe,
   type RecordedConversion,
   type RecordedRun,
+  type RecordedTensor,
 } from '../record/contract.ts';
 import { hashFile } from '../record/hashes.ts';
 import type { CompletedRun, RunReport } from './contract.ts';
@@ -66,7 +67,7 @@ export async function makeRecord(
       gpu: gpu && { name: gpu.name, computeCapability: gpu.computeCapability },
     },
     inputs: engine.inputs,
-    outputs: engine.outputs,
+    outputs: engine.outputs.map((output) => withDeclaredNames(output, model)),
     ...lengthNotesOf(model),
     settings: { ...engine.settings, device: null, timingCacheFile: null },
     parserFlags: toolchain.parserFlags,
@@ -79,6 +80,14 @@ export async function makeRecord(
     recipe: { fix, precision, data: data && recordedData(data, dirname(resolve(enginePath))), unrepeatable },
     conversion: origin.conversion,
   };
+}
+
+/** TensorRT keeps the names of the inputs' dimensions, and not those of the outputs. */
+function withDeclaredNames(output: RecordedTensor, { graph }: Model): RecordedTensor {
+  const { type } = graph.outputs.find(({ name }) => name === output.name) ?? {};
+  const declared = type?.kind === 'tensor' && type.shape?.length === output.shape.length ? type.shape : [];
+  const nameAt = (axis: number) => (typeof declared[axis] === 'string' ? declared[axis] : null);
+  return { ...output, shape: output.shape.map((dim, axis) => dim ?? nameAt(axis)) };
 }
 
 function recordedRun(run: CompletedRun, model: Model): RecordedRun {

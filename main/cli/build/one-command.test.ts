@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeModel } from '../../../app/model/onnx/write-model.ts';
+import { findRecord } from '../../../app/tasks/record/read-record.ts';
 import { linearLayer } from '../../../e2e/testing/build-models.ts';
 import { npyFile } from '../../../e2e/testing/data-files.ts';
 import { runCli } from '../../../e2e/testing/run-cli.ts';
@@ -79,6 +80,16 @@ test('one command fixes, converts and builds; its record describes the engine an
 
   renameSync(join(cwd, 'samples.npy'), join(cwd, 'moved.npy'));
   expect(await run(repeat)).toMatchObject({ code: 2, stderr: expect.stringMatching(/samples.npy.*--data/) });
+
+  const stored = JSON.parse(text('out/a.engine.record.json'));
+  for (const [changes, word] of [
+    [{ schemaVersion: 2 }, 'is from a newer trtscope'],
+    [{ inputs: [{ name: 'x', dtype: 'float32"; system("id")' }] }, 'is damaged at "inputs.0.dtype"'],
+  ]) {
+    const engine = scratchFile('b.engine', readFileSync(join(cwd, 'out/a.engine')), cwd);
+    scratchFile('b.engine.record.json', JSON.stringify({ ...stored, ...changes }), cwd);
+    expect(await findRecord(engine)).toEqual({ record: null, ignored: expect.stringContaining(word) });
+  }
 
   const plan = readFileSync(join(cwd, 'out/a.engine'));
   plan[plan.length - 1] ^= 1;

@@ -14,6 +14,7 @@ import { Recipe } from './recipe.ts';
 export interface BuildFlags {
   readonly saveEngine: string;
   readonly recipe?: string;
+  readonly fp16?: boolean;
   readonly json?: boolean;
   readonly skipInference?: boolean;
   readonly seed?: string;

@@ -121,10 +121,11 @@ function reportEngine(
   const { engine, run, record, model, precision } = outcome;
   const objection = objectionTo(run);
   if (objection) process.exitCode = objection === 'wrong' ? ExitCode.wrongResults : ExitCode.noAnswer;
+  else if (isUnchecked(outcome, flags)) process.exitCode = ExitCode.noAnswer;
   engine.warnings.forEach(warn);
   const unused = run.status === 'ran' && describeUnusedPrecision(engine, run.layers);
   if (unused) warn(unused);
-  if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, outcome))]);
+  if (flags.json) return printLines([JSON.stringify(builtReport(modelPath, outcome, flags))]);
   printLines([
     ...formatPreparation(outcome),
     ...formatEngine(engine, run),
@@ -144,10 +145,15 @@ function reportEngine(
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);
 }
 
-function builtReport(
-  path: string,
-  { engine: { tensorrt, ...engine }, run, model, fixes, precision }: Ending<'built'>,
-) {
+/** A budget was asked for, and nothing could tell whether the conversion holds it. Plain `--fp16` names no budget. */
+function isUnchecked({ precision }: Preparation, { fp16 }: BuildFlags): boolean {
+  const chosen = precision?.candidates.find((each) => each.precision === precision.chosen);
+  return !fp16 && !!chosen?.conversion && chosen.verdict === 'unchecked';
+}
+
+function builtReport(path: string, outcome: Ending<'built'>, flags: BuildFlags) {
+  const { run, model, fixes, precision } = outcome;
+  const { tensorrt, ...engine } = outcome.engine;
   const named = (layer: EngineLayer) => ({
     ...layer,
     nodes: layer.nodes.map((id) => nodeReference(indexModel(model), id)),
@@ -156,7 +162,7 @@ function builtReport(
     schemaVersion: 1,
     model: path,
     tensorrt,
-    verdict: objectionTo(run) ?? 'builds',
+    verdict: objectionTo(run) ?? (isUnchecked(outcome, flags) ? 'unchecked' : 'builds'),
     blockers: [],
     fixes,
     precision,
