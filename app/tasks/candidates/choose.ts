@@ -100,9 +100,16 @@ function explainAuto({ candidates, leftOut, chosen }: Outcome): string[] {
   return [
     ...before,
     won,
-    ...(losses.length ? [`8 bits do not pay here: ${losses.join('; ')}.`] : untried ? [untried] : []),
+    ...(losses.length
+      ? [`8 bits do not pay here: ${losses.join('; ')}.`]
+      : untried
+        ? [firstSentence(untried)]
+        : []),
   ];
 }
+
+/** The rest may quote a runtime at length. */
+const firstSentence = (text: string) => text.split(/(?<=\.) /)[0]!;
 
 function compareTimes(one: Candidate, other: Candidate): string {
   const gain = timeOf(other) / timeOf(one);

@@ -1,6 +1,7 @@
 /** Tries the precisions that fit, times their engines in turns, and picks one. */
 import { AppError } from '../../base/errors.ts';
 import { engineBatches } from '../../runtime/data/run-inputs.ts';
+import { CANNOT_MEASURE } from '../quantize/job/scorer.ts';
 import { TARGETS, type Precision } from '../quantize/result/contract.ts';
 import type { CompletedRun } from '../run/contract.ts';
 import { latencyOf } from '../run/run-engine.ts';
@@ -24,6 +25,8 @@ export interface Standings {
 const BY_EXACTNESS: readonly Precision[] = ['fp32', ...TARGETS];
 /** A GPU's clock drifts with its heat and with its other users, so one timing of each engine is not enough. */
 const ROUNDS = 3;
+
+const UNSUITED = new Set(['nothing-to-convert', CANNOT_MEASURE, 'runtime-crashed']);
 
 export async function holdContest(contest: Contest, rules: Rules): Promise<Standings> {
   const { target } = contest.wish;
@@ -67,7 +70,7 @@ async function tryIfSuited(contest: Contest, field: Field, precision: Precision,
   try {
     field.tried.set(precision, await tryCandidate(contest, precision, timeToBeat));
   } catch (error) {
-    if (!(error instanceof AppError) || error.code !== 'nothing-to-convert') throw error;
+    if (!(error instanceof AppError) || !UNSUITED.has(error.code)) throw error;
     field.leftOut.push({ precision, reason: error.message });
   }
 }

@@ -68,7 +68,12 @@ export async function tryCandidate(
   const suits = (override: Override) =>
     wish.target === precision ||
     [precision, 'fp32', ...(precision === 'bf16' ? [] : ['fp16'])].includes(override.precision);
-  let settings: QuantizeSettings = { ...wish, target: precision, overrides: wish.overrides?.filter(suits) };
+  let settings: QuantizeSettings = {
+    ...wish,
+    target: precision,
+    overrides: wish.overrides?.filter(suits),
+    calibration: wish.target === precision ? wish.calibration : undefined,
+  };
   let tryBuild = !workshop;
   let rebuilds = 0;
   let budget: number | undefined;
