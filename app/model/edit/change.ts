@@ -1,3 +1,4 @@
+import type { PaddedOutput } from '../onnx/length-notes.ts';
 import type { NodeId } from '../onnx/model-index.ts';
 import type { Model } from '../onnx/model.ts';
 import type { InferredType } from '../shapes/types/inferred-type.ts';
@@ -12,6 +13,12 @@ export interface ProofHints {
   narrowsInputs?: boolean;
   /** Of the old model, by TensorId, with what the user has declared of custom operators. */
   types?: readonly InferredType[];
+  /** Tensors that keep their names, and are now padded or computed from sizes. The models cannot be cut apart there. */
+  padded?: ReadonlySet<string>;
+  /** The outputs that this change pads. */
+  paddedOutputs?: readonly PaddedOutput[];
+  /** Where ONNX Runtime cannot run the old model: the same model in standard operators, and the proof's words for it. */
+  standIn?: { readonly make: () => Model; readonly note: string };
   /** For an approximate change, where it promises more than the usual. */
   minCosine?: number;
 }

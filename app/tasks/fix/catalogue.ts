@@ -11,10 +11,13 @@ import { inlineFunctions } from './fixes/inline-functions.ts';
 import { lengthToInput } from './fixes/length-to-input.ts';
 import { lowerCol2Im } from './fixes/lower-col2im.ts';
 import { lowerDeformConv } from './fixes/lower-deform-conv.ts';
+import { lowerEfficientNms } from './fixes/lower-efficient-nms.ts';
 import { lowerMaxRoiPool } from './fixes/lower-max-roi-pool.ts';
+import { lowerRoiAlign } from './fixes/lower-roi-align.ts';
 import { maskToWhere } from './fixes/mask-to-where.ts';
 import { matchTypes } from './fixes/match-types.ts';
 import { openBatch } from './fixes/open-batch.ts';
+import { padOutputs, padSelections } from './fixes/pad-selections.ts';
 import { emulateQuantisation, removeQuantisation } from './fixes/quantised-to-float.ts';
 import { sequencesToTensors } from './fixes/sequences-to-tensors.ts';
 import { symmetricQdq } from './fixes/symmetric-qdq.ts';
@@ -33,6 +36,10 @@ export const FIXES: readonly Fix[] = [
   widenIntegers,
   maskToWhere,
   sequencesToTensors,
+  padSelections,
+  padOutputs,
+  lowerRoiAlign,
+  lowerEfficientNms,
   expandFusedOperators,
   expandFunctions,
   decomposeAttention,

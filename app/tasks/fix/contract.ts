@@ -1,4 +1,5 @@
 import type { Preview } from '../../model/edit/change.ts';
+import type { PaddedOutput } from '../../model/onnx/length-notes.ts';
 import type { FixInfo } from './definition/fix-info.ts';
 import type { Proof } from './proof/proof.ts';
 
@@ -32,6 +33,8 @@ export interface FixStep extends FixInfo {
   readonly removedNodes: number;
   readonly addedNodes: number;
   readonly interfaceChanges: readonly string[];
+  /** Only where the step pads outputs. */
+  readonly paddedOutputs?: readonly PaddedOutput[];
 }
 
 export interface FixHistory {

@@ -2,12 +2,12 @@
 import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { CheckOptions } from '../check/check-model.ts';
-import type { Blocker, CheckResult } from '../check/result/contract.ts';
+import type { CheckResult } from '../check/result/contract.ts';
 import { FIXES } from './catalogue.ts';
 import type { Offers } from './contract.ts';
 import type { FixLabel } from './definition/fix-info.ts';
 import type { Fix } from './definition/fix.ts';
-import { targetsOf, type NumberedTarget, type Planner } from './plan-fix.ts';
+import { targetsOf, type NumberedTarget, type Planner, type Refusal } from './plan-fix.ts';
 import type { Prover } from './proof/prover.ts';
 import { tryChange, type Attempt, type ProofPolicy } from './try-change.ts';
 
@@ -57,7 +57,11 @@ export async function fixAll(original: Model, options: FixAllOptions): Promise<F
   };
   const attempts: Attempt[] = [];
   let [model, verdict] = [original, await check(original)];
-  for (let round = 0; round < MAX_ROUNDS && verdict.blockers.length; round++) {
+  for (
+    let round = 0;
+    round < MAX_ROUNDS && verdict.blockers.length + needingDriver(verdict).length;
+    round++
+  ) {
     const tried = await applyRound(model, verdict, usable, options);
     const next = tried.findLast(({ step }) => step.kept)?.model;
     const nextVerdict = next && (await check(next));
@@ -77,6 +81,11 @@ export async function fixAll(original: Model, options: FixAllOptions): Promise<F
     attempts.push(...tried);
     [model, verdict] = [next, nextVerdict];
   }
+  // The rounds stop at the parser's blockers. Those of the builder, such as NonMaxSuppression, belong in the report too.
+  if (verdict.parse.outcome === 'blocked') {
+    onProgress?.('Checking the rest with the builder');
+    verdict = await options.check(model, { build: true });
+  }
   const remaining = await planner.offers(model, targetsOf(indexModel(model), verdict.blockers));
   const offers = remaining.offers.filter(
     ({ id }) => !attempts.some(({ step }) => step.id === id && !step.kept),
@@ -92,7 +101,10 @@ async function applyRound(
   options: FixAllOptions,
 ): Promise<Attempt[]> {
   const attempts: Attempt[] = [];
-  let [model, targets] = [start, targetsOf(indexModel(start), verdict.blockers)];
+  let [model, targets] = [
+    start,
+    targetsOf(indexModel(start), [...verdict.blockers, ...needingDriver(verdict)]),
+  ];
   for (const fix of usable) {
     const { change, blockers } = await options.planner.plan(fix, model, targets);
     if (!change) continue;
@@ -113,6 +125,16 @@ async function applyRound(
   return attempts;
 }
 
+/** TensorRT-RTX has RoiAlign only as a plugin that needs a driver. Written out, it builds on any machine. */
+function needingDriver({ nodeStates, uncheckedReasons }: CheckResult): Refusal[] {
+  return nodeStates.flatMap((state, node) => {
+    const reason = uncheckedReasons[state - 2];
+    return reason?.kind === 'needs-gpu'
+      ? { stage: 'parse', rule: '', message: reason.text, node, relatedNodes: [] }
+      : [];
+  });
+}
+
 /** An edit renumbers the nodes, but those that it leaves alone remain the same objects. */
 function foundAgain(model: Model, targets: readonly NumberedTarget[]): NumberedTarget[] {
   const entries = new Map(indexModel(model).nodes.map((entry) => [entry.node, entry]));
@@ -123,10 +145,11 @@ function foundAgain(model: Model, targets: readonly NumberedTarget[]): NumberedT
 }
 
 /** Equal for two models that TensorRT refuses in the same places for the same reasons. */
-function signature(model: Model, { blockers }: CheckResult): string {
+function signature(model: Model, verdict: CheckResult): string {
+  const blockers = [...verdict.blockers, ...needingDriver(verdict)];
   const { nodes } = indexModel(model);
   // Without a node, only the words tell two failures apart. Layer numbers in them shift with every edit.
-  const placeOf = ({ node, message }: Blocker) =>
+  const placeOf = ({ node, message }: Refusal) =>
     node === null
       ? [message.replace(/(?<=Layer\* )\d+/g, '')]
       : [nodes[node]!.node.op, nodes[node]!.node.outputs[0]];

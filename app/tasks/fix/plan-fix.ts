@@ -30,7 +30,9 @@ export interface Plan {
   readonly obstructions: readonly Obstruction[];
 }
 
-export function targetsOf(index: ModelIndex, blockers: readonly Blocker[]): NumberedTarget[] {
+export type Refusal = Pick<Blocker, 'stage' | 'rule' | 'message' | 'node' | 'relatedNodes'>;
+
+export function targetsOf(index: ModelIndex, blockers: readonly Refusal[]): NumberedTarget[] {
   const targets = blockers.flatMap(({ stage, rule, message, node, relatedNodes }, blocker) => {
     // Weights of a refused type are mended through the nodes that read them.
     const nodes = node === null && relatedNodes.length ? relatedNodes : [node ?? -1];

@@ -19,7 +19,7 @@ export interface ProofPolicy {
 
 export function attemptOf(
   info: FixInfo,
-  { model, preview }: Change,
+  { model, preview, hints }: Change,
   proof: Proof,
   { allowUnproved = false }: ProofPolicy = {},
 ): Attempt {
@@ -33,6 +33,7 @@ export function attemptOf(
     removedNodes: preview.removed.length,
     addedNodes: preview.addedCount,
     interfaceChanges: preview.interfaceChanges,
+    ...(hints.paddedOutputs?.length && { paddedOutputs: hints.paddedOutputs }),
   };
   return { step, model };
 }

@@ -3,7 +3,7 @@ import { fixBench, operatorsOf } from '../../../../e2e/testing/fix-bench.ts';
 import { indicesOf } from '../../../../e2e/testing/fix-cases.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 
-const { expectFixed, run } = fixBench();
+const { expectFixed, planFor, run } = fixBench();
 
 /** `y[mask] = compute(x[mask])` as PyTorch exports it, with rows of 4. */
 const masked = (compute, writtenBy = (_s, mask) => mask) =>
@@ -67,9 +67,9 @@ describe('mask-to-where', () => {
       sketch((s) => s.node('GatherND', [s.input([5]), indicesOf(s, s.input([5], 'bool'))])),
     ],
   ])('declines where the result would change: %s', async (reason, model) => {
-    const { attempts, remaining } = await run(model);
-    expect(attempts).toEqual([]);
-    expect(remaining.obstructions.map((obstruction) => obstruction.reason).join()).toContain(reason);
+    const { change, obstructions } = await planFor('mask-to-where', model);
+    expect(change).toBeNull();
+    expect(obstructions.map((obstruction) => obstruction.reason).join()).toContain(reason);
   });
 });
 

@@ -1,10 +1,18 @@
 /** Two models that agree on NaN, on zeros or on an empty selection have not been shown to agree. */
-import type { Node, Tensor } from '../../../model/onnx/model.ts';
+import { isConstantNode } from '../../../model/onnx/constants.ts';
+import type { Graph, Node, Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import { bodiesOf } from '../../../model/onnx/walk.ts';
 import { titleOf } from './bodies.ts';
 import type { GraphSide } from './graph-side.ts';
 import type { Region } from './regions.ts';
+
+function suppresses(node: Node): boolean {
+  return (
+    operatorKey(node) === 'NonMaxSuppression' || bodiesOf(node).some(({ nodes }) => nodes.some(suppresses))
+  );
+}
 
 /** The input that decides what an operator selects, or which way it goes. */
 const CONDITIONS: Readonly<Record<string, number>> = { NonZero: 0, Compress: 1, If: 0 };
@@ -25,6 +33,8 @@ export function tellsSomething(tensor: Tensor): boolean {
 /** What the runs of one region have shown so far. */
 export class Evidence {
   readonly conditions: readonly Condition[];
+  /** Whether the region held a NonMaxSuppression, and no run has yet shown its effect. */
+  awaitsSuppression: boolean;
   private readonly silent: Set<string>;
   private hasTold: boolean;
 
@@ -39,6 +49,7 @@ export class Evidence {
       const isOpen = name && (node.op === 'If' ? !isSettled(node) : side.data.has(name));
       return isOpen ? [{ side, node, name, seen: new Set<boolean>() }] : [];
     });
+    this.awaitsSuppression = region.rewritten.some(({ side, node }) => side === before && suppresses(node));
     // What follows from sizes and constants alone is right once it is equal.
     const isEmpty = (name: string) => before.typeOf(name).shape?.includes(0);
     this.silent = new Set(region.outputs.filter((name) => before.data.has(name) && !isEmpty(name)));
@@ -47,6 +58,14 @@ export class Evidence {
 
   get selects(): boolean {
     return this.conditions.some(({ node }) => node.op !== 'If');
+  }
+
+  /** For an old model that stops with an error when nothing is selected. A branch for that case is then never seen. */
+  excuseEmptyBranches(): void {
+    const givesNothing = ({ nodes }: Graph) => nodes.every(isConstantNode);
+    for (const { node, seen } of this.conditions) {
+      if (seen.size === 1 && bodiesOf(node).some(givesNothing)) seen.add(true).add(false);
+    }
   }
 
   /** Takes in one run on which the models agreed. */
@@ -67,7 +86,7 @@ export class Evidence {
   get gap(): string | null {
     const { node } = this.conditions.find(({ seen }) => seen.size < 2) ?? {};
     if (this.hasTold && this.silent.size === 0) {
-      if (!node) return null;
+      if (!node) return this.awaitsSuppression ? 'No inputs were found on which a box is suppressed.' : null;
       return node.op === 'If'
         ? `No inputs were found that take both branches of ${titleOf(node)}.`
         : `No inputs were found on which ${titleOf(node)} selects some elements and not others.`;

@@ -14,6 +14,8 @@ export class ModelPair {
     readonly after: GraphSide,
     /** An exact change keeps the values of every seam. An approximate one promises only the outputs. */
     readonly isExact: boolean,
+    /** See `ProofHints`. */
+    readonly padded: ReadonlySet<string> = new Set(),
   ) {
     const [old, present] = [before.model.functions, after.model.functions];
     this.functionsDiffer = old.length !== present.length || old.some((fn, at) => fn !== present[at]);
@@ -27,6 +29,7 @@ export class ModelPair {
   isSeam(name: string): boolean {
     const { before, after } = this;
     if (before.inputs.has(name)) return true;
+    if (this.padded.has(name)) return false;
     if (!this.isExact || !before.data.has(name) || !after.producer(name) || !before.isPassable(name))
       return false;
     const { dtype, shape } = before.typeOf(name);

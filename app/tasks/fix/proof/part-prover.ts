@@ -7,9 +7,11 @@ import { changedBodies, titleOf, type Body } from './bodies.ts';
 import { Evidence, tellsSomething } from './evidence.ts';
 import type { GraphSide } from './graph-side.ts';
 import type { ModelPair } from './model-pair.ts';
+import { cutToCounts } from './padded-results.ts';
 import { batchesOf, findRegions, type Region } from './regions.ts';
+import { Steering, withoutSuppression } from './steered-selections.ts';
 import { named, translatedFeed, comparable } from './translation.ts';
-import { variedFeeds } from './varied-inputs.ts';
+import { variedFeeds, withFullMasks } from './varied-inputs.ts';
 
 /** The old model's tensors in one run, by name. */
 export type Recording = ReadonlyMap<string, Tensor>;
@@ -99,17 +101,27 @@ export class PartProver {
   private async runRegions(pair: ModelPair, evidence: readonly Evidence[], recordings: readonly Recording[]) {
     const { load, signal, hints, tolerance } = this.options;
     const inputs = new Set(evidence.flatMap(({ region }) => region.inputs));
+    const counts = (hints.paddedOutputs ?? []).flatMap(({ output, count }) =>
+      evidence.some(({ region }) => region.outputs.includes(output)) ? count : [],
+    );
     const outputsOf = (side: GraphSide) => [
       ...new Set([
         ...evidence.flatMap(({ region }) => region.outputs),
+        ...(side === pair.after ? counts : []),
         ...evidence.flatMap(({ conditions }) =>
           conditions.flatMap(({ side: own, name }) => (own === side && !inputs.has(name) ? name : [])),
         ),
       ]),
     ];
-    const [before, after] = pair.pieces(inputs, outputsOf);
+    const steering = new Steering(pair, evidence, inputs);
+    const [before, after] = pair.pieces(inputs, outputsOf).map((piece) => steering.steered(piece)) as [
+      Model,
+      Model,
+    ];
     using old = load(before, false);
     using present = load(after, true);
+    const suppresses = evidence.some((each) => each.awaitsSuppression);
+    using unsuppressed = suppresses ? load(withoutSuppression(before), false) : null;
     const recorded = recordings.map((recording) => [...inputs].flatMap((name) => recording.get(name) ?? []));
     const selects = evidence.some((each) => each.selects);
     const outcome = { ran: false, refusal: '' };
@@ -117,14 +129,17 @@ export class PartProver {
       const expected = await old.run(feed, signal);
       if ('refusal' in expected) {
         outcome.refusal ||= expected.refusal;
+        steering.noteRefusal();
         return null;
       }
       const actual = await present.run(translatedFeed(feed, after, hints, expected.outputs), signal);
       if ('refusal' in actual) return `The new nodes refuse inputs that the old ones take. ${actual.refusal}`;
       outcome.ran = true;
-      const [oldValues, newValues] = [expected, actual].map(
-        ({ outputs }) => new Map([...feed, ...outputs].map((tensor) => [tensor.name, tensor])),
+      const [oldValues, newValues] = [expected.outputs, cutToCounts(actual.outputs, hints.paddedOutputs)].map(
+        (outputs) => new Map([...feed, ...outputs].map((tensor) => [tensor.name, tensor])),
       );
+      const unsuppressedRun =
+        evidence.some((each) => each.awaitsSuppression) && (await unsuppressed?.run(feed, signal));
       for (const each of evidence) {
         const outputs = each.region.outputs.map((name) => oldValues!.get(name)!);
         const rounds = each.region.rewritten.some(
@@ -134,13 +149,21 @@ export class PartProver {
         const wrong = outputs.find((output) => !this.agrees(output, newValues!.get(output.name), bounds));
         if (wrong) return `Run alone, the new nodes give another ${wrong.name} than the old ones.`;
         each.add(outputs, (side, name) => (side === pair.before ? oldValues : newValues)!.get(name)!);
+        if (unsuppressedRun && 'outputs' in unsuppressedRun)
+          each.awaitsSuppression &&= outputs.every(
+            (output) => judge(output, named(unsuppressedRun.outputs, output.name), bound).matches,
+          );
       }
       return null;
     };
-    for (const feed of recorded) this.fault ??= await trial(feed, tolerance);
+    for (const feed of recorded) this.fault ??= await trial(steering.feed(feed), tolerance);
     // A new input stands for what the model computes, so it cannot be varied beside that.
     const isVariable = [...inputs].every((name) => pair.before.data.has(name));
-    for (const feed of isVariable ? variedFeeds(recorded, selects) : []) {
+    for (const feed of isVariable ? variedFeeds(recorded, selects, suppresses) : []) {
+      if (this.fault) break;
+      this.fault = await trial(steering.feed(feed), slackened(tolerance));
+    }
+    for (const feed of steering.feeds(withFullMasks(recorded.at(-1)!))) {
       if (this.fault) break;
       this.fault = await trial(feed, slackened(tolerance));
     }

@@ -18,6 +18,7 @@ import { deadBranches } from './bodies.ts';
 import { tellsSomething } from './evidence.ts';
 import { GraphSide } from './graph-side.ts';
 import { ModelPair } from './model-pair.ts';
+import { cutToCounts } from './padded-results.ts';
 import { PartProver } from './part-prover.ts';
 import { proofOf, type Proof, type Trial } from './proof.ts';
 import { findReference, TRIALS, type Reference, type Run, type SuppliedInputs } from './reference.ts';
@@ -50,6 +51,15 @@ export class Prover {
     if (fault) return proofOf('failed', fault);
     const hasRun = ({ outcome, trials }: Proof) => outcome !== 'unprovable' || trials.length > 0;
     const noted = (proof: Proof, note: string) => ({ ...proof, reason: `${proof.reason} ${note}`.trim() });
+    const { standIn, ...hints } = change.hints;
+    if (standIn) {
+      const proof = await this.prove(
+        standIn.make(),
+        { ...change, hints: { ...hints, types: undefined } },
+        label,
+      );
+      return noted(proof, standIn.note);
+    }
     const whole = await this.compare(before, change, label, this.supplied);
     if (hasRun(whole)) return whole;
     const rest = aroundCustomOperators(before, change);
@@ -65,14 +75,19 @@ export class Prover {
 
   private prepare(before: Model, { model, hints }: Change, label: FixLabel) {
     const isExact = label !== 'approximate';
-    const pair = new ModelPair(new GraphSide(before, [], hints.types), new GraphSide(model), isExact);
+    const pair = new ModelPair(
+      new GraphSide(before, [], hints.types),
+      new GraphSide(model),
+      isExact,
+      hints.padded,
+    );
     const roughly = { minCosine: hints.minCosine ?? USUAL_MIN_COSINE };
     const options = {
       load: (each: Model, isNew: boolean) => this.load(isNew && !isExact ? withHalfRounding(each) : each),
       signal: this.signal,
       hints,
       tolerance: isExact ? roundingTolerance(before) : roughly,
-      mayPad: label === 'changes-interface',
+      mayPad: label === 'changes-interface' && !hints.paddedOutputs,
       deadBranches: deadBranches(before, model),
       inlines: model.functions.length < before.functions.length,
     };
@@ -94,7 +109,11 @@ export class Prover {
     const newRuns = await this.runChanged(load(model, true), change, runs);
     if (typeof newRuns === 'string') return proofOf('failed', `The model no longer runs. ${newRuns}`);
 
-    const judged = (bound: Tolerance) => newRuns.map((run, nth) => trialOf(runs[nth]!, run, bound, mayPad));
+    const cutRuns = newRuns.map((run) => ({
+      ...run,
+      outputs: cutToCounts(run.outputs, hints.paddedOutputs),
+    }));
+    const judged = (bound: Tolerance) => cutRuns.map((run, nth) => trialOf(runs[nth]!, run, bound, mayPad));
     let trials = judged(tolerance);
     const wrong = firstWrong(trials);
     // Even a right rewrite moves the outputs of a model that magnifies rounding. Its regions then decide.

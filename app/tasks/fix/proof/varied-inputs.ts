@@ -50,6 +50,21 @@ function otherFloats(spread: number, signed: boolean): Variation {
   };
 }
 
+/** Each element becomes one of a few of them, so that scores tie and boxes coincide. */
+const tiedFloats: Variation = ({ dtype }, values, random) => {
+  const pick = (from: ArrayLike<number>) => from[Math.floor(random() * from.length)]!;
+  const few = Array.from({ length: 4 }, () => pick(values));
+  return isFloat(dtype) && values.length > MOST_SETTINGS ? values.map(() => pick(few)) : null;
+};
+
+/** Rows of four become boxes of about one size, which overlap. */
+const crowdedBoxes =
+  (spread: number): Variation =>
+  ({ dtype, dims }, values, random) =>
+    isFloat(dtype) && dims.length > 1 && dims.at(-1) === 4
+      ? values.map((_, at) => (at % 4 < 2 ? 1 : 11) + spread * random())
+      : null;
+
 /** Small types take all their values. Others may be indices or lengths, and stay below their largest. */
 const otherIntegers: Variation = (tensor, values, random) => {
   if (isFloat(tensor.dtype) || (isMask(tensor, values) && !isNarrow(tensor.dtype))) return null;
@@ -77,8 +92,17 @@ function varied(feed: readonly Tensor[], seed: number, ...variations: Variation[
   return result.some((tensor, at) => tensor !== feed[at]) ? result : null;
 }
 
+/** Leaves the most rows for the selections behind these masks. */
+export function withFullMasks(feed: readonly Tensor[]): readonly Tensor[] {
+  return varied(feed, 1, uniformMasks(1)) ?? feed;
+}
+
 /** Made one at a time. Some may lie outside what the region takes, and the old model then refuses them. */
-export function* variedFeeds(feeds: readonly (readonly Tensor[])[], selects: boolean): Generator<Tensor[]> {
+export function* variedFeeds(
+  feeds: readonly (readonly Tensor[])[],
+  selects: boolean,
+  suppresses = false,
+): Generator<Tensor[]> {
   const last = feeds.at(-1)!;
   const plans: [readonly Tensor[], ...Variation[]][] = [
     ...feeds.map((feed): [readonly Tensor[], Variation] => [feed, mixedMasks]),
@@ -87,6 +111,12 @@ export function* variedFeeds(feeds: readonly (readonly Tensor[])[], selects: boo
     [last, otherIntegers],
   ];
   if (selects) plans.push([last, uniformMasks(0)], [last, uniformMasks(1)]);
+  if (suppresses)
+    plans.push(
+      [last, mixedMasks, tiedFloats],
+      [last, uniformMasks(1), crowdedBoxes(3)],
+      [last, crowdedBoxes(0.2)],
+    );
   for (const [seed, [feed, ...variations]] of plans.entries()) {
     const result = varied(feed, seed + 1, ...variations);
     if (result) yield result;

@@ -13,7 +13,7 @@ export interface RowCall {
 
 type RowRule = (call: RowCall) => boolean;
 
-function each(names: string, rule: RowRule): Record<string, RowRule> {
+export function each<Rule>(names: string, rule: Rule): Record<string, Rule> {
   return Object.fromEntries(names.split(/\s+/).map((name) => [name, rule]));
 }
 
@@ -45,7 +45,7 @@ function onwards(axis: number, rank: number): number[] {
   return sequence(rank - from, from);
 }
 
-function reducedAxes(site: NodeSite, rank: number): readonly number[] {
+export function reducedAxes(site: NodeSite, rank: number): readonly number[] {
   const axes = site.inputs[1]?.numbers('the axes of a reduction') ?? site.ints('axes', []);
   return axes.length || site.int('noop_with_empty_axes', 0) ? axes : sequence(rank);
 }
@@ -91,14 +91,13 @@ const asBatch = first((rows, { output }) => rows.axis === 0 && output.axis === 0
 /** They keep the elements in their order, so each row keeps its own if as many runs of rows lie in front. */
 export const RESHAPES = 'Identity Reshape Flatten Squeeze Unsqueeze';
 
+export const ELEMENTWISE = `Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast CastLike Ceil
+  Celu Clip Cos Cosh Div Elu Equal Erf Exp Floor Gelu Greater GreaterOrEqual HardSigmoid HardSwish IsInf IsNaN
+  LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal Relu Round Selu Shrink
+  Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor`;
+
 export const ROW_RULES: Readonly<Record<string, RowRule>> = {
-  ...each(
-    `Abs Acos Acosh Add And Asin Asinh Atan Atanh BitShift BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Cast CastLike Ceil
-    Celu Clip Cos Cosh Div Elu Equal Erf Exp Expand Floor Gelu Greater GreaterOrEqual HardSigmoid HardSwish IsInf IsNaN
-    LeakyRelu Less LessOrEqual Log Max Mean Min Mish Mod Mul Neg Not Or Pow PRelu Reciprocal Relu Round Selu Shrink
-    Sigmoid Sign Sin Sinh Softplus Softsign Sqrt Sub Sum Swish Tan Tanh ThresholdedRelu Where Xor`,
-    elementwise,
-  ),
+  ...each(`${ELEMENTWISE} Expand`, elementwise),
   ...inMicrosoftDomain(each('Gelu BiasGelu FastGelu QuickGelu', elementwise)),
   ...each(
     RESHAPES,
@@ -136,6 +135,7 @@ export const ROW_RULES: Readonly<Record<string, RowRule>> = {
   Dropout: first((_, { site }) => !site.inputs[2]?.numbers("a Dropout's training mode")[0]),
   CumSum: along((site) => site.input(1).numbers('the axis of a CumSum')),
   Concat: (call) => call.inputs.every(Boolean) && elementwise(call),
+  GridSample: ({ inputs }) => inputs.every((rows) => rows?.axis === 0),
   Transpose: first(() => true),
   Tile: along(() => []),
   Pad: along(paddedAxes),
