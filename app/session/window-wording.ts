@@ -40,7 +40,16 @@ export function wordedForWindow(text: string): string {
 }
 
 /** The fields that hold our own sentences. Names, paths, commands to copy and saved reports stay as they are. */
-const SENTENCES = new Set(['message', 'advice', 'explanation', 'reason', 'failure', 'notes', 'warnings']);
+const SENTENCES = new Set([
+  'message',
+  'advice',
+  'explanation',
+  'reason',
+  'failure',
+  'notes',
+  'warnings',
+  'cost',
+]);
 
 function reword(field: string, value: unknown): unknown {
   if (!SENTENCES.has(field)) return value;

@@ -20,7 +20,7 @@ import { Emitter } from './emitter.ts';
 import { FreshNames } from './fresh-names.ts';
 import { NodeSite } from './node-site.ts';
 import { overridableInputs, typesForAnyInputs, withFreeInitializers } from './overridable.ts';
-import { BASE_OPSET, obstacleToRaising, raiseToBaseOpset } from './raise-opset.ts';
+import { BASE_OPSET, obstacleToRaising, raiseOpset, raiseToBaseOpset } from './raise-opset.ts';
 import { isInFunction, rebuildGraphs } from './rebuild.ts';
 import { countUses, removeDead } from './remove-dead.ts';
 import { Value } from './value.ts';
@@ -46,6 +46,7 @@ export class GraphEditor {
   private readonly finalSteps: ((model: Model) => Model)[] = [];
   private readonly interfaceChanges: string[] = [];
   private foretold: Preview['becomes'] = [];
+  private leastOpset = 0;
   private uses: number[] | undefined;
   private freshNames: FreshNames | undefined;
 
@@ -153,6 +154,13 @@ export class GraphEditor {
     };
   }
 
+  /** New nodes need a later opset than the model may have. Write them as for `opset`; all are raised in the end. */
+  requireOpset(version: number): void {
+    const obstacle = version > this.leastOpset && obstacleToRaising(this.index, version);
+    if (obstacle) decline(obstacle);
+    this.leastOpset = Math.max(this.leastOpset, version);
+  }
+
   /** This and the three below cannot be taken back: call them once nothing can decline any more. */
   addInput(name: string, dtype: Value['dtype'], shape: readonly Dim[]): void {
     this.newInputs.push(tensorInfo(name, dtype, shape));
@@ -184,6 +192,7 @@ export class GraphEditor {
       (opsetVersion(model) ?? BASE_OPSET) < BASE_OPSET
     )
       model = raiseToBaseOpset(model);
+    model = raiseOpset(model, this.leastOpset);
     for (const step of this.finalSteps) model = step(model);
     const opsFor = (id: NodeId | null) =>
       (made.get(id) ?? []).filter((node) => !pruned.removed.has(node)).map(({ op }) => op);

@@ -107,12 +107,16 @@ export function widened(edit: GraphEditor, id: TensorId, dtype: DataType): Value
   return convert(wide, dtype).withDims(own.dims);
 }
 
+/** Whether an input of a node that `isMover` holds elements that it moves. */
+export function isMoved({ node }: NodeEntry, position: number): boolean {
+  return forOperator(MOVERS, node)?.includes(position) ?? true;
+}
+
 /** Rewrites a node that `isMover` to work on `dtype`. */
 export function moveWide(edit: GraphEditor, entry: NodeEntry, dtype: DataType): void {
   const site = edit.site(entry);
-  const data = forOperator(MOVERS, entry.node);
   const inputs = site.inputs.map((input, position) =>
-    input && (!data || data.includes(position)) ? widened(edit, entry.inputs[position]!, dtype) : input,
+    input && isMoved(entry, position) ? widened(edit, entry.inputs[position]!, dtype) : input,
   );
   const isData = (position: number) => isNarrow(site.outputType(position));
   const results = site.copy(inputs, { dtype: (position) => (isData(position) ? dtype : undefined) });

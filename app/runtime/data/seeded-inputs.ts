@@ -22,10 +22,14 @@ export interface OpenSizes {
 export interface SeedOptions {
   /** Shapes by input name. A named dimension that is given for one input holds for the others. */
   readonly shapes?: ReadonlyMap<string, readonly number[]>;
+  /** Sizes by the name of an open dimension. `shapes` and `given` take precedence. */
+  readonly dimensions?: ReadonlyMap<string, number>;
   /** Inputs to use as they are. */
   readonly given?: readonly Tensor[];
   readonly sizes?: OpenSizes;
   readonly seed?: number;
+  /** The standard deviation of floats that are data. */
+  readonly spread?: number;
 }
 
 const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
@@ -38,7 +42,7 @@ type Shapes = ReadonlyMap<string, readonly number[]>;
 
 /** One tensor per input of the model, in its order. Throws for an input that is no tensor or has no rank. */
 export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] {
-  const { given = [], seed = 1 } = options;
+  const { given = [], seed = 1, spread = 1 } = options;
   const index = indexModel(model);
   const inputs = inputsOf(index);
   const shapes = new Map([
@@ -46,7 +50,7 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
     ...given.map(({ name, dims }) => [name, dims] as const),
   ]);
   const limits = new SizeLimits(index, { cautious: true });
-  const sizes = chooseSizes(index, limits, shapes, options.sizes ?? DEFAULT_SIZES);
+  const sizes = chooseSizes(index, limits, shapes, options);
   for (const input of inputs.filter(({ name }) => !shapes.has(name))) {
     if (!tensorTypeOf(input).shape)
       throw new AppError('input-unknown', `Input ${input.name} has no declared rank, so it needs a shape.`);
@@ -61,7 +65,7 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
     if (supplied) return supplied;
     const dims = shapes.get(input.name)!;
     const element = elementMaker(
-      { index, input, dims, sizes, sequenceLength },
+      { index, input, dims, sizes, sequenceLength, spread },
       seededRandom(seed, input.name),
     );
     const values = Float64Array.from({ length: elementCount(dims) }, (_, at) => element(at));
@@ -70,12 +74,13 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
   return withFittingValues(index, limits, sizes, tensors, given);
 }
 
-function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, usual: OpenSizes): Sizes {
+function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, options: SeedOptions): Sizes {
+  const usual = options.sizes ?? DEFAULT_SIZES;
   const dimensions = limits.dimensions.filter(({ kind }) => kind === 'dimension');
   const fixed = new Set<string>();
   const wanted = new Map<string, number>();
   for (const { name, role, places } of dimensions) {
-    const [asked] = places.flatMap(
+    const [asked = options.dimensions?.get(name)] = places.flatMap(
       ({ tensor, position }) => shapes.get(index.tensors[tensor]!.name)?.[position] ?? [],
     );
     if (asked !== undefined) fixed.add(name);
@@ -143,6 +148,7 @@ interface InputSite {
   readonly dims: readonly number[];
   readonly sizes: Sizes;
   readonly sequenceLength: number;
+  readonly spread: number;
 }
 
 function elementMaker(site: InputSite, random: () => number): (at: number) => number {
@@ -179,7 +185,7 @@ function elementMaker(site: InputSite, random: () => number): (at: number) => nu
     }
     // A few loose numbers are usually scales, speeds or temperatures, which must be positive.
     if (dims.length <= 1 && elementCount(dims) <= 4) return () => 0.6 + random() * 0.6;
-    return () => Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
+    return () => site.spread * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   }
   if (dtype === 'uint8') return () => below(256);
   if (dtype === 'int8') return () => below(256) - 128;

@@ -1,17 +1,48 @@
 /** Takes out of a reference run what would differ between two runs, or two machines, of the same model. */
 import { GraphEditor } from '../../model/edit/graph-editor.ts';
 import { op, scalar, type Value } from '../../model/edit/value.ts';
-import { findAttribute } from '../../model/onnx/attributes.ts';
+import { findAttribute, floatAttribute, intAttribute } from '../../model/onnx/attributes.ts';
 import { dataTypeCode } from '../../model/onnx/data-type.ts';
 import { float, makeAttribute } from '../../model/onnx/make.ts';
 import type { Model, Node } from '../../model/onnx/model.ts';
-import { forOperator, inMicrosoftDomain } from '../../model/onnx/operator-key.ts';
+import { forOperator, inMicrosoftDomain, operatorKey } from '../../model/onnx/operator-key.ts';
 import { drawsRandomNumbers } from '../../model/onnx/random-operators.ts';
 import { mapScopes } from '../../model/onnx/walk.ts';
 import { seededRandom } from '../data/seeded-inputs.ts';
 
 export function repeatable(model: Model): Model {
-  return withSeeds(withUnsignedWeights(model));
+  return withSeeds(withUnsignedWeights(withFullAccuracy(withOneWindowKernel(model))));
+}
+
+/** Whether the node lets ONNX Runtime round its input to a narrower type, on those CPUs where that is faster. */
+export function mayLowerAccuracy(node: Node): boolean {
+  return operatorKey(node) === 'com.microsoft.MatMulNBits' && (intAttribute(node, 'accuracy_level') ?? 0) > 1;
+}
+
+function withFullAccuracy(model: Model): Model {
+  const accurate = (node: Node): Node =>
+    mayLowerAccuracy(node)
+      ? { ...node, attributes: node.attributes.filter(({ name }) => name !== 'accuracy_level') }
+      : node;
+  return mapScopes(model, (scope) => ({ ...scope, nodes: scope.nodes.map(accurate) }));
+}
+
+/** So large that it changes no score. */
+const IDLE_SOFTCAP = 1e9;
+
+/**
+ * With a window, ONNX Runtime's two kernels for GroupQueryAttention give different numbers for padding tokens, which
+ * mean nothing. A soft cap selects the one that every release has.
+ */
+function withOneWindowKernel(model: Model): Model {
+  const capped = (node: Node): Node => {
+    const hasWindow =
+      node.op === 'GroupQueryAttention' && (intAttribute(node, 'local_window_size') ?? -1) > 0;
+    if (!hasWindow || floatAttribute(node, 'softcap')) return node;
+    const others = node.attributes.filter(({ name }) => name !== 'softcap');
+    return { ...node, attributes: [...others, makeAttribute('softcap', float(IDLE_SOFTCAP))] };
+  };
+  return mapScopes(model, (scope) => ({ ...scope, nodes: scope.nodes.map(capped) }));
 }
 
 /** Seeds each random node by its output's name, which no fix changes, so that both models draw the same numbers. */

@@ -119,7 +119,8 @@ async function applyRound(
     model = change.model;
     targets = foundAgain(
       model,
-      targets.filter(({ blocker }) => !mended.has(blocker)),
+      // A failure that names no node may have several causes.
+      targets.filter(({ blocker, entry }) => !entry || !mended.has(blocker)),
     );
   }
   return attempts;

@@ -44,8 +44,8 @@ export function targetsOf(index: ModelIndex, blockers: readonly Refusal[]): Numb
     .sort((a, b) => (a.entry?.id ?? -1) - (b.entry?.id ?? -1));
 }
 
-export function describe({ id, title, description, label }: FixInfo): FixInfo {
-  return { id, title, description, label };
+export function describe({ id, title, description, label, cost }: FixInfo): FixInfo {
+  return { id, title, description, label, ...(cost && { cost }) };
 }
 
 export class Planner {

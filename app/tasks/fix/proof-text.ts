@@ -41,10 +41,21 @@ function describeProof(proof: Proof): string {
   if (outcome === 'failed') return `Failed its proof${figures && ` (${figures})`}. ${reason}`;
   const shapes = new Set(trials.map(({ inputs }) => JSON.stringify(inputs)));
   const supplied = trials.filter(({ source }) => source === 'supplied').length;
-  const seeded = shapes.size > 1 ? 'at two sizes' : trials.length > 1 ? 'on two sets of inputs' : 'once';
+  const seeded =
+    shapes.size > 2
+      ? `at ${shapes.size} sizes`
+      : shapes.size > 1
+        ? 'at two sizes'
+        : trials.length > 1
+          ? 'on two sets of inputs'
+          : 'once';
   const extent = proof.data
     ? `on ${formatCount(supplied, 'sample')} of your data${supplied < trials.length ? ' and on made-up inputs' : ''}`
     : seeded;
+  if (proof.byRegions) {
+    const regions = formatCount(proof.regions, 'rewritten region agrees', 'rewritten regions agree');
+    return `Proved region by region in ONNX Runtime ${extent}: ${regions}, and the outputs do not (${figures}). ${reason}`;
+  }
   return [`Proved in ONNX Runtime ${extent}: ${figures}.`, parts(proof), reason].filter(Boolean).join(' ');
 }
 

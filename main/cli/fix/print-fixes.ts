@@ -14,7 +14,7 @@ const HOW_TO_ALLOW: Readonly<Record<FixLabel, string>> = {
 };
 
 function printStep(step: FixStep): string {
-  const { id, title, label, kept, proof, replacedNodes, interfaceChanges } = step;
+  const { id, title, label, kept, proof, replacedNodes, interfaceChanges, cost } = step;
   const [colour, word] = !kept
     ? ([awaitsConsent(step) ? 'yellow' : 'red', 'Not kept'] as const)
     : proof.outcome === 'proved'
@@ -29,7 +29,9 @@ function printStep(step: FixStep): string {
   const advice = awaitsConsent(step) ? ['Add --allow-unproved to apply it without a proof.'] : [];
   return [
     heading,
-    ...[describeStep(step), ...interfaceChanges, ...advice].map((text) => paragraph(text, 3)),
+    ...[describeStep(step), ...interfaceChanges, ...(kept && cost ? [cost] : []), ...advice].map((text) =>
+      paragraph(text, 3),
+    ),
   ].join('\n');
 }
 

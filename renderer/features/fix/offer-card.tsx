@@ -32,6 +32,7 @@ export function OfferCard({ model, offer }: OfferProps) {
         <span className={styles.small}>{formatCount(shown.blockers.length, 'blocker')}</span>
       </Row>
       <p className={styles.small}>{offer.description}</p>
+      {offer.cost && <p className={styles.interface}>{offer.cost}</p>}
       {review ? (
         <Review model={model} offer={review} />
       ) : (

@@ -24,7 +24,7 @@ interface StepCardProps {
 }
 
 export function StepCard({ step, undo }: StepCardProps) {
-  const { title, label, kept, proof, replacedNodes, interfaceChanges } = step;
+  const { title, label, kept, proof, replacedNodes, interfaceChanges, cost } = step;
   const isUnproved = kept ? proof.outcome !== 'proved' : awaitsConsent(step);
   const tone = isUnproved ? 'warning' : kept ? 'success' : 'error';
   return (
@@ -50,7 +50,7 @@ export function StepCard({ step, undo }: StepCardProps) {
         <ToneIcon tone={tone} />
         <p>{describeStep(step)}</p>
       </div>
-      {interfaceChanges.map((sentence) => (
+      {[...interfaceChanges, ...(kept && cost ? [cost] : [])].map((sentence) => (
         <p key={sentence} className={styles.interface}>
           {sentence}
         </p>

@@ -1,6 +1,8 @@
 /** The fused and quantised operators that ONNX Runtime's optimisers write, in the domain `com.microsoft`. */
-import { floorDiv } from '../expr/algebra.ts';
+import { floorDiv, max } from '../expr/algebra.ts';
 import { add, mul, type Expr } from '../expr/expr.ts';
+import { formatExpr } from '../expr/format.ts';
+import { differ } from '../expr/order.ts';
 import type { InferredType } from '../types/inferred-type.ts';
 import { each, type OperatorCall, type Rules } from '../types/operator-call.ts';
 import { headsOf } from './attention.ts';
@@ -61,9 +63,19 @@ function groupQueryAttention(op: OperatorCall): InferredType[] {
   const [heads, keyHeads] = [op.int('num_heads'), op.int('kv_num_heads')];
   const width = floorDiv(op.dim(0, 2), op.has(1) ? heads : heads + 2 * keyHeads);
   // The cache either grows or is a buffer that the past shares, as the caller chooses at run time.
-  const length = op.dataSize(op.has(3) ? add(op.dim(3, 2), op.dim(0, 1)) : null);
+  const total = op.int('sliding_window_cache', 0) ? 0 : (op.scalar(6) ?? op.dataSize());
+  const held = op.has(3) ? op.dim(3, 2) : 0;
+  const [length, grown] = [max(total, held), add(held, op.dim(0, 1))];
+  if (typeof length === 'number' && differ(length, held) && differ(length, grown)) {
+    const wanted = `the cache's length plus the new tokens, ${formatExpr(grown)}`;
+    op.conflict(`needs a total length of ${wanted}, but gets ${length}`, [total, grown], 'disputed');
+  }
   const present: InferredType = op.has(3)
-    ? op.tensor(op.dtype(3), () => op.dims(3, 4, 4).with(2, length))
+    ? op.tensor(op.dtype(3), () => {
+        const past = op.dims(3, 4, 4).with(2, length);
+        // A quantised cache may pack two channels into each element.
+        return op.dtype(3) === op.dtype() ? past.with(3, op.unify(width, past[3]!, 'the head sizes')) : past;
+      })
     : { dtype: op.dtype(), shape: [op.dim(0, 0), keyHeads, length, width] };
   return [withLastDim(op, () => mul(width, heads)), present, present];
 }

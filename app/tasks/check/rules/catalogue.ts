@@ -5,6 +5,7 @@ import { controlFlowRules } from './control-flow.ts';
 import type { Evidence } from './evidence.ts';
 import { crashRule, failureRules, fallbackRule, memoryRule } from './failures.ts';
 import { arityRule, graphRules } from './graph.ts';
+import { onnxRuntimeRules } from './onnx-runtime.ts';
 import { operatorRules } from './operators.ts';
 import { quantizationRules } from './quantization.ts';
 import type { Diagnosis, Rule } from './rule.ts';
@@ -17,6 +18,7 @@ export const RULES: readonly Rule[] = [
   ...graphRules,
   squeezeRule,
   ...profileRules,
+  ...onnxRuntimeRules,
   ...quantizationRules,
   ...operatorRules,
   ...attentionRules,

@@ -107,6 +107,18 @@ export const failureRules: Rule[] = [
     },
   },
   {
+    id: 'resize-of-open-size',
+    stage: 'build',
+    title: 'Resize of open size that the builder fails on',
+    summary:
+      'The builder fails an assertion of its own on some Resize nodes of open size, such as two behind a recurrent layer. The model is valid.',
+    advice: 'Give the inputs fixed sizes, or repeat the elements with Expand and Reshape.',
+    explain: (e) =>
+      e.says(/resize_lowering/) && {
+        explanation: `The builder of ${e.library} fails an assertion of its own while it rewrites a Resize of open size.`,
+      },
+  },
+  {
     id: 'tensor-too-large',
     stage: 'build',
     title: 'Tensor too large',

@@ -7,4 +7,6 @@ export interface FixInfo {
   readonly title: string;
   readonly description: string;
   readonly label: FixLabel;
+  /** What the model loses by it, and the way back. Shown with the offer, and again once it is applied. */
+  readonly cost?: string;
 }

@@ -1,23 +1,12 @@
 import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
-import { minus, over, plus, range, sequence } from '../../../model/edit/sizes.ts';
-import { concat, scalar, vector, type Operand, type Size, type Value } from '../../../model/edit/value.ts';
-import { dataTypeFromCode, type DataType } from '../../../model/onnx/data-type.ts';
+import { minus, over, plus, range, sequence, times } from '../../../model/edit/sizes.ts';
+import { concat, vector, type Operand, type Size, type Value } from '../../../model/edit/value.ts';
+import { dataTypeFromCode } from '../../../model/onnx/data-type.ts';
 import { inMicrosoftDomain } from '../../../model/onnx/operator-key.ts';
 import { loweringFix, type Lowering } from '../definition/fix.ts';
-
-/** [batch, sequence, heads × size] to [batch, heads, sequence, size]. */
-function splitHeads(x: Value, heads: number): Value {
-  const size = over(x.size(2), heads);
-  return x
-    .reshape([0, 0, heads, size])
-    .transpose([0, 2, 1, 3])
-    .withDims([null, heads, x.dims?.[1] ?? null, typeof size === 'number' ? size : null]);
-}
-
-function joinHeads(x: Value): Value {
-  return x.transpose([0, 2, 1, 3]).reshape([0, 0, -1]);
-}
+import { blocking, joinHeads, scaledScores, softCapped, splitHeads } from '../lowerings/attention-steps.ts';
+import { groupQueryAttention } from '../lowerings/group-query-attention.ts';
 
 function appended(past: Value | undefined, current: Value): Value {
   if (!past) return current;
@@ -25,20 +14,6 @@ function appended(past: Value | undefined, current: Value): Value {
   return concat(2, [past, current]).withDims(
     current.dims!.with(2, typeof length === 'number' ? length : null),
   );
-}
-
-/** Each factor takes the root of the scale, which keeps FP16 from overflowing. */
-function scaledScores(query: Value, key: Value, scale: number): Value {
-  const size = query.size(3);
-  const root: Operand =
-    scale || typeof size === 'number'
-      ? Math.sqrt(scale || 1 / Math.sqrt(Number(size)))
-      : size.cast('float32').map('Sqrt').map('Sqrt').map('Reciprocal').cast(query.dtype);
-  return query.mul(root).matmul(key.transpose([0, 1, 3, 2]).mul(root));
-}
-
-function blocking(blocked: Value, dtype: DataType, penalty: number): Value {
-  return blocked.where(scalar(dtype, penalty), 0);
 }
 
 /** How far each key lies after each query. The first query is at `offset`. */
@@ -80,8 +55,7 @@ const standardAttention: Lowering = (site) => {
   const perQueryHead = (x: Value) => (sharing === 1 ? x : x.gather(1, range(query.size(1)).div(sharing)));
 
   const scores = scaledScores(query, perQueryHead(key), site.float('scale', 0));
-  const cap = site.float('softcap', 0);
-  const capped = cap ? scores.div(cap).map('Tanh').mul(cap) : scores;
+  const capped = softCapped(scores, site.float('softcap', 0));
   const biases = standardBiases(site, query, key);
   const masked = biases.reduce((sum, bias) => sum.add(bias), capped);
   const precision = site.int('softmax_precision', 0);
@@ -135,13 +109,25 @@ function microsoftAttention(
   return joinHeads(scores.map('Softmax', { axis: -1 }).matmul(value));
 }
 
+/** The last of the given operands may hold the others too, as [batch, sequence, heads, operands, size]. */
+function unpacked(site: NodeSite): Value[] {
+  if (site.inputs[2]) return [0, 1, 2].map((position) => site.input(position));
+  const position = site.inputs[1] ? 1 : 0;
+  const packed = site.input(position);
+  const width = times(packed.size(2), packed.size(4));
+  const parts = sequence(3 - position).map((part) => packed.gather(3, part).reshape([0, 0, width]));
+  return position ? [site.input(0), ...parts] : parts;
+}
+
 const MICROSOFT = inMicrosoftDomain<Lowering>({
+  GroupQueryAttention: groupQueryAttention,
   MultiHeadAttention(site) {
     const [, , , bias, mask, attentionBias, pastKey, pastValue, sharedLength] = site.inputs;
-    if (sharedLength || !site.inputs[2]) decline('it handles neither packed inputs nor a shared cache');
-    const width = site.input(0).size(2);
+    if (sharedLength) decline('it does not handle a cache that the past and the present share');
+    const operands = unpacked(site);
+    const width = operands[0]!.size(2);
     const project = (position: number) => {
-      const x = site.input(position);
+      const x = operands[position]!;
       if (x.rank === 4) return x;
       const start = position && (position === 1 ? width : plus(width, width));
       const biased = x.add(bias?.slice(0, start, plus(start, x.size(2))) ?? 0);
@@ -183,7 +169,7 @@ export const decomposeAttention = loweringFix(
     id: 'decompose-attention',
     title: 'Write the attention out as MatMul and Softmax',
     description:
-      'No fused kernel fits this type, head size or option. Written out it always builds, though it may be slower and use more memory.',
+      "For ONNX Runtime's Attention, MultiHeadAttention and GroupQueryAttention, and for ONNX's own where no fused kernel fits. The key-value cache keeps its inputs and outputs. TensorRT fuses the steps again where it can.",
     label: 'exact',
   },
   { Attention: standardAttention, ...MICROSOFT },

@@ -5,8 +5,9 @@ import { floatAttribute, floatsAttribute } from '../../../model/onnx/attributes.
 import { inMicrosoftDomain } from '../../../model/onnx/operator-key.ts';
 import { loweringFix, type Lowering } from '../definition/fix.ts';
 import { fusedActivation, gelu, swish } from '../lowerings/activations.ts';
-import { BLOCK_QUANTISED } from '../lowerings/block-quantised.ts';
+import { BLOCKS_AS_FLOATS } from '../lowerings/block-quantised.ts';
 import { layerNormalisation, rmsNormalisation } from '../lowerings/normalisation.ts';
+import { rotaryEmbedding } from '../lowerings/rotary.ts';
 
 /** ONNX Runtime's default for its fused normalisations. */
 const FUSED_EPSILON = 1e-12;
@@ -40,6 +41,8 @@ const MICROSOFT = inMicrosoftDomain<Lowering>({
   BiasGelu: (site) => gelu(biased(site, site.input(0), 1), 'none'),
   FastGelu: (site) => gelu(biased(site, site.input(0), 1), 'tanh'),
   QuickGelu: (site) => swish(site.input(0), site.float('alpha', 1.702)),
+  GemmFastGelu: (site) => gelu(biased(site, site.input(0).matmul(site.input(1)), 2), 'tanh'),
+  RotaryEmbedding: rotaryEmbedding,
   FusedMatMul: fusedMatMul,
   TransposeMatMul: fusedMatMul,
   FusedGemm(site) {
@@ -91,7 +94,7 @@ export const expandFusedOperators = loweringFix(
   },
   {
     ...MICROSOFT,
-    ...BLOCK_QUANTISED,
+    ...BLOCKS_AS_FLOATS,
     // ONNX Runtime puts this one in ONNX's own domain.
     SimplifiedLayerNormalization(site) {
       const options = {

@@ -3,6 +3,7 @@ import { fixBench } from '../../../../e2e/testing/fix-bench.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { float, floats, makeTensor } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import { expandFusedOperators } from './expand-fused-operators.ts';
 
 const { check, expectFixed, newProver, planFor, run, runtime } = fixBench();
 
@@ -93,7 +94,9 @@ describe('expand-fused-operators', () => {
       },
     ],
   ])('%s', async (_, draw, opset = 18) => {
-    const { model } = await expectFixed(sketch(draw, opset), 'expand-fused-operators');
+    const { model } = await expectFixed(sketch(draw, opset), 'expand-fused-operators', {
+      fixes: [expandFusedOperators],
+    });
     expect(model.graph.nodes.filter(({ domain }) => domain)).toEqual([]);
   });
 });

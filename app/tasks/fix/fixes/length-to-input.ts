@@ -10,7 +10,7 @@ import type { Fix } from '../definition/fix.ts';
 const LENGTH_INPUT: Readonly<Record<string, number>> = { Range: 1, ConstantOfShape: 0, Expand: 1, Tile: 1 };
 const LENGTH_RULES = new Set(['float-shape-input', 'computed-shape']);
 /** The builder's words for a later Resize. They get their rule only after a search for the node, which takes many builds. */
-const LENGTH_MESSAGE = /dims should be non-negative/;
+export const LENGTH_MESSAGE = /dims should be non-negative/;
 const ASSEMBLES_SHAPE = new Set(['Concat', 'Unsqueeze', 'Reshape', 'Identity']);
 
 /** Tensors whose elements follow from float inputs or from learned layers. TensorRT computes no shape from those. */

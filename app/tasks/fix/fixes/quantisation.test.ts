@@ -267,7 +267,7 @@ test('symmetric-qdq keeps a model quantised, and its INT32 bias becomes a float'
     ]);
     return s.node('Conv', [x, weights, bias]);
   }, 13);
-  const fixed = await expectFixed(model, ['symmetric-qdq', 'quantised-to-float']);
+  const fixed = await expectFixed(model, ['float-biases', 'symmetric-qdq']);
   expect(operatorsOf(fixed.model)).toEqual([
     'QuantizeLinear',
     'DequantizeLinear',

@@ -1,49 +1,107 @@
+/** The fixes that keep a statically quantised model in INT8. */
 import type { GraphEditor } from '../../../model/edit/graph-editor.ts';
-import { constant, type Value } from '../../../model/edit/value.ts';
-import { isStandardDomain } from '../../../model/onnx/attributes.ts';
+import { isNarrow } from '../../../model/edit/narrow-integers.ts';
+import type { NodeSite } from '../../../model/edit/node-site.ts';
+import { op, type Value } from '../../../model/edit/value.ts';
+import { isFloat } from '../../../model/onnx/data-type.ts';
 import type { NodeEntry } from '../../../model/onnx/model-index.ts';
+import { forOperator } from '../../../model/onnx/operator-key.ts';
 import type { Fix } from '../definition/fix.ts';
+import { QLINEAR } from '../lowerings/qlinear-operators.ts';
+import { quantisedToFloat } from '../lowerings/quantised-operators.ts';
+import {
+  isQLinear,
+  PER_CHANNEL_OPSET,
+  quantisedStretch,
+  SymmetricStretch,
+} from '../lowerings/symmetric-stretch.ts';
 
-function is(entry: NodeEntry | null | undefined, op: string): entry is NodeEntry {
-  return entry?.node.op === op && isStandardDomain(entry.node.domain);
+/** Each follows a scale. */
+function zeroPointsOf({ inputs }: NodeSite) {
+  return inputs.flatMap((input, position) =>
+    input && isNarrow(input.dtype) && isFloat(inputs[position - 1]?.dtype ?? 'undefined') ? input : [],
+  );
 }
 
-/** The one zero point of every channel, if there is one. */
-function commonZeroPoint({ inputs }: NodeEntry, edit: GraphEditor): number | undefined {
-  const points = new Set((inputs[2] ?? -1) < 0 ? [0] : Array.from(edit.value(inputs[2]!).read?.() ?? []));
-  return points.size === 1 ? [...points][0] : undefined;
+function isCentred(site: NodeSite): boolean {
+  return zeroPointsOf(site).every(
+    (points) =>
+      points.read && points.numbers('').every((point) => point === (points.dtype === 'uint8' ? 128 : 0)),
+  );
 }
 
-function symmetric(entry: NodeEntry, input: Value, edit: GraphEditor): Value {
-  const site = edit.site(entry);
-  const scale = site.input(1);
-  const dims = scale.fixedDims ?? [];
-  const zeros = constant('int8', dims, new Int8Array(scale.numbers('the scale').length));
-  const attributes = is(entry, 'QuantizeLinear') ? { output_dtype: undefined } : {};
-  return site.copy([input, scale, zeros], { attributes })[0]!;
+function allowPerChannel(edit: GraphEditor, members: readonly NodeEntry[]): void {
+  if (members.some((member) => isQLinear(member) && !edit.site(member).inputs[4]?.isSingle))
+    edit.requireOpset(PER_CHANNEL_OPSET);
 }
 
-/** UINT8 around 128 has the same 256 steps as INT8 around 0. */
-function shiftPair(quantise: NodeEntry, edit: GraphEditor): void {
-  const [levels] = quantise.outputs;
-  const readers = edit.readers(levels);
-  const isCentred = (entry: NodeEntry) => commonZeroPoint(entry, edit) === 128;
-  if (edit.value(levels!).dtype !== 'uint8' || edit.index.tensors[levels!]!.isOutput || !isCentred(quantise))
-    return;
-  if (!readers.every((reader) => is(reader, 'DequantizeLinear') && isCentred(reader))) return;
-  const shifted = symmetric(quantise, edit.value(quantise.inputs[0]!), edit);
-  for (const reader of readers) edit.replace(reader, symmetric(reader, shifted, edit));
+export const qLinearToQdq: Fix = {
+  id: 'qlinear-to-qdq',
+  title: 'Write the QLinear operators as Q/DQ pairs',
+  description:
+    'Puts a float operator between DequantizeLinear and QuantizeLinear in place of each. TensorRT computes that form in INT8.',
+  label: 'exact',
+  rewrite(edit, { entry }) {
+    const members = quantisedStretch(edit, entry);
+    if (!members.every((member) => isCentred(edit.site(member)))) return;
+    for (const member of members.filter(isQLinear)) {
+      const site = edit.site(member);
+      const parameters = (position: number) =>
+        site.inputs
+          .slice(position, position + 2)
+          .map((each) => (each?.isSingle && each.rank ? each.reshape([]) : each));
+      const read = (position: number, axis?: number) => {
+        const attributes = site.input(position + 1).isSingle ? {} : { axis: axis ?? -2 };
+        const levels = site.input(position);
+        return op('DequantizeLinear', [levels, ...parameters(position + 1)], attributes, 'float32').withDims(
+          levels.dims,
+        );
+      };
+      const requantised = (real: Value, position: number) =>
+        op('QuantizeLinear', [real, ...parameters(position)], {}, site.outputType());
+      edit.replace(
+        member,
+        forOperator(QLINEAR, member.node)!({ real: read, weights: read, requantised }, site),
+      );
+    }
+    allowPerChannel(edit, members);
+  },
+};
+
+export const floatBiases: Fix = {
+  id: 'float-biases',
+  title: 'Store the biases as floats',
+  description: 'TensorRT does not dequantise INT32. It adds a float bias within the INT8 layer.',
+  label: 'exact',
+  rewrite(edit, target, tools) {
+    const bias = target.entry?.node.op === 'DequantizeLinear' ? edit.site(target.entry).input(0) : null;
+    if (bias?.dtype === 'int32' && bias.read) return quantisedToFloat(true)(edit, target, tools);
+  },
+};
+
+function isRefusedForm(site: NodeSite): boolean {
+  const isUnsigned = [site.inputs[0]?.dtype, site.outputType()].includes('uint8');
+  return isUnsigned || !isCentred(site) || !/^(Deq|Q)uantizeLinear$/.test(site.node.op);
 }
 
-/** Stored weights can take any shift that leaves them within INT8. */
-function shiftWeights(dequantise: NodeEntry, edit: GraphEditor): void {
-  const weights = edit.value(dequantise.inputs[0]!);
-  const zeroPoint = commonZeroPoint(dequantise, edit);
-  if (!weights.read || zeroPoint === undefined) return;
-  if (weights.dtype !== 'uint8' && !(weights.dtype === 'int8' && zeroPoint !== 0)) return;
-  const shifted = Int16Array.from(weights.read()).map((level) => level - zeroPoint);
-  if (shifted.some((level) => level < -128 || level > 127)) return;
-  edit.replace(dequantise, symmetric(dequantise, constant('int8', weights.fixedDims!, shifted), edit));
+function makeSymmetric(mayMove: boolean): Fix['rewrite'] {
+  const rewrite = (edit: GraphEditor, entry: NodeEntry | null) => {
+    const members = quantisedStretch(edit, entry);
+    if (!members.some((member) => isRefusedForm(edit.site(member)))) return;
+    // A QLinear operator rounds its sums a little differently, which the exact proof must see one node at a time.
+    if (!mayMove && members.some(isQLinear)) return;
+    new SymmetricStretch(edit, mayMove).rewrite(members);
+    allowPerChannel(edit, members);
+  };
+  return (edit, { entry }) => {
+    const isFirst = edit.changeCount === 0;
+    rewrite(edit, entry);
+    if (!isFirst || edit.changeCount === 0) return;
+    // Behind a stub the parser may not see that levels are unsigned, and would take another round for them.
+    for (const other of edit.index.nodes.filter(({ node }) => node.op === 'QuantizeLinear')) {
+      if (edit.site(other).outputType() === 'uint8') edit.attempt(() => rewrite(edit, other));
+    }
+  };
 }
 
 export const symmetricQdq: Fix = {
@@ -52,11 +110,14 @@ export const symmetricQdq: Fix = {
   description:
     'Shifts UINT8 Q/DQ pairs with zero point 128, and weights that fit, to INT8 with zero point 0. The model stays quantised.',
   label: 'exact',
-  rewrite(edit, { entry }) {
-    const producer = edit.producer(entry?.inputs[0]);
-    if (is(entry, 'QuantizeLinear')) shiftPair(entry, edit);
-    else if (!is(entry, 'DequantizeLinear')) return;
-    else if (is(producer, 'QuantizeLinear')) shiftPair(producer, edit);
-    else shiftWeights(entry, edit);
-  },
+  rewrite: makeSymmetric(false),
+};
+
+export const moveZeroPoints: Fix = {
+  id: 'move-zero-points',
+  title: 'Move the zero points to 0',
+  description:
+    'Turns asymmetric Q/DQ pairs and QLinear operators into the symmetric INT8 that TensorRT computes with. Each range is kept, so its steps become up to twice as wide.',
+  label: 'approximate',
+  rewrite: makeSymmetric(true),
 };

@@ -13,16 +13,14 @@ import {
   widened,
 } from '../../../model/edit/narrow-integers.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
-import { range, sequence } from '../../../model/edit/sizes.ts';
-import { concat, multiple, op, scalar, type Value } from '../../../model/edit/value.ts';
+import { range } from '../../../model/edit/sizes.ts';
+import { multiple, op, scalar, type Value } from '../../../model/edit/value.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { dataTypeFromCode, elementCount, isFloat, type DataType } from '../../../model/onnx/data-type.ts';
 import type { NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
 import { forOperator, inMicrosoftDomain, operatorKey } from '../../../model/onnx/operator-key.ts';
 import type { Fix } from '../definition/fix.ts';
-
-const CONVOLUTION = ['auto_pad', 'dilations', 'group', 'kernel_shape', 'pads', 'strides'];
-const POOLING = ['auto_pad', 'ceil_mode', 'count_include_pad', 'kernel_shape', 'pads', 'strides'];
+import { channelsFirst, CONVOLUTION, WITHOUT_WEIGHTS } from './qlinear-operators.ts';
 
 /** How a scale or zero point with several elements lines up with its tensor. */
 type Layout = (parameter: Value) => Value;
@@ -146,13 +144,6 @@ const dequantizeLinear: QuantisedLowering = (node, site) => {
   return node.real(0, node.linearLayout()).cast(declared ? dataTypeFromCode(declared) : site.input(1).dtype);
 };
 
-function channelsFirst(site: NodeSite, x: Value, compute: (x: Value) => Value): Value {
-  if (!site.int('channels_last', 0)) return compute(x);
-  const spatial = sequence(x.rank - 2, 1);
-  const result = compute(x.transpose([0, x.rank - 1, ...spatial]));
-  return result.transpose([0, ...spatial.map((axis) => axis + 1), 1]);
-}
-
 const qLinearConv: QuantisedLowering = (node, site) => {
   const { rank } = site.input(3);
   const weights = node.centred(3, 5, along(0, rank));
@@ -164,11 +155,6 @@ const qLinearConv: QuantisedLowering = (node, site) => {
   const convolve = (x: Value) => op('Conv', [x, weights, bias], site.attributes(...CONVOLUTION)).mul(factor);
   return node.output(channelsFirst(site, node.centred(0, 2), convolve), 7);
 };
-
-const unary =
-  (compute: (x: Value, site: NodeSite) => Value): QuantisedLowering =>
-  (node, site) =>
-    node.requantised(compute(node.real(0), site), 3);
 
 const LOWERINGS: Readonly<Record<string, QuantisedLowering>> = {
   QuantizeLinear: quantizeLinear,
@@ -192,30 +178,11 @@ const LOWERINGS: Readonly<Record<string, QuantisedLowering>> = {
     const factor = node.scale(1, perRow).mul(node.scale(4)).div(node.scale(6));
     return node.output(node.centred(0, 2, perRow).matmul(node.centred(3, 5)).mul(factor), 7);
   },
+  ...WITHOUT_WEIGHTS,
   ...inMicrosoftDomain<QuantisedLowering>({
     QuantizeLinear: quantizeLinear,
     DequantizeLinear: dequantizeLinear,
     QLinearConv: qLinearConv,
-    QLinearAdd: (node) => node.requantised(node.real(0).add(node.real(3)), 6),
-    QLinearMul: (node) => node.requantised(node.real(0).mul(node.real(3)), 6),
-    QLinearSigmoid: unary((x) => x.map('Sigmoid')),
-    QLinearLeakyRelu: unary((x, site) => x.map('LeakyRelu', site.attributes('alpha'))),
-    QLinearGlobalAveragePool: unary((x, site) =>
-      channelsFirst(site, x, (image) => op('GlobalAveragePool', [image])),
-    ),
-    QLinearAveragePool: unary((x, site) =>
-      channelsFirst(site, x, (image) => op('AveragePool', [image], site.attributes(...POOLING))),
-    ),
-    QLinearSoftmax: unary((x, site) =>
-      [-1, x.rank - 1].includes(site.int('axis', -1))
-        ? x.map('Softmax', { axis: -1 })
-        : decline('it handles the last axis only'),
-    ),
-    QLinearWhere: (node, site) => node.requantised(site.input(0).where(node.real(1), node.real(4)), 7),
-    QLinearConcat(node, site) {
-      const parts = sequence((site.inputs.length - 2) / 3).map((part) => node.real(2 + 3 * part));
-      return node.requantised(concat(site.int('axis'), parts), 0);
-    },
     QGemm(node, site) {
       const weights = node.centred(3, 5, site.int('transB', 0) ? perRow : alongLast);
       const inputs = [node.centred(0, 2), weights, site.inputs[6] && node.levels(6)];

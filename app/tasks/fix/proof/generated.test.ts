@@ -9,6 +9,9 @@ import {
   mixingCases,
   OPENING_LEVEL,
 } from '../../../../e2e/testing/fix-cases.ts';
+import { LANGUAGE_MODEL_CASES } from '../../../../e2e/testing/language-model-cases.ts';
+import { QUANTISED_CASES } from '../../../../e2e/testing/quantised-cases.ts';
+import { SPEECH_CASES } from '../../../../e2e/testing/speech-cases.ts';
 import { makeNode } from '../../../model/onnx/make.ts';
 import { indexModel } from '../../../model/onnx/model-index.ts';
 import { mapScopes } from '../../../model/onnx/walk.ts';
@@ -21,10 +24,13 @@ import { translatedFeed } from './translation.ts';
 const { newProver, planFor, runtime } = fixBench();
 
 const CASES = Number(process.env.FIX_CASES ?? 6);
+const GENERATORS = { ...FIX_CASES, ...QUANTISED_CASES, ...LANGUAGE_MODEL_CASES, ...SPEECH_CASES };
 
 async function agree(before, { model, hints }, label) {
   const given = before.graph.inputs.some(({ name }) => name === 'level') ? [OPENING_LEVEL] : [];
-  const feed = seededInputs(before, { seed: 777, sizes: { batch: 3, length: 7, side: 16 }, given });
+  // ONNX Runtime takes several new tokens behind a cache only in a batch of one.
+  const batch = before.graph.nodes.some(({ op }) => op === 'GroupQueryAttention') ? 1 : 3;
+  const feed = seededInputs(before, { seed: 777, sizes: { batch, length: 7, side: 16 }, given });
   const extraOutputs = hints.lengths?.map(({ tensor }) => tensor);
   const [expected] = await runtime.run(repeatable(before), [feed], { extraOutputs });
   expect(expected).toHaveProperty('outputs');
@@ -53,7 +59,7 @@ function broken(before, change, d) {
   const old = new Set(indexModel(before).nodes.map(({ node }) => node));
   const added = indexModel(change.model).nodes.filter(({ node, bodies }) => !old.has(node) && !bodies.length);
   // Where a constant took the place of the node, its reader slips.
-  const readers = indexModel(change.model).nodes.filter(({ node }) => node.op === 'GatherND');
+  const readers = indexModel(change.model).nodes.filter(({ node }) => /^(GatherND|Add)$/.test(node.op));
   const victim = d.pick(...(added.length ? added : readers)).node;
   const slip = (node) => {
     if (node.op in SLIPS) return [{ ...node, op: SLIPS[node.op] }];
@@ -68,12 +74,12 @@ function broken(before, change, d) {
   return { ...change, model };
 }
 
-test.each(Object.keys(FIX_CASES))('%s is right and proved, and a slip in it is caught', async (id) => {
-  const { make, blocker, stays } = FIX_CASES[id];
+test.each(Object.keys(GENERATORS))('%s is right and proved, and a slip in it is caught', async (name) => {
+  const { make, blocker, stays, id = name } = GENERATORS[name];
   const { label } = FIXES.find((fix) => fix.id === id);
   let caught = 0;
   for (let seed = 0; seed < CASES; seed++) {
-    const d = dice(seed, id);
+    const d = dice(seed, name);
     const model = stays ? make(d) : [(plain) => plain, inBranch, inLoop][seed % 3](make(d));
     const { change, obstructions } = await planFor(id, model, blocker);
     expect.soft(change, `seed ${seed}: ${obstructions[0]?.reason}`).not.toBeNull();

@@ -143,7 +143,7 @@ export class PartProver {
       for (const each of evidence) {
         const outputs = each.region.outputs.map((name) => oldValues!.get(name)!);
         const rounds = each.region.rewritten.some(
-          ({ side, node }) => side === pair.after && node.op === 'Round',
+          ({ side, node }) => side === pair.after && /^(Round|QuantizeLinear)$/.test(node.op),
         );
         const bounds = rounds ? [bound, EDGE_CASES] : [bound];
         const wrong = outputs.find((output) => !this.agrees(output, newValues!.get(output.name), bounds));

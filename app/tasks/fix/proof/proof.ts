@@ -19,6 +19,8 @@ export interface Proof {
   /** How many rewritten regions, and how many branches and loop bodies, were also proved on their own. */
   readonly regions: number;
   readonly bodies: number;
+  /** The model magnifies rounding so much that its outputs differ, and only the regions prove the change. */
+  readonly byRegions?: true;
 }
 
 export function proofOf(outcome: Proof['outcome'], reason: string, trials: readonly Trial[] = []): Proof {

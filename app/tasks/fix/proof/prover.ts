@@ -1,5 +1,6 @@
 import { wholeModelChange, type Change } from '../../../model/edit/change.ts';
 import { isInteger } from '../../../model/onnx/data-type.ts';
+import { indexModel } from '../../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { compareTensors } from '../../../runtime/measure/compare-tensors.ts';
@@ -11,21 +12,30 @@ import {
 } from '../../../runtime/measure/judge.ts';
 import { aroundCustomOperators } from '../../../runtime/onnx-runtime/around-custom-operators.ts';
 import type { OnnxRuntime } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
-import { repeatable, withHalfRounding } from '../../../runtime/onnx-runtime/repeatable-model.ts';
+import {
+  mayLowerAccuracy,
+  repeatable,
+  withHalfRounding,
+} from '../../../runtime/onnx-runtime/repeatable-model.ts';
 import type { Runner, RunResult } from '../../../runtime/runner/runner.ts';
 import type { FixLabel } from '../definition/fix-info.ts';
 import { deadBranches } from './bodies.ts';
 import { tellsSomething } from './evidence.ts';
 import { GraphSide } from './graph-side.ts';
+import { noiseExplains, withRoundingNoise } from './magnified.ts';
 import { ModelPair } from './model-pair.ts';
 import { cutToCounts } from './padded-results.ts';
-import { PartProver } from './part-prover.ts';
+import { PartProver, type Parts } from './part-prover.ts';
 import { proofOf, type Proof, type Trial } from './proof.ts';
 import { findReference, TRIALS, type Reference, type Run, type SuppliedInputs } from './reference.ts';
 import { batchesOf } from './regions.ts';
 import { interfaceFault, named, translatedFeed, comparable } from './translation.ts';
 
 const MAGNIFIED = 'The rest of the model magnifies their rounding.';
+const BY_REGIONS =
+  'The outputs cannot judge the fix: the old model moves them as far when the last digits of the same tensors change. No other hardware will repeat them either.';
+const FULL_ACCURACY =
+  'The original was run without its accuracy_level, which lets a CPU round the activations. The new nodes do not round them.';
 const SILENT = 'The whole model gives only zeros or NaN on these inputs';
 const WITHOUT_CUSTOM = 'The custom operators were left out, and what they read was compared too.';
 const ALONE = 'ONNX Runtime cannot run the whole model, so only the rewritten nodes were compared.';
@@ -61,6 +71,17 @@ export class Prover {
       return noted(proof, standIn.note);
     }
     const whole = await this.compare(before, change, label, this.supplied);
+    if (whole.outcome === 'proved' && dropsAccuracyLevel(before, change)) return noted(whole, FULL_ACCURACY);
+    // A change that states its own bound, as FP16 does, is all about rounding.
+    if (
+      label === 'approximate' &&
+      whole.outcome === 'failed' &&
+      whole.trials.length &&
+      !change.hints.minCosine
+    ) {
+      const regional = await this.compare(before, change, label, this.supplied, true);
+      if (regional.outcome === 'proved') return regional;
+    }
     if (hasRun(whole)) return whole;
     const rest = aroundCustomOperators(before, change);
     const around = rest && (await this.compare(rest.before, rest.change, label, this.supplied));
@@ -73,12 +94,12 @@ export class Prover {
     return this.runtime.load(repeatable(model));
   }
 
-  private prepare(before: Model, { model, hints }: Change, label: FixLabel) {
+  private prepare(before: Model, { model, hints }: Change, label: FixLabel, byRegions = false) {
     const isExact = label !== 'approximate';
     const pair = new ModelPair(
       new GraphSide(before, [], hints.types),
       new GraphSide(model),
-      isExact,
+      isExact || byRegions,
       hints.padded,
     );
     const roughly = { minCosine: hints.minCosine ?? USUAL_MIN_COSINE };
@@ -100,9 +121,12 @@ export class Prover {
     change: Change,
     label: FixLabel,
     supplied: SuppliedInputs,
+    /** Gives an approximate change regions too, each within the approximate bound. */
+    byRegions = false,
   ): Promise<Proof> {
     const { model, hints } = change;
-    const { load, tolerance, roughly, mayPad, pair, partProver, parts } = this.prepare(before, change, label);
+    const prepared = this.prepare(before, change, label, byRegions);
+    const { load, tolerance, roughly, mayPad, pair, partProver, parts } = prepared;
     const seams = [...parts.seams, ...(hints.lengths ?? []).map(({ tensor }) => tensor)];
     const { runs, refusal } = await this.reference(pair.before, change, seams, supplied);
     if (runs.length === 0) return proofOf('unprovable', `There is nothing to compare with. ${refusal}`);
@@ -117,9 +141,8 @@ export class Prover {
     let trials = judged(tolerance);
     const wrong = firstWrong(trials);
     // Even a right rewrite moves the outputs of a model that magnifies rounding. Its regions then decide.
-    const mayBeMagnified = label === 'exact' && parts.regions.length + parts.bodies.length > 0;
-    if (wrong && (!mayBeMagnified || firstWrong(judged(roughly))))
-      return proofOf('failed', faultOf(wrong), trials);
+    const mayBeMagnified = (label === 'exact' || byRegions) && parts.regions.length + parts.bodies.length > 0;
+    if (wrong && !mayBeMagnified) return proofOf('failed', faultOf(wrong), trials);
     const untold = runs.map((run, nth) => mayPad && untoldLength(run, newRuns[nth]!, change)).find(Boolean);
     if (untold) return proofOf('failed', untold, trials);
 
@@ -131,6 +154,9 @@ export class Prover {
     if (partProver.fault) return proofOf('failed', wrong ? faultOf(wrong) : partProver.fault, trials);
     if (partProver.gap)
       return proofOf(wrong ? 'failed' : 'unprovable', wrong ? faultOf(wrong) : partProver.gap, trials);
+    const isFar = !!wrong && !!firstWrong(judged(roughly));
+    if (isFar && !(await this.magnifiesNoise(before, parts, runs, newRuns, roughly)))
+      return proofOf('failed', faultOf(wrong), trials);
     if (wrong) trials = judged(roughly);
     const { regionCount: regions, bodyCount: bodies } = partProver;
     const isSilent = !runs.some(({ outputs }) => outputs.some(tellsSomething));
@@ -143,9 +169,26 @@ export class Prover {
     )
       return proofOf('unprovable', `The model was not run on a larger batch. ${refusal}`.trim(), trials);
     if (runs.length >= TRIALS) this.latest = { model, runs: newRuns };
-    const note = wrong ? MAGNIFIED : isSilent ? `${SILENT}.` : caveat(runs, refusal, regions);
+    const magnified = isFar ? BY_REGIONS : MAGNIFIED;
+    const note = wrong ? magnified : isSilent ? `${SILENT}.` : caveat(runs, refusal, regions);
     const data = runs[0]!.source === 'supplied' ? supplied.data?.description : undefined;
-    return { ...proofOf('proved', note, trials), regions, bodies, data };
+    return { ...proofOf('proved', note, trials), regions, bodies, data, ...(isFar && { byRegions: true }) };
+  }
+
+  private async magnifiesNoise(
+    before: Model,
+    { regions }: Parts,
+    runs: readonly Run[],
+    newRuns: readonly Run[],
+    bound: Tolerance,
+  ): Promise<boolean> {
+    const noisy = withRoundingNoise(before, new Set(regions.flatMap(({ outputs }) => outputs)));
+    const noisyRuns = await this.runChanged(this.load(noisy), wholeModelChange(noisy), runs);
+    const outputsOf = (all: readonly Run[]) => all.map(({ outputs }) => outputs);
+    return (
+      typeof noisyRuns !== 'string' &&
+      noiseExplains(outputsOf(runs), outputsOf(newRuns), outputsOf(noisyRuns), bound)
+    );
   }
 
   /** Each part as a model of its own, on inputs that are made up from their types. */
@@ -227,6 +270,11 @@ export class Prover {
     }
     return newRuns;
   }
+}
+
+function dropsAccuracyLevel(before: Model, { model }: Change): boolean {
+  const count = (each: Model) => indexModel(each).nodes.filter(({ node }) => mayLowerAccuracy(node)).length;
+  return count(model) < count(before);
 }
 
 function trialOf(old: Run, { source, feed, outputs }: Run, tolerance: Tolerance, mayPad: boolean): Trial {

@@ -6,11 +6,13 @@ import { indexModel } from '../../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { drawsRandomNumbers } from '../../../model/onnx/random-operators.ts';
 import { readTensorBytes } from '../../../model/onnx/tensor-data.ts';
+import { sizesOf, type SizeSymbol } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { type DataSet, splitData } from '../../../runtime/data/data-set.ts';
 import { fitsShape, fitTensor, modelInputs } from '../../../runtime/data/model-inputs.ts';
 import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
 import { withOutputs, type Refusal, type Runner } from '../../../runtime/runner/runner.ts';
+import { generationSteps } from './generation-steps.ts';
 import type { Recording } from './part-prover.ts';
 import type { Trial } from './proof.ts';
 import { named } from './translation.ts';
@@ -23,6 +25,8 @@ export interface SuppliedInputs extends Pick<SeedOptions, 'shapes'> {
 interface Candidate {
   readonly feed: readonly Tensor[];
   readonly source: Trial['source'];
+  /** Whether the search goes on after this one, however many have run. */
+  readonly hasSequel?: boolean;
 }
 
 export interface Run extends Candidate {
@@ -57,6 +61,13 @@ const SIZES: readonly OpenSizes[] = [
   { batch: 1, length: 32, side: 224 },
   { batch: 1, length: 64, side: 256 },
 ];
+/** A model that predicts its own length, as speech synthesis does, makes thousands of samples of each token. */
+const SHORT_SIZES: readonly OpenSizes[] = [
+  { batch: 1, length: 4, side: 64 },
+  { batch: 2, length: 7, side: 96 },
+];
+/** Its learned inputs, such as a voice, are small. Large ones drive every length to its limit. */
+const SHORT_SPREAD = 0.1;
 /** Networks halve an image up to five times. */
 const SIDE_STEP = 32;
 
@@ -90,7 +101,7 @@ export async function findReference(
           'input-refused',
           `The model does not run on the supplied inputs. ${result.refusal}`,
         );
-      if (runs.length >= TRIALS && runs.at(-1)!.source === 'seeded') break;
+      if (runs.length >= TRIALS && runs.at(-1)!.source === 'seeded' && !candidate.hasSequel) break;
     }
   }
   // A refused run may have drawn numbers that the new model never will.
@@ -112,8 +123,10 @@ async function* candidates(
 ): AsyncGenerator<Candidate | string> {
   const samples = await samplesFor(model, supplied, batchUnit);
   try {
-    for (const [nth, sizes] of SIZES.entries()) {
-      const options = { sizes: { ...sizes, batch: sizes.batch * batchUnit }, seed: sizes.length };
+    const isShort = predictsItsLength(model);
+    for (const [nth, sizes] of [...(isShort ? SHORT_SIZES : []), ...SIZES].entries()) {
+      const spread = isShort ? SHORT_SPREAD : 1;
+      const options = { sizes: { ...sizes, batch: sizes.batch * batchUnit }, seed: sizes.length, spread };
       if (nth === 0 && samples.length) {
         for (const given of samples)
           yield {
@@ -121,6 +134,10 @@ async function* candidates(
             source: 'supplied',
           };
         continue;
+      }
+      if (nth === (samples.length ? 1 : 0)) {
+        const steps = generationSteps(model);
+        for (const feed of steps) yield { feed, source: 'seeded', hasSequel: feed !== steps.at(-1) };
       }
       const feed = seededInputs(model, options);
       const shapes = nth === 1 ? unequalShapes(model, feed) : null;
@@ -131,6 +148,18 @@ async function* candidates(
     if (!(error instanceof AppError)) throw error;
     yield error.message;
   }
+}
+
+/** Whether it stretches a signal whose length a Range takes from data. */
+function predictsItsLength(model: Model): boolean {
+  const index = indexModel(model);
+  const { types } = inferShapes(index);
+  const isPredicted = ({ cause, node }: SizeSymbol) =>
+    cause === 'data' && index.nodes[node]?.node.op === 'Range';
+  return index.nodes.some(
+    ({ node, inputs }) =>
+      node.op === 'ConvTranspose' && types[inputs[0]!]?.shape?.flatMap(sizesOf).some(isPredicted),
+  );
 }
 
 /** A few of the user's samples, in the types that the model takes now. Those that pinned sizes shut out are left out. */

@@ -1,0 +1,88 @@
+/**
+ * Fixes a language model as onnxruntime-genai's model builder writes it, builds it with a prefill and a decode profile,
+ * and lets both models generate tokens in ONNX Runtime. Ends with 1 unless all three steps succeed.
+ *
+ *   python -m onnxruntime_genai.models.builder -m HuggingFaceTB/SmolLM2-135M-Instruct -o FOLDER -p int4 -e cpu
+ *   npm run bench:tokens -- FOLDER/model.onnx
+ */
+import assert from 'node:assert/strict';
+import { execFileSync } from 'node:child_process';
+import { mkdtempSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { makeTensor } from '../app/model/onnx/make.ts';
+import type { Model, Tensor } from '../app/model/onnx/model.ts';
+import { readModel } from '../app/model/onnx/read-model.ts';
+import { readNumbers } from '../app/model/onnx/tensor-data.ts';
+import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
+import { repeatable } from '../app/runtime/onnx-runtime/repeatable-model.ts';
+import { CLI } from '../e2e/testing/run-cli.ts';
+
+const NEW_TOKENS = 32;
+/** "The three largest cities in France are", in SmolLM2's vocabulary. */
+const PROMPT = [504, 1296, 3995, 4199, 281, 4649, 359];
+/** Prefill, then decode. */
+const PROFILES = [
+  'batch_size=1',
+  'sequence_length=1:64:512,1',
+  'past_sequence_length=0,1:256:1023',
+  'total_sequence_length=1:64:512,2:257:1024',
+].flatMap((range) => ['--dim', range]);
+
+function trtscope(...args: string[]): void {
+  execFileSync(process.execPath, [CLI, ...args], { stdio: 'inherit' });
+}
+
+/** Greedily, from an empty cache. */
+async function generate(
+  runtime: OnnxRuntime,
+  model: Model,
+  emptyCache: readonly Tensor[],
+): Promise<number[]> {
+  using runner = runtime.load(model);
+  const tokens: number[] = [];
+  for (let [fresh, cache] = [PROMPT, emptyCache]; tokens.length < NEW_TOKENS; fresh = tokens.slice(-1)) {
+    const result = await runner.run([
+      makeTensor('input_ids', 'int64', [1, fresh.length], fresh),
+      makeTensor('attention_mask', 'int64', [1, PROMPT.length + tokens.length], 1),
+      ...cache,
+    ]);
+    if ('refusal' in result) assert.fail(result.refusal);
+    const [logits, ...present] = result.outputs as [Tensor, ...Tensor[]];
+    const scores = readNumbers(logits).slice(-logits.dims.at(-1)!);
+    tokens.push(scores.reduce((best, score, at) => (score > scores[best]! ? at : best), 0));
+    cache = present.map((tensor) => ({ ...tensor, name: tensor.name.replace('present', 'past_key_values') }));
+  }
+  return tokens;
+}
+
+const [path = assert.fail('Name a model.')] = process.argv.slice(2);
+const folder = mkdtempSync(join(tmpdir(), 'same-tokens-'));
+try {
+  const [fixedPath, enginePath] = [join(folder, 'fixed.onnx'), join(folder, 'fixed.engine')];
+  trtscope('fix', path, '--output', fixedPath);
+  trtscope('build', fixedPath, `--saveEngine=${enginePath}`, ...PROFILES);
+  const [original, fixed] = [(await readModel(path)).model, (await readModel(fixedPath)).model];
+  const emptyCache = fixed.graph.inputs.flatMap(({ name, type }) =>
+    name.startsWith('past_key_values') && type?.kind === 'tensor'
+      ? makeTensor(name, type.dtype, [1, Number(type.shape![1]), 0, Number(type.shape![3])])
+      : [],
+  );
+  using runtime = new OnnxRuntime();
+  const tokens = await generate(runtime, fixed, emptyCache);
+  console.log(
+    `The engine has ${Math.round(statSync(enginePath).size / 1e6)} MB. The fixed model gives ${tokens.join(' ')}.`,
+  );
+  const references = { 'as it is': original, 'without any accuracy_level': repeatable(original) };
+  for (const [title, reference] of Object.entries(references)) {
+    const parting = (await generate(runtime, reference, emptyCache)).findIndex(
+      (token, at) => token !== tokens[at],
+    );
+    console.log(
+      `The original, ${title}, gives ${parting < 0 ? `the same ${NEW_TOKENS} tokens` : `another token ${parting + 1}`}.`,
+    );
+    if (parting >= 0) process.exitCode = 1;
+  }
+} finally {
+  rmSync(folder, { recursive: true });
+}
