@@ -24,7 +24,7 @@ import { Planner } from '../app/tasks/fix/plan-fix.ts';
 import { describeStep } from '../app/tasks/fix/proof-text.ts';
 import { Prover } from '../app/tasks/fix/proof/prover.ts';
 
-const GOAL = 200;
+const GOAL = 500;
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,

@@ -10,6 +10,7 @@ import { inferShapes } from '../../model/shapes/infer.ts';
 import { SizeLimits } from '../profiles/size-limits.ts';
 import type { Sizes } from '../profiles/size-search.ts';
 import { usesOf, valueLimit } from '../profiles/value-limits.ts';
+import { seededAxes } from './seeded-axes.ts';
 
 /** What open dimensions become, by the part that they seem to play. One that the model cannot take is moved. */
 export interface OpenSizes {
@@ -64,12 +65,20 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
     const supplied = given.find(({ name }) => name === input.name);
     if (supplied) return supplied;
     const dims = shapes.get(input.name)!;
+    const { dtype } = tensorTypeOf(input);
+    const drawing = {
+      count: elementCount(dims),
+      fromEnd: seed % 2 === 0,
+      random: seededRandom(seed, input.name),
+    };
+    const axes = isFloat(dtype) || dims.length > 1 ? null : seededAxes(index, input.id, drawing);
+    if (axes) return makeTensor(input.name, dtype, dims, axes);
     const element = elementMaker(
       { index, input, dims, sizes, sequenceLength, spread },
       seededRandom(seed, input.name),
     );
     const values = Float64Array.from({ length: elementCount(dims) }, (_, at) => element(at));
-    return makeTensor(input.name, tensorTypeOf(input).dtype, dims, values);
+    return makeTensor(input.name, dtype, dims, values);
   });
   return withFittingValues(index, limits, sizes, tensors, given);
 }
@@ -187,6 +196,9 @@ function elementMaker(site: InputSite, random: () => number): (at: number) => nu
     if (dims.length <= 1 && elementCount(dims) <= 4) return () => 0.6 + random() * 0.6;
     return () => site.spread * Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
   }
+  // A longer shift leaves nothing of a byte.
+  if (usesOf(index, input.id).some(({ entry, position }) => position === 1 && entry.node.op === 'BitShift'))
+    return () => below(8);
   if (dtype === 'uint8') return () => below(256);
   if (dtype === 'int8') return () => below(256) - 128;
   if (/position/i.test(input.name)) return (at) => at % row;

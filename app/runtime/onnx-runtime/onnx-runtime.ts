@@ -7,6 +7,7 @@ import { packTensors, unpackTensors, type PackedTensors } from '../runner/packed
 import { withOutputs, type Refusal, type Runner, type RunResult } from '../runner/runner.ts';
 import { stageModel } from '../runner/stage-model.ts';
 import { withLateWeights } from './late-weights.ts';
+import { atRuntimeOpset } from './newer-opsets.ts';
 import { HANG_MS, NEWEST_IR_VERSION, runtimeHost } from './runtime-worker.ts';
 
 export interface RunOptions {
@@ -72,7 +73,7 @@ class SessionRunner implements Runner {
 
   private async load(process: WorkerProcess, signal?: AbortSignal): Promise<void> {
     const irVersion = Math.min(this.model.irVersion, NEWEST_IR_VERSION);
-    const staged = await stageModel({ ...withLateWeights(this.model), irVersion }, signal);
+    const staged = await stageModel({ ...withLateWeights(atRuntimeOpset(this.model)), irVersion }, signal);
     this.held.push(staged);
     const answer = await this.ask<object>(process, 'load', staged.source);
     if (!('refusal' in answer)) return void (this.loadedIn = process);

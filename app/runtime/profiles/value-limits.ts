@@ -92,6 +92,7 @@ const LIMITS = new Map<string, Limit>([
   ['GatherBlockQuantized 1', (reader) => indexInto(0, reader.int('gather_axis', 0))(reader)],
   ['NegativeLogLikelihoodLoss 1', indexInto(0, 1)],
   ['SoftmaxCrossEntropyLoss 1', indexInto(0, 1)],
+  ['GroupedMatMul 2', indexInto(1, 0)],
   ['OneHot 0', ({ constant }) => [0, constant(1) - 1]],
   ['RoiAlign 2', indexInto(0, 0)],
   ['TopK 1', (reader) => lengthOf(0, reader.int('axis', -1))(reader)],

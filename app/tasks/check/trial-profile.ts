@@ -23,12 +23,12 @@ import type { NetworkPort } from '../../runtime/tensorrt/library/parse.ts';
 import type { TrialInput } from './result/contract.ts';
 import type { Facts } from './rules/facts.ts';
 import { candidateSizes } from './trial-sizes.ts';
-import { likelyValues, PLAIN_VALUES } from './trial-values.ts';
+import { likelyValues, PLAIN_VALUES, type Fill } from './trial-values.ts';
 
 export interface Choice {
   readonly sizes: SizeRange;
-  /** The value of every element of a shape tensor. Null takes what suits its reader. */
-  readonly fill: number | null;
+  /** The elements of a shape tensor. Null takes what suits its reader. */
+  readonly fill: Fill | null;
 }
 
 /** For a size that only the data would tell, such as the number of indices that a stubbed NonZero finds. */
@@ -178,7 +178,9 @@ export class TrialProfiles {
     const length = rangeLength(input) ?? 1;
     const shapeOf = (id: TensorId) => this.shapeOf(id, this.facts.typeOf(id)?.shape ?? [], sizes[bound]);
     const guesses =
-      fill === null ? likelyValues(this.facts, tensor, length, shapeOf) : Array.from({ length }, () => fill);
+      fill === null
+        ? likelyValues(this.facts, tensor, length, shapeOf)
+        : Array.from({ length }, (_, at) => fill(at));
     const known = this.isOwn(tensor) ? undefined : this.facts.inferred(tensor).values;
     return guesses.map((guess, at) => {
       const element = known?.[at] ?? null;

@@ -3,8 +3,18 @@ import { intAttribute } from '../../model/onnx/attributes.ts';
 import { NO_TENSOR, type TensorId } from '../../model/onnx/model-index.ts';
 import type { Facts } from './rules/facts.ts';
 
-/** Tried in turn for every element, once the values that suit the reader have failed. */
-export const PLAIN_VALUES = [8, 1, 2, 0];
+/** Gives the element at a position. */
+export type Fill = (at: number) => number;
+
+/** Tried in turn, once the values that suit the reader have failed. The last are for a list of axes. */
+export const PLAIN_VALUES: readonly Fill[] = [
+  () => 8,
+  () => 1,
+  () => 2,
+  () => 0,
+  (at) => at,
+  (at) => -1 - at,
+];
 
 /** What the node that reads the input can most likely take. `shapeOf` gives a tensor's shape at the sizes being tried. */
 export function likelyValues(

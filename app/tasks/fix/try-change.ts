@@ -1,5 +1,6 @@
 import type { Change } from '../../model/edit/change.ts';
 import type { Model } from '../../model/onnx/model.ts';
+import { operatorsRunByDefinition } from '../../runtime/onnx-runtime/newer-opsets.ts';
 import type { FixStep } from './contract.ts';
 import type { FixInfo } from './definition/fix-info.ts';
 import { describe } from './plan-fix.ts';
@@ -45,5 +46,14 @@ export async function tryChange(
   change: Change,
   policy?: ProofPolicy,
 ): Promise<Attempt> {
-  return attemptOf(info, change, await prover.prove(before, change, info.label), policy);
+  const proof = await prover.prove(before, change, info.label);
+  return attemptOf(info, change, withReferenceNamed(proof, before), policy);
+}
+
+/** A proof against a definition of our own is worth less than one against ONNX Runtime's kernel, so it says so. */
+function withReferenceNamed(proof: Proof, before: Model): Proof {
+  const operators = proof.outcome === 'proved' ? operatorsRunByDefinition(before) : [];
+  if (operators.length === 0) return proof;
+  const note = `ONNX Runtime lacks this opset's ${operators.join(' and ')}, so the reference was written out from ONNX's definition.`;
+  return { ...proof, reason: `${proof.reason} ${note}`.trim() };
 }

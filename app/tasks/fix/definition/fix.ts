@@ -34,15 +34,19 @@ export type Lowering = (site: NodeSite, edit: GraphEditor) => Results;
 /** By `operatorKey`. */
 export type Lowerings = Readonly<Record<string, Lowering>>;
 
+/** For operators that TensorRT has in part. Null leaves a node alone, since it was refused for something else. */
+export type PartialLowerings = Readonly<Record<string, (...given: Parameters<Lowering>) => Results | null>>;
+
 /** The usual fix: each refused node of some operators is replaced on its own. */
-export function loweringFix(info: FixInfo, lowerings: Lowerings): Fix {
+export function loweringFix(info: FixInfo, lowerings: PartialLowerings): Fix {
   return {
     ...info,
     rewrite(edit, { entry, stage }) {
       const lower = entry && forOperator(lowerings, entry.node);
       if (!entry || !lower) return;
       const replace = (node: NodeEntry) => {
-        if (!edit.isReplaced(node)) edit.replace(node, lower(edit.site(node), edit));
+        const results = edit.isReplaced(node) ? null : lower(edit.site(node), edit);
+        if (results) edit.replace(node, results);
       };
       replace(entry);
       if (stage !== 'build') return;

@@ -43,8 +43,9 @@ function affineGrid(site: NodeSite): Value {
     .slice(2)
     .map((size, axis) => {
       const [steps, count] = [range(size).cast(theta.dtype), vector([size]).cast(theta.dtype)];
+      // A side of one has no two corners to align. ONNX Runtime takes the far one, so this counts back from there.
       const fractions = site.int('align_corners', 0)
-        ? steps.div(count.sub(1).atLeast(1))
+        ? steps.add(1).sub(count).div(count.sub(1).atLeast(1)).add(1)
         : steps.add(0.5).div(count);
       // Theta's columns start with x, which is the last axis.
       return fractions

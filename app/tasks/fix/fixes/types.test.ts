@@ -3,7 +3,7 @@ import { fixBench, operatorsOf } from '../../../../e2e/testing/fix-bench.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { dataTypeCode } from '../../../model/onnx/data-type.ts';
 
-const { expectFixed, run, newProver } = fixBench();
+const { expectFixed, planFor, run, newProver } = fixBench();
 
 const cast = (s, x, dtype) => s.node('Cast', [x], { to: dataTypeCode(dtype) });
 const bytes = (s, shape = ['batch', 2, 4, 4]) => s.input(shape, 'uint8');
@@ -108,8 +108,8 @@ test('drop-unused-outputs leaves a BatchNormalization whose outputs put it in tr
     const parameters = [0, 1, 2, 3].map(() => s.weights([2], 'float32', 0.5, 1));
     return s.multiple(5, 'BatchNormalization', [s.input([2, 2, 4]), ...parameters])[0];
   }, 11);
-  const { attempts, remaining } = await run(model);
-  expect([attempts, remaining.obstructions[0].reason]).toEqual([[], expect.stringContaining('training')]);
+  const { change, obstructions } = await planFor('drop-unused-outputs', model);
+  expect([change, obstructions[0].reason]).toEqual([null, expect.stringContaining('training')]);
 });
 
 test('sequences-to-tensors', async () => {

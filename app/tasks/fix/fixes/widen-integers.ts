@@ -11,8 +11,9 @@ import {
 import type { Value } from '../../../model/edit/value.ts';
 import { bitsPerElement, type DataType } from '../../../model/onnx/data-type.ts';
 import type { NodeEntry } from '../../../model/onnx/model-index.ts';
-import { operatorKey } from '../../../model/onnx/operator-key.ts';
+import { forOperator, operatorKey } from '../../../model/onnx/operator-key.ts';
 import type { Fix } from '../definition/fix.ts';
+import { BIT_OPERATORS, remainder } from '../lowerings/bits.ts';
 
 /** Each with a type that holds its values and, for the two that fit, their products. */
 export const WIDER: Partial<Record<DataType, DataType>> = {
@@ -32,17 +33,14 @@ const WANTS_FLOAT = /^(MaxPool|Resize|Clip|Relu|ArgMax|ArgMin)$/;
 /** Keeps the low bits, as arithmetic in the narrow type would. */
 function wrap(value: Value, dtype: DataType): Value {
   const [low, high] = integerRange(dtype);
-  const span = high - low + 1;
-  // Div rounds towards zero, which leaves negative numbers a remainder below zero.
-  const shifted = value.sub(low);
-  const remainder = shifted.sub(shifted.div(span).mul(span));
-  return remainder.less(0).where(remainder.add(span), remainder).add(low);
+  return remainder(value.sub(low), high - low + 1).add(low);
 }
 
 function canWiden(entry: NodeEntry): boolean {
   const name = operatorKey(entry.node);
   return (
     isMover(entry) ||
+    Object.hasOwn(BIT_OPERATORS, name) ||
     /^(Cast|ArgMax|ArgMin)$/.test(name) ||
     MAY_OVERFLOW.test(name) ||
     STAYS_IN_RANGE.test(name)
@@ -65,6 +63,11 @@ function widenNode(edit: GraphEditor, entry: NodeEntry): void {
     if ((origin === 'input' || isOutput) && lacksInTensorRT(dtype)) decline(`an input or output is ${dtype}`);
   }
   const name = operatorKey(entry.node);
+  const computeBits = forOperator(BIT_OPERATORS, entry.node);
+  if (computeBits) {
+    const operands = entry.inputs.map((id) => widened(edit, id, 'int64'));
+    return edit.replace(entry, convert(wrap(computeBits(operands, site), narrow), narrow));
+  }
   const wide = WANTS_FLOAT.test(name) && bitsPerElement(narrow) <= 16 ? 'float32' : WIDER[narrow]!;
   if (isMover(entry)) return moveWide(edit, entry, wide);
   const inputs = site.inputs.map((input, position) =>

@@ -10,6 +10,7 @@ import {
   OPENING_LEVEL,
 } from '../../../../e2e/testing/fix-cases.ts';
 import { LANGUAGE_MODEL_CASES } from '../../../../e2e/testing/language-model-cases.ts';
+import { OPERATOR_CASES } from '../../../../e2e/testing/operator-cases.ts';
 import { QUANTISED_CASES } from '../../../../e2e/testing/quantised-cases.ts';
 import { SPEECH_CASES } from '../../../../e2e/testing/speech-cases.ts';
 import { makeNode } from '../../../model/onnx/make.ts';
@@ -24,7 +25,13 @@ import { translatedFeed } from './translation.ts';
 const { newProver, planFor, runtime } = fixBench();
 
 const CASES = Number(process.env.FIX_CASES ?? 6);
-const GENERATORS = { ...FIX_CASES, ...QUANTISED_CASES, ...LANGUAGE_MODEL_CASES, ...SPEECH_CASES };
+const GENERATORS = {
+  ...FIX_CASES,
+  ...QUANTISED_CASES,
+  ...LANGUAGE_MODEL_CASES,
+  ...SPEECH_CASES,
+  ...OPERATOR_CASES,
+};
 
 async function agree(before, { model, hints }, label) {
   const given = before.graph.inputs.some(({ name }) => name === 'level') ? [OPENING_LEVEL] : [];

@@ -34,11 +34,21 @@ export class ModelPair {
       return false;
     const { dtype, shape } = before.typeOf(name);
     if ((after.typeOf(name).dtype ?? dtype) !== dtype) return false;
+    // Behind a Squeeze that has been given its axes, a tensor may have another rank at size 1.
+    if (!shape && after.typeOf(name).shape && before.nodes.some((node) => this.losesRank(node))) return false;
     // Behind a selection that is gone, a tensor keeps its name and has other rows.
     return !shape?.flatMap(sizesOf).some(({ node, cause }) => {
       const maker = before.index.nodes[node];
       return cause === 'data' && maker?.scope === 0 && this.isRewritten(before, maker.node);
     });
+  }
+
+  private losesRank(node: Node): boolean {
+    return (
+      node.op === 'Squeeze' &&
+      !this.before.typeOf(node.outputs[0]!).shape &&
+      this.isRewritten(this.before, node)
+    );
   }
 
   /** What happens inside a node's bodies is not looked at here. */

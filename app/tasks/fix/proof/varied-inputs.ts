@@ -71,7 +71,11 @@ const otherIntegers: Variation = (tensor, values, random) => {
   const [low, high] = isNarrow(tensor.dtype)
     ? integerRange(tensor.dtype)
     : [values.reduce((a, b) => Math.min(a, b), 1), values.reduce((a, b) => Math.max(a, b), -Infinity)];
-  return values.map(() => low + Math.floor(random() * (high - low + 1)));
+  const drawn = values.map(() => low + Math.floor(random() * (high - low + 1)));
+  // A short list without repeats may hold axes, which must not repeat.
+  const isList = tensor.dtype === 'int64' && tensor.dims.length === 1 && values.length <= MOST_SETTINGS;
+  const repeats = (list: Float64Array) => new Set(list).size < list.length;
+  return isList && !repeats(values) && repeats(drawn) ? values.toReversed() : drawn;
 };
 
 /** Tensors that were equal stay equal, since a rewrite may know that they are. */
