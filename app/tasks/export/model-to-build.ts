@@ -2,6 +2,7 @@ import { AppError } from '../../base/errors.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { allTensors } from '../../model/onnx/walk.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
+import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import { loadPlugins, modelForPlugins } from '../../runtime/tensorrt/load-plugins.ts';
 import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { checkModel } from '../check/check-model.ts';
@@ -21,9 +22,10 @@ export async function modelToBuild(
 
 async function inFp16(worker: TensorRTWorker, given: Model, signal?: AbortSignal): Promise<Model> {
   using runtime = new OnnxRuntime();
+  const settings = { ...DEFAULT_SETTINGS, stronglyTyped: true };
   // Only the parser is asked, since a build follows. The weights have been found, so the path does not matter.
   const check = (model: Model) =>
-    checkModel(model, { modelPath: 'model.onnx', toolchain: worker.toolchain, worker, signal });
+    checkModel(model, { modelPath: 'model.onnx', toolchain: worker.toolchain, worker, settings, signal });
   try {
     const { model, report } = await quantize(given, { target: 'fp16' }, { runtime, check, signal });
     if (report.verdict === 'exceeds') throw new AppError('exceeds-budget', report.reason);

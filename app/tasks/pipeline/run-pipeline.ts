@@ -68,7 +68,9 @@ export async function runPipeline(
   watcher: PipelineWatcher = {},
 ): Promise<PipelineOutcome> {
   const { signal } = watcher;
-  const plan = planOf(worker, asked);
+  // The export's own conversion knows only made-up inputs.
+  const plan =
+    asksForConversion(worker, asked) && asked.data && 'path' in asked.data ? inFp16(asked.plan) : asked.plan;
   const { file, shapes = [], seed = 1, skipInference, earlier } = asked;
   const tell = (stage: PipelineStage, progress: Pick<Progress, 'text'> & Partial<Progress>) =>
     watcher.onProgress?.({ fraction: null, phases: [], ...progress, stage });
@@ -122,7 +124,11 @@ export async function runPipeline(
   if (!plan.precision) {
     // A fix after the conversion may have changed the outputs.
     const conversion = job.model === asked.model ? earlier?.conversion : null;
-    return build({ reference: conversion?.reference, maxError: conversion?.wish.maxError });
+    const outcome = await build({ reference: conversion?.reference, maxError: conversion?.wish.maxError });
+    if (outcome.status !== 'failed' || outcome.stage !== 'build' || !asksForConversion(worker, job))
+      return outcome;
+    // The builder may have refused a node only in FP16, which the full conversion puts back.
+    return runPipeline(worker, { ...asked, plan: inFp16(plan) }, { signal, onProgress: watcher.onProgress });
   }
 
   // Before minutes of converting. The export of a model that does not parse fails at once, with the reasons.
@@ -143,16 +149,13 @@ export async function runPipeline(
   return candidate.verdict === 'exceeds' ? { ...done, model, status: 'exceeds' } : await build(converted);
 }
 
-/** The export's own conversion to FP16 knows only made-up inputs, so with a data set it is made here. */
-function planOf(
-  { toolchain: { installation } }: TensorRTWorker,
-  { plan, options, data }: PipelineJob,
-): PipelinePlan {
-  const converts = installation && convertsToFp16(builderFeatures(installation), options);
-  return converts && data && 'path' in data && !plan.precision
-    ? { ...plan, precision: { target: 'fp16' } }
-    : plan;
+/** By the builder's flag `fp16`, where a network is strongly typed. */
+function asksForConversion({ toolchain: { installation } }: TensorRTWorker, job: PipelineJob): boolean {
+  const isDecided = !!(job.plan.precision ?? job.earlier?.conversion);
+  return !isDecided && !!installation && convertsToFp16(builderFeatures(installation), job.options);
 }
+
+const inFp16 = (plan: PipelinePlan): PipelinePlan => ({ ...plan, precision: { target: 'fp16' } });
 
 /** Refuses at once what would otherwise fail only after the fixes or the conversion. */
 async function prepare(worker: TensorRTWorker, job: PipelineJob, signal?: AbortSignal): Promise<PipelineJob> {

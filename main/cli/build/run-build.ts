@@ -93,7 +93,9 @@ function reportFailure(report: CheckReport, done: Preparation, { json }: BuildFl
   clearProgress();
   process.exitCode = report.verdict === 'blocked' ? ExitCode.blocked : ExitCode.noAnswer;
   printLines(
-    json ? [withoutEngine(report, done)] : [...formatPreparation(done), printReport(report), NOTHING_WRITTEN],
+    json
+      ? [withoutEngine(report, done)]
+      : [...formatPreparation({ ...done, precision: null }), printReport(report), NOTHING_WRITTEN],
   );
 }
 
