@@ -4,6 +4,7 @@ import type { Calibrator, Observation } from '../calibration/calibrator.ts';
 import { chooseClip } from '../calibration/clips.ts';
 import { storableScales, type Format } from '../layers/formats.ts';
 import { CALIBRATION_DEFAULTS, type Calibration } from '../result/contract.ts';
+import { pickedFrom } from './neighbours.ts';
 import type { Group, Placement } from './placement.ts';
 import { findFold, profileWeights, smoothingFactors, type Fold } from './smoothing.ts';
 
@@ -93,8 +94,10 @@ function fitActivation(
   const exponent = calibration.smoothing ?? (format.dtype === 'int8' ? CALIBRATION_DEFAULTS.smoothing : 0);
   if (!isOnlyForLayers || exponent === 0 || placement.sharing.has(group.input)) return unsmoothed;
   const fold = findFold(index, group);
-  // Before a convolution, a Mul would keep the one before it from writing 8 bits.
-  const factors = (fold || !group.isConvolution) && smoothingFactors(tally.peaks, profile!, exponent);
+  // A Mul would keep a convolution or a pool before it from writing 8 bits.
+  const sources = pickedFrom(index, group.input);
+  const followsPool = placement.uses.some(({ role, reader }) => role === 'pool' && sources.has(reader.outputs[0]!));
+  const factors = (fold || !(group.isConvolution || followsPool)) && smoothingFactors(tally.peaks, profile!, exponent);
   if (!factors) return unsmoothed;
   const { clip, loss } = chooseClip({ tally, factors, costs }, format, calibration);
   const pays =
