@@ -1,5 +1,6 @@
 /** Runs a model a node at a time, and tallies its activations where they are computed. None leaves this process. */
 import { dirname } from 'node:path';
+import { groupBy } from '../../../base/group-by.ts';
 import { endWithParent, serve } from '../../../base/process/inside-worker.ts';
 import { MAIN_SCOPE, type TensorId } from '../../../model/onnx/model-index.ts';
 import { decodeModel } from '../../../model/onnx/read-model.ts';
@@ -43,12 +44,17 @@ function record(
   // Rows past the batch's samples only fill it up.
   const counted = dims[0] === rows ? (data.length / rows) * samples.length : data.length;
   found.elements += counted;
-  const stretches = padding?.stretchesOf(dims, stepper.plan.types[id]) ?? [[0, 0, counted]];
-  return stretches.every(
-    ([, start, end]) =>
-      start >= counted ||
-      addToTally(found.tally, data as Float32Array, runOf(dims, axis), start, Math.min(end, counted)),
-  );
+  const values = data as Float32Array;
+  const stretches = padding?.stretchesOf(dims, stepper.plan.types[id]);
+  if (!stretches) return addToTally(found.tally, values.subarray(0, counted), runOf(dims, axis));
+  return [...groupBy(stretches, ([sample]) => sample)].every(([sample, own]) => {
+    const kept = new Float32Array(own.reduce((sum, [, start, end]) => sum + end - start, 0));
+    let filled = 0;
+    for (const [, start, end] of own) kept.set(values.subarray(start, end), (filled += end - start) - (end - start));
+    // Before a convolution, each channel has lost the same tokens.
+    const run = axis === -1 ? 1 : kept.length / found.tally.sums.length / (dims[0]! / (rows ?? dims[0]!));
+    return (rows !== null && sample >= samples.length) || addToTally(found.tally, kept, run);
+  });
 }
 
 const handlers: {

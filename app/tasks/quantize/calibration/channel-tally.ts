@@ -7,7 +7,7 @@
 export const BINS = 320;
 const FIRST_BIN = (127 - 20) << 3;
 const BIN_SHIFT = 20;
-const INFINITY_BITS = 0x7f800000;
+const CHANNELS_AT_ONCE = 32;
 
 /** The least magnitude in a bin. */
 export function binEdge(bin: number): number {
@@ -33,33 +33,34 @@ export function emptyTally(channels: number): ChannelTally {
   };
 }
 
-/** `run` neighbours belong to one channel. Returns false if a value is not finite. */
-export function addToTally(
-  tally: ChannelTally,
-  values: Float32Array,
-  run: number,
-  start: number,
-  end: number,
-) {
+/** `run` neighbours belong to one channel, and the values start with the first. Returns false if one is not finite. */
+export function addToTally(tally: ChannelTally, values: Float32Array, run: number): boolean {
   const { bins, sums, peaks } = tally;
+  const channels = sums.length;
   const codes = new Int32Array(values.buffer, values.byteOffset, values.length);
   // Magnitudes are in the order of their bits.
   const peakCodes = new Int32Array(peaks.buffer);
-  let channel = Math.floor(start / run) % sums.length;
-  for (let at = start; at < end; channel = channel + 1 === sums.length ? 0 : channel + 1) {
-    let [sum, peak] = [0, peakCodes[channel]!];
-    for (const stop = Math.min(end, run === 1 ? at + 1 : at - (at % run) + run); at < stop; at++) {
-      const magnitude = codes[at]! & 0x7fffffff;
-      const bin = (magnitude >> BIN_SHIFT) - FIRST_BIN;
-      // Half of a Relu's results are 0, in no order that a branch could foresee.
-      bins[channel * BINS + Math.min(bin & ~(bin >> 31), BINS - 1)]!++;
-      if (magnitude > peak) peak = magnitude;
-      sum += values[at]!;
+  // All channels' bins do not fit into the cache, so a few channels at a time go through all their values.
+  for (let first = 0; first < channels; first += CHANNELS_AT_ONCE) {
+    const last = Math.min(first + CHANNELS_AT_ONCE, channels);
+    for (let start = 0; start < values.length; start += channels * run) {
+      for (let channel = first, at = start + first * run; channel < last; channel++) {
+        const own = channel * BINS;
+        let sum = 0;
+        let peak = peakCodes[channel]!;
+        for (const end = at + run; at < end; at++) {
+          const magnitude = codes[at]! & 0x7fffffff;
+          const bin = (magnitude >> BIN_SHIFT) - FIRST_BIN;
+          // Half of a Relu's results are 0, in no order that a branch could foresee.
+          bins[own + Math.min(bin & ~(bin >> 31), BINS - 1)]!++;
+          if (magnitude > peak) peak = magnitude;
+          sum += values[at]!;
+        }
+        sums[channel]! += sum;
+        peakCodes[channel] = peak;
+      }
     }
-    if (peak >= INFINITY_BITS) return false;
-    sums[channel]! += sum;
-    peakCodes[channel] = peak;
   }
-  tally.count += (end - start) / sums.length;
-  return true;
+  tally.count += values.length / channels;
+  return peaks.every(Number.isFinite);
 }

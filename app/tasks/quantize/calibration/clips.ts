@@ -83,7 +83,7 @@ function lossOf(masses: Float64Array, largest: number, clip: number, format: For
   const step = clip / format.top;
   return masses.reduce((sum, mass, at) => {
     const value = largest * GRID_SHARES[at]!;
-    const rounding = Math.min(value ** 2, (format.spacing(value / step) * step) ** 2 / 12);
+    const rounding = Math.min(value, (format.spacing(value / step) * step) / Math.sqrt(12)) ** 2;
     return sum + mass * (rounding + WEIGHT_OF_CLIPPING * Math.max(value - clip, 0) ** 2);
   }, 0);
 }

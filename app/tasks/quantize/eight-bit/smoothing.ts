@@ -94,7 +94,7 @@ export function profileWeights(layers: readonly Layer[]): WeightProfile {
       const [first, largest] = [firstChannel(layer, output), largestIn(row) || 1];
       for (let channel = first, at = 0; at < row.length; channel++) {
         for (const end = at + taps; at < end; at++) {
-          squares[channel]! += row[at]! ** 2;
+          squares[channel]! += row[at]! * row[at]!;
           const share = Math.abs(row[at]!) / largest;
           if (share > shares[channel]!) shares[channel] = share;
         }

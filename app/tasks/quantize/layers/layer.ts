@@ -29,6 +29,7 @@ export interface Layer {
   readonly stride: number;
 }
 
+const STRIP_ROWS = 8;
 const FLOATS = new Set(['float32', 'float16', 'bfloat16']);
 
 export function producerOf(index: ModelIndex, id: TensorId | undefined): NodeEntry | undefined {
@@ -105,9 +106,14 @@ function swapAxes<Elements extends Float32Array | Uint8Array>(
 ): Elements {
   const to = from.slice() as Elements;
   const columns = from.length / rows / taps;
-  for (let row = 0, at = 0; row < rows; row++)
+  // A strip of rows at a time, so that both sides stay in the cache.
+  for (let first = 0; first < rows; first += STRIP_ROWS) {
+    const last = Math.min(first + STRIP_ROWS, rows);
     for (let column = 0; column < columns; column++)
-      for (let tap = 0; tap < taps; tap++) to[(column * rows + row) * taps + tap] = from[at++]!;
+      for (let tap = 0; tap < taps; tap++)
+        for (let row = first; row < last; row++)
+          to[(column * rows + row) * taps + tap] = from[(row * columns + column) * taps + tap]!;
+  }
   return to;
 }
 
@@ -179,6 +185,6 @@ export function biasOf(index: ModelIndex, { entry, outputs }: Layer): Slot | nul
 
 export function largestIn(values: Float32Array): number {
   let largest = 0;
-  for (let at = 0; at < values.length; at++) largest = Math.max(largest, Math.abs(values[at]!));
+  for (let at = 0; at < values.length; at++) if (Math.abs(values[at]!) > largest) largest = Math.abs(values[at]!);
   return largest;
 }
