@@ -32,7 +32,7 @@ export function addCalibrationOptions(command: Command): void {
       `SmoothQuant's exponent, from 0 (off) to 1 (default: ${smoothing} for int8, in the layers where it helps)`,
       number,
     )
-    .option('--no-bias-correction', 'leave in the biases the mean error of the rounded weights')
+    .option('--no-bias-correction', 'do not take the mean error of the rounding out of the biases')
     .option(
       '--block-size <N>',
       `how many INT4 weights share a scale: ${BLOCK_SIZES.join(', ')}; TensorRT 10 needs 64 or 128 (default: ${blockSize})`,

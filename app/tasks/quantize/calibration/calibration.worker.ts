@@ -50,7 +50,8 @@ function record(
   return [...groupBy(stretches, ([sample]) => sample)].every(([sample, own]) => {
     const kept = new Float32Array(own.reduce((sum, [, start, end]) => sum + end - start, 0));
     let filled = 0;
-    for (const [, start, end] of own) kept.set(values.subarray(start, end), (filled += end - start) - (end - start));
+    for (const [, start, end] of own)
+      kept.set(values.subarray(start, end), (filled += end - start) - (end - start));
     // Before a convolution, each channel has lost the same tokens.
     const run = axis === -1 ? 1 : kept.length / found.tally.sums.length / (dims[0]! / (rows ?? dims[0]!));
     return (rows !== null && sample >= samples.length) || addToTally(found.tally, kept, run);

@@ -1,7 +1,7 @@
 /** Chooses where an activation is clipped. The format's levels are spread up to there. */
 import type { Format } from '../layers/formats.ts';
 import { CALIBRATION_DEFAULTS, type Calibration } from '../result/contract.ts';
-import { binEdge, BINS, type ChannelTally } from './channel-tally.ts';
+import { EDGES, forEachBin, MAGNITUDES, type ChannelTally } from './channel-tally.ts';
 
 /** Rounding errors cancel in a sum. Clipping errors all have one sign, and lie side by side. */
 const WEIGHT_OF_CLIPPING = 8;
@@ -13,9 +13,7 @@ const CANDIDATES = Array.from({ length: 129 }, (_, at) => 2 ** (-at / 16));
 /** The magnitudes of all channels together, on a grid that falls from the largest one. */
 const GRID = { perOctave: 32, length: 32 * 24 };
 const GRID_SHARES = Float64Array.from({ length: GRID.length }, (_, at) => 2 ** (-at / GRID.perOctave));
-const BIN_OCTAVES = Float64Array.from({ length: BINS }, (_, bin) =>
-  Math.log2((binEdge(bin) + binEdge(bin + 1)) / 2),
-);
+const BIN_OCTAVES = EDGES.subarray(1).map((edge, bin) => Math.log2((EDGES[bin]! + edge) / 2));
 
 export interface Channels {
   readonly tally: ChannelTally;
@@ -67,14 +65,11 @@ function pooled(
       Math.log2(peak),
       weightOf(channel),
     ];
-    // The first bin holds the zeros, which every scale stores exactly.
-    for (let bin = 1; bin < BINS; bin++) {
-      const count = tally.bins[channel * BINS + bin]!;
-      if (count === 0) continue;
-      const octave = bin === BINS - 1 ? own : Math.min(BIN_OCTAVES[bin]!, own);
+    forEachBin(tally, channel, (bin, positive, negative) => {
+      const octave = bin === MAGNITUDES - 1 ? own : Math.min(BIN_OCTAVES[bin]!, own);
       const at = Math.max(Math.round((top - octave) * GRID.perOctave), 0);
-      if (at < GRID.length) masses[at]! += count * weight;
-    }
+      if (at < GRID.length) masses[at]! += (positive + negative) * weight;
+    });
   });
   return masses;
 }

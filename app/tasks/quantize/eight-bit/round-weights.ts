@@ -1,8 +1,9 @@
 /** Rounds a layer's weights, with one scale for each output channel. */
 import { storableScales, type Format } from '../layers/formats.ts';
 import { firstChannel, largestIn, rowsOf, type Layer } from '../layers/layer.ts';
+import type { Activation } from './scheme.ts';
 
-export interface Rescaling {
+interface Rescaling {
   /** The weights of each input channel are multiplied by its factor. */
   readonly factors?: Float32Array | null;
   /** Those of each output channel are divided by its divisor. */
@@ -13,7 +14,7 @@ export interface RoundedWeights {
   /** As `[outputs, inputs, taps]`. */
   readonly levels: Float32Array;
   readonly scales: Float32Array;
-  /** How far the rounding moves the mean of each output channel. */
+  /** How far the rounding of the weights and of the input moves the mean of each output channel. */
   readonly drift: Float32Array;
 }
 
@@ -31,58 +32,64 @@ export function rescaledRows(layer: Layer, { factors, divisors }: Rescaling): Fl
   return rows;
 }
 
-/** `means` are those of the input's channels, before any factor. */
 export function roundWeights(
   layer: Layer,
-  rescaling: Rescaling,
-  means: Float32Array,
+  { smoothing, means, shifts }: Activation,
   format: Format,
+  divisors?: Float32Array,
 ): RoundedWeights {
   const { outputs, inputs, taps } = layer;
-  const { nearest, top } = format;
-  const levels = rescaledRows(layer, rescaling);
+  const factors = smoothing?.factors;
+  const levels = rescaledRows(layer, { factors, divisors });
   const length = inputs * taps;
-  const ranges = Array.from({ length: outputs }, (_, row) =>
-    largestIn(levels.subarray(row * length, (row + 1) * length)),
-  );
+  const rowOf = (output: number) => levels.subarray(output * length, (output + 1) * length);
+  const ranges = Array.from({ length: outputs }, (_, output) => largestIn(rowOf(output)) || 1);
   const scales = storableScales(
-    ranges.map((range) => (range || 1) / top),
+    ranges.map((range) => range / format.top),
     layer.weights.dtype,
   );
-  const readMeans = means.map((mean, channel) => mean / (rescaling.factors?.[channel] ?? 1));
-  const drift = new Float32Array(outputs);
-  const errors = new Float32Array(taps);
-  const balances = taps > 1 && format.dtype === 'int8';
-  for (let output = 0, at = 0; output < outputs; output++) {
-    const [first, scale] = [firstChannel(layer, output), scales[output]!];
-    let moved = 0;
-    for (let channel = first; channel < first + inputs; channel++, at += taps) {
-      let sum = 0;
-      for (let tap = 0; tap < taps; tap++) {
-        const steps = levels[at + tap]! / scale;
-        sum += errors[tap] = (levels[at + tap] = nearest(steps)) - steps;
-      }
-      moved += (balances ? balanceKernel(levels, at, errors, sum) : sum) * readMeans[channel]!;
-    }
-    drift[output] = moved * scale;
-  }
+  const byWeight = (values: Float32Array) =>
+    Float32Array.from(
+      { length: values.length * taps },
+      (_, at) => values[Math.floor(at / taps)]! / (factors?.[Math.floor(at / taps)] ?? 1),
+    );
+  const [readMeans, readShifts] = [byWeight(means), byWeight(shifts)];
+  const errors = new Float32Array(length);
+  const drift = scales.map((scale, output) => {
+    const [row, first] = [rowOf(output), firstChannel(layer, output) * taps];
+    roundRow(row, errors, scale, format);
+    if (taps > 1 && format.dtype === 'int8')
+      for (let at = 0; at < length; at += taps) balanceKernel(row, errors, at, at + taps);
+    return scale * (dot(errors, readMeans.subarray(first)) + dot(row, readShifts.subarray(first)));
+  });
   return { levels, scales, drift };
+}
+
+function roundRow(row: Float32Array, errors: Float32Array, scale: number, { nearest }: Format): void {
+  const inverse = 1 / scale;
+  for (let at = 0; at < row.length; at++) {
+    const steps = row[at]! * inverse;
+    errors[at] = (row[at] = nearest(steps)) - steps;
+  }
+}
+
+function dot(first: Float32Array, second: Float32Array): number {
+  let sum = 0;
+  for (let at = 0; at < first.length; at++) sum += first[at]! * second[at]!;
+  return sum;
 }
 
 /**
  * Neighbouring pixels are alike, so what matters most is the sum of a kernel's errors. The weights that were closest
- * to a tie are rounded the other way until that sum is within half a step. Returns the sum that is left.
+ * to a tie are rounded the other way until that sum is within half a step.
  */
-function balanceKernel(levels: Float32Array, start: number, errors: Float32Array, sum: number): number {
-  let left = sum;
-  while (Math.abs(left) > 0.5) {
-    const sign = Math.sign(left);
-    let closest = 0;
-    for (let tap = 1; tap < errors.length; tap++)
-      if (errors[tap]! * sign > errors[closest]! * sign) closest = tap;
-    levels[start + closest]! -= sign;
+function balanceKernel(levels: Float32Array, errors: Float32Array, start: number, end: number): void {
+  let sum = 0;
+  for (let at = start; at < end; at++) sum += errors[at]!;
+  for (const sign = Math.sign(sum); sum * sign > 0.5; sum -= sign) {
+    let closest = start;
+    for (let at = start + 1; at < end; at++) if (errors[at]! * sign > errors[closest]! * sign) closest = at;
+    levels[closest]! -= sign;
     errors[closest]! -= sign;
-    left -= sign;
   }
-  return left;
 }

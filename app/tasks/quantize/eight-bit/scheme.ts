@@ -1,6 +1,7 @@
 /** Calibrates every place that could be quantised. Any choice of groups can then be written from the result. */
 import type { ModelIndex, TensorId } from '../../../model/onnx/model-index.ts';
 import type { Calibrator, Observation } from '../calibration/calibrator.ts';
+import { roundingShift } from '../calibration/channel-tally.ts';
 import { chooseClip } from '../calibration/clips.ts';
 import { storableScales, type Format } from '../layers/formats.ts';
 import { CALIBRATION_DEFAULTS, type Calibration } from '../result/contract.ts';
@@ -19,6 +20,8 @@ export interface Activation {
   readonly smoothing: Smoothing | null;
   /** Of each channel, before any smoothing. */
   readonly means: Float32Array;
+  /** How far the rounding moves those means. */
+  readonly shifts: Float32Array;
   /** In one sample. */
   readonly elements: number;
 }
@@ -47,24 +50,26 @@ const SMALLEST_SCALE = 2 ** -14;
 export async function readScheme(subject: Subject, calibrator: Calibrator, samples: number): Promise<Scheme> {
   const { index, placement, format, calibration } = subject;
   const groupOf = new Map(placement.groups.map((group) => [group.input, group]));
-  const found = new Map<TensorId, Omit<Activation, 'scale'> & { clip: number }>();
+  const found = new Map<TensorId, Observation & { clip: number; smoothing: Smoothing | null }>();
   const types = new Map(
     placement.uses.map(({ tensor, needs }) => [tensor, needs[0]!.layers[0]!.weights.dtype]),
   );
   for (const tensor of types.keys()) {
     const observation = await calibrator.take(index.tensors[tensor]!.name, samples);
     if (!observation?.tally.count) continue;
-    const { tally, elements } = observation;
-    const means = Float32Array.from(tally.sums, (sum) => sum / tally.count);
-    found.set(tensor, { ...fitActivation(subject, observation, groupOf.get(tensor)), means, elements });
+    found.set(tensor, { ...observation, ...fitActivation(subject, observation, groupOf.get(tensor)) });
   }
   const activations = new Map<TensorId, Activation>();
-  for (const [tensor, activation] of found) {
+  for (const [tensor, { tally, elements, smoothing }] of found) {
     const clip = Math.max(
       ...(placement.sharing.get(tensor) ?? [tensor]).map((id) => found.get(id)?.clip ?? 0),
     );
     const [scale] = storableScales([Math.max(clip / format.top, SMALLEST_SCALE)], types.get(tensor)!);
-    activations.set(tensor, { ...activation, scale: scale! });
+    const means = Float32Array.from(tally.sums, (sum) => sum / tally.count);
+    const shifts = means.map((_, at) =>
+      format.dtype === 'int8' ? roundingShift(tally, at, scale! * (smoothing?.factors[at] ?? 1)) : 0,
+    );
+    activations.set(tensor, { scale: scale!, smoothing, means, shifts, elements });
   }
   return {
     index,
@@ -96,8 +101,11 @@ function fitActivation(
   const fold = findFold(index, group);
   // A Mul would keep a convolution or a pool before it from writing 8 bits.
   const sources = pickedFrom(index, group.input);
-  const followsPool = placement.uses.some(({ role, reader }) => role === 'pool' && sources.has(reader.outputs[0]!));
-  const factors = (fold || !(group.isConvolution || followsPool)) && smoothingFactors(tally.peaks, profile!, exponent);
+  const followsPool = placement.uses.some(
+    ({ role, reader }) => role === 'pool' && sources.has(reader.outputs[0]!),
+  );
+  const factors =
+    (fold || !(group.isConvolution || followsPool)) && smoothingFactors(tally, profile!, exponent);
   if (!factors) return unsmoothed;
   const { clip, loss } = chooseClip({ tally, factors, costs }, format, calibration);
   const pays =

@@ -57,8 +57,8 @@ export function trialOf(scheme: Scheme, group: Group): Trial {
 }
 
 function weightsInEffect({ activations, format }: Scheme, layer: Layer) {
-  const { smoothing, means } = activations.get(layer.input)!;
-  const { levels, scales, drift } = roundWeights(layer, { factors: smoothing?.factors }, means, format);
+  const { smoothing } = activations.get(layer.input)!;
+  const { levels, scales, drift } = roundWeights(layer, activations.get(layer.input)!, format);
   for (let output = 0, at = 0; output < layer.outputs; output++) {
     const first = firstChannel(layer, output);
     for (let channel = first; channel < first + layer.inputs; channel++) {

@@ -5,6 +5,7 @@
 import { intAttribute } from '../../../model/onnx/attributes.ts';
 import type { ModelIndex, TensorId } from '../../../model/onnx/model-index.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
+import { spikiness, type ChannelTally } from '../calibration/channel-tally.ts';
 import {
   biasOf,
   firstChannel,
@@ -40,8 +41,8 @@ export interface WeightProfile {
 /** For these, f(x / c) is f(x) / c for any positive c. */
 const PASSES_FACTORS = /^(Identity|Relu|LeakyRelu|PRelu|MaxPool)$/;
 const LONGEST_FOLD = 8;
-/** A channel that was quiet in calibration may be loud later, so none counts as much smaller than the usual one. */
-const LEAST_SHARE_OF_MEDIAN = 1 / 2;
+/** Up to this spikiness, the calibration has seen about what each channel can do. */
+const STEADY_SPIKINESS = 10;
 const LEAST_SHARE_OF_LARGEST = 1e-3;
 const LEAST_WEIGHT_SHARE = 0.02;
 
@@ -106,15 +107,19 @@ export function profileWeights(layers: readonly Layer[]): WeightProfile {
 
 /** The largest value of the tensor stays as it is, so what fitted into FP16 still does. Null if all are 0. */
 export function smoothingFactors(
-  peaks: Float32Array,
+  tally: ChannelTally,
   { shares }: WeightProfile,
   exponent: number,
 ): Float32Array | null {
+  const { peaks } = tally;
   const sorted = peaks.toSorted();
   const largest = sorted.at(-1)!;
   if (largest === 0) return null;
+  // A channel that was quiet may be loud on other data, so the quieter half all count as the median. Where channels
+  // answer only to rare things, as in a network's last layers, any of them may become one of the loudest.
+  const trusted = 0.5 * Math.min((STEADY_SPIKINESS / spikiness(tally)) ** 5, 1);
   const least = Math.max(
-    sorted[sorted.length >> 1]! * LEAST_SHARE_OF_MEDIAN,
+    sorted.at(-1 - Math.floor(sorted.length * trusted))!,
     largest * LEAST_SHARE_OF_LARGEST,
   );
   const factors = peaks.map(

@@ -120,13 +120,7 @@ export class PairWriter {
     const key = `${layer.entry.id} ${!!divisors}`;
     if (!this.stored.has(key)) {
       const { format, activations } = this.scheme;
-      const { smoothing, means } = activations.get(layer.input)!;
-      const { levels, scales, drift } = roundWeights(
-        layer,
-        { factors: smoothing?.factors, divisors },
-        means,
-        format,
-      );
+      const { levels, scales, drift } = roundWeights(layer, activations.get(layer.input)!, format, divisors);
       const bytes = new Uint8Array(levels.length);
       for (let at = 0; at < bytes.length; at++) bytes[at] = format.codeOf(levels[at]!);
       this.stored.set(key, {

@@ -185,6 +185,7 @@ export function biasOf(index: ModelIndex, { entry, outputs }: Layer): Slot | nul
 
 export function largestIn(values: Float32Array): number {
   let largest = 0;
-  for (let at = 0; at < values.length; at++) if (Math.abs(values[at]!) > largest) largest = Math.abs(values[at]!);
+  for (let at = 0; at < values.length; at++)
+    if (Math.abs(values[at]!) > largest) largest = Math.abs(values[at]!);
   return largest;
 }
