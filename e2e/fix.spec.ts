@@ -25,7 +25,7 @@ test('a cause is previewed, fixed, proved, built, saved and undone', async ({ ap
 
   await fixes.getByRole('button', { name: 'Apply and prove' }).click();
   const applied = fixes.getByRole('list', { name: 'Applied fixes' });
-  await expect(applied).toContainText('Proved in ONNX Runtime at two sizes');
+  await expect(applied).toContainText('Proved in ONNX Runtime on made-up inputs of two sizes');
   await expect(fixes).toContainText('Nothing to fix: the model builds.');
 
   await fixes.getByRole('button', { name: 'Save as…' }).click();

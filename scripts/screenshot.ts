@@ -3,10 +3,11 @@ import { chromium, type Page } from '@playwright/test';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+import { fileURLToPath, pathToFileURL } from 'node:url';
 import { parseArgs } from 'node:util';
 import { findChromium } from '../e2e/support/chromium.js';
 import { startServer } from '../e2e/support/server.ts';
+import { runCli } from '../e2e/testing/run-cli.ts';
 
 const CHECK_TIMEOUT_MS = 300_000;
 
@@ -28,6 +29,17 @@ const PICTURES: Record<string, Picture> = {
       const form = page.getByRole('form', { name: 'Declaration' });
       await form.getByLabel('Shape').fill('in1[0], 4');
       await form.getByText('100, 4]').last().waitFor();
+    },
+  },
+  report: {
+    sample: /Object detector/,
+    async arrange(page) {
+      const { stdout: samples } = await runCli(['samples']);
+      await runCli(['check', join(samples.trim(), 'detector.onnx'), '--build', '--html', 'check.html'], {
+        cwd: folder,
+      });
+      await page.setViewportSize({ width: 1100, height: 720 });
+      await page.goto(pathToFileURL(join(folder, 'check.html')).href);
     },
   },
   export: {

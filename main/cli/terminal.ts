@@ -1,4 +1,5 @@
 /** Colour, progress and interruption for the commands. Results go to stdout, everything else to stderr. */
+import { sep } from 'node:path';
 import { styleText } from 'node:util';
 import { ExitCode } from './exit-code.ts';
 
@@ -13,6 +14,12 @@ export function printable(text: string): string {
   return text.replace(/(?!\t)[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu, (character) => {
     return character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
   });
+}
+
+/** A path within the working folder is shown from there, as the user would type it. JSON keeps the whole path. */
+export function shownPath(path: string): string {
+  const here = process.cwd() + sep;
+  return printable(path.startsWith(here) ? path.slice(here.length) : path);
 }
 
 export function wrap(text: string, indent: number): string {

@@ -12,7 +12,7 @@ const SPREAD = 3;
 /** With less of an output settled, a match would say too little. */
 const MIN_SETTLED_SHARE = 0.1;
 
-const UNSETTLED = { comparison: null, note: 'it hangs on scores that are nearly tied' };
+const UNSETTLED = { comparison: null, note: 'it depends on scores that are nearly equal' };
 
 export interface ShakenOutput {
   readonly expected: Tensor;
@@ -57,7 +57,7 @@ export function allowForCloseChoices(output: ShakenOutput): Pick<JudgedOutput, '
   const share = weightOf(settled) / weightOf(kept);
   if (!(share >= MIN_SETTLED_SHARE)) return UNSETTLED;
   const comparison = compareKept(expected, actual, settled, kind, budget);
-  const note = `without the ${Math.ceil(100 * (1 - share))}% that hang on nearly tied scores`;
+  const note = `without the ${Math.ceil(100 * (1 - share))}% that depend on nearly equal scores`;
   return comparison.matches ? { comparison, note } : null;
 }
 

@@ -148,7 +148,7 @@ class OutputJudge {
     };
     const comparison = compareKept(output.expected, output.actual, output.kept, kind, budget);
     if (anyOrder && comparison.matches)
-      return { comparison, note: 'in any order, since NonMaxSuppression fixes none' };
+      return { comparison, note: 'in any order, since NonMaxSuppression does not define one' };
     const runs = await (this.shakenRuns ??= this.shake());
     if (runs.length === 0) return null;
     return allowForCloseChoices({ ...output, shaken: runs.map((run) => arranged(named(run, actual.name)!)) });

@@ -8,7 +8,7 @@ export async function pythonCaller(engine: EngineInterface): Promise<Caller> {
   const file = await fillTemplate('python', 'run_engine.py', engine, { MODEL: facts(engine) });
   const wheel = `${engine.isRtx ? 'tensorrt-rtx' : 'tensorrt'}==${engine.version.slice(0, 3).join('.')}.*`;
   return withReadme(engine, [file], {
-    setUp: `It needs that release's Python package, which a Jetson already has:\n\n\`\`\`sh\npip install numpy cuda-bindings "${wheel}"\n\`\`\``,
+    setUp: `It needs that release's Python package${engine.isRtx ? '' : '. On a Jetson that comes with JetPack, so leave it out here'}:\n\n\`\`\`sh\npip install numpy cuda-bindings "${wheel}"\n\`\`\``,
     program: 'python run_engine.py',
     asLibrary:
       'In your own program, import `Engine` from `run_engine`. Make one with the path of the engine, and call it with a dictionary of NumPy arrays.',

@@ -21,7 +21,7 @@ export const DEAD_BRANCH: UncheckedReason = {
 
 export const UNUSED_FUNCTION: UncheckedReason = {
   kind: 'unused-function',
-  text: 'The parser never enters this function: nothing calls it, or an operator of its own has the same name.',
+  text: 'The parser never enters this function. Either nothing calls it, or TensorRT has an operator of the same name.',
   node: null,
 };
 

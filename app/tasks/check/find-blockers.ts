@@ -83,7 +83,7 @@ class BlockerSearch {
     }
     checkState.rest = {
       kind: 'not-reached',
-      text: 'The parser stops before this node, at a fault that cannot be stubbed.',
+      text: 'The parser stops before this node, at a fault that the check cannot get past. Correct that fault first.',
       node: null,
     };
     return false;
@@ -199,7 +199,7 @@ class BlockerSearch {
     const count = await firstFailing(-1, nodes.length, (length, fraction) => {
       this.context.tell({
         stage: 'locate',
-        text: 'Looking for the node behind an error that names none',
+        text: 'Looking for the node that causes an error',
         fraction,
       });
       return recurs(this.cut(new Set(nodes.slice(length))));

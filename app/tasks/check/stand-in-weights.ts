@@ -44,7 +44,7 @@ export function withStandInWeights(
     if ((embeddedBytes += bytes) > MOST_EMBEDDED_BYTES) {
       throw new AppError(
         'weights-too-large',
-        'The weights that cannot be read are too large for zeros to stand in for them.',
+        'The weights that cannot be read are too large to replace with zeros, so the model was not parsed.',
       );
     }
     return isScale ? makeTensor(name, dtype, dims, 1) : rawTensor(name, dtype, dims, new Uint8Array(bytes));

@@ -148,7 +148,7 @@ class BuildSearch {
     if (upset || (trial.stubs.size && !evidence.entry && !OF_NO_NODE.has(rule.id))) {
       const where = evidence.entry ? ` at ${evidence.nodeName(evidence.entry.id)}` : '';
       const how = failure.crash ? `The builder ${describeCrash(failure.crash)}.` : evidence.sentence;
-      return `The rest of the model fails to build${where}, which may be the doing of the stubs for the refused nodes: ${how}`;
+      return `The rest of the model fails to build${where}, but the cause may be the inputs that replace the refused nodes: ${how}`;
     }
     const stubbed = doubtAbout(judgement, trial);
     if (stubbed) return `${evidence.nodeName(evidence.entry!.id)} was not built. ${stubbed.text}`;
@@ -165,8 +165,8 @@ class BuildSearch {
       : (guesses[0] ?? null);
     if (guess === null) return null;
     if (trial.stubs.has(guess))
-      return `Not all of the rest was built: the size of ${evidence.name(guess)} is not known.`;
-    return `The values of the input ${evidence.name(guess)} decide a shape, and none that were tried fit. Give them with --optShapes.`;
+      return `Some of the other nodes were not built, because the size of ${evidence.name(guess)} is not known.`;
+    return `The values of the input ${evidence.name(guess)} decide a shape, and none of the values that were tried fit. Give them with --optShapes.`;
   }
 
   private followsInputs(tensor: TensorId): boolean {

@@ -72,7 +72,7 @@ const unfitBound: RuleText = {
   id: 'profile-bound',
   title: 'The engine cannot run at a bound of its profile',
   summary:
-    'The builder insists only on the opt sizes. At the min or max sizes a node fails, so the engine would refuse such an input.',
+    'A node fails at the min or the max of the optimization profile. The builder checks only the opt, so the engine builds and then refuses such an input.',
   advice:
     'Narrow the range to sizes that work, or export again so that the node takes its size from its input.',
 };
@@ -86,7 +86,7 @@ export function profileWarning(facts: Facts, message: string): Warning {
   const nodes = nodesNamedIn(message).map((id) => facts.working.originOf(id).node);
   if (SQUEEZE_WITHOUT_AXES.test(message)) {
     const explanation =
-      'It builds, but a Squeeze names no axes. It would drop an open dimension too when that is 1, so the engine refuses such an input.';
+      'It builds, but a Squeeze names no axes. It would also drop a dynamic dimension whose size is 1, so the engine refuses such an input.';
     return { rule, title, explanation, advice: NAME_THE_AXES, nodes, tensors: [] };
   }
   return { rule, title, explanation: `It builds, but TensorRT warns: ${said}`, advice, nodes, tensors: [] };

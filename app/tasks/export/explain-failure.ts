@@ -31,7 +31,7 @@ export async function explainFailure(
   const shared = {
     rule: 'export-failed',
     stage: failed.stage,
-    explanation: 'The export failed, but a second try of the same model did not, so no node is at fault.',
+    explanation: 'The export failed, but the same model built on a second try. So no node is at fault.',
     advice:
       'Try again. If it fails again, look at the free memory of the machine and the GPU, and at the timing cache.',
     modelIsWrong: false,

@@ -10,7 +10,7 @@ import { defaultInstallation } from '../../runtime/tensorrt/installations/find-i
 import { makeToolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { exportEngine } from './export-engine.ts';
-import { suggestSizes } from './suggest-sizes.ts';
+import { suggestProfiles, suggestSizes } from './suggest-sizes.ts';
 
 async function exported(given, changes, folder = scratchFolder(), watcher = {}) {
   using worker = new TensorRTWorker(makeToolchain(defaultInstallation()));
@@ -140,6 +140,19 @@ describe('suggested sizes', () => {
     expect(suggested(model([op('y', 'Relu', 'x')], { inputs }))).toEqual([
       'batch_size 1 1 8',
       'sequence_length 1 64 128',
+    ]);
+  });
+
+  test('are two profiles for a decoder, whose mask covers the cache and the new tokens', () => {
+    const given = model([op('all', 'Concat', 'past, x', { axis: 0 }), op('y', 'Mul', 'all, mask')], {
+      inputs: [f32('x', 'seq'), f32('past', 'past_length'), f32('mask', 'past_length + 1')],
+    });
+    const inputs = given.graph.inputs.map(({ name, type }) => ({ name, ...type, isShapeTensor: false }));
+    const largest = (text) =>
+      ['seq', 'past_length', 'past_length + 1'].map((name) => text[`name:${name}`].max);
+    expect(suggestProfiles(given, inputs).map(largest)).toEqual([
+      ['128', '0', '128'],
+      ['1', '1023', '1024'],
     ]);
   });
 

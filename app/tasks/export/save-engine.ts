@@ -34,7 +34,10 @@ export async function checkTargets({ toolchain }: TensorRTWorker, job: Targets):
   const [record, cache] = [recordPathOf(engine), job.options.timingCacheFile];
   for (const own of [engine, record]) {
     if (cache !== null && (resolve(cache) === own || (await isSameFile(cache, own))))
-      throw new AppError('bad-option', 'The engine, its record and the timing cache need a file each.');
+      throw new AppError(
+        'bad-option',
+        'The engine, its record and the timing cache must be different files.',
+      );
   }
   const sources = [...modelFiles(job.file), ...weightFiles(job.model), ...toolchain.customOps.libraries];
   for (const target of cache === null ? [engine, record] : [engine, record, cache]) {

@@ -43,9 +43,9 @@ function describeProof(proof: Proof): string {
   const supplied = trials.filter(({ source }) => source === 'supplied').length;
   const seeded =
     shapes.size > 2
-      ? `at ${shapes.size} sizes`
+      ? `on made-up inputs of ${shapes.size} sizes`
       : shapes.size > 1
-        ? 'at two sizes'
+        ? 'on made-up inputs of two sizes'
         : trials.length > 1
           ? 'on two sets of inputs'
           : 'once';

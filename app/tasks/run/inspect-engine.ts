@@ -36,7 +36,7 @@ const DIAGNOSTICS: readonly EngineFault[] = [
   fault(
     'gpu-memory',
     'Its weights do not fit in the free memory of the GPU.',
-    'Free some, or build it in FP16.',
+    'Free some GPU memory, or build the engine in FP16.',
   ),
   fault('damaged', 'It does not have the form of an engine.', BUILD_AGAIN),
   fault('broken-cuda', 'The CUDA driver or runtime is not installed properly.', 'Run "trtscope doctor".'),
@@ -44,7 +44,7 @@ const DIAGNOSTICS: readonly EngineFault[] = [
 
 const HOST_CODE = fault(
   'host-code',
-  'It holds a runtime or plugins of its own, which loading it would execute.',
+  'It holds a runtime or plugins of its own, and loading it would run their code.',
   'If you trust its source, load it with "trtscope inspect --allowHostCode".',
 );
 

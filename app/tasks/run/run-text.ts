@@ -51,7 +51,7 @@ export function adviceOnWrong({ settings }: Pick<BuiltEngine, 'settings'>, { inp
     settings.fp16 || settings.bf16
       ? 'Some values of this model probably do not fit 16 bits. Build it in FP32.'
       : settings.tf32
-        ? 'Build it without TF32, to tell rounding from a fault in TensorRT.'
+        ? 'Build it without TF32. That shows whether the cause is rounding or a fault in TensorRT.'
         : 'Build it with another release of TensorRT.';
   const isMadeUp = inputs.some(({ source }) => source === 'seeded');
   return isMadeUp ? `${step} If made-up inputs do not suit the model, run it on your own.` : step;

@@ -73,7 +73,9 @@ describe('trtscope build', () => {
     const offered = await build(...stderr.match(/--dim.*/)[0].split(' '));
     expect([offered.code, offered.stdout]).toEqual([
       0,
-      expect.stringContaining('1x1x4 to 4x100x4, tuned for 2x8x4'),
+      expect.stringMatching(
+        /^Built out\.engine.*batch = 1 to 4, tuned for 2\s+tokens = 1 to 100, tuned for 8/s,
+      ),
     ]);
   });
 

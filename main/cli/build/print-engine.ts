@@ -1,6 +1,7 @@
 import { formatBytes } from '../../../app/base/counts.ts';
 import { nodeLabel, type ModelIndex } from '../../../app/model/onnx/model-index.ts';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
+import { byDimension } from '../../../app/runtime/profiles/named-dimensions.ts';
 import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import type { EngineLayer } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import type { BuiltEngine } from '../../../app/tasks/export/contract.ts';
@@ -13,7 +14,7 @@ import {
   formatMilliseconds,
   objectionTo,
 } from '../../../app/tasks/run/run-text.ts';
-import { paint, printable } from '../terminal.ts';
+import { paint, printable, shownPath } from '../terminal.ts';
 
 export function printLines(lines: readonly string[]): void {
   process.stdout.write(`${lines.join('\n')}\n`);
@@ -28,14 +29,17 @@ export function formatRows(rows: readonly Row[]): string[] {
 
 export function formatEngine(engine: BuiltEngine, run: RunReport): string[] {
   const { profiles } = engine.settings;
-  const ranges = profiles.flatMap((profile, index) =>
+  const ranges = byDimension(engine.inputs, profiles).flatMap((profile, index) =>
     profile.map(({ name, ...range }) => {
-      return [profiles.length > 1 ? `Profile ${index}` : 'Takes', `${name} ${describeRange(range)}`] as const;
+      return [
+        profiles.length > 1 ? `Profile ${index}` : 'Takes',
+        `${name} = ${describeRange(range)}`,
+      ] as const;
     }),
   );
   const took = `${(engine.buildMilliseconds / 1000).toFixed(1)} s`;
   return [
-    `${paint(objectionTo(run) ? 'bold' : ['green', 'bold'], 'Built')} ${printable(engine.path)}: ${formatBytes(engine.bytes)} in ${took}`,
+    `${paint(objectionTo(run) ? 'bold' : ['green', 'bold'], 'Built')} ${shownPath(engine.path)}: ${formatBytes(engine.bytes)} in ${took}`,
     ...formatRows([
       ['Runs on', engine.runsOn],
       ['Loads in', engine.loadsIn],
@@ -51,7 +55,7 @@ export function formatRun(run: RunReport, overheads: readonly Row[]): string[] {
   if (run.status !== 'ran')
     return [`${paint('yellow', 'The engine was built, but its run failed.')} ${printable(run.reason)}`];
   const { medianMilliseconds, p99Milliseconds, runs } = run.latency;
-  const latency = `${formatMilliseconds(medianMilliseconds)} (median of ${runs}; 99% within ${formatMilliseconds(p99Milliseconds)})`;
+  const latency = `${formatMilliseconds(medianMilliseconds)} (median of ${runs} runs; 99% within ${formatMilliseconds(p99Milliseconds)})`;
   return [
     `${paint('bold', 'Ran')} on ${printable(run.gpu)}: ${latency}`,
     ...formatRows([

@@ -33,7 +33,10 @@ export async function readRequest(command: Command) {
   const data = readDataOptions(command);
   const { skipInference } = flags;
   if (skipInference && data && !plan.fix && !plan.precision)
-    throw new AppError('bad-option', '--skipInference leaves the data unused. Leave one of them out.');
+    throw new AppError(
+      'bad-option',
+      'With --skipInference, the data would not be used. Leave out one of the two.',
+    );
   const toolchain = await readToolchainOptions(command);
   const options = readBuildOptions(command, recipe?.options(requireInstallation(toolchain)));
   return {

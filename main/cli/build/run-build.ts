@@ -16,7 +16,7 @@ import { describeCalling, describeOverheads } from '../../../app/tasks/run/recor
 import { adviceOnWrong, describeUnusedPrecision, objectionTo } from '../../../app/tasks/run/run-text.ts';
 import { printReport } from '../check/print-report.ts';
 import { ExitCode } from '../exit-code.ts';
-import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
+import { clearProgress, interruption, printable, showProgress, shownPath, warn } from '../terminal.ts';
 import { logPrinter } from '../toolchain-options.ts';
 import { causeCommand } from './cause-command.ts';
 import { formatPreparation } from './print-account.ts';
@@ -131,17 +131,17 @@ function reportEngine(
   printLines([
     ...formatPreparation(outcome),
     ...formatEngine(engine, run),
-    ...formatRows([...describeCalling(record), ['Record', recordPathOf(engine.path)]]),
+    ...formatRows([...describeCalling(record), ['Record', shownPath(recordPathOf(engine.path))]]),
     ...formatRun(run, record.run ? describeOverheads(record.run) : []),
   ]);
   if (objection)
-    printLines([printable(`Nothing was written to ${asked}. The new engine is ${engine.path}.`)]);
+    printLines([`Nothing was written to ${shownPath(asked)}. The new engine is ${shownPath(engine.path)}.`]);
   if (objection && run.status === 'ran' && (precision?.chosen ?? 'fp32') === 'fp32')
     printLines([adviceOnWrong(engine, run)]);
   if (objection === 'wrong' && isAsTyped && !precision)
     printLines([
       'This command finds the node where the error starts:',
-      `  ${printable(causeCommand(command, modelPath, engine.path))}`,
+      `  ${printable(causeCommand(command, modelPath, shownPath(engine.path)))}`,
     ]);
   if (flags.dumpProfile && run.status === 'ran')
     printLines(['', ...formatLayers(run.layers, indexModel(model))]);

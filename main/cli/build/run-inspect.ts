@@ -10,7 +10,7 @@ import { inspectEngine } from '../../../app/tasks/run/inspect-engine.ts';
 import { describeRecord, describeRecordedTensors } from '../../../app/tasks/run/record-text.ts';
 import { describeContent, describeEngineTensor, wasNotTried } from '../../../app/tasks/run/run-text.ts';
 import { ExitCode } from '../exit-code.ts';
-import { interruption, paint, printable, warn, wrap } from '../terminal.ts';
+import { interruption, paint, printable, shownPath, warn, wrap } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { formatRows, printLines } from './print-engine.ts';
 
@@ -35,7 +35,7 @@ export async function runInspect(path: string, command: Command): Promise<void> 
 
 function formatReport(report: EngineReport): string[] {
   const { path, bytes, builtWith, gpu, content, record } = report;
-  const title = `${paint('bold', printable(path))}: ${formatBytes(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
+  const title = `${paint('bold', shownPath(path))}: ${formatBytes(bytes)}${builtWith ? `, built by ${releaseName(builtWith)}` : ''}`;
   const recorded = record
     ? [
         `From its record, ${printable(basename(recordPathOf(path)))}:`,

@@ -5,7 +5,7 @@ import { releaseName, type Release } from '../../../app/runtime/tensorrt/install
 import type { CheckReport, ReportedNode } from '../../../app/tasks/check/report.ts';
 import type { Cause, NodeReference, NodeStatus } from '../../../app/tasks/check/result/contract.ts';
 import { isWorthQuoting } from '../../../app/tasks/check/result/result.ts';
-import { paint, printable, wrap } from '../terminal.ts';
+import { paint, printable, shownPath, wrap } from '../terminal.ts';
 
 const SHOWN_PER_CAUSE = 4;
 const SHOWN_REASONS = 5;
@@ -45,11 +45,11 @@ function headline(report: CheckReport): string {
     : '';
   const line = {
     blocked: `${paint(['red', 'bold'], 'Blocked')}: ${formatCount(causes.length, 'cause')}${nodes}`,
-    unchecked: `${paint(['yellow', 'bold'], 'Unchecked')}: nothing was refused, but ${parse.outcome === 'unchecked' ? 'not all was answered' : 'the build gave no answer'}`,
-    parses: `${paint(['green', 'bold'], 'Parses')}: ${formatCount(total, 'node')}. That does not promise an engine; --build tries one.`,
+    unchecked: `${paint(['yellow', 'bold'], 'Unchecked')}: nothing was refused, but ${parse.outcome === 'unchecked' ? 'TensorRT gave no answer for some nodes' : 'the build gave no answer'}`,
+    parses: `${paint(['green', 'bold'], 'Parses')}: ${formatCount(total, 'node')}. The builder may still refuse the model. Add --build to try it.`,
     builds: `${paint(['green', 'bold'], 'Builds')}: ${formatCount(total, 'node')}, in ${(build.milliseconds / 1000).toFixed(1)} s`,
   }[verdict];
-  return `${paint('bold', printable(report.model))}${library}\n${line}`;
+  return `${paint('bold', shownPath(report.model))}${library}\n${line}`;
 }
 
 function printCause(cause: Cause, position: number, report: CheckReport): string {
@@ -109,11 +109,11 @@ function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibrari
     const ranges = build.profile.map(({ name, kind, min, opt, max, source }) => {
       const bounds = [...new Set([min, opt, max].map(formatDims))].join(' / ');
       return paragraph(
-        `${name}: ${kind === 'values' ? 'values ' : ''}${bounds}${source === 'trial' ? ' (trial)' : ''}`,
+        `${name}: ${kind === 'values' ? 'values ' : ''}${bounds}${source === 'trial' ? ' (chosen by trtscope)' : ''}`,
         3,
       );
     });
-    const title = ranges.length ? 'Build, with these sizes (min / opt / max)' : 'Build';
+    const title = ranges.length ? 'The trial build used these shapes (min / opt / max)' : 'The trial build';
     sections.push(
       [paint('bold', title), ...ranges, ...(build.reason ? [paragraph(build.reason, 3)] : [])].join('\n'),
     );

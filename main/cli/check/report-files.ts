@@ -21,7 +21,7 @@ export async function validateReportPaths(
   models: readonly string[],
 ): Promise<void> {
   if (html && markdown && resolve(html) === resolve(markdown))
-    throw new AppError('usage', '--html and --markdown need a file each.');
+    throw new AppError('usage', '--html and --markdown must name different files.');
   for (const target of [html, markdown].filter((path) => path !== undefined)) {
     await refuseToReplace(target, models);
     if (/\.onnx$/i.test(target))

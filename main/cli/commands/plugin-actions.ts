@@ -18,7 +18,16 @@ import { compileRoiPlugins } from '../../../app/tasks/plugins/compile-roi.ts';
 import { generatePlugin } from '../../../app/tasks/plugins/generate-plugin.ts';
 import { pluginProjectName } from '../../../app/tasks/plugins/plugin-project-name.ts';
 import { ExitCode } from '../exit-code.ts';
-import { clearProgress, interruption, paint, printable, showProgress, warn, wrap } from '../terminal.ts';
+import {
+  clearProgress,
+  interruption,
+  paint,
+  printable,
+  showProgress,
+  shownPath,
+  warn,
+  wrap,
+} from '../terminal.ts';
 import { readToolchainOptions } from '../toolchain-options.ts';
 
 const print = (text: string) => process.stdout.write(`${text}\n`);
@@ -78,7 +87,11 @@ export async function generate(operator: string | undefined, command: Command): 
   }
   const output = options.output ?? pluginProjectName(declaration.op);
   const folder = await generatePlugin({ declaration, index, installation }, output);
-  print(printable(`Wrote ${folder}. The kernel goes in kernel.cu, and README.md says how to compile it.`));
+  print(
+    printable(
+      `Wrote ${shownPath(folder)}. The kernel goes in kernel.cu, and README.md says how to compile it.`,
+    ),
+  );
 }
 
 function pickDeclaration(declarations: readonly Declaration[], operator: string | undefined): Declaration {

@@ -16,7 +16,7 @@ import { cutPiece, type CheckedSource, type Source } from '../../../app/tasks/cu
 import { outlineOf } from '../../../app/tasks/cut/outline.ts';
 import { findRepro } from '../../../app/tasks/cut/repro/find-repro.ts';
 import { saveRepro, WEIGHT_NOTES } from '../../../app/tasks/cut/repro/repro-text.ts';
-import { clearProgress, interruption, paint, printable, showProgress, warn } from '../terminal.ts';
+import { clearProgress, interruption, paint, printable, showProgress, shownPath, warn } from '../terminal.ts';
 import { logPrinter, readToolchainOptions } from '../toolchain-options.ts';
 import { namedPiece, type Names } from './named-piece.ts';
 
@@ -158,13 +158,13 @@ function describe({ output, nodeCount, inputs, outputs, repro }: CutReport): str
     ...(list.length > MOST_PORTS_PRINTED ? [`         and ${list.length - MOST_PORTS_PRINTED} more`] : []),
   ];
   return [
-    `Wrote ${printable(output)}: ${formatCount(nodeCount, 'node')}`,
+    `Wrote ${shownPath(output)}: ${formatCount(nodeCount, 'node')}`,
     ...ports('input ', inputs),
     ...ports('output', outputs),
     ...(repro
       ? [
           `TensorRT gives it the same error (${repro.rule}). ${WEIGHT_NOTES[repro.weights]}`,
-          `The text for a bug report is in ${printable(repro.text)}`,
+          `The text for a bug report is in ${shownPath(repro.text)}`,
         ]
       : []),
   ].join('\n');

@@ -5,7 +5,7 @@ import type { FixLabel } from '../../../app/tasks/fix/definition/fix-info.ts';
 import { awaitsConsent, describeStep, LABEL_NAMES } from '../../../app/tasks/fix/proof-text.ts';
 import { lostRequest, type FixReport } from '../../../app/tasks/fix/report.ts';
 import { paragraph, printReport } from '../check/print-report.ts';
-import { paint, printable } from '../terminal.ts';
+import { paint, printable, shownPath } from '../terminal.ts';
 
 const HOW_TO_ALLOW: Readonly<Record<FixLabel, string>> = {
   exact: 'It was not applied in this run.',
@@ -47,11 +47,11 @@ export function printFixReport(report: FixReport, ending?: string): string {
   const declined = new Set(
     obstructions.map(({ fix, reason }) => paragraph(`The fix ${fix} does not apply, because ${reason}.`, 0)),
   );
-  const weights = output?.weightsPath ? `, with its weights in ${output.weightsPath}` : '';
+  const weights = output?.weightsPath ? `, with its weights in ${shownPath(output.weightsPath)}` : '';
   const unchanged = fixes.some(({ kept }) => kept) ? '' : ' Nothing needed fixing.';
   const lost = lostRequest(fixes);
   const saved = output
-    ? `Saved ${output.path}${weights}.${unchanged}`
+    ? `Saved ${shownPath(output.path)}${weights}.${unchanged}`
     : `${lost ? `"${lost.title}" was not kept` : 'No fix was applied'}, so nothing was saved.`;
   const sections = [
     ...fixes.map(printStep),

@@ -5,7 +5,7 @@ import type { EngineSearch } from '../../../app/tasks/run/engine/contract.ts';
 import type { SavedRepro } from '../../../app/tasks/run/values/contract.ts';
 import type { ComparisonReport } from '../../../app/tasks/run/values/report.ts';
 import { nodeText, paragraph } from '../check/print-report.ts';
-import { paint, printable } from '../terminal.ts';
+import { paint, printable, shownPath } from '../terminal.ts';
 import { printSource, printStops, table, VALUE_COLUMNS, valueCells } from './print-values.ts';
 
 const CULPRITS_SHOWN = { matches: 3, mismatch: 8, unchecked: 8 };
@@ -48,7 +48,7 @@ function printCulprits({ culprits, verdict }: ComparisonReport): string[] {
 const SETTINGS_ORIGINS = {
   given: 'The build flags were those that you gave',
   remembered: 'The build flags were those of the last export in the app',
-  engine: 'You gave no build flags, so they were those that the engine tells',
+  engine: 'You gave no build flags, so they were read from the engine',
 };
 
 function printSearch({ explanation, settings, settingsOrigin }: EngineSearch): string[] {
@@ -62,7 +62,7 @@ function printRepro({ folder, command, error }: SavedRepro, isEngine: boolean): 
     error === null
       ? 'The two could not be compared'
       : `The error ${isEngine ? 'of its engine' : 'between the two'} is ${formatError(error)}`;
-  return `Saved the culprit of each model in ${printable(folder)}. ${result}. In that folder, run:\n   ${command}`;
+  return `Saved the culprit of each model in ${shownPath(folder)}. ${result}. In that folder, run:\n   ${command}`;
 }
 
 export function printComparison(
@@ -77,7 +77,7 @@ export function printComparison(
   const sections = [
     ...(all ? [table(['error', 'added', ...VALUE_COLUMNS], rows())] : []),
     [
-      `${paint('bold', printable(against))} against the reference ${printable(model)}`,
+      `${paint('bold', shownPath(against))} against the reference ${shownPath(model)}`,
       printSource(report, engine?.gpu),
       `Compared ${formatNumber(compared)} of the reference's ${formatCount(computed.length, 'computed tensor')}.`,
     ].join('\n'),

@@ -4,7 +4,7 @@ import { LARGEST_FP16, peakOf } from '../../../app/runtime/measure/statistics.ts
 import { formatValue } from '../../../app/tasks/run/values/figures.ts';
 import type { ValuesReport } from '../../../app/tasks/run/values/report.ts';
 import { nodeText, paragraph } from '../check/print-report.ts';
-import { paint, printable } from '../terminal.ts';
+import { paint, printable, shownPath } from '../terminal.ts';
 
 type Row = ValuesReport['tensors'][number];
 
@@ -59,7 +59,7 @@ export function printSource({ inputs }: Pick<ValuesReport, 'inputs'>, gpu?: stri
   }[inputs.origin];
   return paragraph(
     [
-      `Computed by ${engine}ONNX Runtime on the CPU, from ${inputs.description}.`,
+      `Computed by ${engine}ONNX Runtime on the CPU, for ${inputs.description}.`,
       ...madeUp,
       ...inputs.notes,
     ].join(' '),
@@ -97,7 +97,7 @@ export function printValues(report: ValuesReport, { all }: { all?: boolean }): s
       ({ nonFinite, count }) => `${formatNumber(nonFinite!)} of ${formatCount(count!, 'value')}`,
     ),
     ...finding(
-      paint('yellow', "Past FP16's end at 65,504"),
+      paint('yellow', 'Too large for FP16, which ends at 65,504'),
       overflowing.toSorted((a, b) => Number(looksLikeMask(a)) - Number(looksLikeMask(b))),
       ({ min, max }) => `reaches ${formatValue(peakOf({ min: min!, max: max! }))}`,
     ),
@@ -105,16 +105,14 @@ export function printValues(report: ValuesReport, { all }: { all?: boolean }): s
   const share = measured.length < tensors.length ? `${formatNumber(measured.length)} of ` : '';
   const sections = [
     table(VALUE_COLUMNS, listed.map(valueCells)),
-    `${paint('bold', printable(model))}: values of ${share}${formatCount(tensors.length, 'tensor')}\n${printSource(report)}`,
+    `${paint('bold', shownPath(model))}: values of ${share}${formatCount(tensors.length, 'tensor')}\n${printSource(report)}`,
     ...printStops(report),
     ...finding(
       'No values',
       tensors.filter(({ count }) => count === null),
       ({ notComputed }) => printable(notComputed!),
     ),
-    ...(findings.length
-      ? findings
-      : ["None of these values is NaN or infinite, or passes FP16's end at 65,504."]),
+    ...(findings.length ? findings : ['No value is NaN, infinite, or too large for FP16.']),
   ];
   return `${sections.join('\n\n')}\n`;
 }

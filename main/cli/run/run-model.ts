@@ -21,7 +21,7 @@ import { saveRepro } from '../../../app/tasks/run/values/save-repro.ts';
 import type { RunOptions } from '../../../app/tasks/run/values/values-run.ts';
 import { ExitCode } from '../exit-code.ts';
 import { readDataOptions } from '../input-options.ts';
-import { clearProgress, interruption, printable, showProgress, warn } from '../terminal.ts';
+import { clearProgress, interruption, printable, showProgress, shownPath, warn } from '../terminal.ts';
 import type { Findings } from './against-engine.ts';
 import { givenShapes } from './dimension-shapes.ts';
 import { printComparison } from './print-comparison.ts';
@@ -164,6 +164,6 @@ async function saveTensor(job: Job, name: string, path: string): Promise<void> {
     job,
     report,
     () =>
-      `${printable(`Saved ${path}: ${dtype}[${dims.join(', ')}], computed on the CPU from ${source}.`)}\n`,
+      `${printable(`Saved ${shownPath(path)}: ${dtype}[${dims.join(', ')}], computed on the CPU from ${source}.`)}\n`,
   );
 }

@@ -45,8 +45,10 @@ test('lists every tensor, and says whose inputs they were and what computed them
   });
   const text = await run('a.onnx --data x.npy');
   expect([json.code, text.code]).toEqual([0, 0]);
-  expect(text.stdout).toContain('on the CPU, from 2 samples from x.npy.');
-  expect(text.stdout).toContain("Past FP16's end at 65,504: 2 tensors\n   mul0_out0: reaches 80,000");
+  expect(text.stdout).toContain('on the CPU, for 2 samples from x.npy.');
+  expect(text.stdout).toContain(
+    'Too large for FP16, which ends at 65,504: 2 tensors\n   mul0_out0: reaches 80,000',
+  );
 });
 
 test('a node that cannot run is no full answer', async () => {

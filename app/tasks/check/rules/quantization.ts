@@ -37,7 +37,7 @@ function int32Text(e: Evidence): string {
 
 function floatOriginalAdvice({ surroundings: { modelPath } }: Evidence): string {
   const original = basename(modelPath).replace(QUANTIZED_SUFFIX, '');
-  const rest = 'For INT8 in TensorRT, quantise that with NVIDIA Model Optimizer.';
+  const rest = 'For INT8 in TensorRT, build that one with the precision INT8 (--precision=int8).';
   if (original === basename(modelPath)) return `Check the float model that this one was made from. ${rest}`;
   const where = existsSync(join(dirname(modelPath), original))
     ? `${quote(original)}, in the same folder`
@@ -131,7 +131,7 @@ export const quantizationRules: Rule[] = [
     summary:
       'QuantizeLinear or DequantizeLinear is used with a type, a size or a scale that TensorRT does not take.',
     advice:
-      'Quantise with NVIDIA Model Optimizer, which writes the forms that TensorRT takes, or keep this tensor in float.',
+      'Quantise the float model with trtscope (--precision=int8) or NVIDIA Model Optimizer. Both write the forms that TensorRT takes. Or keep this tensor in float.',
     explain(e) {
       if (!isQuantizer(e.op) || e.refusal.crash) return null;
       if (e.says(/even number of elements|odd (last dimension|tensor volume)/)) {

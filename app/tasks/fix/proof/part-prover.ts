@@ -204,7 +204,7 @@ export class PartProver {
       const wrong = outputs.find(
         (output) => !this.agrees(output, named(actual.outputs, output.name), bounds),
       );
-      if (wrong) return void (this.fault = `In ${title}, ${wrong.name} is further off than is allowed.`);
+      if (wrong) return void (this.fault = `In ${title}, ${wrong.name} differs by more than the tolerance.`);
       hasTold ||= outputs.some(tellsSomething);
     }
     if (recordings.length === 0)

@@ -31,7 +31,7 @@ import { findReference, TRIALS, type Reference, type Run, type SuppliedInputs } 
 import { batchesOf } from './regions.ts';
 import { interfaceFault, named, translatedFeed, comparable } from './translation.ts';
 
-const MAGNIFIED = 'The rest of the model magnifies their rounding.';
+const MAGNIFIED = 'The rest of the model magnifies their rounding errors.';
 const BY_REGIONS =
   'The outputs cannot judge the fix: the old model moves them as far when the last digits of the same tensors change. No other hardware will repeat them either.';
 const FULL_ACCURACY =
@@ -295,7 +295,7 @@ function firstWrong(trials: readonly Trial[]) {
 function faultOf({ name, maxDifference }: Trial['outputs'][number]): string {
   return maxDifference === null
     ? `Output ${name} has another shape, or NaN or infinity in other places.`
-    : `Output ${name} is further off than is allowed.`;
+    : `Output ${name} differs by more than the tolerance.`;
 }
 
 /** Where the caller now sets a length, or gets a padded result, a new output must tell the true length. */
@@ -315,6 +315,6 @@ function caveat([first, second]: readonly Run[], refusal: string, regions: numbe
   const isSame = (output: Tensor, at: number) =>
     compareTensors(output, second.outputs[at]!).maxDifference === 0;
   return regions === 0 && first.outputs.every(isSame)
-    ? 'The outputs did not change with the inputs, so this shows little.'
+    ? 'The outputs were the same for all inputs, so this test is weak.'
     : '';
 }

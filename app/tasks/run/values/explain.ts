@@ -256,7 +256,7 @@ export function explain(comparer: Comparer, suspect: Suspect): { kind: CulpritKi
   if (said[0]) return { kind: said[0].kind, explanation: said.map(({ sentence }) => sentence).join(' ') };
   const explanation =
     here.length > 1 || there.length > 1
-      ? `${subject(scene)} ends a part that the two models compute in different ways, and their results differ.`
+      ? `${subject(scene)} is the last node of a part that the two models compute in different ways. Their results differ there.`
       : `${subject(scene)} gives another result than the reference on the same inputs.`;
   return { kind: 'other', explanation };
 }
