@@ -15,7 +15,7 @@ import type { Model, Tensor } from '../app/model/onnx/model.ts';
 import { readModel } from '../app/model/onnx/read-model.ts';
 import { readNumbers } from '../app/model/onnx/tensor-data.ts';
 import { OnnxRuntime } from '../app/runtime/onnx-runtime/onnx-runtime.ts';
-import { repeatable } from '../app/runtime/onnx-runtime/repeatable-model.ts';
+import { mayLowerAccuracy, repeatable } from '../app/runtime/onnx-runtime/repeatable-model.ts';
 import { CLI } from '../e2e/testing/run-cli.ts';
 
 const NEW_TOKENS = 32;
@@ -73,16 +73,18 @@ try {
   console.log(
     `The engine has ${Math.round(statSync(enginePath).size / 1e6)} MB. The fixed model gives ${tokens.join(' ')}.`,
   );
-  const references = { 'as it is': original, 'without any accuracy_level': repeatable(original) };
-  for (const [title, reference] of Object.entries(references)) {
-    const parting = (await generate(runtime, reference, emptyCache)).findIndex(
-      (token, at) => token !== tokens[at],
-    );
-    console.log(
-      `The original, ${title}, gives ${parting < 0 ? `the same ${NEW_TOKENS} tokens` : `another token ${parting + 1}`}.`,
-    );
-    if (parting >= 0) process.exitCode = 1;
-  }
+  const isSame = async (title: string, reference: Model) => {
+    const expected = await generate(runtime, reference, emptyCache);
+    const parting = expected.findIndex((token, at) => token !== tokens[at]);
+    const outcome =
+      parting < 0 ? `gives the same ${NEW_TOKENS} tokens` : `differs from token ${parting + 1} on`;
+    console.log(`${title} ${outcome}.`);
+    return parting < 0;
+  };
+  if (!(await isSame('The original', repeatable(original)))) process.exitCode = 1;
+  // The attribute lets this CPU round the activations to 8 bits, which is no property of the weights.
+  if (original.graph.nodes.some(mayLowerAccuracy))
+    await isSame('That was without its accuracy_level. With it, the original', original);
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -1,6 +1,6 @@
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { Tensor } from '../../model/onnx/model.ts';
-import { readBigInts, readNumbers } from '../../model/onnx/tensor-data.ts';
+import { readBigInts, readNumbers, readTensorBytes } from '../../model/onnx/tensor-data.ts';
 import { errorOf, squaresOf } from './error.ts';
 
 export interface Comparison {
@@ -27,6 +27,15 @@ export const INCOMPARABLE: Comparison = {
   equalShare: 0,
 };
 
+const IDENTICAL: Comparison = {
+  sameShape: true,
+  maxDifference: 0,
+  maxRelativeDifference: 0,
+  cosine: 1,
+  error: 0,
+  equalShare: 1,
+};
+
 /** The median magnitude of a sample of the non-zero elements. A mean would be swamped by one mask value of -3e38. */
 export function typicalMagnitude(values: ArrayLike<number>): number {
   const sample: number[] = [];
@@ -49,11 +58,22 @@ function countUnequalIntegers(expected: Tensor, actual: Tensor): number {
 /** Compares by value, so the element types may differ. A NaN equals a NaN. */
 export function compareTensors(expected: Tensor, actual: Tensor): Comparison {
   if (expected.dims.join() !== actual.dims.join()) return INCOMPARABLE;
+  if (
+    expected.dtype === actual.dtype &&
+    Buffer.compare(readTensorBytes(expected), readTensorBytes(actual)) === 0
+  )
+    return IDENTICAL;
   const [first, second] = [readNumbers(expected), readNumbers(actual)];
   const typical = typicalMagnitude(first);
-  let [maxDifference, maxRelativeDifference, unequal, dot, firstSquares, secondSquares] = [0, 0, 0, 0, 0, 0];
+  let maxDifference = 0;
+  let maxRelativeDifference = 0;
+  let unequal = 0;
+  let dot = 0;
+  let firstSquares = 0;
+  let secondSquares = 0;
   for (let at = 0; at < first.length; at++) {
-    const [a, b] = [first[at]!, second[at]!];
+    const a = first[at]!;
+    const b = second[at]!;
     const finite = Number.isFinite(a) && Number.isFinite(b);
     if (finite) {
       dot += a * b;

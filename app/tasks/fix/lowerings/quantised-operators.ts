@@ -238,9 +238,8 @@ export function quantisedToFloat(rounds: boolean): Fix['rewrite'] {
     }
   };
   return (edit, { entry, rule }) => {
-    if (!entry) return;
-    rewrite(edit, entry);
-    if (rule !== 'quantized-constant' || !edit.isReplaced(entry)) return;
+    if (entry) rewrite(edit, entry);
+    if (rule !== 'quantized-constant' || (entry && !edit.isReplaced(entry))) return;
     // The builder stops at the first such table, and would take one slow round for each.
     for (const other of edit.index.nodes.filter(isMover)) {
       if (constantOf(edit.index, other.inputs[0] ?? -1)?.dtype === 'int8')

@@ -25,9 +25,15 @@ interface Condition {
   readonly seen: Set<boolean>;
 }
 
+/** A plain loop, since a proof looks at hundreds of millions of elements. */
+function hasNaN(values: Float64Array): boolean {
+  for (let at = 0; at < values.length; at++) if (Number.isNaN(values[at])) return true;
+  return false;
+}
+
 export function tellsSomething(tensor: Tensor): boolean {
   const values = readNumbers(tensor);
-  return !values.some(Number.isNaN) && values.some((value) => value !== 0 && Number.isFinite(value));
+  return !hasNaN(values) && values.some((value) => value !== 0 && Number.isFinite(value));
 }
 
 /** What the runs of one region have shown so far. */
@@ -71,7 +77,7 @@ export class Evidence {
   /** Takes in one run on which the models agreed. */
   add(outputs: readonly Tensor[], valueOf: (side: GraphSide, name: string) => Tensor): void {
     const values = outputs.map(readNumbers);
-    if (values.some((elements) => elements.some(Number.isNaN))) return;
+    if (values.some(hasNaN)) return;
     this.hasTold ||= outputs.some(tellsSomething);
     outputs.forEach(({ name }, at) => values[at]!.some(Number.isFinite) && this.silent.delete(name));
     for (const { side, name, seen } of this.conditions) {

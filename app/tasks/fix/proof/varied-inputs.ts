@@ -15,6 +15,8 @@ type Variation = (tensor: Tensor, values: Float64Array, random: Random) => Array
 
 /** Up to this many numbers in a list are settings, such as scales or sizes, and not data. */
 const MOST_SETTINGS = 8;
+/** A larger tensor repeats its random floats. The number is prime, so that no two rows or channels are alike. */
+const MOST_DRAWS = 65_521;
 
 function isMask({ dtype }: Tensor, values: Float64Array): boolean {
   return !isFloat(dtype) && values.length > 0 && values.every((value) => value === 0 || value === 1);
@@ -43,10 +45,13 @@ function otherFloats(spread: number, signed: boolean): Variation {
       .map(Math.abs)
       .filter((size) => size > 0 && size < 1000);
     const scale = spread * (sizes.sort()[sizes.length >> 1] ?? 1);
-    return values.map(() => {
+    const drawn = values.subarray(0, MOST_DRAWS).map(() => {
       const normal = Math.sqrt(-2 * Math.log(1 - random())) * Math.cos(2 * Math.PI * random());
       return scale * (signed ? normal : Math.abs(normal));
     });
+    const all = new Float64Array(values.length);
+    for (let at = 0; at < all.length; at += MOST_DRAWS) all.set(drawn.subarray(0, all.length - at), at);
+    return all;
   };
 }
 
@@ -80,7 +85,10 @@ const otherIntegers: Variation = (tensor, values, random) => {
 
 /** Tensors that were equal stay equal, since a rewrite may know that they are. */
 function fingerprint(tensor: Tensor): string {
-  const hash = readTensorBytes(tensor).reduce((sum, byte) => Math.imul(sum ^ byte, 0x01000193), 1);
+  const bytes = readTensorBytes(tensor);
+  const stride = Math.floor(bytes.length / MOST_DRAWS) | 1;
+  let hash = 1;
+  for (let at = 0; at < bytes.length; at += stride) hash = Math.imul(hash ^ bytes[at]!, 0x01000193);
   return `${tensor.dims.join()} ${hash}`;
 }
 
