@@ -1,10 +1,23 @@
-import { appendFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import {
+  appendFileSync,
+  existsSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
 import type { Page } from '@playwright/test';
+import { splitCommands } from '../app/base/shell-words.ts';
 import { readLayers } from '../app/runtime/tensorrt/engine/engine-layers.ts';
+import { twiceBlocked } from './support/fixing.ts';
+import { blockedModel } from './support/models.ts';
+import { CLI } from './testing/run-cli.ts';
 import recorded from '../app/runtime/tensorrt/engine/fixtures/classifier-fp16.json' with { type: 'json' };
 import { indexModel } from '../app/model/onnx/model-index.ts';
-import { classifier, detector } from '../app/session/samples/models.ts';
+import { classifier } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 import { slowToBuild, unbuildable, withPositions, withShapeTensor } from './testing/build-models.ts';
@@ -22,7 +35,7 @@ test('exports an engine from a checked form, and remembers the settings', async 
   const path = await app.open(classifier());
   let form = await openForm(page);
   await expect(form.getByText('Suggested')).toHaveCount(3);
-  await expect(form.getByLabel('BF16')).toHaveCount(0);
+  await expect(form.getByLabel('Allow BF16')).toHaveCount(0);
   await form.getByLabel('Min of batch').fill('16');
   await expect(form.getByText('opt cannot be below min.')).toBeVisible();
   await form.getByLabel('Min of batch').fill('1');
@@ -138,10 +151,50 @@ test('refuses to write over the model, and leads from a failed build to its node
   expect(readdirSync(app.folder)).toEqual(['model.onnx']);
 });
 
-test('says that a blocked model has no engine', async ({ app, page }) => {
-  await app.open(detector());
+test('leads a blocked model through its fixes and a conversion, with a command that repeats them', async ({
+  app,
+  page,
+}) => {
+  await app.open(twiceBlocked());
   await app.command('Export engine…');
-  await expect(page.getByRole('dialog', { name: 'Export engine' })).toContainText('This model is blocked');
+  const dialog = page.getByRole('dialog', { name: 'Export engine' });
+  await expect(dialog.getByRole('list', { name: 'Fixes' }).getByRole('listitem')).toHaveCount(2);
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await dialog.getByRole('button', { name: 'Fix and continue' }).click();
+  await expect(dialog.locator('[aria-current=step]')).toContainText('Precision and sizes');
+
+  await dialog.getByLabel('Precision', { exact: true }).selectOption('int8');
+  await expect(dialog).toContainText('INT8 needs real data');
+  await expect(dialog.getByRole('button', { name: 'Export', exact: true })).toBeDisabled();
+  await dialog.getByLabel('Precision', { exact: true }).selectOption('fp16');
+  await submit(page);
+  const result = page.getByRole('dialog', { name: 'Engine exported' });
+  await expect(result).toContainText(
+    /Fix.*proved on made-up inputs.*proved on.*FP16.*chosen.*Speed was not measured/s,
+  );
+
+  const record = join(app.folder, 'model.fixed.engine.record.json');
+  const madeBy = () =>
+    (({ fixes, conversion }) => [fixes, conversion.nodes])(JSON.parse(readFileSync(record, 'utf8')));
+  const inWindow = madeBy();
+  rmSync(record);
+  const [[, ...words]] = splitCommands(await result.locator('pre').textContent());
+  expect(words).toEqual(
+    expect.arrayContaining([join(app.folder, 'model.onnx'), '--fix', '--precision=fp16']),
+  );
+  execFileSync(process.execPath, [CLI, ...words], {
+    env: { ...process.env, TRTSCOPE_CONFIG_DIR: app.configDir },
+    stdio: 'pipe',
+  });
+  expect(madeBy()).toEqual(inWindow);
+});
+
+test('says what no fix can do for a blocked model', async ({ app, page }) => {
+  await app.open(blockedModel());
+  await app.command('Export engine…');
+  await expect(page.getByRole('dialog', { name: 'Export engine' })).toContainText(
+    '1 blocker has no automatic fix',
+  );
   await page.getByRole('button', { name: 'Show the problems' }).click();
   await expect(page.getByRole('region', { name: 'Problems', exact: true })).toBeVisible();
 });
@@ -165,11 +218,11 @@ async function withRecordedRun(page: Page, change = (result) => result) {
 }
 
 test('does not show an engine with wrong results as a success', async ({ app, page }) => {
-  await withRecordedRun(page, ({ engine, run }) => {
+  await withRecordedRun(page, ({ engine, run, ...rest }) => {
     const [output] = run.outputs;
     const outputs = [{ ...output, comparison: { ...output.comparison, matches: false, error: 0.99 } }];
     const path = engine.path.replace('.engine', '.wrong.engine');
-    return { status: 'built', engine: { ...engine, path }, run: { ...run, outputs, tolerance: 0.01 } };
+    return { ...rest, engine: { ...engine, path }, run: { ...run, outputs, tolerance: 0.01 } };
   });
   await app.open(classifier());
   await openForm(page);

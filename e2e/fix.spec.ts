@@ -107,7 +107,7 @@ test('a fix that cannot be proved is applied only with consent', async ({ app, p
   await expect(applied).toHaveCount(2);
 });
 
-test('weights are relinked, shapes pinned and the model converted to FP16', async ({ app, page }) => {
+test('weights are relinked, and shapes are pinned with a proof on the chosen data', async ({ app, page }) => {
   const path = join(app.folder, 'model.onnx');
   await writeModel(sketch(dense), path, { externalWeights: true });
   renameSync(`${path}.data`, join(app.folder, 'renamed.bin'));
@@ -118,23 +118,18 @@ test('weights are relinked, shapes pinned and the model converted to FP16', asyn
   await expect(fixes).toContainText('Cannot be proved');
   await expect(fixes).toContainText('the model builds');
 
-  await fixes.getByRole('button', { name: 'Pin input shapes…' }).click();
-  await page.getByRole('textbox', { name: 'batch' }).last().fill('3');
-  await page.getByRole('button', { name: 'Pin shapes' }).click();
-  await expect(fixes).toContainText('Input input0 becomes');
-
   writeFileSync(join(app.folder, 'x.npy'), npyFile([3, 64], Array(3 * 64).fill(0.25)));
   await fixes.getByRole('button', { name: 'Choose real data…' }).click();
   await page.getByRole('textbox', { name: 'File or folder' }).fill(join(app.folder, 'x.npy'));
   await page.getByRole('button', { name: 'Use this data' }).click();
   await expect(fixes.getByRole('group', { name: 'Data' })).toContainText('3 samples from x.npy');
 
-  await fixes.getByRole('button', { name: 'Convert to FP16…' }).click();
-  await page.getByRole('button', { name: 'Convert', exact: true }).click();
-  const converted = fixes.getByRole('listitem', { name: 'Convert to FP16' });
-  await expect(converted).toContainText(/cosine (0\.9999|1\.0000)/);
-  await converted.getByRole('button', { name: 'What was compared' }).click();
-  await expect(converted).toContainText('Your inputs');
+  await fixes.getByRole('button', { name: 'Pin input shapes…' }).click();
+  await page.getByRole('textbox', { name: 'batch' }).last().fill('3');
+  await page.getByRole('button', { name: 'Pin shapes' }).click();
+  await expect(fixes).toContainText('Input input0 becomes');
+  await fixes.getByRole('button', { name: 'What was compared' }).click();
+  await expect(fixes).toContainText('Your inputs');
 });
 
 test('dimensions that are all called ? are pinned one by one', async ({ app, page }) => {
@@ -154,15 +149,4 @@ test('Cancel changes nothing', async ({ app, page }) => {
   await fixes.getByRole('button', { name: 'Cancel' }).click();
   await expect(fixes.getByRole('progressbar')).toBeHidden();
   await expect(app.verdict).not.toContainText('Builds');
-});
-
-test('a change that fails its proof is not kept', async ({ app, page }) => {
-  await app.open(
-    sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),
-  );
-  const fixes = await app.panel('Fixes');
-  await app.command('Convert to FP16…');
-  await page.getByRole('button', { name: 'Convert', exact: true }).click();
-  await expect(fixes.getByRole('list', { name: 'Fixes not kept' })).toContainText('Failed its proof');
-  await expect(fixes.getByRole('list', { name: 'Applied fixes' })).toBeHidden();
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { makeModel, makeTensor, tensorInfo } from '../app/model/onnx/make.ts';
 import { encodeNpy } from '../app/runtime/data/npy.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
+import { convertTo } from './support/fixing.ts';
 import { expect, test } from './support/fixture.ts';
 import { blockedModel, goodModel, named } from './support/models.ts';
 
@@ -45,7 +46,7 @@ test('the sample leads from the first screen to the node that overflows, and to 
 }) => {
   await app.start();
   await page.getByRole('button', { name: /Sensor model/ }).click();
-  const panel = page.getByRole('region', { name: 'Values', exact: true });
+  const panel = await app.panel('Values');
   await panel.getByRole('button', { name: 'Run the model' }).click();
   await expect(panel).toContainText('would overflow FP16');
   await expect(panel).toContainText('Computed by the CPU, on 8 samples from sensor-readings.npy.');
@@ -157,8 +158,8 @@ test('a comparison names the open model’s node from either side, and the plot 
   await panel.getByRole('checkbox', { name: 'Colour the graph' }).uncheck();
   await expect(legend).not.toContainText('over 0.01%');
 
-  await app.command('Convert to FP16…');
-  await page.getByRole('dialog').getByRole('button', { name: 'Convert' }).click();
+  await convertTo(app, 'FP16');
+  await page.getByRole('button', { name: 'Use FP16' }).click();
   await expect(app.graphNode('Cast').first()).toBeVisible();
   await expect(await app.panel('Values')).toContainText('Why is the answer wrong?');
   await compareWith(app, 'The file as opened');

@@ -11,6 +11,7 @@ import { diffFeature } from './features/diff/index.tsx';
 import { exportFeature } from './features/export/index.tsx';
 import { extractFeature } from './features/extract/index.tsx';
 import { fixFeature } from './features/fix/index.tsx';
+import { precisionFeature } from './features/precision/index.tsx';
 import { installFeatures } from './features/registry.ts';
 import { shapesFeature } from './features/shapes/index.tsx';
 import { tensorrtFeature } from './features/tensorrt/index.tsx';
@@ -29,6 +30,7 @@ const features = [
   fixFeature,
   shapesFeature,
   valuesFeature,
+  precisionFeature,
   dataFeature,
   diffFeature,
   tensorrtFeature,

@@ -14,6 +14,7 @@ import { doctorService } from './services/doctor.ts';
 import { buildService } from './services/export.ts';
 import { fixService } from './services/fix.ts';
 import { customOpsService } from './services/plugins.ts';
+import { precisionService } from './services/precision.ts';
 import { sessionService } from './services/session.ts';
 import { shapeService } from './services/shapes.ts';
 import { tensorrtService } from './services/tensorrt.ts';
@@ -53,6 +54,7 @@ export class Session {
       ...valuesService(workspace),
       ...doctorService(workspace),
       ...fixService(workspace),
+      ...precisionService(workspace),
       ...extractService(workspace),
     };
   }

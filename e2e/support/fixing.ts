@@ -20,3 +20,12 @@ export async function applyFix(app: App): Promise<void> {
   await fixes.getByRole('button', { name: 'Apply', exact: true }).first().click();
   await expect(appliedFixes(app)).toHaveCount(before + 1);
 }
+
+/** Starts a search in the Precision panel, and returns the panel. */
+export async function convertTo(app: App, target: string, budget = ''): Promise<Locator> {
+  const panel = await app.panel('Precision');
+  await panel.getByLabel('Target').selectOption({ label: target });
+  await panel.getByLabel('Error budget').fill(budget);
+  await panel.getByRole('button', { name: 'Convert and measure' }).click();
+  return panel;
+}

@@ -7,6 +7,7 @@ import { call, on } from '../host/client.ts';
 import { showError, toast } from './toasts.ts';
 
 export interface Job<Name extends JobName = JobName> extends JobState {
+  readonly name: Name;
   readonly params: CallParams<Name>;
   readonly result: CallResult<Name> | null;
   /** By the page's clock. */

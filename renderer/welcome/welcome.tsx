@@ -64,7 +64,7 @@ const SAMPLE_TONES = { builds: 'success', blocked: 'error', overflow: 'warning' 
 
 function SampleCard({ sample }: { readonly sample: Sample }) {
   const open = () => {
-    if (sample.shows === 'overflow') showPanel('side', 'values');
+    if (sample.shows === 'overflow') showPanel('side', 'precision');
     openModel(sample.path).catch(showError);
   };
   return (

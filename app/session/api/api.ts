@@ -13,6 +13,7 @@ import type { BuildCalls } from './export.ts';
 import type { FixCalls, FixEvents } from './fix.ts';
 import type { JobCalls, JobEvents } from './jobs.ts';
 import type { CustomOpsCalls, CustomOpsEvents } from './plugins.ts';
+import type { PrecisionCalls, PrecisionEvents } from './precision.ts';
 import type { SessionCalls, SessionEvents } from './session.ts';
 import type { ShapeCalls, ShapeEvents } from './shapes.ts';
 import type { TensorRTCalls, TensorRTEvents } from './tensorrt.ts';
@@ -32,6 +33,7 @@ export type Calls = SessionCalls &
   DoctorCalls &
   CustomOpsCalls &
   FixCalls &
+  PrecisionCalls &
   ExtractCalls;
 
 export type Events = SessionEvents &
@@ -40,7 +42,8 @@ export type Events = SessionEvents &
   CheckEvents &
   JobEvents &
   CustomOpsEvents &
-  FixEvents;
+  FixEvents &
+  PrecisionEvents;
 
 export type CallName = keyof Calls;
 export type CallParams<Name extends CallName> = Parameters<Calls[Name]>[0];

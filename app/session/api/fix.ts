@@ -20,7 +20,6 @@ export interface FixCalls {
   }): FixStep;
   /** Applies, proves and checks again until nothing more applies. Cancelling changes nothing. */
   'fix.all'(params: { revision: number; consent: readonly FixLabel[]; allowUnproved?: boolean }): FixStep[];
-  'fix.convertToFp16'(params: { revision: number; allowUnproved?: boolean }): FixStep;
   'fix.pinShapes'(params: {
     revision: number;
     shapes: readonly InputShape[];

@@ -12,6 +12,7 @@ import { describeJournal, removeJournal } from '../journal/journal-files.ts';
 import { Journal, journalFor, readAttempts } from '../journal/journal.ts';
 import { provideSample } from '../samples/samples.ts';
 import { modelGraph } from '../view/model-graph.ts';
+import { withoutFindings } from './conversion-step.ts';
 import { watchDisk } from './disk-watch.ts';
 import { Owner } from './owner.ts';
 import { Revision } from './revision.ts';
@@ -155,7 +156,7 @@ export class Document extends Owner {
     const savedTo = this.savedTo.get(model) ?? null;
     this.send('fix.historyChanged', {
       revision,
-      steps: steps.map(({ step }) => step),
+      steps: steps.map(({ step }) => withoutFindings(step)),
       undone: undone.map(({ step }) => step.title),
       savedTo,
     });

@@ -2,6 +2,7 @@ import { EventEmitter, once } from 'node:events';
 import { toFailure } from '../../base/errors.ts';
 import { per } from '../../base/per-owner.ts';
 import type { GivenProfile } from '../../runtime/profiles/profile.ts';
+import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import { checkModel } from '../../tasks/check/check-model.ts';
@@ -128,6 +129,8 @@ class RevisionCheck extends EventEmitter<{ result: [] }> {
         worker: build?.inBackground ? buildWorker : state.worker(),
         buildWorker,
         build: !!build,
+        // A weakly typed build would not keep the types that a conversion has chosen.
+        ...(revision.conversion && { settings: { ...DEFAULT_SETTINGS, stronglyTyped: true } }),
         profiles: build?.profile && [build.profile],
         shapes: () => shapesOf(workspace).of(revision),
         signal,

@@ -5,6 +5,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import type { LogLine } from '../../runtime/tensorrt/library/log.ts';
 import type { Attempt } from '../../tasks/fix/try-change.ts';
 import { MOST_LOG_LINES } from '../api/tensorrt.ts';
+import { conversionIn, type Conversion } from './conversion-step.ts';
 import type { Document } from './document.ts';
 import { FirstDrawing } from './first-drawing.ts';
 import { Owner } from './owner.ts';
@@ -16,6 +17,8 @@ export class Revision extends Owner {
   /** The working copy: `file.model` until something is edited. */
   readonly model: Model;
   readonly index: ModelIndex;
+  /** The step that lowered its precision, if one did. */
+  readonly conversion: Conversion | null;
   readonly firstDrawing = new FirstDrawing(this.signal);
   private logLines: LogLine[] = [];
   private readonly unsentLog: LogLine[] = [];
@@ -33,12 +36,13 @@ export class Revision extends Owner {
     super(document.send);
     this.model = steps.at(-1)?.model ?? file.model;
     this.index = indexModel(this.model);
+    this.conversion = conversionIn(steps, file.model);
   }
 
-  /** Makes the last of those that were kept the working copy. Returns the revision that is then on screen. */
-  append(attempts: readonly Attempt[]): Revision {
+  /** Puts those that were kept after the first `keep` steps. Returns the revision that is then on screen. */
+  append(attempts: readonly Attempt[], keep = this.steps.length): Revision {
     const kept = attempts.filter(({ step }) => step.kept);
-    return kept.length ? this.moveTo([...this.steps, ...kept], []) : this;
+    return kept.length ? this.moveTo([...this.steps.slice(0, keep), ...kept], []) : this;
   }
 
   undo(keep: number): void {

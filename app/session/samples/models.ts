@@ -101,7 +101,7 @@ export function quantisedEncoder(): Model {
   return finish('encoder', net, [tokens], [tensorInfo('embedding', 'float32', ['batch', 32])]);
 }
 
-/** Residual blocks with no normalisation between them, as in T5, so the values grow from block to block. */
+/** Residual blocks with no normalisation between them, as in T5, whose last block has very large results. */
 export function sensorModel(): Model {
   const net = new Network();
   const dense = (scope: string, input: string, from: number, to: number, gain: number) =>
@@ -112,7 +112,7 @@ export function sensorModel(): Model {
   let x = dense('embed', 'readings', 8, 32, 1);
   for (const scope of ['block.0', 'block.1', 'block.2', 'block.3']) {
     const wide = net.add(scope, 'Relu', [dense(`${scope}/up`, x, 32, 64, 1)]);
-    x = net.add(scope, 'Add', [x, dense(`${scope}/down`, wide, 64, 32, 4)]);
+    x = net.add(scope, 'Add', [x, dense(`${scope}/down`, wide, 64, 32, scope === 'block.3' ? 36 : 1)]);
   }
   const normal = net.add('norm', 'LayerNormalization', [x, net.constant('norm.weight', 'float32', [32], 1)]);
   const mean = net.add('head', 'ReduceMean', [normal, net.constant('head.axes', 'int64', [1], 1)], {
@@ -128,7 +128,7 @@ export function sensorReadings(): Tensor {
   const dims = [8, 48, 8];
   const values = Array.from({ length: elementCount(dims) }, (_, at) => {
     const [sample, step, sensor] = [Math.floor(at / (48 * 8)), Math.floor(at / 8) % 48, at % 8];
-    const burst = sample === 5 ? 4000 * Math.exp(-((step - 30) ** 2) / 8) : 0;
+    const burst = sample === 5 ? 600 * Math.exp(-((step - 30) ** 2) / 8) : 0;
     return (40 + burst) * Math.sin(step / (2 + sensor) + sample + sensor);
   });
   return makeTensor('readings', 'float32', dims, values);

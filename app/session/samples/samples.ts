@@ -34,7 +34,7 @@ const SAMPLES = [
   {
     file: 'sensors.onnx',
     title: 'Sensor model, with its data',
-    description: 'It builds, but one recording overflows FP16. Run it, and find the node.',
+    description: 'It builds, but one recording overflows FP16. Convert it without losing the result.',
     shows: 'overflow',
     make: sensorModel,
     data: { file: 'sensor-readings.npy', make: sensorReadings },

@@ -2,30 +2,27 @@ import { AppError } from '../../base/errors.ts';
 import { resolveTypedPath } from '../../base/files/typed-path.ts';
 import { customOutputsOf } from '../../model/declarations/declared-shapes.ts';
 import type { Model } from '../../model/onnx/model.ts';
-import { builderFeatures, convertsToFp16 } from '../../runtime/tensorrt/engine/builder-features.ts';
 import { chooseGpu } from '../../runtime/tensorrt/gpus.ts';
 import type { Toolchain } from '../../runtime/tensorrt/library/toolchain.ts';
 import { callerFiles, writeCaller } from '../../tasks/callers/generate-caller.ts';
 import type { CheckResult } from '../../tasks/check/result/contract.ts';
 import type { BuiltEngine } from '../../tasks/export/contract.ts';
 import { explainFailure, failureCauses } from '../../tasks/export/explain-failure.ts';
-import type { ExportOutcome } from '../../tasks/export/export-engine.ts';
-import type { Exportable } from '../../tasks/export/exportable.ts';
-import { prepareForm } from '../../tasks/export/prepare-form.ts';
 import { refuseSizes } from '../../tasks/export/runnable-sizes.ts';
-import { exportAndRun } from '../../tasks/run/export-and-run.ts';
+import { runPipeline } from '../../tasks/pipeline/run-pipeline.ts';
 import { inspectEngine } from '../../tasks/run/inspect-engine.ts';
 import { runEngine } from '../../tasks/run/run-engine.ts';
 import { objectionTo } from '../../tasks/run/run-text.ts';
 import type { Handlers } from '../api/api.ts';
 import type { BuildCalls } from '../api/export.ts';
-import { dataOf } from '../document/chosen-data.ts';
-import type { Document } from '../document/document.ts';
+import { chosenData, dataOf } from '../document/chosen-data.ts';
 import { exportableOf } from '../document/exportable.ts';
 import { checkOf } from '../document/revision-check.ts';
-import type { Revision } from '../document/revision.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
 import type { Workspace } from '../document/workspace.ts';
+import { accountOf, runOnScreen } from '../export/account.ts';
+import { lastExports } from '../export/last-export.ts';
+import { earlierSteps, readyForm, rememberedIn } from '../export/ready-form.ts';
 
 function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): CheckResult {
   if (latest.verdict !== 'parses') return latest;
@@ -44,21 +41,9 @@ function withBuild(latest: CheckResult, { buildMilliseconds }: BuiltEngine): Che
   };
 }
 
-async function runInputs(revision: Revision | null) {
-  return { data: revision && (await dataOf(revision, { onlyGiven: true })), shapes: [], seed: 1 };
-}
-
 export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   const toolchains = toolchainOf(workspace);
-  const exports = new WeakMap<
-    Document,
-    { subject: Exportable; dataFor: Revision | null; toolchain: Toolchain; outcome: ExportOutcome }
-  >();
-  const lastExport = () => workspace.document && exports.get(workspace.document);
-
-  // Loaded late, since zod would delay the first drawing of the graph.
-  const memory = async () =>
-    new (await import('../../tasks/export/remembered-settings.ts')).RememberedSettings(workspace.warn);
+  const lastExport = () => workspace.document && lastExports.get(workspace.document);
 
   /** The verdict on screen learns of an export only when that was of the very model on screen. */
   function tellCheck(model: Model, toolchain: Toolchain, change: (latest: CheckResult) => CheckResult): void {
@@ -67,13 +52,7 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
   }
 
   return {
-    'build.prepare': async (asked, { signal }) => {
-      const subject = await exportableOf(workspace, asked, signal);
-      // A working copy or a piece starts from its file's settings, but not from the path of that one's engine.
-      const kept = (await memory()).read(subject.savedAs, subject.file.path);
-      const enginePath = kept?.path === subject.savedAs ? kept.enginePath : subject.enginePath;
-      return prepareForm(toolchains.worker(), { ...subject, enginePath }, kept?.settings ?? null, signal);
-    },
+    'build.prepare': (asked, { signal }) => readyForm(workspace, asked, signal),
 
     'build.checkSizes': async ({ inputs, profiles, ...asked }, { signal }) => {
       const { model } = await exportableOf(workspace, asked, signal);
@@ -83,34 +62,39 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
     'build.export': async (asked, { signal, progress: onProgress }) => {
       const revision = workspace.require(asked.revision);
       const { document } = revision;
-      // A piece has other inputs than the model that the data is for.
-      const dataFor = asked.cut ? null : revision;
+      const whole = asked.cut ? null : revision;
       const subject = await exportableOf(workspace, asked, signal);
       if (!asked.enginePath.trim()) throw new AppError('bad-option', 'Name a file for the engine.');
       const { settingsSchema } = await import('../../runtime/tensorrt/engine/settings-schema.ts');
       const { profiles, timingCacheFile, ...rest } = settingsSchema.parse(asked.settings);
       const options = { ...rest, timingCacheFile: timingCacheFile && resolveTypedPath(timingCacheFile) };
       const enginePath = resolveTypedPath(asked.enginePath);
+      const { precisionSchema } = await import('../../tasks/export/remembered-settings.ts');
+      const precision = precisionSchema.parse(asked.precision);
+      const [data, earlier] = whole ? [chosenData(document).choice, earlierSteps(whole)] : [null, undefined];
       using worker = toolchains.createWorker();
-      const outcome = await exportAndRun(
+      const outcome = await runPipeline(
         worker,
-        { ...subject, enginePath, options, profiles },
-        await runInputs(dataFor),
+        { ...subject, enginePath, options, profiles, plan: { fix: null, precision }, data, earlier },
         { signal, onProgress },
       );
-      exports.set(document, { subject, dataFor, toolchain: worker.toolchain, outcome });
+      lastExports.set(document, { subject, whole, toolchain: worker.toolchain, outcome });
       if (outcome.status === 'bad-profile') {
         throw new AppError('bad-profile', outcome.problems.map(({ message }) => message).join(' '));
       }
       if (outcome.status === 'bad-sizes') throw new AppError('bad-profile', outcome.refusal.message);
       if (outcome.status === 'failed')
         return { status: 'failed', stage: outcome.stage, messages: outcome.messages };
-      if (!asked.cut) {
-        await (await memory()).write(subject.savedAs, { enginePath, settings: { ...options, profiles } });
+      const [fixes, report] = [earlier?.fixes ?? [], outcome.precision ?? whole?.conversion?.report ?? null];
+      if (outcome.status !== 'built') return { status: 'exceeds', account: accountOf(fixes, report) };
+      const { engine, run, record, model } = outcome;
+      if (whole) {
+        const settings = { ...options, profiles };
+        await (await rememberedIn(workspace)).write(subject.savedAs, { enginePath, settings, precision });
       }
-      if (!objectionTo(outcome.run) && !convertsToFp16(builderFeatures(outcome.engine.tensorrt), options))
-        tellCheck(subject.model, worker.toolchain, (latest) => withBuild(latest, outcome.engine));
-      return outcome;
+      if (!objectionTo(run)) tellCheck(model, worker.toolchain, (latest) => withBuild(latest, engine));
+      const account = accountOf(fixes, report, record);
+      return { status: 'built', engine, run: runOnScreen(run, model, outcome.precision), account, data };
     },
 
     'build.explain': async (_, { signal, progress: onProgress }) => {
@@ -129,10 +113,13 @@ export function buildService(workspace: Workspace): Handlers<BuildCalls> {
       const last = lastExport();
       if (last?.outcome.status !== 'built')
         throw new AppError('no-engine', 'No engine has been exported yet.');
-      const { subject, dataFor, toolchain, outcome } = last;
-      const job = { engine: outcome.engine, model: subject.model, inputs: await runInputs(dataFor) };
+      const { subject, whole, toolchain, outcome } = last;
+      const { engine, model, precision, record } = outcome;
+      const reference = (whole && earlierSteps(whole).conversion?.reference) ?? subject.model;
+      const inputs = { data: whole && (await dataOf(whole, { onlyGiven: true })), shapes: [], seed: 1 };
+      const job = { engine, model, reference, maxError: record.conversion?.maxError, inputs };
       using worker = toolchains.createWorker(toolchain);
-      return await runEngine(worker, job, { signal, onProgress });
+      return runOnScreen(await runEngine(worker, job, { signal, onProgress }), model, precision);
     },
 
     'build.inspect': async ({ path, allowHostCode }, { signal }) => {

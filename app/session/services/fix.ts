@@ -12,7 +12,6 @@ import { describe, Planner, targetsOf } from '../../tasks/fix/plan-fix.ts';
 import { Prover } from '../../tasks/fix/proof/prover.ts';
 import { tryPinning } from '../../tasks/fix/tools/pin-shapes.ts';
 import { lostWeights, relinkWeights } from '../../tasks/fix/tools/relink-weights.ts';
-import { tryFp16 } from '../../tasks/fix/tools/to-fp16.ts';
 import { tryChange, type Attempt } from '../../tasks/fix/try-change.ts';
 import type { Handlers } from '../api/api.ts';
 import type { FixCalls } from '../api/fix.ts';
@@ -128,11 +127,6 @@ export function fixService(workspace: Workspace): Handlers<FixCalls> {
           );
         }
         return attempts.map(({ step }) => step);
-      }),
-    'fix.convertToFp16': (params, { signal, progress }) =>
-      run(params, signal, async (job) => {
-        progress('Converting, and proving it in ONNX Runtime');
-        return keep(job, await tryFp16(job.prover, job.document.model, params));
       }),
     'fix.pinShapes': (params, { signal }) =>
       run(params, signal, async (job) =>

@@ -7,13 +7,22 @@ import type { AgainstEngine } from '../api/values.ts';
 import { dataOf } from '../document/chosen-data.ts';
 import type { Revision } from '../document/revision.ts';
 import { toolchainOf } from '../document/toolchain-state.ts';
+import { lastExports } from '../export/last-export.ts';
 import { openName, type Comparison } from './compare.ts';
 
 /** Only an engine that this window has just built may run code of its own. */
 async function targetOf({ document, file }: Revision, against: AgainstEngine): Promise<EngineTarget> {
   const path = resolveTypedPath(against.path);
-  if (against.exportedWith)
-    return { path, known: { options: against.exportedWith, origin: 'remembered' }, allowHostCode: true };
+  if (against.exportedWith) {
+    // The export may have converted the model.
+    const source = lastExports.get(document)?.outcome.model;
+    return {
+      path,
+      source,
+      known: { options: against.exportedWith, origin: 'remembered' },
+      allowHostCode: true,
+    };
+  }
   const { RememberedSettings } = await import('../../tasks/export/remembered-settings.ts');
   const kept = new RememberedSettings(document.workspace.warn).read(file.path);
   return kept?.enginePath === path

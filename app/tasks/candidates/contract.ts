@@ -3,6 +3,9 @@ import type { NodeId } from '../../model/onnx/model-index.ts';
 import type { LayerOverhead } from '../../runtime/tensorrt/engine/engine.ts';
 import type { BudgetVerdict, Precision, QuantizeReport } from '../quantize/result/contract.ts';
 
+/** Earlier GPUs cannot compute in these. */
+export const FIRST_CAPABILITY: Partial<Record<Precision, number>> = { bf16: 80, fp8: 89 };
+
 /** A layer of the engine that only converts a tensor, and so costs time without computing anything. */
 export interface Overhead {
   readonly kind: LayerOverhead;

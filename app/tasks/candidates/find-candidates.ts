@@ -34,6 +34,8 @@ export interface CandidateJob extends Pick<ExportJob, 'model' | 'options' | 'pro
   readonly skipInference?: boolean;
   /** Also converts to precisions that are unlikely to be the fastest, or whose speed cannot be measured. */
   readonly all?: boolean;
+  /** A clause on why TensorRT cannot judge this model at all. Only the CPU is then asked. */
+  readonly withoutTensorRT?: string;
 }
 
 export interface CandidateWatcher {
@@ -53,15 +55,14 @@ export async function findCandidates(
   { signal, onProgress }: CandidateWatcher = {},
 ): Promise<Candidates> {
   const { file, model, wish, profiles, seed = 1 } = job;
-  const options = stronglyTyped(await worker.info(signal), job.options);
-  const library = await checkOptions(worker, options, signal);
-  const targets = { library, options, gpu: await chooseGpu(worker, options, signal) };
+  const targets = job.withoutTensorRT ? null : await targetsOf(worker, job.options, signal);
+  const options = targets?.options ?? job.options;
   const shapes = new Map(job.shapes?.map(({ name, dims }) => [name, dims]));
   const data =
     job.data && (await openData(model, job.data, { original: file.model, shapes, onlyGiven: true }));
 
-  const place = await gpuToMeasureOn(worker, job, targets, signal);
-  const hasTimingCache = builderFeatures(library).options.includes('timingCacheFile');
+  const place = targets ? await gpuToMeasureOn(worker, job, targets, signal) : job.withoutTensorRT!;
+  const hasTimingCache = !!targets && builderFeatures(targets.library).options.includes('timingCacheFile');
   const workshop =
     typeof place === 'string'
       ? null
@@ -95,7 +96,7 @@ export async function findCandidates(
         { ...settings, data, shapes },
         {
           runtime,
-          check,
+          check: targets ? check : undefined,
           signal,
           onProgress: (progress) =>
             onProgress?.({ ...progress, precision: settings.target, step: 'convert' }),
@@ -114,6 +115,16 @@ export async function findCandidates(
     dispose();
     throw error;
   }
+}
+
+async function targetsOf(
+  worker: TensorRTWorker,
+  asked: Targets['options'],
+  signal?: AbortSignal,
+): Promise<Targets> {
+  const options = stronglyTyped(await worker.info(signal), asked);
+  const library = await checkOptions(worker, options, signal);
+  return { library, options, gpu: await chooseGpu(worker, options, signal) };
 }
 
 /** Or a clause on why there is none. */

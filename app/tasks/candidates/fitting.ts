@@ -11,9 +11,8 @@ import { canTarget, describeGpu, formatCapability } from '../../runtime/tensorrt
 import type { Gpu } from '../../runtime/tensorrt/engine/engine.ts';
 import { releaseName, type Release } from '../../runtime/tensorrt/installations/installation.ts';
 import { needsData, PRECISION_NAMES, type Precision, type Target } from '../quantize/result/contract.ts';
-import type { Candidate } from './contract.ts';
+import { FIRST_CAPABILITY, type Candidate } from './contract.ts';
 
-const FIRST_CAPABILITY: Partial<Record<Precision, number>> = { bf16: 80, fp8: 89 };
 /** Both TensorRT-RTX's default targets and `ampere+` start here. */
 const AMPERE = 80;
 /** Smaller weights save time only where reading them takes most of it. GPT-2, a small language model, has 124 million. */

@@ -11,7 +11,8 @@ import { computesIn, refuseUnsupported, whyNotWorthTrying, whyUnsupported, type 
 import { tryCandidate, type Contest, type Entrant } from './try-candidate.ts';
 
 export interface Rules {
-  readonly targets: Targets;
+  /** Null without TensorRT. */
+  readonly targets: Targets | null;
   readonly all: boolean;
   /** A clause on why the contest has no workshop. */
   readonly whyUnmeasured: string | null;
@@ -76,7 +77,7 @@ async function tryIfSuited(contest: Contest, field: Field, precision: Precision,
 }
 
 async function tryOne(contest: Contest, target: Precision, { targets, all }: Rules): Promise<Field> {
-  refuseUnsupported(target, targets);
+  if (targets) refuseUnsupported(target, targets);
   const field: Field = { tried: new Map(), leftOut: [] };
   // A model that was exported in this type is built as it is.
   if (computesIn(contest.reference, target)) await tryIfSuited(contest, field, target);
@@ -100,7 +101,7 @@ async function tryAll(contest: Contest, { targets, all }: Rules): Promise<Field>
       all,
       fp16: tried.get('fp16')?.candidate,
     };
-    const reason = whyUnsupported(target, targets) ?? whyNotWorthTrying(target, situation);
+    const reason = (targets && whyUnsupported(target, targets)) ?? whyNotWorthTrying(target, situation);
     const times = candidates.flatMap(
       ({ verdict, engine }) => (verdict === 'holds' && engine?.medianMilliseconds) || [],
     );

@@ -30,6 +30,7 @@ import { INFINITE_ERROR } from '../run/values/contract.ts';
 import { tighten, widen, type Retreat } from './back-off.ts';
 import { usesTarget } from './choose.ts';
 import type { BackOff, Candidate, CandidateProgress, EngineMeasure } from './contract.ts';
+import { originalIds } from './original-ids.ts';
 import type { Workshop } from './workshop.ts';
 
 /** What all candidates share. */
@@ -198,12 +199,7 @@ function measureOf(
   conversion: QuantizeReport | null,
 ): EngineMeasure {
   const index = indexModel(model);
-  const originals = new Map(conversion?.nodes.map(({ converted, original }) => [converted, original]));
-  // A Cast, a Q or a DQ that the conversion added stands for the node that it feeds.
-  const originalOf = (id: number): number | null => {
-    const next = index.tensors[index.nodes[id]!.outputs[0] ?? -1]?.readers[0];
-    return originals.get(id) ?? (next === undefined ? null : originalOf(next));
-  };
+  const originalOf = conversion ? originalIds(index, conversion) : (id: number) => id;
   const wrong = run.outputs.filter(({ comparison }) => comparison?.matches === false);
   const errors = (wrong.length ? wrong : run.outputs).flatMap((output) => errorOf(output) ?? []);
   return {
@@ -215,7 +211,7 @@ function measureOf(
       nodes: layer.nodes.map((id) => ({
         name: nodeLabel(index.nodes[id]!),
         converted: id,
-        original: conversion ? originalOf(id) : id,
+        original: originalOf(id),
       })),
     })),
   };

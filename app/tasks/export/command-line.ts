@@ -22,14 +22,22 @@ function sharedFlags(context: CommandContext, settings: BuildSettings): string[]
   return [...formatBuildFlags(settings), ...parserFlagArguments(context.parserFlags), ...context.pluginFlags];
 }
 
+/** `plan` are the flags for fixes, a precision and data. */
 export function trtscopeCommand(
   context: CommandContext,
   settings: BuildSettings,
   enginePath: string,
+  plan: readonly string[] = [],
 ): string {
   const sizes = formatDimensionFlags(byDimension(context.inputs, settings.profiles));
   const folder = context.tensorrtFolder === null ? [] : [`--tensorrt=${context.tensorrtFolder}`];
-  const flags = [`--saveEngine=${enginePath}`, ...sizes, ...sharedFlags(context, settings), ...folder];
+  const flags = [
+    `--saveEngine=${enginePath}`,
+    ...plan,
+    ...sizes,
+    ...sharedFlags(context, settings),
+    ...folder,
+  ];
   return foldWords(['trtscope', 'build', context.modelPath, ...flags], context.shell);
 }
 

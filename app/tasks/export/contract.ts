@@ -5,7 +5,7 @@ import type { BuildSettings } from '../../runtime/tensorrt/engine/settings.ts';
 import type { Release } from '../../runtime/tensorrt/installations/installation.ts';
 import type { Cause, Stage } from '../check/result/contract.ts';
 import type { Piece } from '../cut/contract.ts';
-import type { RecordedTensor } from '../record/contract.ts';
+import type { PrecisionWish, RecordedTensor } from '../record/contract.ts';
 import type { CommandContext } from './command-line.ts';
 import type { ProfileText } from './profile-fields.ts';
 
@@ -45,6 +45,8 @@ export interface Subject {
 export interface Remembered {
   readonly enginePath: string;
   readonly settings: BuildSettings;
+  /** What the export converts the model to. */
+  readonly precision: Pick<PrecisionWish, 'target' | 'maxError'> | null;
 }
 
 export interface ExportForm {

@@ -17,15 +17,16 @@ export async function prepareForm(
   { file, model, title, savedAs, enginePath }: Exportable,
   remembered: BuildSettings | null,
   signal: AbortSignal,
+  stronglyTyped: boolean,
 ): Promise<ExportForm | ExportFailure> {
   const { product, version } = await worker.ready(signal);
   const faults = findWeightFaults(model).map(({ explanation, advice }) => `${explanation} ${advice}`);
   if (faults.length) return { status: 'failed', stage: 'file', messages: faults };
-  const { outcome, inputs, rewrittenForPlugins } = await parseAsIs(worker, model, signal);
+  const { outcome, inputs, rewrittenForPlugins } = await parseAsIs(worker, model, signal, stronglyTyped);
   if (!inputs) return { status: 'failed', stage: 'parse', messages: errorsOf(outcome) };
 
   const { gpus } = await listGpus(worker, signal);
-  const { installation, parserFlags, stronglyTyped, customOps } = worker.toolchain;
+  const { installation, parserFlags, customOps } = worker.toolchain;
   return {
     status: 'ready',
     tensorrt: { product, version },

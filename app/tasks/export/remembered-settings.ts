@@ -2,13 +2,25 @@
 import * as z from 'zod/mini';
 import { StoredJson } from '../../base/files/stored-json.ts';
 import { settingsSchema } from '../../runtime/tensorrt/engine/settings-schema.ts';
+import { TARGETS } from '../quantize/result/contract.ts';
 import type { Remembered } from './contract.ts';
 
 const MOST_MODELS = 200;
 
 /** Entries are checked one by one when they are used, so a damaged one costs no other model its settings. */
 const fileSchema = z.object({ models: z._default(z.array(z.looseObject({ path: z.string() })), []) });
-const entrySchema = z.object({ path: z.string(), enginePath: z.string(), settings: settingsSchema });
+export const precisionSchema = z._default(
+  z.nullable(
+    z.object({ target: z.enum(['auto', ...TARGETS]), maxError: z.optional(z.number().check(z.gt(0))) }),
+  ),
+  null,
+);
+const entrySchema = z.object({
+  path: z.string(),
+  enginePath: z.string(),
+  settings: settingsSchema,
+  precision: precisionSchema,
+});
 
 export class RememberedSettings {
   private readonly file;

@@ -5,6 +5,9 @@ import type { GivenProfile } from '../../runtime/profiles/profile.ts';
 import { parseShapeFlags, SHAPE_FLAGS, type ShapeFlag } from '../../runtime/profiles/shape-flags.ts';
 import { BUILD_FLAGS, type BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
+import { TARGETS } from '../quantize/result/contract.ts';
+import type { PrecisionWish } from '../record/contract.ts';
+import type { Remembered } from './contract.ts';
 import { translateFlags } from './translate-flags.ts';
 import { formatFlag, type Flag } from './trtexec-flags.ts';
 
@@ -14,12 +17,14 @@ export interface PastedLine {
   /** What `--onnx` names. */
   readonly modelPath: string | null;
   readonly enginePath: string | null;
+  readonly precision: Remembered['precision'];
   /** What the line asks for that the form will not do. */
   readonly notes: readonly string[];
 }
 
 /** Flags of trtscope's own that concern only its run of the engine, or what it prints. */
 const NOT_OF_THE_FORM = new Set(['skipInference', 'verbose', 'json', 'loadInputs', 'dumpProfile']);
+const PRECISIONS: readonly string[] = ['auto', 'fp32', ...TARGETS];
 
 export function parseTrtexecLine(text: string): PastedLine {
   const [words = [], ...others] = builderCommands(text);
@@ -33,6 +38,8 @@ export function parseTrtexecLine(text: string): PastedLine {
   let options: BuildOptions = DEFAULT_SETTINGS;
   let modelPath: string | null = null;
   let enginePath: string | null = null;
+  let target: PrecisionWish['target'] | undefined;
+  let maxError: number | undefined;
   const shapeFlags: ShapeFlag[] = [];
   const notes = others.length > 0 ? ['The text holds several commands. Only the first was read.'] : [];
   const unused: string[] = [];
@@ -49,10 +56,13 @@ export function parseTrtexecLine(text: string): PastedLine {
     else if (shapeFlag) shapeFlags.push({ flag: shapeFlag, value });
     else if (flag === 'onnx') modelPath = value || null;
     else if (flag === 'saveEngine') enginePath = value || null;
+    else if (flag === 'precision' && PRECISIONS.includes(value)) target = value as PrecisionWish['target'];
+    else if (flag === 'max-error' && Number(value) > 0) maxError = Number(value);
     else if (!NOT_OF_THE_FORM.has(flag)) unused.push(formatFlag(each));
   }
   if (unused.length) notes.push(`Left out, since the form has no such setting: ${unused.join(' ')}`);
-  return { options, profiles: parseShapeFlags(shapeFlags).profiles, modelPath, enginePath, notes };
+  const { profiles } = parseShapeFlags(shapeFlags);
+  return { options, profiles, modelPath, enginePath, precision: target ? { target, maxError } : null, notes };
 }
 
 const BUILDER = /(?:^|[\\/])(?:trtexec|tensorrt_rtx|trtscope)(?:\.\w+)?$/i;
@@ -81,6 +91,8 @@ const TAKES_VALUE = new Set<string>([
   ...SHAPE_FLAGS,
   'onnx',
   'saveEngine',
+  'precision',
+  'max-error',
   ...BUILD_FLAGS.filter((each) => each.placeholder).map((each) => each.flag),
 ]);
 

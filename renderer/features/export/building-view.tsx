@@ -1,10 +1,12 @@
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
+import type { PipelineProgress } from '../../../app/tasks/pipeline/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
 import { JobView } from '../../components/job-view.tsx';
-import { Properties, Spacer } from '../../components/layout.tsx';
-import type { Job } from '../../stores/jobs.ts';
-import { ProfileRanges } from './profile-ranges.tsx';
+import { Spacer } from '../../components/layout.tsx';
+import { useJobs, type Job } from '../../stores/jobs.ts';
+import { PathSteps } from './path-steps.tsx';
+import { rangeRows, RecordRows } from './record-rows.tsx';
 import { backToForm } from './store.ts';
 
 interface Props {
@@ -16,8 +18,11 @@ export function BuildingView({ job, onClose }: Props) {
   const {
     form,
     enginePath,
+    precision,
     settings: { profiles },
   } = job.params;
+  const stage = useJobs(({ progress }) => (progress[job.id] as PipelineProgress | undefined)?.stage);
+  const first = precision ? 'convert' : 'build';
   const footer = (
     <>
       <Button data-autofocus variant="ghost" onClick={onClose}>
@@ -37,17 +42,11 @@ export function BuildingView({ job, onClose }: Props) {
       footer={footer}
       onClose={onClose}
     >
-      <Properties
-        rows={[
-          [
-            'Saves to',
-            <span key="path" className="mono">
-              {enginePath}
-            </span>,
-          ],
-          ['Takes', profiles.length > 0 && <ProfileRanges key="takes" profiles={profiles} />],
-        ]}
+      <PathSteps
+        current={stage === 'build' || stage === 'verify' ? stage : first}
+        without={[!form.isFixed && 'fix', !precision && 'convert']}
       />
+      <RecordRows rows={[['Saves to', enginePath], ...rangeRows(profiles)]} />
       <JobView job={job} label="Build progress" hasCancel={false} />
     </Dialog>
   );

@@ -4,6 +4,7 @@ import { needsRange, type GivenProfile } from '../../../app/runtime/profiles/pro
 import type { BuildOptions, OptionName } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
 import {
   builderFeatures,
+  convertsToFp16,
   validateOptions,
   withoutRefused,
 } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
@@ -13,7 +14,8 @@ import {
   isModelName,
   type BuildSettings,
 } from '../../../app/runtime/tensorrt/engine/settings.ts';
-import type { ExportForm } from '../../../app/tasks/export/contract.ts';
+import type { ReadyForm } from '../../../app/session/api/export.ts';
+import { withTargetsFor } from '../../../app/session/precision/fitting-targets.ts';
 import {
   readFields,
   writeFields,
@@ -21,10 +23,15 @@ import {
   type ProfileText,
 } from '../../../app/tasks/export/profile-fields.ts';
 import { parseTrtexecLine } from '../../../app/tasks/export/trtexec-line.ts';
+import { TARGETS } from '../../../app/tasks/quantize/result/contract.ts';
+import type { PrecisionWish } from '../../../app/tasks/record/contract.ts';
 import { baseName, folderOf, replaceExtension } from '../../text/paths.ts';
+import { readWish, typedOf, type TypedWish } from '../precision/wish.ts';
 
 export interface Draft {
   readonly options: BuildOptions;
+  /** FP32 builds the model as it is. */
+  readonly wish: TypedWish;
   readonly workspace: string;
   readonly enginePath: string;
   /** Never empty. */
@@ -38,39 +45,72 @@ export interface Draft {
 export interface Reading {
   /** Null until the form is complete and sound. */
   readonly settings: BuildSettings | null;
+  /** What the export is to convert the model to. */
+  readonly precision: PrecisionWish | null;
   readonly fields: readonly (readonly FieldProblem[])[];
   readonly options: Partial<Record<OptionName | 'enginePath', string>>;
 }
 
-export function firstDraft(form: ExportForm): Draft {
-  const { remembered, suggested, gpus, enginePath } = form;
-  if (remembered) return makeDraft(form, typedAsChecked(form, remembered), remembered.profiles, enginePath);
+const AS_IT_IS: TypedWish = { target: 'fp32', budget: '' };
+
+export function firstDraft(form: ReadyForm): Draft {
+  const { remembered, rememberedPrecision, suggested, gpus, enginePath } = form;
+  const wish = rememberedPrecision ? typedOf(rememberedPrecision) : AS_IT_IS;
+  if (remembered)
+    return makeDraft(form, typedAsChecked(form, remembered), wish, remembered.profiles, enginePath);
   const options = { ...DEFAULT_SETTINGS, detailedLayers: gpus.length > 0 };
   return {
-    ...makeDraft(form, typedAsChecked(form, options), [], enginePath),
+    ...makeDraft(form, typedAsChecked(form, options), wish, [], enginePath),
     profiles: suggested,
     suggested: Object.keys(suggested[0]!),
   };
 }
 
-function typedAsChecked({ stronglyTyped }: ExportForm, options: BuildOptions): BuildOptions {
+function typedAsChecked({ stronglyTyped }: ReadyForm, options: BuildOptions): BuildOptions {
   return stronglyTyped ? { ...options, stronglyTyped } : options;
 }
 
 /** For when another TensorRT is picked, or the model changes, while the form holds typed values. */
-export function carryDraft(form: ExportForm, draft: Draft): Draft {
-  const { options, notes } = makeDraft(form, typedAsChecked(form, draft.options), [], draft.enginePath);
-  return { ...draft, options, notes };
+export function carryDraft(form: ReadyForm, draft: Draft): Draft {
+  const { options, wish, notes } = makeDraft(
+    form,
+    typedAsChecked(form, draft.options),
+    draft.wish,
+    [],
+    draft.enginePath,
+  );
+  return { ...draft, options, wish, notes };
+}
+
+/** Whether the types are written into the model, so that no builder flag has a say in them. */
+export function isConverted({ converted }: ReadyForm, { target }: TypedWish): boolean {
+  return converted !== null || target !== 'fp32';
+}
+
+/** Where the builder has no flag for FP16, that flag means a conversion. A converted working copy takes no second one. */
+export function withWish(
+  form: ReadyForm,
+  options: BuildOptions,
+  asked: TypedWish,
+): Pick<Draft, 'options' | 'wish'> {
+  const isFlagConversion = convertsToFp16(builderFeatures(form.tensorrt), options);
+  const target = asked.target === 'fp32' && isFlagConversion ? 'fp16' : asked.target;
+  const wish = form.converted ? AS_IT_IS : { ...asked, target };
+  const fitting = withTargetsFor(form.converted ?? wish.target, form.tensorrt, options);
+  return { wish, options: isConverted(form, wish) ? { ...fitting, fp16: false, bf16: false } : fitting };
 }
 
 /** Throws when the line cannot be read. A line without shape flags leaves the sizes as they are. */
-export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
-  const { options, profiles, modelPath, enginePath, notes } = parseTrtexecLine(line);
-  // The line for NVIDIA's tool says FP16 only by naming the converted model.
-  const namesConverted = baseName(modelPath ?? '') === baseName(convertedModelPath(form));
+export function pasteLine(form: ReadyForm, draft: Draft, line: string): Draft {
+  const { options, profiles, modelPath, enginePath, precision, notes } = parseTrtexecLine(line);
+  // The line for NVIDIA's tool says the precision only by naming the converted model.
+  const named = TARGETS.find(
+    (target) => baseName(modelPath ?? '') === baseName(convertedModelPath(form, target)),
+  );
   const pasted = makeDraft(
     form,
-    namesConverted ? { ...options, fp16: true } : options,
+    options,
+    precision ? typedOf(precision) : { ...AS_IT_IS, target: named ?? 'fp32' },
     profiles,
     enginePath ? besideEngine(form, enginePath) : draft.enginePath,
   );
@@ -84,8 +124,8 @@ export function pasteLine(form: ExportForm, draft: Draft, line: string): Draft {
   };
 }
 
-export function convertedModelPath({ command }: ExportForm): string {
-  return replaceExtension(command.modelPath, '.fp16.onnx');
+export function convertedModelPath({ command }: ReadyForm, target: PrecisionWish['target']): string {
+  return replaceExtension(command.modelPath, `.${target === 'auto' ? 'converted' : target}.onnx`);
 }
 
 /** Any ending that was typed is kept. The end of `minilm-v1.5` is none. */
@@ -95,13 +135,14 @@ export function enginePathOf(draft: Draft): string {
 }
 
 /** The line's own working directory is not known, so the engine stays in the folder that the form offered. */
-function besideEngine({ enginePath }: ExportForm, path: string): string {
+function besideEngine({ enginePath }: ReadyForm, path: string): string {
   return /^([~/\\]|[a-z]:)/i.test(path) ? path : folderOf(enginePath) + path;
 }
 
 function makeDraft(
-  form: ExportForm,
+  form: ReadyForm,
   asked: BuildOptions,
+  wish: TypedWish,
   given: readonly GivenProfile[],
   enginePath: string,
 ): Draft {
@@ -120,19 +161,22 @@ function makeDraft(
     ),
   );
   const workspace = options.workspaceBytes === null ? '' : formatMemorySize(options.workspaceBytes);
-  return { options, workspace, enginePath, profiles, suggested: [], notes };
+  return { ...withWish(form, options, wish), workspace, enginePath, profiles, suggested: [], notes };
 }
 
-export function readDraft(form: ExportForm, draft: Draft): Reading {
+export function readDraft(form: ReadyForm, draft: Draft): Reading {
   const read = form.inputs.some(needsRange)
     ? draft.profiles.map((text) => readFields(form.inputs, text))
     : [];
   const workspaceBytes = parseMemorySize(draft.workspace);
   const timingCacheFile = draft.options.timingCacheFile?.trim() || null;
-  const given = { ...draft.options, workspaceBytes, timingCacheFile };
+  const features = builderFeatures(form.tensorrt);
+  const stronglyTyped = isConverted(form, draft.wish)
+    ? !features.alwaysStronglyTyped
+    : draft.options.stronglyTyped;
+  const given = { ...draft.options, workspaceBytes, timingCacheFile, stronglyTyped };
   const options: Reading['options'] = {};
-  for (const { setting, message } of validateOptions(builderFeatures(form.tensorrt), given))
-    options[setting] = message;
+  for (const { setting, message } of validateOptions(features, given)) options[setting] = message;
   if (draft.workspace.trim() && workspaceBytes === null)
     options.workspaceBytes = 'Write a size such as 512M or 4G.';
   if (!draft.enginePath.trim()) options.enginePath = 'Name a file for the engine.';
@@ -141,9 +185,13 @@ export function readDraft(form: ExportForm, draft: Draft): Reading {
   if (isModelName(draft.enginePath.trim()))
     options.enginePath = 'That is the name of a model. Choose another.';
   const profiles = read.flatMap(({ profile }) => (profile ? [profile] : []));
-  const isSound = profiles.length === read.length && Object.keys(options).length === 0;
+  const converts = draft.wish.target !== 'fp32';
+  const precision = converts ? readWish(draft.wish) : null;
+  const isSound =
+    profiles.length === read.length && Object.keys(options).length === 0 && converts === !!precision;
   return {
     settings: isSound ? { ...given, profiles } : null,
+    precision,
     fields: read.map(({ problems }) => problems),
     options,
   };

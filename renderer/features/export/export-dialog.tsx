@@ -1,4 +1,5 @@
 import { OctagonX, TriangleAlert } from 'lucide-react';
+import { useState } from 'react';
 import type { Subject } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
@@ -8,8 +9,11 @@ import { useCheck } from '../../stores/check.ts';
 import { useDocument } from '../../stores/document.ts';
 import { isRunning, useJob } from '../../stores/jobs.ts';
 import { showPanel } from '../../stores/panels.ts';
+import { useOffers } from '../fix/store.ts';
+import { OverBudgetView } from './account-view.tsx';
 import { BuildingView } from './building-view.tsx';
 import { FailureView, OwnWords } from './failure-view.tsx';
+import { FixView } from './fix-view.tsx';
 import { FormView } from './form-view.tsx';
 import { ResultView } from './result-view.tsx';
 import { useBuilt, useExport } from './store.ts';
@@ -30,18 +34,32 @@ export function ExportDialog({ subject: asked, onClose }: Props) {
   const isUnchecked = useCheck(
     ({ result }) => !subject.cut && result?.verdict === 'unchecked' && !result.progress,
   );
-
-  if (job && isRunning(job)) return <BuildingView job={job} onClose={onClose} />;
-  if (outcome?.result?.status === 'failed')
-    return <FailureView subject={outcome.params} failure={outcome.result} onClose={onClose} />;
-  if (outcome && built) return <ResultView built={built} onClose={onClose} />;
-  if (form?.status === 'ready')
-    return <FormView subject={subject} form={form} refused={outcome} onClose={onClose} />;
-
+  const isFixing = isRunning(useJob('fix.all'));
+  const hasFixes = useOffers(({ offers }) => !!offers?.offers.length);
+  const isBlocked = useCheck(({ result }) => result?.verdict === 'blocked');
+  // A verdict that comes while the form is being filled must not take the form away.
+  const [fixesFirst, setFixesFirst] = useState(isFixing || (isBlocked && hasFixes));
   const showProblems = () => {
     onClose();
     showPanel('side', 'problems');
   };
+
+  if (job && isRunning(job)) return <BuildingView job={job} onClose={onClose} />;
+  if (outcome?.result?.status === 'failed')
+    return <FailureView subject={outcome.params} failure={outcome.result} onClose={onClose} />;
+  if (outcome?.result?.status === 'exceeds')
+    return <OverBudgetView account={outcome.result.account} onClose={onClose} />;
+  if (outcome && built) return <ResultView built={built} onClose={onClose} />;
+  const isUnparsed = form?.status === 'failed';
+  if (!subject.cut && (isFixing || (isBlocked && (fixesFirst || isUnparsed)))) {
+    const skip = form?.status === 'ready' ? () => setFixesFirst(false) : null;
+    return <FixView onSkip={skip} onProblems={showProblems} onClose={onClose} />;
+  }
+  if (form?.status === 'ready') {
+    const fix = !subject.cut && isBlocked && hasFixes ? () => setFixesFirst(true) : null;
+    return <FormView subject={subject} form={form} refused={outcome} onFix={fix} onClose={onClose} />;
+  }
+
   const footer = (
     <>
       <Button onClick={onClose}>Close</Button>

@@ -1,7 +1,8 @@
 import { ClipboardPaste, Package } from 'lucide-react';
 import { useMemo, useRef, useState } from 'react';
 import { releaseName } from '../../../app/runtime/tensorrt/installations/installation.ts';
-import type { ExportForm, SizeRefusal, Subject } from '../../../app/tasks/export/contract.ts';
+import type { ReadyForm } from '../../../app/session/api/export.ts';
+import type { SizeRefusal, Subject } from '../../../app/tasks/export/contract.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CancelOrSubmit, confirm, Dialog } from '../../components/dialog.tsx';
@@ -14,10 +15,13 @@ import type { Job } from '../../stores/jobs.ts';
 import { showError } from '../../stores/toasts.ts';
 import { baseName } from '../../text/paths.ts';
 import { DataLine } from '../data/data-line.tsx';
+import { useData } from '../data/store.ts';
+import { useLacksData } from '../precision/wish-fields.tsx';
 import { CommandLines } from './command-lines.tsx';
 import { carryDraft, enginePathOf, firstDraft, pasteLine, readDraft, type Draft } from './draft.ts';
 import { BuilderFields, MoreFields, PrecisionFields } from './option-fields.tsx';
 import { PasteDialog } from './paste-dialog.tsx';
+import { PathSteps } from './path-steps.tsx';
 import { SizeFields } from './size-fields.tsx';
 import { SizeRefusalCallout } from './size-refusal.tsx';
 import { startExport, useExport } from './store.ts';
@@ -25,18 +29,20 @@ import { TargetFields } from './target-fields.tsx';
 
 interface Props {
   readonly subject: Subject;
-  readonly form: ExportForm;
+  readonly form: ReadyForm;
   /** The last export, if it was refused or cancelled. */
   readonly refused: Job | null;
+  /** Set when the builder refuses the model, and a fix is on offer. */
+  readonly onFix: (() => void) | null;
   readonly onClose: () => void;
 }
 
-function startingDraft(form: ExportForm): Draft {
+function startingDraft(form: ReadyForm): Draft {
   const { typed } = useExport.getState();
   return typed?.modelPath === form.command.modelPath ? carryDraft(form, typed.draft) : firstDraft(form);
 }
 
-export function FormView({ subject, form, refused, onClose }: Props) {
+export function FormView({ subject, form, refused, onFix, onClose }: Props) {
   const [draft, setDraft] = useState(() => startingDraft(form));
   const [submits, setSubmits] = useState(0);
   const [pastes, setPastes] = useState(0);
@@ -45,7 +51,9 @@ export function FormView({ subject, form, refused, onClose }: Props) {
   /** The file picker has asked about replacing this one already. */
   const picked = useRef<string | null>(null);
   const reading = useMemo(() => readDraft(form, draft), [form, draft]);
-  const { settings } = reading;
+  const { settings, precision } = reading;
+  const data = useData(({ status }) => (subject.cut ? null : (status?.choice ?? null)));
+  const lacksData = useLacksData(draft.wish.target);
   const enginePath = enginePathOf(draft);
 
   const change = (changes: Partial<Draft>) => {
@@ -56,7 +64,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
 
   const submit = async () => {
     setSubmits(submits + 1);
-    if (!settings) return;
+    if (!settings || lacksData) return;
     const found = await call('build.checkSizes', {
       ...subject,
       inputs: form.inputs,
@@ -69,7 +77,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
       if (!(await confirm({ title: `Replace ${baseName(enginePath)}?`, message, action: 'Replace' }))) return;
     }
     change({ notes: [] });
-    await startExport({ ...subject, form, enginePath, settings });
+    await startExport({ ...subject, form, enginePath, settings, precision });
   };
 
   const fill = (line: string) => {
@@ -84,7 +92,7 @@ export function FormView({ subject, form, refused, onClose }: Props) {
         Paste a trtexec line…
       </Button>
       <Spacer />
-      <CancelOrSubmit onCancel={onClose} icon={Package}>
+      <CancelOrSubmit onCancel={onClose} disabled={lacksData} icon={Package}>
         Export
       </CancelOrSubmit>
     </>
@@ -99,6 +107,20 @@ export function FormView({ subject, form, refused, onClose }: Props) {
       onSubmit={() => void submit().catch(showError)}
       onClose={onClose}
     >
+      {form.isFixed && <PathSteps current="settings" without={[!precision && 'convert']} />}
+      {onFix && (
+        <Callout
+          tone="warning"
+          title="The trial build failed"
+          actions={
+            <Button size="small" onClick={onFix}>
+              Fix it first…
+            </Button>
+          }
+        >
+          This export is likely to fail in the same way.
+        </Callout>
+      )}
       <JobView job={refused} failureTitle="The export was refused" />
       {refused?.status === 'cancelled' && (
         <div role="status">
@@ -116,9 +138,9 @@ export function FormView({ subject, form, refused, onClose }: Props) {
       )}
       <SizeFields {...fields} submits={submits} />
       {refusal && <SizeRefusalCallout {...fields} subject={subject} refusal={refusal} onClose={onClose} />}
+      <PrecisionFields {...fields} />
       <TargetFields {...fields} />
       <BuilderFields {...fields} />
-      <PrecisionFields {...fields} />
       <PathField
         label="Save to"
         value={draft.enginePath}
@@ -129,12 +151,16 @@ export function FormView({ subject, form, refused, onClose }: Props) {
           change({ enginePath: path });
         }}
       />
-      {!subject.cut && <DataLine lead="Where a GPU can run the engine, it is checked on" />}
+      {!subject.cut && !lacksData && (
+        <DataLine
+          lead={precision ? 'The error is measured on' : 'Where a GPU can run the engine, it is checked on'}
+        />
+      )}
       {/* Drawn afresh after a paste, so that it unfolds if the line set one of its options. */}
       <MoreFields key={pastes} {...fields} />
       <Disclosure title="Command line">
         {settings ? (
-          <CommandLines form={form} settings={settings} enginePath={enginePath} />
+          <CommandLines {...{ form, settings, precision, data, enginePath }} />
         ) : (
           <p className="muted">It appears once the form is complete.</p>
         )}

@@ -41,6 +41,8 @@ function followExports(): void {
     if (!result) return;
     const show = isOrphan ? undefined : { label: 'Show', run: reopenResult };
     if (result.status === 'failed') return toast('error', `The build of ${params.form.title} failed.`, show);
+    if (result.status === 'exceeds')
+      return toast('error', `${params.form.title} cannot hold the budget, so no engine was saved.`, show);
     const [objection, name] = [objectionTo(result.run), baseName(result.engine.path)];
     if (objection) toast('error', `${OBJECTIONS[objection]}. It was saved as ${name}.`, show);
     else toast('success', `Exported ${name}.`, show);

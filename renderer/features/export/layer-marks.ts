@@ -3,6 +3,7 @@ import type { NodeId } from '../../../app/model/onnx/model-index.ts';
 import type { EngineLayer, LayerOverhead } from '../../../app/runtime/tensorrt/engine/engine.ts';
 import { formatMilliseconds } from '../../../app/tasks/run/run-text.ts';
 import type { Overlay, OverlayMark } from '../../graph/graph-api.ts';
+import { precisionColor } from '../precision/colors.ts';
 
 export type LayerView = 'time' | 'precision' | 'fusion' | 'overhead';
 
@@ -27,7 +28,6 @@ const SHARES = [
   { least: 0, color: '#8aa2c0', label: 'Under 1%' },
 ];
 const PALETTE = ['#3b82f6', '#c026a9', '#0e9aa7', '#8b5cf6', '#8aa2c0'];
-const PRECISION_ORDER = ['FP32', 'FP16', 'TF32', 'BF16'];
 
 export function totalTime(layers: readonly EngineLayer[]): number {
   return layers.reduce((sum, layer) => sum + (layer.milliseconds ?? 0), 0);
@@ -69,15 +69,14 @@ export function layerOverlay(all: readonly EngineLayer[], view: LayerView): Over
     return { title: 'Time of each node’s layer', marks, legend: SHARES };
   }
   if (view === 'precision') {
-    const colorOf = (precision: string) => PALETTE.at(PRECISION_ORDER.indexOf(precision))!;
     const marks = markNodes(layers, ({ precision }) =>
-      precision ? { color: colorOf(precision), badge: precision } : null,
+      precision ? { color: precisionColor(precision), badge: precision } : null,
     );
     const used = new Set([...marks.values()].map(({ badge }) => badge!));
     return {
       title: 'Precision',
       marks,
-      legend: [...used].sort().map((label) => ({ label, color: colorOf(label) })),
+      legend: [...used].sort().map((label) => ({ label, color: precisionColor(label) })),
     };
   }
   const alone = PALETTE.at(-1)!;

@@ -1,9 +1,13 @@
 import type { BuildOptions } from '../../../app/runtime/tensorrt/engine/build-flags.ts';
-import { builderFeatures, convertsToFp16 } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
+import { builderFeatures } from '../../../app/runtime/tensorrt/engine/builder-features.ts';
 import { DEFAULT_SETTINGS } from '../../../app/runtime/tensorrt/engine/settings.ts';
+import { PRECISION_NAMES } from '../../../app/tasks/quantize/result/contract.ts';
 import { Checkbox, Field, Select, TextInput } from '../../components/fields.tsx';
-import { Disclosure } from '../../components/layout.tsx';
+import { Disclosure, Stack } from '../../components/layout.tsx';
 import { PathField } from '../../files/path-field.tsx';
+import { BudgetField, DataNeeded, TargetField, useLacksData } from '../precision/wish-fields.tsx';
+import type { TypedWish } from '../precision/wish.ts';
+import { isConverted, withWish } from './draft.ts';
 import styles from './export.module.css';
 import { optionSetter, type FieldProps } from './field-props.ts';
 
@@ -60,25 +64,72 @@ function Option({ name, label, hint, disabled, ...props }: OptionProps) {
   );
 }
 
+const UNNAMED_TARGETS = [
+  { value: 'fp32', label: 'As in the model' },
+  { value: 'auto', label: 'The fastest within the budget' },
+] as const;
+
 export function PrecisionFields(props: FieldProps) {
-  const converts = convertsToFp16(builderFeatures(props.form.tensorrt), {
-    ...props.draft.options,
-    fp16: true,
-  });
-  const fp16 = converts
-    ? 'Converts a copy of the model to half precision'
-    : 'In each layer where it is faster';
+  const { form, draft, change } = props;
+  const { wish, options } = draft;
+  const lacksData = useLacksData(wish.target);
+  const fields = { wish, onChange: (next: TypedWish) => change(withWish(form, options, next)) };
+  const hasFlags = !isConverted(form, wish) && !builderFeatures(form.tensorrt).alwaysStronglyTyped;
   return (
-    <fieldset aria-label="Precision" className={styles.pair}>
-      <Option {...props} name="fp16" label="FP16" hint={fp16} />
-      <Option {...props} name="tf32" label="TF32" hint="Faster FP32 products, rounded to 10 bits" />
-      <Option {...props} name="bf16" label="BF16" hint="The range of FP32, with less precision than FP16" />
-      <Option {...props} name="stronglyTyped" label="Strongly typed" hint="Keeps exactly the model’s types" />
-    </fieldset>
+    <>
+      <div className={styles.pair}>
+        {form.converted ? (
+          <Stack gap={4}>
+            <h3>Precision</h3>
+            <p>
+              {PRECISION_NAMES[form.converted]}, as you chose it. The engine keeps the working copy’s types.
+            </p>
+          </Stack>
+        ) : (
+          <TargetField label="Precision" first={UNNAMED_TARGETS} {...fields} />
+        )}
+        {wish.target !== 'fp32' && <BudgetField {...fields} />}
+      </div>
+      {lacksData && <DataNeeded target={wish.target} />}
+      {wish.target === 'auto' && form.gpus.length === 0 && (
+        <p className="caption">
+          No GPU here can time the candidates, so FP16 is taken if it holds the budget.
+        </p>
+      )}
+      {hasFlags && (
+        <div className={styles.pair}>
+          <Option
+            {...props}
+            name="fp16"
+            label="Allow FP16"
+            hint="In each layer where it is faster, with no budget"
+          />
+          <Option
+            {...props}
+            name="bf16"
+            label="Allow BF16"
+            hint="The range of FP32, with less precision than FP16"
+          />
+          <Option
+            {...props}
+            name="stronglyTyped"
+            label="Strongly typed"
+            hint="Keeps exactly the model’s types"
+          />
+        </div>
+      )}
+    </>
   );
 }
 
-const MORE = ['refit', 'sparsity', 'versionCompatible', 'excludeLeanRuntime', 'timingCacheFile'] as const;
+const MORE = [
+  'tf32',
+  'refit',
+  'sparsity',
+  'versionCompatible',
+  'excludeLeanRuntime',
+  'timingCacheFile',
+] as const;
 
 export function MoreFields(props: FieldProps) {
   const { form, draft } = props;
@@ -89,6 +140,7 @@ export function MoreFields(props: FieldProps) {
       defaultOpen={MORE.some((name) => draft.options[name] !== DEFAULT_SETTINGS[name])}
     >
       <div className={styles.pair}>
+        <Option {...props} name="tf32" label="TF32" hint="Faster FP32 products, rounded to 10 bits" />
         <Option
           {...props}
           name="detailedLayers"

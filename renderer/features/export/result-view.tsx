@@ -5,15 +5,16 @@ import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CodeBlock, CopyButton } from '../../components/code.tsx';
 import { Dialog } from '../../components/dialog.tsx';
-import { Disclosure, Properties, Row, Spacer } from '../../components/layout.tsx';
+import { Disclosure, Row, Spacer } from '../../components/layout.tsx';
 import { useDocument } from '../../stores/document.ts';
 import { showPanel } from '../../stores/panels.ts';
 import { formatBytes, formatCount, formatDuration } from '../../text/format.ts';
 import { baseName } from '../../text/paths.ts';
+import { Candidates } from './account-view.tsx';
 import { CallerButtons } from './caller-dialog.tsx';
 import { CommandLines } from './command-lines.tsx';
 import { showLayerOverlay, useLayers } from './layer-overlay.ts';
-import { ProfileRanges } from './profile-ranges.tsx';
+import { rangeRows, RecordRows } from './record-rows.tsx';
 import { RunSummary } from './run-summary.tsx';
 import { backToForm, type Built } from './store.ts';
 
@@ -23,7 +24,7 @@ export const OBJECTIONS = {
 };
 
 export function ResultView({ built, onClose }: { readonly built: Built; readonly onClose: () => void }) {
-  const { engine, form, objection, run } = built;
+  const { engine, form, objection, run, account, precision, data } = built;
   // A later run, on other inputs, may find fault with an engine that is saved already.
   const fault = objection ?? (run && objectionTo(run) === 'wrong' ? 'wrong' : null);
   const layers = useLayers();
@@ -81,15 +82,17 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
           <CopyButton text={engine.path} label="Copy the path" />
         </Row>
       </Callout>
-      <Properties
+      <RecordRows
         rows={[
+          ...account.rows,
           ['Runs on', engine.runsOn],
           ['Loads in', engine.loadsIn],
           ['Precision', engine.precision],
-          ['Takes', profiles.length > 0 && <ProfileRanges key="takes" profiles={profiles} />],
+          ...rangeRows(profiles),
           ['Embeds', engine.embeddedPlugins.join(', ')],
         ]}
       />
+      <Candidates account={account} />
       {!fault && <RunSummary built={built} />}
       {engine.warnings.length > 0 && (
         <Disclosure title={`${formatCount(engine.warnings.length, 'warning')} from TensorRT`}>
@@ -100,6 +103,8 @@ export function ResultView({ built, onClose }: { readonly built: Built; readonly
       <CommandLines
         form={form}
         settings={engine.settings}
+        precision={precision}
+        data={data}
         enginePath={objection ? built.enginePath : engine.path}
       />
     </Dialog>

@@ -34,10 +34,10 @@ async function start(revision: number, cut: Cut, signal: AbortSignal): Promise<v
   if (form.status !== 'ready') return;
   const enginePath = await unusedPath(form.enginePath, signal);
   const draft = { ...firstDraft(form), enginePath };
-  const { settings } = readDraft(form, draft);
+  const { settings, precision } = readDraft(form, draft);
   // The form then shows what was built, for whoever wants to change it.
   useExport.setState({ typed: { modelPath: form.command.modelPath, draft } });
-  if (settings) await startExport({ ...subject, form, enginePath, settings });
+  if (settings) await startExport({ ...subject, form, enginePath, settings, precision });
 }
 
 interface PreparingProps {

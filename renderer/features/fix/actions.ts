@@ -9,6 +9,7 @@ import { showPanel } from '../../stores/panels.ts';
 import { toast } from '../../stores/toasts.ts';
 import { formatBytes } from '../../text/format.ts';
 import { baseName, replaceExtension } from '../../text/paths.ts';
+import type { Consents } from './consent-fields.tsx';
 import { appliedSteps, CHANGES, useFixes, useOffers } from './store.ts';
 
 export const PANEL = 'fixes';
@@ -54,10 +55,7 @@ export async function reviewOffer(offer: Offer, blockers = offer.blockers): Prom
 export const applyOffer = ({ id, title, blockers }: Offer, consent: readonly FixLabel[] = []) =>
   change('fix.apply', { fix: id, blockers, consent }, title);
 
-export const fixAll = (consent: readonly FixLabel[], allowUnproved: boolean) =>
-  change('fix.all', { consent, allowUnproved }, 'Fix all');
-
-export const convertToFp16 = () => change('fix.convertToFp16', {}, 'Convert to FP16');
+export const fixAll = (consents: Consents) => change('fix.all', consents, 'Fix all');
 
 export const pinShapes = (shapes: readonly InputShape[]) =>
   change('fix.pinShapes', { shapes }, 'Pin the input shapes');

@@ -167,7 +167,7 @@ function Tools({ model }: { readonly model: ModelView }) {
     <Section title="Tools">
       <Row wrap gap={6}>
         {hasLostWeights && tool('fix.relinkWeights', 'Relink weights…')}
-        {tool('fix.convertToFp16', 'Convert to FP16…')}
+        {tool('precision.convert', 'Convert to FP16 or INT8…')}
         {openInputs(model).length > 0 && tool('fix.pinShapes', 'Pin input shapes…')}
       </Row>
       <DataLine lead="Each change is proved in ONNX Runtime, on" />

@@ -1,13 +1,12 @@
 import { WandSparkles } from 'lucide-react';
 import type { ComponentType } from 'react';
-import { confirm } from '../../components/dialog.tsx';
 import { showDialog } from '../../stores/dialogs.ts';
 import { hasModel, useDocument } from '../../stores/document.ts';
 import { isRunning } from '../../stores/jobs.ts';
 import type { ModelView } from '../../stores/model-view.ts';
 import { formatCount } from '../../text/format.ts';
 import type { Feature } from '../feature.ts';
-import { announceResults, convertToFp16, PANEL, redo, relinkWeights, saveAs, undo } from './actions.ts';
+import { announceResults, PANEL, redo, relinkWeights, saveAs, undo } from './actions.ts';
 import { FixAllDialog } from './fix-all-dialog.tsx';
 import { FixesPanel } from './fixes-panel.tsx';
 import { BlockerButtons, CauseButtons } from './offer-buttons.tsx';
@@ -21,16 +20,6 @@ function opening(Content: ComponentType<{ model: ModelView; onClose: () => void 
     const { model } = useDocument.getState();
     if (model) showDialog((close) => <Content model={model} onClose={close} />);
   };
-}
-
-async function askAndConvert(): Promise<void> {
-  const agreed = await confirm({
-    title: 'Convert to FP16',
-    message:
-      'Weights and layers become FP16, so the results change a little. Inputs, outputs, and operators that need the range, such as Softmax and sums of squares, stay FP32. The conversion is kept if its cosine against the present model is at least 0.999.',
-    action: 'Convert',
-  });
-  if (agreed) await convertToFp16();
 }
 
 function unsavedFixes(): string | null {
@@ -94,15 +83,6 @@ export const fixFeature: Feature = {
       shortcut: 'Mod+Shift+Z',
       enabled: () => isIdle() && !!useFixes.getState().history?.undone.length,
       run: redo,
-    },
-    {
-      id: 'fix.convertToFp16',
-      title: 'Convert to FP16…',
-      menu: 'Model',
-      group: 21,
-      keywords: 'half precision float16',
-      enabled: isIdle,
-      run: askAndConvert,
     },
     {
       id: 'fix.pinShapes',

@@ -1,4 +1,5 @@
 import { Undo2 } from 'lucide-react';
+import { CONVERSION_STEP } from '../../../app/session/api/precision.ts';
 import type { FixStep } from '../../../app/tasks/fix/contract.ts';
 import {
   awaitsConsent,
@@ -48,7 +49,7 @@ export function StepCard({ step, undo }: StepCardProps) {
       </Row>
       <div className={styles.outcome}>
         <ToneIcon tone={tone} />
-        <p>{describeStep(step)}</p>
+        <p>{step.id === CONVERSION_STEP ? proof.reason : describeStep(step)}</p>
       </div>
       {[...interfaceChanges, ...(kept && cost ? [cost] : [])].map((sentence) => (
         <p key={sentence} className={styles.interface}>

@@ -28,13 +28,7 @@ export const useOffers = revisionPart<OfferStore>({
 const NO_OFFERS: Offers = { offers: [], obstructions: [] };
 
 /** The jobs that change the working copy. */
-export const CHANGES = [
-  'fix.apply',
-  'fix.all',
-  'fix.convertToFp16',
-  'fix.pinShapes',
-  'fix.relinkWeights',
-] as const;
+export const CHANGES = ['fix.apply', 'fix.all', 'fix.pinShapes', 'fix.relinkWeights'] as const;
 
 /** The panel runs one job at a time. */
 export const panelJob = () => getJob(...CHANGES, 'fix.save');

@@ -8,11 +8,11 @@ import { useIsBusy, useOffers } from './store.ts';
 
 /** Asks for consent to one step that could not be proved, and tries it again with that consent. */
 export function UnprovedButton({ step: { id, title, label } }: { readonly step: FixStep }) {
-  const job = useJob('fix.apply', 'fix.all', 'fix.convertToFp16', 'fix.pinShapes');
+  const job = useJob('fix.apply', 'fix.all', 'fix.pinShapes');
   const offer = useOffers(({ offers }) => offers?.offers.find((each) => each.id === id));
   const isBusy = useIsBusy();
   // "Fix all" may have left out several, and the consent is for this one alone.
-  const isOneOfMany = job?.name === 'fix.all';
+  const isOneOfMany: boolean = job?.name === 'fix.all';
   if (!job || (isOneOfMany && !offer)) return null;
   const apply = async () => {
     const { revision } = useDocument.getState().model!;

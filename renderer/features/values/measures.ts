@@ -51,12 +51,11 @@ function rangeMeasure({ columns, isInteger, isOverflow }: Values): Measure {
   };
 }
 
-function errorMeasure(title: string, column: readonly (number | null)[], limit: number): Measure {
+/** By tenths of a limit. An infinite error may be written as in JSON. */
+export function errorBands(limit: number) {
   const edges = [limit / 100, limit / 10, limit];
   const [low, middle, high] = edges.map(formatError);
   return {
-    title,
-    of: (tensor) => (column[tensor] === INFINITE_ERROR ? Infinity : (column[tensor] ?? null)),
     bands: bandsOf([
       `up to ${low}`,
       `${low} to ${middle}`,
@@ -64,7 +63,17 @@ function errorMeasure(title: string, column: readonly (number | null)[], limit: 
       `over ${high}`,
       'infinite',
     ]),
-    bandOf: (_, figure) => (figure === Infinity ? 4 : edges.filter((edge) => figure > edge).length),
+    bandOf: (error: number) => (error >= INFINITE_ERROR ? 4 : edges.filter((edge) => error > edge).length),
+  };
+}
+
+function errorMeasure(title: string, column: readonly (number | null)[], limit: number): Measure {
+  const { bands, bandOf } = errorBands(limit);
+  return {
+    title,
+    of: (tensor) => (column[tensor] === INFINITE_ERROR ? Infinity : (column[tensor] ?? null)),
+    bands,
+    bandOf: (_, figure) => bandOf(figure),
     format: formatError,
     limit: { figure: limit, label: 'The limit for an output' },
     span: [1e-6 * Math.min(limit * 100, 1), 100],

@@ -2,6 +2,7 @@
 import type { TensorId } from '../../../app/model/onnx/model-index.ts';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import type { ComparisonView, OutputView } from '../../../app/session/api/values.ts';
+import { runCommand } from '../../commands/registry.ts';
 import { Button, LinkButton } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { Stack } from '../../components/layout.tsx';
@@ -36,9 +37,14 @@ export function RangeSummary({ model, values }: SummaryProps) {
   const { order, overflows, columns, inputs, stops } = values;
   const nonFinite = order.filter((tensor) => columns.nans[tensor] || columns.infinities[tensor]);
   const tryFp16 = (
-    <Button size="small" onClick={() => void runModel({ kind: 'fp16' })}>
-      Compare with its FP16 form
-    </Button>
+    <>
+      <Button size="small" onClick={() => void runModel({ kind: 'fp16' })}>
+        Compare with its FP16 form
+      </Button>
+      <Button size="small" onClick={() => runCommand('precision.convert')}>
+        Convert it safely…
+      </Button>
+    </>
   );
   return (
     <>
