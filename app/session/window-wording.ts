@@ -7,10 +7,6 @@ const IN_A_WINDOW: readonly [RegExp, string][] = [
   // The usual way: a message says the thing in words, and adds its flag or command in brackets.
   [/ \(("trtscope [^"]+"|--[a-z][\w=-]*( [A-Z]+)?)\)/g, ''],
 
-  [/Run "trtscope fix"/g, 'Apply the fix'],
-  [/run "trtscope fix"/g, 'apply the fix'],
-  [/(^|\. )"trtscope fix"/g, '$1A fix'],
-  [/"trtscope fix"/g, 'a fix'],
   [/Run "trtscope doctor"/g, 'Open Help > Doctor'],
   [/"trtscope doctor --log"/g, 'Help > Explain a log'],
   [/"trtscope doctor"/g, 'Help > Doctor'],

@@ -51,6 +51,30 @@ function pool(s, d) {
   )();
 }
 
+function resize(s, d) {
+  const x = s.input([d.pick('batch', 1), 2, d.pick('height', 13), d.pick('width', 16)]);
+  const options = { mode: d.pick('linear', 'cubic'), cubic_coeff_a: float(d.pick(-0.5, -0.75)) };
+  const antialiased = {
+    ...options,
+    antialias: 1,
+    exclude_outside: options.mode === 'cubic' ? d.between(0, 1) : 0,
+  };
+  const scales = () => s.constant([1, 1, d.pick(0.3, 0.5, 1.7), d.pick(0.25, 0.6, 2)]);
+  return d.pick(
+    () => s.node('Resize', [x, '', scales()], antialiased),
+    () =>
+      s.node('Resize', [x, '', '', s.ints(d.between(3, 20), d.between(3, 20))], {
+        ...antialiased,
+        axes: [2, 3],
+      }),
+    () =>
+      s.node('Resize', [x, '', scales()], {
+        ...options,
+        coordinate_transformation_mode: 'half_pixel_symmetric',
+      }),
+  )();
+}
+
 function deconvolution(s, d) {
   const [rank, group] = [d.between(1, 3), d.between(1, 2)];
   const options = {
@@ -218,6 +242,7 @@ function bareSqueeze(s, d) {
 /** By the id of the fix, or with that as `id`. */
 export const OPERATOR_CASES = {
   'lower-pooling': { make: drawn(pool, 22) },
+  'lower-resize-options': { make: drawn(resize, 19), blocker: { rule: 'resize-option' } },
   'dilate-weights': { make: drawn(deconvolution) },
   'compute-batch-statistics': { make: drawn(batchNormalisation) },
   'lower-bit-operators': {

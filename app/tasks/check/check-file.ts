@@ -11,7 +11,7 @@ import type { CheckResult } from './result/contract.ts';
 export interface CheckFileOptions extends Omit<CheckOptions, 'modelPath' | 'shapes'> {
   readonly listNodes?: boolean;
   /** Adds to the advice what only the fixes know. */
-  readonly advise?: (model: Model, result: CheckResult) => Promise<CheckResult>;
+  readonly advise?: (model: Model, result: CheckResult, shapes: () => Shapes) => Promise<CheckResult>;
   /** For a caller that needs more than the report. */
   readonly onChecked?: (checked: { index: ModelIndex; result: CheckResult; shapes: () => Shapes }) => void;
 }
@@ -30,7 +30,7 @@ export async function checkFile(path: string, options: CheckFileOptions): Promis
   const checked = isFault
     ? faultyFileResult(file, (await worker?.info(signal).catch(() => null)) ?? null)
     : await checkModel(model, { ...options, modelPath: file.path, shapes });
-  const result = (await options.advise?.(model, checked)) ?? checked;
+  const result = (await options.advise?.(model, checked, shapes)) ?? checked;
   const index = indexModel(model);
   options.onChecked?.({ index, result, shapes });
   return checkReport(path, index, result, listNodes ? shapes() : undefined);

@@ -22,6 +22,7 @@ import { lowerEfficientNms } from './fixes/lower-efficient-nms.ts';
 import { lowerLinearAttention } from './fixes/lower-linear-attention.ts';
 import { lowerMaxRoiPool } from './fixes/lower-max-roi-pool.ts';
 import { lowerPooling } from './fixes/lower-pooling.ts';
+import { lowerResizeOptions } from './fixes/lower-resize-options.ts';
 import { lowerRoiAlign } from './fixes/lower-roi-align.ts';
 import { lowerRunningTotals } from './fixes/lower-running-totals.ts';
 import { maskToWhere } from './fixes/mask-to-where.ts';
@@ -70,6 +71,7 @@ export const FIXES: readonly Fix[] = [
   lowerMaxRoiPool,
   lowerCol2Im,
   lowerPooling,
+  lowerResizeOptions,
   dilateWeights,
   computeBatchStatistics,
   lowerBitOperators,

@@ -8,8 +8,7 @@ import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { CheckOptions } from '../check/check-model.ts';
 import type { CheckResult } from '../check/result/contract.ts';
-import type { Offer } from './contract.ts';
-import type { FixLabel } from './definition/fix-info.ts';
+import type { FixInfo, FixLabel } from './definition/fix-info.ts';
 
 const CONSENT_FLAGS: Readonly<Record<FixLabel, string>> = {
   exact: '',
@@ -17,7 +16,7 @@ const CONSENT_FLAGS: Readonly<Record<FixLabel, string>> = {
   'changes-interface': ' --allow-interface-change',
 };
 
-type AdviceOptions = Pick<CheckOptions, 'toolchain' | 'signal'>;
+type AdviceOptions = Pick<CheckOptions, 'toolchain' | 'signal' | 'shapes'>;
 
 export async function withFixAdvice(
   model: Model,
@@ -25,11 +24,9 @@ export async function withFixAdvice(
   options: AdviceOptions,
 ): Promise<CheckResult> {
   if (result.blockers.every(({ stage }) => stage === 'file')) return result;
-  const firstOffers = new Map<number, Offer>();
-  for (const offer of (await offersFor(model, result, options)).toReversed())
-    for (const blocker of offer.blockers) firstOffers.set(blocker, offer);
+  const firstFixes = await firstFixesFor(model, result, options);
   const advised = (advice: string, blockers: readonly number[]) => {
-    const offers = blockers.flatMap((blocker) => firstOffers.get(blocker) ?? []);
+    const offers = blockers.flatMap((blocker) => firstFixes.get(blocker) ?? []);
     if (offers.length === 0) return advice;
     const fixes = Array.from(
       new Set(offers),
@@ -47,10 +44,15 @@ export async function withFixAdvice(
   };
 }
 
-/** The fixes are loaded only now, so that the check of a good model does not wait for them. */
-async function offersFor(model: Model, { blockers }: CheckResult, { toolchain, signal }: AdviceOptions) {
-  const [{ OnnxRuntime }, { Planner, targetsOf }, { Prover }] = await Promise.all([
+/** By blocker. The fixes are loaded only now, so that the check of a good model does not wait for them. */
+async function firstFixesFor(
+  model: Model,
+  { blockers }: CheckResult,
+  { toolchain, signal, shapes }: AdviceOptions,
+): Promise<Map<number, FixInfo>> {
+  const [{ OnnxRuntime }, { FIXES }, { Planner, targetsOf }, { Prover }] = await Promise.all([
     import('../../runtime/onnx-runtime/onnx-runtime.ts'),
+    import('./catalogue.ts'),
     import('./plan-fix.ts'),
     import('./proof/prover.ts'),
   ]);
@@ -58,6 +60,16 @@ async function offersFor(model: Model, { blockers }: CheckResult, { toolchain, s
   const planner = new Planner(
     new Prover(runtime, {}, signal),
     customOutputsOf(toolchain.customOps.declarations),
+    shapes && { model, types: shapes().types },
   );
-  return (await planner.offers(model, targetsOf(indexModel(model), blockers))).offers;
+  const found = new Map<number, FixInfo>();
+  let targets = targetsOf(indexModel(model), blockers);
+  // In the order in which "fix" tries them when it is given no consent, and then when it is.
+  for (const fix of FIXES.toSorted((a, b) => Number(a.label !== 'exact') - Number(b.label !== 'exact'))) {
+    if (targets.length === 0) break;
+    const plan = await planner.plan(fix, model, targets);
+    for (const blocker of plan.change ? plan.blockers : []) found.set(blocker, fix);
+    targets = targets.filter(({ blocker }) => !found.has(blocker));
+  }
+  return found;
 }

@@ -64,7 +64,7 @@ export async function runCheck(paths: readonly string[], command: Command): Prom
         profiles,
         computeCapabilities,
         listNodes: nodes,
-        advise: (model, result) => withFixAdvice(model, result, { toolchain, signal }),
+        advise: (model, result, shapes) => withFixAdvice(model, result, { toolchain, signal, shapes }),
         onChecked: ({ index, result, shapes }) =>
           reportFiles && checked.push({ name: basename(path), index, result, shapes: shapes() }),
         signal,

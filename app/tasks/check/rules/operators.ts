@@ -14,6 +14,9 @@ const LOAD_PLUGIN =
   'Load the plugin library that implements it (--staticPlugins), or export the step as standard operators.';
 const DECLARE = 'Declare its outputs (--ops) to have the nodes after it checked.';
 
+const SUPPRESS_OUTSIDE =
+  'Cut the model before it ("trtscope cut") and suppress the boxes in your own code, or use TensorRT 10 or 11.';
+
 const REMEDIES: readonly [RegExp, string][] = [
   [
     /^Col2Im$/,
@@ -176,9 +179,13 @@ export const operatorRules: Rule[] = [
           explanation: `${fullName(e)} is ${kind}, and no plugin of that name, version and namespace is registered.`,
           advice: LOAD_PLUGIN + declare,
         };
+      // The standard operator for suppression is refused here too.
+      const remedy = /NMS/.test(e.op)
+        ? `${SUPPRESS_OUTSIDE} Exporting it as NonMaxSuppression does not help by itself, since TensorRT-RTX cannot build that either.`
+        : `Export the step as standard operators, or use TensorRT 10 or 11${nvidia ? '' : ' with its plugin library'}.`;
       return {
         explanation: `${fullName(e)} is ${kind}. It needs a plugin, and TensorRT-RTX takes none.`,
-        advice: `Export the step as standard operators, or use TensorRT 10 or 11${nvidia ? '' : ' with its plugin library'}.${declare}`,
+        advice: remedy + declare,
       };
     },
   },
@@ -200,8 +207,7 @@ export const operatorRules: Rule[] = [
         return null;
       return {
         explanation: `NonMaxSuppression parses, but the builder of ${e.library} has no kernel for it.`,
-        advice:
-          'Cut the model before it ("trtscope cut") and suppress the boxes in your own code, or use TensorRT 10 or 11.',
+        advice: SUPPRESS_OUTSIDE,
       };
     },
   },

@@ -187,3 +187,20 @@ test('a ConvTranspose with strides builds once its dilation is in the weights', 
     works('strided-dilated-deconvolution', /zeros/),
   );
 });
+
+test('EfficientNMS_TRT is not sent to NonMaxSuppression, and the model builds when it is cut before it', async () => {
+  const parts = { inputs: [f32('boxes', 1, 50, 4), f32('logits', 1, 50, 3)] };
+  const scores = op('scores', 'Sigmoid', 'logits');
+  const plugin = op('count, kept, best, classes', 'TRT:EfficientNMS_TRT', 'boxes, scores');
+  expect(await followed(model([scores, plugin], parts), model([scores], parts))).toMatchObject(
+    works('unknown-operator', /^Cut the model before it.*NonMaxSuppression does not help/),
+  );
+  const standard = [
+    scores,
+    op('byClass', 'Transpose', 'scores', { perm: [0, 2, 1] }),
+    op('kept', 'NonMaxSuppression', 'boxes, byClass, most'),
+  ];
+  const outputs = [output('kept', 'int64')];
+  const { blamed } = await build(model(standard, { ...parts, outputs, initializers: [ints('most', 10)] }));
+  expect(blamed).toEqual({ kept: 'data-dependent-shape' });
+});
