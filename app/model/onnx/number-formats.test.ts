@@ -1,6 +1,12 @@
 import { expect, test } from 'vitest';
 import { bitsPerElement, KNOWN_DATA_TYPES } from './data-type.ts';
-import { decodeNumbers, encodeNumbers, packCodes, singlesToHalves } from './number-formats.ts';
+import {
+  decodeNumbers,
+  encodeNumbers,
+  packCodes,
+  singlesToBfloats,
+  singlesToHalves,
+} from './number-formats.ts';
 
 test.each([
   ['float16', [0xff, 0x7b, 0x01, 0x00, 0x00, 0xfc], [65504, 2 ** -24, -Infinity]],
@@ -56,4 +62,5 @@ test('the quick way to FP16 rounds as the general one does, at and around every 
   );
   const singles = new Float32Array(codes.buffer);
   expect(Buffer.compare(singlesToHalves(singles), encodeNumbers('float16', singles))).toBe(0);
+  expect(Buffer.compare(singlesToBfloats(singles), encodeNumbers('bfloat16', singles))).toBe(0);
 });

@@ -171,6 +171,18 @@ export function singlesToHalves(singles: Float32Array): Uint8Array {
   return new Uint8Array(halves.buffer);
 }
 
+/** The same for BF16, which is the upper half of an FP32 number. */
+export function singlesToBfloats(singles: Float32Array): Uint8Array {
+  const codes = new Int32Array(singles.buffer, singles.byteOffset, singles.length);
+  const halves = new Uint16Array(codes.length);
+  for (let at = 0; at < codes.length; at++) {
+    const code = codes[at]!;
+    const isNaN = (code & 0x7fffffff) > SINGLE.infinity;
+    halves[at] = isNaN ? 0x7fff : (code + 0x7fff + ((code >> 16) & 1)) >>> 16;
+  }
+  return new Uint8Array(halves.buffer);
+}
+
 /** Lays codes of up to 16 bits end to end, lowest bits first. */
 export function packCodes(bits: number, count: number, codeAt: (position: number) => number): Uint8Array {
   const bytes = new Uint8Array(Math.ceil((count * bits) / 8));

@@ -7,7 +7,14 @@ import { bitsPerElement, byteSize, elementCount, type DataType } from './data-ty
 import { externalRange } from './external-data.ts';
 import { ModelFileError } from './file-fault.ts';
 import type { DataField, FileRange, Tensor } from './model.ts';
-import { decodeBigInts, decodeNumbers, encodeNumbers, packCodes, singlesToHalves } from './number-formats.ts';
+import {
+  decodeBigInts,
+  decodeNumbers,
+  encodeNumbers,
+  packCodes,
+  singlesToBfloats,
+  singlesToHalves,
+} from './number-formats.ts';
 import { heldFileOf } from './opening.ts';
 import { SMALL_PAYLOAD_BYTES } from './skim.ts';
 
@@ -100,8 +107,8 @@ export function* numberPieces(tensor: Tensor): Iterable<Float32Array | Float64Ar
 export function convertedTensor(source: Tensor, name: string, dtype: DataType): Tensor {
   function* pieces() {
     for (const numbers of numberPieces(source)) {
-      const isHalving = dtype === 'float16' && numbers instanceof Float32Array;
-      yield isHalving ? singlesToHalves(numbers) : encodeNumbers(dtype, numbers);
+      const halve = dtype === 'float16' ? singlesToHalves : dtype === 'bfloat16' ? singlesToBfloats : null;
+      yield halve && numbers instanceof Float32Array ? halve(numbers) : encodeNumbers(dtype, numbers);
     }
   }
   const lazy: Tensor = {

@@ -177,17 +177,22 @@ test('a file that is no model is blocked', async () => {
 test.each([
   ['a model that needs no fix', (s, x) => x],
   ['a model that was fixed', (s, x) => s.node('com.microsoft.FastGelu', [x])],
-])('a conversion that fails its proof writes nothing, for %s', async (_, last) => {
+])('a conversion that cannot hold its budget names the node and writes nothing, for %s', async (_, last) => {
   const { cwd, fix } = await prepare(
     sketch((s) =>
-      last(s, s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -60000, 60000)])),
+      last(
+        s,
+        s.node('Sin', [
+          s.node('Mul', [s.node('MatMul', [s.input([4, 64]), s.weights([64, 4])]), s.constant(1000)]),
+        ]),
+      ),
     ),
   );
   scratchFile('fixed.onnx', 'earlier', cwd);
   const { code, stdout } = await fix('--fp16');
   expect([code, stdout]).toEqual([
     1,
-    expect.stringContaining('"Convert to FP16" was not kept, so nothing was saved.'),
+    expect.stringMatching(/most\s+is\s+"matmul0"[^]*"Convert to FP16" was not kept, so nothing was saved/),
   ]);
   expect(readFileSync(join(cwd, 'fixed.onnx'), 'utf8')).toBe('earlier');
 });

@@ -38,19 +38,21 @@ export function printQuantized(report: QuantizeReport, output: WrittenModel | nu
     .join('\n\n')}\n`;
 }
 
-function heading({ target, verdict, error, maxError }: QuantizeReport): string {
+function heading({ target, verdict, error, maxError, nodes }: QuantizeReport): string {
   const name = PRECISION_NAMES[target];
+  if (verdict !== 'exceeds' && !nodes.some(({ precision }) => precision === target))
+    return paint(['yellow', 'bold'], `No node was converted to ${name}.`);
   if (verdict === 'unchecked') return paint(['yellow', 'bold'], `${name}, not checked.`);
   if (verdict === 'exceeds') return paint(['red', 'bold'], `${name} exceeds the budget.`);
   return `${paint(['green', 'bold'], `${name} holds the budget.`)} The error is ${formatError(error!)}, and ${formatError(maxError)} is allowed.`;
 }
 
 function provenance({ inputs, worst, error, verdict }: QuantizeReport): string[] {
-  if (error === null) return [];
+  if (error === null || error === 0) return [];
   const samples = inputs.unseen
     ? `${formatNumber(inputs.judged)} of the ${inputs.description}, which the search did not see`
     : `the ${inputs.description}, which the search also used`;
-  const figure = verdict === 'unchecked' ? `Their error is ${formatError(error)}. ` : '';
+  const figure = verdict === 'unchecked' ? `The error of that part is ${formatError(error)}. ` : '';
   const worstText =
     worst && inputs.judged > 1 ? ` The worst is ${worst.name}, with ${formatError(worst.error)}.` : '';
   const advice =

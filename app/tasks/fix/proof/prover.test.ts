@@ -8,7 +8,7 @@ import { GraphEditor } from '../../../model/edit/graph-editor.ts';
 import { withConstantWeights } from '../../../model/edit/overridable.ts';
 import { concat, constant, op, vector } from '../../../model/edit/value.ts';
 import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
-import { tryFp16 } from '../tools/to-fp16.ts';
+import { plainHalf } from '../../quantize/half/plain-half.ts';
 
 const { newProver } = fixBench();
 
@@ -120,8 +120,10 @@ describe('bodies', () => {
       inBranch(
         sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', -size, size)])),
       );
-    expect((await tryFp16(newProver(), layer(1))).step.proof).toMatchObject({ outcome: 'proved', bodies: 1 });
-    expect((await tryFp16(newProver(), layer(60000))).step.proof.outcome).toBe('failed');
+    const proof = async (model) =>
+      newProver().prove(model, wholeModelChange(await plainHalf(model)), 'approximate');
+    expect(await proof(layer(1))).toMatchObject({ outcome: 'proved', bodies: 2 });
+    expect((await proof(layer(30000))).outcome).toBe('failed');
   });
 });
 

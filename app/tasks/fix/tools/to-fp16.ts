@@ -34,8 +34,7 @@ export async function tryFp16(
     report.verdict === 'exceeds'
       ? attemptOf(INFO, change, proofOf('failed', report.reason))
       : await tryChange(prover, INFO, before, change, policy);
-  return {
-    model,
-    step: { ...step, replacedNodes: report.nodes.filter(({ precision }) => precision === 'fp16').length },
-  };
+  const replacedNodes = report.nodes.filter(({ precision }) => precision === 'fp16').length;
+  const reason = [step.proof.reason, ...(step.kept ? report.notes : [])].filter(Boolean).join(' ');
+  return { model, step: { ...step, replacedNodes, proof: { ...step.proof, reason } } };
 }

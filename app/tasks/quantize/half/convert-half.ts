@@ -1,7 +1,10 @@
 import { AppError } from '../../../base/errors.ts';
+import { indexModel } from '../../../model/onnx/model-index.ts';
 import type { Draft, Job } from '../job/job.ts';
 import { PRECISION_NAMES } from '../result/contract.ts';
-import { planHalf } from './plan-half.ts';
+import { flowOf } from './flow.ts';
+import type { Role } from './operators.ts';
+import { planHalf, type HalfPlan } from './plan-half.ts';
 import { toHalf } from './to-half.ts';
 
 export async function convertHalf(job: Job): Promise<Draft> {
@@ -10,6 +13,13 @@ export async function convertHalf(job: Job): Promise<Draft> {
   if (!plan.hasCandidates)
     throw new AppError('nothing-to-convert', `The model has no FP32 layer that could compute in ${type}.`);
   const model = toHalf(job.model, plan);
-  const notes = model === job.model ? [`No node is safe in ${type}, so the whole model stays in FP32.`] : [];
+  const notes = model === job.model ? [whyUnchanged(job, plan, type)] : [];
   return { model, choices: plan.choices, score: plan.score, notes };
+}
+
+function whyUnchanged({ model }: Job, { choices }: HalfPlan, type: string): string {
+  const flow = flowOf(indexModel(model));
+  const withRole = (role: Role) => flow.order.find((entry) => flow.roleOf(entry) === role);
+  const { name } = (withRole('layer') ?? withRole('arithmetic'))!.node;
+  return `No node can be in ${type}, so the model stays as it was. This is why "${name}" cannot: ${choices.get(name)!.reason}`;
 }

@@ -19,8 +19,11 @@ export interface HalfPlan extends HalfNodes, Pick<Draft, 'score'> {
 /** FP16 ends at 65,504. These leave room for inputs 16 times as large as the user's, or 128 times the made-up ones. */
 const LIMITS = { wellKnown: 4096, littleKnown: 512 };
 const SAMPLES_TO_KNOW_WELL = 8;
-/** The rest is for other samples, and for what a GPU adds, such as sums that it keeps in 16 bits. */
-const AIMED_SHARE = 0.8;
+/**
+ * Of the budget. The rest is for other samples, and for the GPU: it may keep the sums of a product in FP16, and its
+ * error was up to 1.6 times the CPU's. It sums BF16 in FP32.
+ */
+const AIMED_SHARES = { float16: 0.6, bfloat16: 0.8 };
 const SAMPLES = { toFindHardOnes: 16, toRank: 2, toChoose: 8 };
 const RUNS_TO_RANK = 32;
 const MOST_ROUNDS = 3;
@@ -71,7 +74,8 @@ class Search {
   async run(): Promise<HalfPlan> {
     const { job, selection, budget } = this;
     const first = await this.judged([]);
-    let aim = budget * AIMED_SHARE;
+    const share = AIMED_SHARES[first.half.dtype];
+    let aim = budget * share;
     const isGood = first.score.error <= aim || !selection.open.length;
     if (isGood && !job.settings.measureSensitivity) return this.finished(first);
 
@@ -90,7 +94,7 @@ class Search {
       if (![...next.half.isHalf.values()].includes(true)) break;
       if (next.score.error <= budget) return this.finished(next);
       if (next.score.error < last.score.error) last = next;
-      aim *= Math.max(AIMED_SHARE * (budget / next.score.error), 1 / 4);
+      aim *= Math.max(share * (budget / next.score.error), 1 / 4);
     }
     return this.finished(last);
   }

@@ -21,12 +21,13 @@ import { inferShapes } from '../../../model/shapes/infer.ts';
 import type { Job } from '../job/job.ts';
 import type { Scorer } from '../job/scorer.ts';
 
-/** By the tensor's name. A tensor in a branch that no sample took has none. */
+/** By the tensor's name. */
 export type Ranges = ReadonlyMap<string, number>;
 
 /** Their results have the range of their first input. */
 const SAME_RANGE = /^(Identity|Reshape|Flatten|Squeeze|Unsqueeze|Transpose|Expand)$/;
-const NOT_COMPUTED = -1;
+/** The range of a tensor in a body that no sample entered. */
+export const NOT_COMPUTED = -1;
 
 const measured = new WeakMap<Scorer, Ranges>();
 
@@ -43,9 +44,11 @@ export async function measureRanges({ search, judge, data, progress }: Job): Pro
       done += samples;
       tell();
       readNumbers(probes).forEach((largest, at) => {
-        if (largest === NOT_COMPUTED) return;
         const name = tensors[at]!;
-        ranges.set(name, Math.max(ranges.get(name) ?? 0, Number.isNaN(largest) ? Infinity : largest));
+        ranges.set(
+          name,
+          Math.max(ranges.get(name) ?? NOT_COMPUTED, Number.isNaN(largest) ? Infinity : largest),
+        );
       });
     }
   }

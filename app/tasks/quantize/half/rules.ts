@@ -9,8 +9,8 @@ import { inferShapes } from '../../../model/shapes/infer.ts';
 import { LARGEST_FP16 } from '../../../runtime/measure/statistics.ts';
 import type { Flow } from './flow.ts';
 import { findOpenRanges, LARGEST_CONSTANT, SMALLEST_NORMAL_FP16, type Openness } from './open-ranges.ts';
-import { opsetNeeded, type HalfType } from './operators.ts';
-import type { Ranges } from './ranges.ts';
+import { opsetNeeded, roleOf, type HalfType } from './operators.ts';
+import { NOT_COMPUTED, type Ranges } from './ranges.ts';
 import type { WeightRange } from './weights.ts';
 
 export interface Evidence {
@@ -29,8 +29,8 @@ const SMALLEST_SCALE = 2 ** -20;
 
 const OPEN: Readonly<Record<Openness, string>> = {
   count: 'It computes with positions or sizes, which 16 bits do not hold exactly.',
-  sum: 'It computes with sums, squares or a tiny constant, which can leave the range of FP16.',
-  fill: 'It computes with a constant beyond the range of FP16, such as the fill of an attention mask.',
+  sum: 'It computes with sums, squares or a tiny constant, which need the range or the digits of FP32.',
+  fill: 'It computes with a constant that is too large for 16 bits, such as the fill of an attention mask.',
 };
 
 const figure = (value: number) =>
@@ -40,7 +40,11 @@ const figure = (value: number) =>
 export function obstacleFinder(flow: Flow, dtype: HalfType): (entry: NodeEntry) => string | null {
   const obstacleTo = memoize((opset: number) => obstacleToRaising(flow.index, opset));
   return (entry) => {
-    if (!flow.roleOf(entry)) return `${entry.node.op} always stays in FP32.`;
+    if (!roleOf(entry.node)) return `${entry.node.op} always stays in FP32.`;
+    if (!flow.roleOf(entry))
+      return flow.isSingle(entry.outputs[0]!)
+        ? 'The type of one of its tensors is not known.'
+        : 'It reads FP32, and gives another type.';
     const opset = opsetNeeded(entry.node, dtype);
     const obstacle = obstacleTo(opset);
     return obstacle && `In 16 bits it needs opset ${opset}, and ${obstacle}.`;
@@ -93,6 +97,7 @@ export function keptByRules(
     const [range, openness, role] = [rangeOf(id), open.get(id), flow.roleOf(entry)];
     const side = entry.outputs.includes(id) ? 'Its result' : 'Its input';
     if (openness === 'fill') return OPEN.fill;
+    if (range === NOT_COMPUTED) return 'No sample reaches it, so its range is not known.';
     if (dtype === 'float16' && range !== undefined) {
       if (range === Infinity) return `${side} holds infinities.`;
       if (range > LARGEST_FP16) return `${side} reaches ${figure(range)}, and FP16 ends at 65,504.`;

@@ -3,6 +3,7 @@
  * the smallest error into other rows, so a converted form is given the reference's choices, and what those are made
  * from is compared too. A custom operator cannot be run, so the comparison ends at what it reads.
  */
+import { isStandardDomain } from '../../../model/onnx/attributes.ts';
 import { dataTypeCode, isFloat } from '../../../model/onnx/data-type.ts';
 import { makeNode, tensorInfo } from '../../../model/onnx/make.ts';
 import {
@@ -42,7 +43,9 @@ export function comparisonOf(model: Model): Comparison {
   const { kept, custom } = runnablePart(index);
   const isComputed = (id: TensorId) => kept.has(index.nodes[index.tensors[id]!.producer ?? -1]!);
 
-  const choosers = [...kept].filter((entry) => within(index, entry).some(({ id }) => choiceNodes.has(id)));
+  const choosers = [...kept].filter((entry) =>
+    within(index, entry).some(({ id, inputs }) => choiceNodes.has(id) && holdsFloats(inputs[0]!)),
+  );
   // A TopK's values, and the floats that come out of a branch, move only a little with its inputs.
   const choicesOf = ({ node, bodies, outputs }: NodeEntry) =>
     outputs.filter(
@@ -129,5 +132,9 @@ function returning(model: Model, nodes: Node[], copies: Node[], inputs: ValueInf
       written.has(name) && type?.kind === 'tensor' ? tensorInfo(name, type.dtype) : [],
     ),
   };
-  return simulated(repeatable({ ...model, graph }));
+  // Opset 22 only added BF16, which the simulation takes out again, and ONNX Runtime lacks some of its operators.
+  const opsets = model.opsets.map((opset) =>
+    isStandardDomain(opset.domain) && opset.version === 22 ? { ...opset, version: 21 } : opset,
+  );
+  return { ...simulated(repeatable({ ...model, graph })), opsets };
 }

@@ -21,15 +21,16 @@ const loud: Signal = (value) => 2 * value;
 const SHORT: OpenSizes = { batch: 2, length: 16, side: 64 };
 const LONG: OpenSizes = { batch: 1, length: 96, side: 128 };
 
+/** Every other one is kept from the search, so each half has every kind. */
 const SAMPLES: readonly (readonly [Signal, OpenSizes])[] = [
-  [noise, SHORT],
-  [tone, LONG],
-  [areas, SHORT],
-  [positive, LONG],
-  [areas, LONG],
+  [noise, LONG],
   [loud, SHORT],
   [tone, SHORT],
-  [noise, LONG],
+  [tone, LONG],
+  [areas, LONG],
+  [areas, SHORT],
+  [positive, SHORT],
+  [positive, LONG],
 ];
 
 /** Up to this many numbers in a list are settings, such as scales or sizes. */
@@ -44,14 +45,18 @@ export function hardInputs(model: Model, shapes: SeedOptions['shapes']): DataSet
     async *read(samples) {
       for (const sample of samples) {
         const [signal, sizes] = SAMPLES[sample]!;
-        yield seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) => shaped(input, signal));
+        yield seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) =>
+          shaped(input, signal, sample >= SAMPLES.length / 2),
+        );
       }
     },
   });
 }
 
-function shaped(input: Tensor, signal: Signal): Tensor {
+function shaped(input: Tensor, signal: Signal, switchIsOn: boolean): Tensor {
   const { name, dtype, dims } = input;
+  // A single truth value usually chooses a branch.
+  if (dtype === 'bool' && elementCount(dims) === 1) return makeTensor(name, dtype, dims, Number(switchIsOn));
   if (!isFloat(dtype) || elementCount(dims) <= MOST_SETTINGS) return input;
   const values = readNumbers(input);
   // Masks and boxes were given values that suit them.

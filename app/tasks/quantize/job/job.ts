@@ -52,8 +52,8 @@ export interface Draft {
   readonly notes?: readonly string[];
 }
 
-const JUDGED_SHARE = 1 / 4;
-const MOST_JUDGED = 64;
+/** A quarter of the samples is kept from the search, within these bounds, and never more than half. */
+const JUDGED = { fewest: 4, most: 64 };
 
 const named = per(namedModel);
 
@@ -61,7 +61,9 @@ const named = per(namedModel);
 const scorersOf = per((runtime: OnnxRuntime) =>
   per((model: Model) =>
     per((data: DataSet) => {
-      const parts = splitData(data, Math.min(Math.ceil(data.count * JUDGED_SHARE), MOST_JUDGED));
+      const quarter = Math.ceil(data.count / 4);
+      const judged = Math.max(Math.min(quarter, JUDGED.most), Math.min(data.count >> 1, JUDGED.fewest));
+      const parts = splitData(data, judged);
       const watcher: Watcher = {};
       const judge = new Scorer(runtime, model, parts[0], watcher);
       return { watcher, judge, search: parts[1].count ? judge.over(parts[1]) : judge };
