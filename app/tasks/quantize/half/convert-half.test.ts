@@ -142,6 +142,18 @@ describe('ranges', () => {
     }
   });
 
+  test('the arithmetic before a Floor stays in FP32, though its own error is small', async () => {
+    const { layers } = await convert(
+      sketch((s) => {
+        const cell = s.node('Floor', [
+          s.node('Mul', [s.node('Sigmoid', [dense(s, s.input([4, 16]))]), s.constant(200)]),
+        ]);
+        return dense(s, cell, 0.01);
+      }),
+    );
+    expect(layers.slice(0, 4).join()).toBe('MatMul fp16,Sigmoid fp16,Mul fp32,Floor fp32');
+  });
+
   test('positions times frequencies stay in FP32', async () => {
     const { layers } = await convert(
       sketch((s) => {
@@ -269,19 +281,15 @@ describe('other kinds of model', () => {
       ],
     };
     const dense = {
-      ...{
-        name: 'Dense',
-        domain: 'local',
-        opsets: [{ domain: '', version: 18 }],
-        inputs: ['a', 'b'],
-        outputs: ['c'],
-      },
-      ...{
-        attributeNames: [],
-        attributeDefaults: [],
-        nodes: [makeNode('MatMul', ['a', 'b'], ['c'])],
-        valueInfo: [],
-      },
+      name: 'Dense',
+      domain: 'local',
+      opsets: [{ domain: '', version: 18 }],
+      inputs: ['a', 'b'],
+      outputs: ['c'],
+      attributeNames: [],
+      attributeDefaults: [],
+      nodes: [makeNode('MatMul', ['a', 'b'], ['c'])],
+      valueInfo: [],
     };
     const { model, report } = await expectBuilt(makeModel(parts, { functions: [dense] }));
     expect(report.nodes).toMatchObject([

@@ -3,6 +3,7 @@ import { formatNumber } from '../../../base/counts.ts';
 import { memoize } from '../../../base/per-owner.ts';
 import { obstacleToRaising } from '../../../model/edit/raise-opset.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
+import { isInteger } from '../../../model/onnx/data-type.ts';
 import { MAIN_SCOPE, type NodeEntry, type NodeId, type TensorId } from '../../../model/onnx/model-index.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
@@ -26,6 +27,9 @@ const ROOM_FOR_SQUARES = 16;
 const LARGEST_IN_TAIL = 256;
 /** A smaller scale has fewer than 5 bits left in FP16. */
 const SMALLEST_SCALE = 2 ** -20;
+
+const ROUNDS = /^(Round|Floor|Ceil)$/;
+const SCALES = /^(Add|Sub|Mul|Div|Neg|Min|Max|Clip|Where)$/;
 
 const OPEN: Readonly<Record<Openness, string>> = {
   count: 'It computes with positions or sizes, which 16 bits do not hold exactly.',
@@ -62,16 +66,18 @@ export function keptByRules(
   const open = findOpenRanges(index, weights);
   const obstacleOf = obstacleFinder(flow, dtype);
   const rangeOf = (id: TensorId) => ranges.get(index.tensors[id]!.name);
-  const beforeLayer = new Set<NodeEntry>();
-  for (const entry of flow.order.toReversed()) {
-    const isInside = entry.scope !== MAIN_SCOPE || entry.bodies.length > 0;
-    if (
-      isInside ||
-      flow.roleOf(entry) === 'layer' ||
-      flow.readersOf(entry).some((each) => beforeLayer.has(each))
-    )
-      beforeLayer.add(entry);
-  }
+  const beforeLayer = leadingTo(
+    flow,
+    (entry) => entry.scope !== MAIN_SCOPE || entry.bodies.length > 0 || flow.roleOf(entry) === 'layer',
+    () => true,
+  );
+  const beforeRounding = leadingTo(
+    flow,
+    ({ node, inputs, outputs }) =>
+      flow.isSingle(inputs[0]!) &&
+      (ROUNDS.test(node.op) || (node.op === 'Cast' && isInteger(types[outputs[0]!]?.dtype ?? 'undefined'))),
+    ({ node }) => SCALES.test(node.op),
+  );
   /** Written by a layer, or from what one wrote. The rest is the preparation of inputs, masks and positions. */
   const fed = new Set(index.scopes.slice(1).flatMap(({ inputs }) => inputs));
 
@@ -123,6 +129,8 @@ export function keptByRules(
       const reason = weights.has(id) ? ofWeights(entry, id) : ofValues(entry, id);
       if (reason) return reason;
     }
+    if (beforeRounding.has(entry))
+      return 'Its result is rounded to whole numbers, so a small error could become a whole step.';
     const sources = flow.sourcesOf(entry);
     if (op === 'Sub' && sources.some((source) => source?.node.op === 'ReduceMean'))
       return 'It takes away a mean, which needs the digits of FP32.';
@@ -152,4 +160,18 @@ export function keptByRules(
       for (const id of entry.outputs) if (id >= 0) fed.add(id);
   }
   return kept;
+}
+
+/** The goals, and the nodes from which one is reached through nodes that `passes` accepts. */
+function leadingTo(
+  flow: Flow,
+  isGoal: (entry: NodeEntry) => boolean,
+  passes: (entry: NodeEntry) => boolean,
+): Set<NodeEntry> {
+  const found = new Set<NodeEntry>();
+  for (const entry of flow.order.toReversed()) {
+    if (isGoal(entry) || (passes(entry) && flow.readersOf(entry).some((reader) => found.has(reader))))
+      found.add(entry);
+  }
+  return found;
 }
