@@ -1,5 +1,6 @@
 /** Words for an engine's record, the same on the screen and on the terminal. */
 import { formatCount } from '../../base/counts.ts';
+import { groupBy } from '../../base/group-by.ts';
 import { formatError } from '../../runtime/measure/format-error.ts';
 import { describeShape } from '../../runtime/profiles/profile.ts';
 import { formatDims } from '../../runtime/profiles/shape-flags.ts';
@@ -49,9 +50,11 @@ export function describeCalling({ plugins, paddedOutputs, lengthInputs }: Engine
     ...plugins.flatMap(({ name, embedded }) =>
       embedded ? [] : `Load the plugin library ${name} before the engine.`,
     ),
-    ...paddedOutputs.map(
-      ({ output, axis, count }) => `${output} is padded on axis ${axis}. ${count} tells its true length.`,
-    ),
+    ...Array.from(groupBy(paddedOutputs, ({ axis, count }) => `${axis} ${count}`).values(), (group) => {
+      const { axis, count } = group[0]!;
+      const names = group.map(({ output }) => output).join(', ');
+      return `Read only the first ${count} entries of ${names}, along axis ${axis}. The rest is padding.`;
+    }),
     ...lengthInputs.map(
       ({ input, output }) => `Run it once, and then again with ${input} as long as ${output} says.`,
     ),
