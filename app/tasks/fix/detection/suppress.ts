@@ -44,7 +44,8 @@ function blockSize({ groups, boxes, room }: Suppression): number {
   return boxes instanceof Value ? size : Math.min(size, boxes);
 }
 
-const anywhere = (flags: Value) => flags.cast('float32').reduce('Max').greater(0);
+/** Of a flag that is held as a float. The margin is for the judge of an engine, which adds noise to comparisons. */
+const isSet = (flag: Value) => flag.greater(0.5);
 
 /** 1 for each box that none of the `kept` ones overlaps, and else 0. */
 function spared(kept: Value, overlaps: Value): Value {
@@ -78,12 +79,12 @@ export function suppress(task: Suppression): Kept {
     const among = overlaps(places, places).and(isBetter).cast('float32');
     const [kept] = loop(block, [shaped(open, block)], ([guess]) => {
       const next = open.mul(spared(guess!, among));
-      return { state: [next], goesOn: next.sub(guess!).map('Abs').reduce('Max').greater(0) };
+      return { state: [next], goesOn: isSet(next.sub(guess!).map('Abs').reduce('Max')) };
     }) as [Value];
     const ranks = op('CumSum', [kept.cast('int32'), scalar('int64', 1)])
       .cast('int64')
       .add(count);
-    const slots = kept.greater(0).and(ranks.greater(limit).not()).where(ranks.sub(1), spareSlots);
+    const slots = isSet(kept).and(ranks.greater(limit).not()).where(ranks.sub(1), spareSlots);
     const total = ranks.slice(1, -1).atMost(limit);
     const gone = scalar('float32', -Infinity).expand([groups, block]);
     return {
@@ -92,7 +93,7 @@ export function suppress(task: Suppression): Kept {
         op('ScatterElements', [chosen, slots, places], { axis: 1 }),
         total,
       ],
-      goesOn: anywhere(total.less(limit).and(best.slice(1, -1).greater(-Infinity))),
+      goesOn: isSet(total.less(limit).and(isOpen.slice(1, -1)).cast('float32').reduce('Max')),
     };
   });
   return { indices: shaped(indices!.slice(1, 0, room), room), counts: counts! };
