@@ -6,6 +6,7 @@
 import { after, describe } from 'node:test';
 import { rmSync } from 'node:fs';
 import { releaseName } from '../../app/runtime/tensorrt/installations/installation.ts';
+import { efficientNmsTests } from './plugins/efficient-nms.ts';
 import { libraryTests } from './plugins/libraries.ts';
 import { roiTests } from './plugins/roi.ts';
 import { folder, installation, options } from './plugins/setting.ts';
@@ -14,6 +15,7 @@ import { standInTests } from './plugins/stand-ins.ts';
 describe(`custom operators on ${releaseName(installation)}`, { concurrency: Number(options.jobs) }, () => {
   after(() => rmSync(folder, { recursive: true }));
   roiTests();
+  efficientNmsTests();
   standInTests();
   libraryTests();
 });

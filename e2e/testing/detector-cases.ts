@@ -121,6 +121,11 @@ export const STEPS = {
   softmax: (s, x) => s.node('Softmax', [x], { axis: 0 }),
   cumSum: (s, x, d) => s.node('CumSum', [x, index(s, 0)], { reverse: d.between(0, 1) }),
   pairs: (s, x) => s.node('MatMul', [s.node('Trilu', [s.node('MatMul', [x, s.node('Transpose', [x])])]), x]),
+  einsum: (s, x) => s.node('Einsum', [x, x, x], { equation: 'ia,ja,jb->ib' }),
+  quantize(s, x) {
+    const parameters = [s.constant(0.1), s.constant(0, 'int8')];
+    return s.node('DequantizeLinear', [s.node('QuantizeLinear', [x, ...parameters]), ...parameters]);
+  },
   mixedReshape: (s, x) => s.node('Reshape', [s.node('Transpose', [x]), s.ints(-1, 4)]),
   numbers: (s, x) =>
     s.node('Add', [s.node('Mul', [x, cast(s, countOf(s, x), 'float32')]), asColumn(s, numbered(s, x))]),

@@ -10,6 +10,7 @@ import {
 } from '../../../../e2e/testing/detector-cases.ts';
 import { fixBench } from '../../../../e2e/testing/fix-bench.ts';
 import { dice, indicesOf } from '../../../../e2e/testing/fix-cases.ts';
+import { makeFunction } from '../../../../e2e/testing/make-function.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { lengthNotesOf } from '../../../model/onnx/length-notes.ts';
 import { makeNode, makeTensor } from '../../../model/onnx/make.ts';
@@ -94,6 +95,32 @@ describe('padding', () => {
     await expectSameResults(pasteCase(), await changeOf('pad-outputs', pasteCase()));
   });
 
+  test('finds the limit in a minimum that is written with Where, and follows rows into a function', async () => {
+    const plain = sketch((s) => {
+      const x = s.node('Compress', [s.input([30]), s.node('Greater', [s.input([30]), s.constant(0)])]);
+      const [count, most] = [s.node('Shape', [x]), s.ints(5)];
+      const k = s.node('Where', [s.node('Less', [count, most]), count, most]);
+      return s.node('local.Spread', [s.multiple(2, 'TopK', [x, k])[0]]);
+    });
+    const nodes = [makeNode('Softmax', ['x'], ['y'])];
+    const functions = [
+      makeFunction({ name: 'Spread', domain: 'local', inputs: ['x'], outputs: ['y'], nodes }),
+    ];
+    const model = { ...plain, functions };
+    const change = await changeOf('pad-outputs', model);
+    await expectSameResults(model, change);
+    expect(change.model.graph.outputs[0].type.shape).toEqual([5]);
+  });
+
+  test('raises an old opset, and leaves alone what lies behind the padding', async () => {
+    const model = sketch((s) => {
+      const x = s.node('Compress', [s.input([9]), s.node('Greater', [s.input([9]), s.constant(0)])]);
+      const first = s.node('Slice', [s.node('Clip', [x], { max: 0.5 })], { starts: [1], ends: [4] });
+      return s.node('Squeeze', [s.node('Add', [s.node('ReduceSum', [first]), s.input(['batch'])])]);
+    }, 9);
+    await expectSameResults(model, await changeOf('pad-selections', model));
+  });
+
   test('needs no consent where the outputs have a fixed size', async () => {
     await expectFixed(selectionCase(dice(1, 'fixed'), ['suppress'], true), 'pad-selections');
   });
@@ -148,6 +175,11 @@ describe('padding', () => {
     const { change, obstructions } = await planFor('pad-outputs', model);
     expect([change, obstructions[0].reason]).toEqual([null, expect.stringContaining(reason)]);
   });
+});
+
+test("the report of a model that stays blocked has the builder's blockers too", async () => {
+  const { check } = await run(selectionCase(dice(1, 'report'), ['suppress'], false));
+  expect(check.blockers.map(({ stage }) => stage)).toEqual(expect.arrayContaining(['parse', 'build']));
 });
 
 describe('suppression', () => {

@@ -6,8 +6,11 @@ import { elementCount } from '../../../model/onnx/data-type.ts';
 import {
   MAIN_SCOPE,
   NO_TENSOR,
+  tensorsRead,
   type NodeEntry,
   type ScopeEntry,
+  type ScopeId,
+  isGraph,
   type TensorId,
 } from '../../../model/onnx/model-index.ts';
 import { sortNodes } from '../../../model/onnx/node-order.ts';
@@ -15,6 +18,7 @@ import { forOperator, operatorKey } from '../../../model/onnx/operator-key.ts';
 import { isStandardDomain, opsetVersion } from '../../../model/onnx/attributes.ts';
 import { sizeSymbol } from '../../../model/shapes/expr/expr.ts';
 import { isNonNegative } from '../../../model/shapes/expr/order.ts';
+import { withCallerAttributes } from '../../../model/shapes/infer.ts';
 import { findRule } from '../../../model/shapes/rules/index.ts';
 import { constantValues, type InferredType } from '../../../model/shapes/types/inferred-type.ts';
 import { GIVE_UP, OperatorCall, type Inference } from '../../../model/shapes/types/operator-call.ts';
@@ -64,6 +68,7 @@ class PaddingFollower implements Bodies {
     If: (call) => padIf(call, this),
     Loop: (call) => padLoop(call, this),
   };
+  private readonly calls = new Set<ScopeId>();
   private unknownSizes = 0;
   private readonly inference: Inference = {
     newSize: ({ id }, upper, cause) =>
@@ -81,9 +86,16 @@ class PaddingFollower implements Bodies {
   followMainGraph(): Map<TensorId, Followed> {
     const behind = new Map<TensorId, Followed>();
     for (const entry of this.nodesOf(MAIN_SCOPE)) {
-      if (!this.holdsSelector(entry) && ![...entry.inputs, ...entry.captures].some((id) => behind.has(id)))
-        continue;
-      this.store(entry, this.keep(entry, this.follow(entry)));
+      const read = tensorsRead(entry).flatMap((id) => behind.get(id) ?? []);
+      const selects = this.holdsSelector(entry);
+      if (!selects && read.length === 0) continue;
+      const reason = this.edit.attempt(() => this.store(entry, this.keep(entry, this.follow(entry))));
+      // A node that reads no padding is right as it stands, even where its shapes cannot be followed.
+      const isSizedByData = forOperator(SIZE_INPUTS, entry.node)?.some(
+        (at) => behind.get(entry.inputs[at]!)?.isData,
+      );
+      if (reason && !selects && !isSizedByData && read.every(({ tensor }) => tensor.isSteady)) continue;
+      if (reason) decline(reason);
       for (const id of entry.outputs) if (id !== NO_TENSOR) behind.set(id, this.tensors.get(id)!);
     }
     return behind;
@@ -99,7 +111,7 @@ class PaddingFollower implements Bodies {
     return (id: TensorId) => this.find(id);
   }
 
-  private nodesOf(scope: number): NodeEntry[] {
+  private nodesOf(scope: ScopeId): NodeEntry[] {
     return sortNodes(this.edit.index, scope).order.map((id) => this.edit.index.nodes[id]!);
   }
 
@@ -149,12 +161,36 @@ class PaddingFollower implements Bodies {
         .map((value, at) =>
           known.steady(value, types[at]?.shape ? types[at] : edit.typeOf(entry.outputs[at]!), isData),
         );
-    if (entry.callee !== null) decline('the selected rows go into a function');
+    if (entry.callee !== null) return this.followCall(entry, entry.callee, inputs);
     const results = [(forOperator(this.rules, node) ?? rowByRow)(call)].flat();
     return results.map((tensor) => {
       const shape = tensor.shape.map((dim) => known.lengths.plain(dim));
       return known.described(tensor.as(shape), undefined, true);
     });
+  }
+
+  /** The function's nodes take the place of the call. */
+  private followCall(
+    { node }: NodeEntry,
+    callee: ScopeId,
+    inputs: readonly (Followed | undefined)[],
+  ): Followed[] {
+    const scope = this.edit.index.scopes[callee]!;
+    const defaults = isGraph(scope.source) ? [] : scope.source.attributeDefaults;
+    if (this.calls.has(callee)) decline('a function calls itself');
+    this.calls.add(callee);
+    scope.inputs.forEach((id, at) =>
+      this.tensors.set(id, inputs[at] ?? decline('a function is called without one of its inputs')),
+    );
+    for (const entry of this.nodesOf(callee)) {
+      if (entry.bodies.length) decline('the selected rows go into a function that holds a branch or a loop');
+      this.store(
+        entry,
+        this.follow({ ...entry, node: withCallerAttributes(entry.node, [...node.attributes, ...defaults]) }),
+      );
+    }
+    this.calls.delete(callee);
+    return scope.outputs.slice(0, node.outputs.length).map((id) => this.find(id));
   }
 
   private infer(entry: NodeEntry, inputs: readonly (Followed | undefined)[]): readonly InferredType[] {

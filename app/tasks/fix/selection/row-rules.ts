@@ -126,12 +126,16 @@ export const ROW_RULES: Readonly<Record<string, RowRule>> = {
   ),
   ...each(
     `Conv ConvTranspose MaxPool AveragePool LpPool GlobalAveragePool GlobalMaxPool InstanceNormalization
-    GroupNormalization`,
+    GroupNormalization DepthToSpace SpaceToDepth LRN`,
     // MaxPool's second output counts through the whole batch.
     (call) => asBatch(call) && call.site.outputs.length === 1,
   ),
   BatchNormalization: (call) =>
     asBatch(call) && call.site.outputs.length === 1 && !call.site.int('training_mode', 0),
+  ...each(
+    'QuantizeLinear DequantizeLinear',
+    along((site) => (site.input(1).isSingle ? [] : [site.int('axis', 1)])),
+  ),
   Dropout: first((_, { site }) => !site.inputs[2]?.numbers("a Dropout's training mode")[0]),
   CumSum: along((site) => site.input(1).numbers('the axis of a CumSum')),
   Concat: (call) => call.inputs.every(Boolean) && elementwise(call),

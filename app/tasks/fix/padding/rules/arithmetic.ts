@@ -4,7 +4,7 @@ import { Value, vector } from '../../../../model/edit/value.ts';
 import { integerRange, isNarrow } from '../../../../model/edit/narrow-integers.ts';
 import { bitsPerElement, isFloat, type DataType } from '../../../../model/onnx/data-type.ts';
 import { forOperator } from '../../../../model/onnx/operator-key.ts';
-import { keyOf, product, same } from '../../../../model/shapes/expr/expr.ts';
+import { keyOf, product, same, type Expr } from '../../../../model/shapes/expr/expr.ts';
 import { each, ELEMENTWISE, reducedAxes, ROW_RULES } from '../../selection/row-rules.ts';
 import type { RowAxis } from '../../selection/row-sizes.ts';
 import { within, type Padded } from '../tensors/padded.ts';
@@ -112,6 +112,23 @@ const gemm: PaddingRule = (call) => {
   return call.copy([...factors(call, 1 - call.site.int('transA', 0), call.site.int('transB', 0)), bias]);
 };
 
+/** Zeros add nothing to a sum of products, along whichever axes it runs. */
+const einsum: PaddingRule = (call) => {
+  const operands = call.inputs.map((_, at) => call.input(at));
+  const terms = call.site.string('equation').replaceAll(' ', '').split('->')[0]!.split(',');
+  const sizes = new Map<string, Expr>();
+  operands.forEach(({ shape }, at) => {
+    if (terms[at]?.length !== shape.length || terms[at].includes('.')) call.refuse();
+    shape.forEach((dim, axis) => {
+      const label = terms[at]![axis]!;
+      const other = sizes.get(label) ?? dim;
+      if (!same(dim, other) && [dim, other].some((each) => call.lengths.varies(each))) call.refuse();
+      sizes.set(label, dim);
+    });
+  });
+  return call.copy(operands.map((operand) => operand.filled(0)));
+};
+
 /** The padding must name an image that exists, and a region that takes no time. */
 const regionPooling: PaddingRule = (call) => {
   const [features, regions] = [call.input(0), call.input(1)];
@@ -160,5 +177,6 @@ export const ARITHMETIC_RULES: PaddingRules = {
   ...each<PaddingRule>('Transpose Trilu', (call) => call.copy()),
   MatMul: matMul,
   Gemm: gemm,
+  Einsum: einsum,
   ...each('RoiAlign MaxRoiPool', regionPooling),
 };

@@ -18,6 +18,8 @@ import {
   type Atom,
   type Expr,
   type ExprSymbol,
+  type Polynomial,
+  same,
 } from '../../../../model/shapes/expr/expr.ts';
 import { isNonNegative } from '../../../../model/shapes/expr/order.ts';
 
@@ -25,6 +27,21 @@ import { isNonNegative } from '../../../../model/shapes/expr/order.ts';
 const MOST_KEY_LENGTH = 120;
 
 type Side = 'upper' | 'lower';
+
+/** Exporters write a minimum as `Where(a < b, a, b)`. This gives its two outcomes, each with what is known of it. */
+function casesOf({ terms, constant }: Polynomial): [Expr, Expr] | null {
+  const tests = terms.flatMap(({ factors }) => factors.filter((atom) => atom.kind === 'less'));
+  const [test] = tests;
+  if (test?.kind !== 'less' || tests.some(({ key }) => key !== test.key)) return null;
+  const [a, b] = test.operands as [Expr, Expr];
+  const given = (truth: number) =>
+    terms.reduce<Expr>((total, { coefficient, factors }) => {
+      const parts = factors.map((atom) => (atom.key === test.key ? truth : fromAtom(atom)));
+      return add(total, product([coefficient, ...parts]));
+    }, constant);
+  const [ifLess, otherwise] = [given(1), given(0)];
+  return [same(ifLess, a) ? min(a, b) : ifLess, same(otherwise, b) ? min(a, b) : otherwise];
+}
 
 export class Lengths {
   private readonly values = new Map<string, Size>();
@@ -152,6 +169,11 @@ export class Lengths {
 
   private bound(expr: Expr, side: Side): Expr | null {
     if (typeof expr === 'number' || !this.varies(expr)) return expr;
+    const cases = side === 'upper' ? casesOf(expr) : null;
+    if (cases) {
+      const [first, second] = cases.map((each) => this.bound(each, side)) as [Expr | null, Expr | null];
+      return first === null || second === null ? null : max(first, second);
+    }
     let total: Expr = expr.constant;
     for (const { coefficient, factors } of expr.terms) {
       if (factors.length > 1 && !factors.every((atom) => isNonNegative(fromAtom(atom)))) return null;
