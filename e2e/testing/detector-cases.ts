@@ -139,11 +139,12 @@ export const STEPS = {
     const places = indicesOf(s, positive(s, column(s, x, 3)));
     return s.node('ScatterND', [x, places, s.node('Sin', [s.node('GatherND', [x, places])])]);
   },
-  scatterElements(s, x) {
+  scatterElements(s, x, d) {
     const places = placesOf(s, positive(s, column(s, x, 3)));
     const rows = s.node('Cos', [s.node('Gather', [x, places])]);
     const wide = s.node('Expand', [s.node('Unsqueeze', [places, s.ints(1)]), s.node('Shape', [rows])]);
-    return s.node('ScatterElements', [s.node('ConstantOfShape', [s.node('Shape', [x])]), wide, rows]);
+    const indices = d.pick(wide, s.node('Abs', [wide]));
+    return s.node('ScatterElements', [s.node('ConstantOfShape', [s.node('Shape', [x])]), indices, rows]);
   },
   unlessEmpty,
   eitherWay,

@@ -165,7 +165,8 @@ class PaddingFollower implements Bodies {
     const results = [(forOperator(this.rules, node) ?? rowByRow)(call)].flat();
     return results.map((tensor) => {
       const shape = tensor.shape.map((dim) => known.lengths.plain(dim));
-      return known.described(tensor.as(shape), undefined, true);
+      const repeats = operatorKey(node) === 'Expand' ? call.input(0) : undefined;
+      return { ...known.described(tensor.as(shape), undefined, true), repeats };
     });
   }
 

@@ -156,16 +156,19 @@ export class PartProver {
       }
       return null;
     };
-    for (const feed of recorded) this.fault ??= await trial(steering.feed(feed), tolerance);
-    // A new input stands for what the model computes, so it cannot be varied beside that.
-    const isVariable = [...inputs].every((name) => pair.before.data.has(name));
-    for (const feed of isVariable ? variedFeeds(recorded, selects, suppresses) : []) {
-      if (this.fault) break;
-      this.fault = await trial(steering.feed(feed), slackened(tolerance));
-    }
+    // A costly region gets further inputs only while some of it has not been seen at work.
+    const { isCostly } = steering;
+    for (const feed of recorded.slice(isCostly ? -1 : 0))
+      this.fault ??= await trial(steering.feed(feed), tolerance);
     for (const feed of steering.feeds(withFullMasks(recorded.at(-1)!))) {
       if (this.fault) break;
       this.fault = await trial(feed, slackened(tolerance));
+    }
+    // A new input stands for what the model computes, so it cannot be varied beside that.
+    const isVariable = [...inputs].every((name) => pair.before.data.has(name));
+    for (const feed of isVariable ? variedFeeds(recorded, selects, suppresses) : []) {
+      if (this.fault || (isCostly && !evidence.some(({ gap }) => gap))) break;
+      this.fault = await trial(steering.feed(feed), slackened(tolerance));
     }
     return outcome;
   }

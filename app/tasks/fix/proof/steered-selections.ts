@@ -2,11 +2,12 @@
  * A selection deep in a region may select nothing, or everything, whatever the region is given. The proof then steers
  * its mask, in both models alike. It also makes sure that a suppression had something to suppress.
  */
-import { dataTypeCode } from '../../../model/onnx/data-type.ts';
+import { dataTypeCode, elementCount } from '../../../model/onnx/data-type.ts';
 import { makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import type { Model, Node, Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { mapScopes } from '../../../model/onnx/walk.ts';
+import { fixedShape } from '../../../model/shapes/types/inferred-type.ts';
 import type { Evidence } from './evidence.ts';
 import type { ModelPair } from './model-pair.ts';
 
@@ -17,6 +18,8 @@ const TABLES = {
   none: [0, 0, 0, 0, 0, 0],
   all: [1, 1, 1, 1, 1, 1],
 };
+
+const COSTLY_ELEMENTS = 2 ** 27;
 
 type Way = keyof typeof TABLES;
 
@@ -73,12 +76,24 @@ export class Steering {
       if (unseen().some(({ name }) => name === mask))
         yield this.feed(base, (at) => (at === own ? 'mixed' : 'all'));
     }
-    const before = this.refusals;
-    for (let own = this.masks.length - 1; own >= 0; own--) {
-      if (unseen().some(({ node }) => node.op === 'If'))
-        yield this.feed(base, (at) => (at === own ? 'none' : 'mixed'));
+    const refusals = this.refusals;
+    for (const { conditions } of this.evidence) {
+      let own = -1;
+      for (const { node, name, seen } of conditions) {
+        // An If asks whether the last selection before it found anything.
+        if (node.op !== 'If') own = this.masks.indexOf(name);
+        else if (seen.size < 2 && own >= 0) yield this.feed(base, (at) => (at === own ? 'none' : 'mixed'));
+      }
     }
-    if (this.refusals > before) for (const each of this.evidence) each.excuseEmptyBranches();
+    if (this.refusals > refusals) for (const each of this.evidence) each.excuseEmptyBranches();
+  }
+
+  /** With the heads of a full-sized detector in it, one run takes many seconds. */
+  get isCostly(): boolean {
+    const sizes = [...this.pair.padded].map((name) =>
+      elementCount(fixedShape(this.pair.after.typeOf(name)) ?? []),
+    );
+    return sizes.reduce((total, size) => total + size, 0) > COSTLY_ELEMENTS;
   }
 
   /** The old model did not run on the last feed. */

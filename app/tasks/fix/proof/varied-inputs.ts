@@ -70,6 +70,10 @@ const crowdedBoxes =
       ? values.map((_, at) => (at % 4 < 2 ? 1 : 11) + spread * random())
       : null;
 
+/** Where a suppression takes its thresholds and its number of boxes as inputs. */
+const usualLimits: Variation = ({ dtype }, values) =>
+  values.length === 1 && dtype !== 'bool' ? [isFloat(dtype) ? 0.25 : 5] : null;
+
 /** Small types take all their values. Others may be indices or lengths, and stay below their largest. */
 const otherIntegers: Variation = (tensor, values, random) => {
   if (isFloat(tensor.dtype) || (isMask(tensor, values) && !isNarrow(tensor.dtype))) return null;
@@ -127,7 +131,7 @@ export function* variedFeeds(
     plans.push(
       [last, mixedMasks, tiedFloats],
       [last, uniformMasks(1), crowdedBoxes(3)],
-      [last, crowdedBoxes(0.2)],
+      [last, crowdedBoxes(0.2), usualLimits],
     );
   for (const [seed, [feed, ...variations]] of plans.entries()) {
     const result = varied(feed, seed + 1, ...variations);

@@ -15,6 +15,8 @@ export interface Followed {
   readonly type: InferredType;
   /** Whether its elements follow from the data, and not from shapes alone. */
   readonly isData: boolean;
+  /** For the result of an Expand: what it repeats. */
+  readonly repeats?: Padded;
 }
 
 /** Gives the node's results, each at the capacity of its true shape. */

@@ -1,8 +1,10 @@
 /** Gathers and scatters. An index in the padding must stay in range, and must write nothing that is kept. */
 import { sequence } from '../../../../model/edit/sizes.ts';
-import { concat, vector, type Size, type Value } from '../../../../model/edit/value.ts';
+import { concat, op, vector, type Size, type Value } from '../../../../model/edit/value.ts';
+import { same, type Expr } from '../../../../model/shapes/expr/expr.ts';
 import { each } from '../../selection/row-rules.ts';
 import { full, within, type Padded } from '../tensors/padded.ts';
+import { reshaped } from '../tensors/reshape.ts';
 import type { PaddedCall, PaddingRule, PaddingRules } from './call.ts';
 
 /** Indices into one axis, counted from the front of the true elements, and held within the stored ones. */
@@ -78,9 +80,31 @@ const scatterND: PaddingRule = (call) => {
   );
 };
 
+/** PyTorch writes whole rows by repeating each row's index for every element. One index a row is far cheaper. */
+function scatteredRows(call: PaddedCall): Padded | null {
+  const [data, { shape }, rows] = [call.input(0), call.input(1), call.inputs[1]?.repeats];
+  const isWhole = (dim: Expr, axis: number) =>
+    axis === 0 ? same(dim, shape[0]!) : dim === 1 && same(shape[axis]!, data.shape[axis]!);
+  if (
+    rows?.rank !== data.rank ||
+    !rows.shape.every(isWhole) ||
+    call.site.string('reduction', 'none') !== 'none'
+  )
+    return null;
+  const places = reshaped(rows, [shape[0]!, 1]);
+  const [own, inside] = [held(places.value, data, 0), places.inside()];
+  const widened = concat(0, [data.value, full(data.dtype, data.rooms.with(0, 1), 0)]);
+  const indices = inside?.where(own, vector([data.rooms[0]!])) ?? own.cast('int64');
+  return call.result(
+    op('ScatterND', [widened, indices, call.input(2).as(shape).value]).slice(0, 0, data.rooms[0]!),
+  );
+}
+
 const scatterElements: PaddingRule = (call) => {
   const data = call.input(0);
   const axis = data.axis(call.site.int('axis', 0));
+  const byRows = axis === 0 && scatteredRows(call);
+  if (byRows) return byRows;
   const given = call.input(1);
   // Off the axis, the stored indices may reach no further than the stored data.
   const shape = given.shape.map((dim, at) =>
