@@ -2,7 +2,7 @@ import { expect, test } from './support/fixture.ts';
 import { selectionCase } from './testing/detector-cases.ts';
 import { dice } from './testing/fix-cases.ts';
 
-test('a detector gets padded outputs after the user has seen them', async ({ app, page }) => {
+test('a detector gets padded outputs after the user has seen them', async ({ app }) => {
   await app.open(selectionCase(dice(1, 'report'), ['suppress'], false));
   const fixes = await app.panel('Fixes');
   const offer = fixes.getByRole('listitem', { name: 'Give selections and outputs a fixed size' });

@@ -113,7 +113,7 @@ export class KnownTensors {
       return null;
     const flat = allNumbers(elements) ? null : vector(elements.map((element) => lengths.value(element)));
     const value = flat
-      ? (shape.length === 1 ? flat : flat.reshape(shape)).cast(dtype)
+      ? (shape.length === 0 ? flat.squeeze(0) : shape.length === 1 ? flat : flat.reshape(shape)).cast(dtype)
       : constant(dtype, shape, elements as number[]);
     const isData = elements.some((element) => lengths.varies(element));
     return { tensor: new Padded(lengths, dtype, shape, value), type: { dtype, shape, values }, isData };

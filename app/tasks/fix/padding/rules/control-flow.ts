@@ -38,7 +38,7 @@ export function padIf(call: PaddedCall, bodies: Bodies): Padded[] {
   };
   const known = call.inputs[0]?.type.values?.[0];
   if (typeof known === 'number') return branch(known ? 'then_branch' : 'else_branch');
-  const condition = call.input(0).value.reshape([]);
+  const condition = call.input(0).value.reshape([1]).squeeze(0);
   const [whenTrue, whenFalse] = [branch('then_branch'), branch('else_branch')];
   const chosen = new Map<string, Expr>();
   const either = (a: Expr, b: Expr): Expr => {
