@@ -6,6 +6,7 @@ import { accessibilityFaults } from './support/accessibility.ts';
 import { expect, test } from './support/fixture.ts';
 import { slowToBuild } from './testing/build-models.ts';
 import { npyFile } from './testing/data-files.ts';
+import { qLinearNetwork } from './testing/quantised-cases.ts';
 import { sketch } from './testing/sketch.ts';
 
 const dense = (s) => s.node('MatMul', [s.input(['batch', 64]), s.weights([64, 64])]);
@@ -149,4 +150,17 @@ test('Cancel changes nothing', async ({ app, page }) => {
   await fixes.getByRole('button', { name: 'Cancel' }).click();
   await expect(fixes.getByRole('progressbar')).toBeHidden();
   await expect(app.verdict).not.toContainText('Builds');
+});
+
+test('a fix that gives up INT8 says so before and after, beside the one that keeps it', async ({ app }) => {
+  await app.open(sketch((s) => qLinearNetwork(s, [117, 0, 140]), 13));
+  const fixes = await app.panel('Fixes');
+  await expect(fixes.getByRole('listitem', { name: 'Move the zero points to 0' })).toContainText(
+    'Approximate',
+  );
+  const offer = fixes.getByRole('listitem', { name: 'Compute the quantised operators in float' });
+  await expect(offer).toContainText('no longer compute in INT8');
+  await expect(offer).not.toContainText('--allow');
+  await offer.getByRole('button', { name: 'Apply' }).click();
+  await expect(fixes.getByRole('list', { name: 'Applied fixes' })).toContainText('To get INT8 back');
 });

@@ -54,7 +54,7 @@ function describeProof(proof: Proof): string {
     : seeded;
   if (proof.byRegions) {
     const regions = formatCount(proof.regions, 'rewritten region agrees', 'rewritten regions agree');
-    return `Proved region by region in ONNX Runtime ${extent}: ${regions}, and the outputs do not (${figures}). ${reason}`;
+    return `Proved region by region in ONNX Runtime ${extent}: ${regions}, and the outputs do not (${figures || 'their shapes differ'}). ${reason}`;
   }
   return [`Proved in ONNX Runtime ${extent}: ${figures}.`, parts(proof), reason].filter(Boolean).join(' ');
 }

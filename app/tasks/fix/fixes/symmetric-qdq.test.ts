@@ -1,11 +1,13 @@
 import { expect, test } from 'vitest';
 import { fixBench, operatorsOf } from '../../../../e2e/testing/fix-bench.ts';
 import { grid, qdqNetwork, qLinearNetwork } from '../../../../e2e/testing/quantised-cases.ts';
+import { noise, quantizeBench, samples } from '../../../../e2e/testing/quantize-bench.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { makeTensor } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 
 const { expectFixed, planFor, runtime } = fixBench();
+const quantized = quantizeBench();
 const consent = ['approximate'];
 
 /** What feeds each product. TensorRT computes one in INT8 when both operands come from DequantizeLinear. */
@@ -90,8 +92,14 @@ test('QGemm and QLinearAdd between UINT8 inputs and outputs', async () => {
   expect(productInputs((await expectFixed(model, 'move-zero-points', { consent })).model)).toEqual([CONV]);
 });
 
-test('without consent the model becomes a float one, and the step says what that costs', async () => {
+test('without consent the model becomes a float one, and the way back that the step names works', async () => {
   const model = sketch((s) => qLinearNetwork(s, [117, 0, 140]), 13);
-  const { attempts } = await expectFixed(model, 'quantised-to-float');
+  const { attempts, model: fixed } = await expectFixed(model, 'quantised-to-float');
   expect(attempts[0].step.cost).toMatch(/no longer compute in INT8.*--allow-approximate.*trtscope quantize/);
+  const data = samples(32, (sample) => [noise(sample, [1, 3, 6, 6])]);
+  const again = await quantized(fixed, { target: 'int8', data, builds: true });
+  expect(productInputs(again.model).map((inputs) => inputs.slice(0, 2))).toEqual([
+    [DQ, DQ],
+    [DQ, DQ],
+  ]);
 });

@@ -33,7 +33,7 @@ import { interfaceFault, named, translatedFeed, comparable } from './translation
 
 const MAGNIFIED = 'The rest of the model magnifies their rounding errors.';
 const BY_REGIONS =
-  'The outputs cannot judge the fix: the old model moves them as far when the last digits of the same tensors change. No other hardware will repeat them either.';
+  'The outputs cannot judge the fix: the old model moves them as far when the last digits of the same tensors change. An engine may differ as much, so judge it by what its results mean.';
 const FULL_ACCURACY =
   'The original was run without its accuracy_level, which lets a CPU round the activations. The new nodes do not round them.';
 const SILENT = 'The whole model gives only zeros or NaN on these inputs';
