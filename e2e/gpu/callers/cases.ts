@@ -34,20 +34,24 @@ const decoder = {
   misfit: [waves(HOSTILE, [1, 2, 4]), waves('cache', [1, 2, 4]), waves('mask', [1, 4])],
 };
 
+const shapeTensor = {
+  name: 'a shape tensor, whose values choose the profile',
+  model: sketch((s) =>
+    s.node('Neg', [s.node('Expand', [s.input([1, 3], 'float32', 'x'), s.input([2], 'int64', 'size')])]),
+  ),
+  flags: ['--dim=size=1x3:2x3:4x3,5x3:5x3:9x3'],
+  feeds: [2, 9, 1].map((rows) => [waves('x', [1, 3]), makeTensor('size', 'int64', [2], [rows, 3])]),
+};
+
 const dataDependent = {
-  name: 'a shape tensor, and an output whose size depends on the data',
-  model: sketch((s) => {
-    const x = s.input([1, 3], 'float32', 'x');
-    const spread = s.node('Expand', [x, s.input([2], 'int64', 'size')]);
-    return [s.node('Neg', [spread]), s.node('NonZero', [s.node('Greater', [spread, s.constant(0)])])];
-  }),
-  flags: ['--dim=size=1x3:2x3:9x3'],
+  name: 'an output whose size depends on the data',
+  model: sketch((s) => s.node('NonZero', [s.node('Greater', [s.input([3], 'float32', 'x'), s.constant(0)])])),
   feeds: [
-    [2, [1, -1, 1]],
-    [9, [1, 1, 1]],
-    [3, [-1, -1, -1]],
-    [1, [-1, 1, -1]],
-  ].map(([rows, x]) => [makeTensor('x', 'float32', [1, 3], x), makeTensor('size', 'int64', [2], [rows, 3])]),
+    [1, -1, 1],
+    [1, 1, 1],
+    [-1, -1, -1],
+    [-1, 1, -1],
+  ].map((x) => [makeTensor('x', 'float32', [3], x)]),
 };
 
 /** Each row's values above 0.5 come first. The reference cuts the rows to the largest count. */
@@ -103,7 +107,7 @@ const regions = {
   feeds: [[waves('map', [1, 2, 16, 16]), makeTensor('boxes', 'float32', [2, 4], [1, 1, 9, 8, 4, 2, 14, 13])]],
 };
 
-export const CASES = [decoder, padded, twoRuns];
+export const CASES = [decoder, shapeTensor, padded, twoRuns];
 
 /** TensorRT-RTX takes neither plugins nor sizes that depend on the data. */
 export const CASES_BEYOND_RTX = [
