@@ -9,12 +9,12 @@ import {
   type QuantizeReport,
 } from '../../../app/tasks/quantize/result/contract.ts';
 import { paragraph } from '../check/print-report.ts';
-import { paint, printable } from '../terminal.ts';
+import { paint, printable, shownPath } from '../terminal.ts';
 
 const MOST_REASONS = 6;
 
 export function printQuantized(report: QuantizeReport, output: WrittenModel | null, all = false): string {
-  const weights = output?.weightsPath ? `, with its weights in ${output.weightsPath}` : '';
+  const weights = output?.weightsPath ? `, with its weights in ${shownPath(output.weightsPath)}` : '';
   const sections = [
     [
       heading(report),
@@ -27,7 +27,7 @@ export function printQuantized(report: QuantizeReport, output: WrittenModel | nu
     [
       printable(
         output
-          ? `Saved ${output.path}${weights}.`
+          ? `Saved ${shownPath(output.path)}${weights}.`
           : 'Nothing was saved. Allow a larger error (--max-error), or choose another precision.',
       ),
     ],
