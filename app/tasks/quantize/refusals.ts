@@ -62,7 +62,7 @@ export async function askTensorRT(
   }
   const reason =
     given.verdict === 'blocked'
-      ? `TensorRT refuses the model before the conversion too. ${given.blockers[0]!.explanation}`
+      ? `TensorRT refuses the model before the conversion too. ${given.blockers[0]!.explanation} Fix that first, and convert the fixed model.`
       : `TensorRT takes the model as it was given, and refuses its converted form: ${wordsOf(result.blockers[0]!)}`;
   return { answer: { verdict: 'blocked', reason }, refused };
 }

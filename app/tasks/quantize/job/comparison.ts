@@ -55,7 +55,8 @@ export function comparisonOf(model: Model): Comparison {
         (past[id]! & (Past.choice | Past.rounding)) > 0,
     );
   const choices = new Set(choosers.flatMap(choicesOf));
-  const ends = [...choosers.filter((entry) => choicesOf(entry).length), ...custom];
+  const held = choosers.filter((entry) => choicesOf(entry).length);
+  const ends = [...held, ...custom];
   const compared = [
     ...new Set([
       ...index.scopes[MAIN_SCOPE]!.outputs.filter(
@@ -87,7 +88,13 @@ export function comparisonOf(model: Model): Comparison {
   return {
     reference: returning(model, runnableNodes(model), [...returned, ...chosen]),
     compared: compared.map((id) => ({ id, name: nameOf(id) })),
-    choosers: [...new Set(choosers.filter((entry) => choicesOf(entry).length).map(({ node }) => node.op))],
+    choosers: [
+      ...new Set(
+        held.flatMap((entry) =>
+          within(index, entry).flatMap(({ id, node }) => (choiceNodes.has(id) ? node.op : [])),
+        ),
+      ),
+    ],
     custom: custom.map(({ node }) => node),
     formOf: (converted) =>
       returning(

@@ -1,4 +1,5 @@
 /** Stands in for the user's data: inputs of several sizes, and of the kinds that draw a model's largest values. */
+import { memoize } from '../../../base/per-owner.ts';
 import { elementCount, isFloat } from '../../../model/onnx/data-type.ts';
 import { makeTensor } from '../../../model/onnx/make.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
@@ -37,18 +38,20 @@ const SAMPLES: readonly (readonly [Signal, OpenSizes])[] = [
 const MOST_SETTINGS = 8;
 
 export function hardInputs(model: Model, shapes: SeedOptions['shapes']): DataSet {
+  // Finding sizes that a large graph takes is slow, and each sample is read many times.
+  const inputsOf = memoize((sample: number) => {
+    const [signal, sizes] = SAMPLES[sample]!;
+    return seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) =>
+      shaped(input, signal, sample >= SAMPLES.length / 2),
+    );
+  });
   return dataSetOf({
     place: null,
     count: SAMPLES.length,
     madeUpInputs: modelInputs(model).map(({ name }) => name),
     stacking: null,
     async *read(samples) {
-      for (const sample of samples) {
-        const [signal, sizes] = SAMPLES[sample]!;
-        yield seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) =>
-          shaped(input, signal, sample >= SAMPLES.length / 2),
-        );
-      }
+      for (const sample of samples) yield inputsOf(sample);
     },
   });
 }
