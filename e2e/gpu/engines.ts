@@ -22,6 +22,7 @@ import { listFolder } from '../../app/runtime/tensorrt/installations/inspect-fol
 import { releaseName } from '../../app/runtime/tensorrt/installations/installation.ts';
 import { makeToolchain } from '../../app/runtime/tensorrt/library/toolchain.ts';
 import { TensorRTWorker } from '../../app/runtime/tensorrt/worker-client.ts';
+import { plainHalf } from '../../app/tasks/quantize/half/plain-half.ts';
 import { linearLayer, unbuildable, withShapeTensor } from '../testing/build-models.ts';
 import { npyFile } from '../testing/data-files.ts';
 import { runCli } from '../testing/run-cli.ts';
@@ -224,7 +225,8 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     });
     const { engine } = await buildAndMatch('overflow', model, ['--noTF32']);
     const earlier = readFileSync(engine.path);
-    const { code, stdout, stderr } = await build('overflow', model, ['--fp16', '--stronglyTyped']);
+    // The converter would keep these nodes in FP32. ONNX Runtime computes them in FP32 whatever their type.
+    const { code, stdout, stderr } = await build('overflow', await plainHalf(model), ['--stronglyTyped']);
     assert.equal(code, 4, stderr + stdout);
     const report = JSON.parse(stdout);
     assert.deepEqual([report.verdict, report.run.outputs[0].comparison.matches], ['wrong', false]);
@@ -239,20 +241,18 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     assert.deepEqual([report.code, report.computedBy, report.engine.builds], [0, 'engine', 0]);
   });
 
-  it('prints the command that finds an overflow, and saves a small model that has it', async () => {
+  it('finds an overflow, and saves a small model that has it', async () => {
     const model = blocks((s, x) => {
       const large = s.node('MatMul', [s.node('Abs', [x]), s.weights([64, 64], 'float32', 2e4, 4e4)]);
       return s.node('MatMul', [large, s.weights([64, 64], 'float32', -1e-4, 1e-4)]);
     });
     const { path } = await writeModel(model, join(folder, 'deep.onnx'));
-    const flags = ['--fp16', '--stronglyTyped', '--builderOptimizationLevel', '0', onInstallation];
-    const built = await runCli(['build', path, '--saveEngine=deep.engine', ...flags], { cwd: folder });
-    assert.equal(built.code, 4, built.stderr + built.stdout);
-    const found = await runPrinted(
-      /trtscope run .*/.exec(built.stdout)[0],
-      folder,
-      '--json',
-      '--repro=small',
+    const built = await build('deep-half', await plainHalf(model), ['--stronglyTyped', '--skipInference']);
+    assert.equal(built.code, 0, built.stderr + built.stdout);
+    const source = ['--built-from=deep-half.onnx', '--stronglyTyped', '--builderOptimizationLevel=0'];
+    const found = await runCli(
+      ['run', path, '--against=deep-half.engine', ...source, onInstallation, '--json', '--repro=small'],
+      { cwd: folder },
     );
     assert.equal(found.code, 4, found.stderr);
     const { culprits, repro } = JSON.parse(found.stdout);
