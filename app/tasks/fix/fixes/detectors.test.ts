@@ -283,6 +283,15 @@ describe('lower-roi-align', () => {
     await expectProved(model, change, 'exact');
   });
 
+  test('is proved on other features where those of the model are all zero', async () => {
+    const model = sketch((s) => {
+      const features = s.node('Mul', [s.input([1, 2, 6, 6]), s.constant(0)]);
+      const images = s.node('Cast', [s.node('Mul', [s.input([5]), s.constant(0)])], { to: 7 });
+      return s.node('RoiAlign', [features, s.input([5, 4]), images], { sampling_ratio: 2 });
+    });
+    expect((await run(model)).attempts.map(({ step }) => step.proof.outcome)).toEqual(['proved']);
+  });
+
   test('builds with adaptive sampling', () =>
     expectFixed(roiAlignCase(dice(0, 'roi'), 0), 'lower-roi-align'));
 });

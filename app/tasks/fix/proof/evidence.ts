@@ -62,6 +62,13 @@ export class Evidence {
     this.hasTold = this.silent.size === 0;
   }
 
+  /** The tensors that say which image each region of a RoiAlign lies in. */
+  get imageNumbers(): string[] {
+    return this.region.rewritten.flatMap(({ node }) =>
+      operatorKey(node) === 'RoiAlign' ? node.inputs.slice(2) : [],
+    );
+  }
+
   get selects(): boolean {
     return this.conditions.some(({ node }) => node.op !== 'If');
   }

@@ -166,7 +166,8 @@ export class PartProver {
     }
     // A new input stands for what the model computes, so it cannot be varied beside that.
     const isVariable = [...inputs].every((name) => pair.before.data.has(name));
-    for (const feed of isVariable ? variedFeeds(recorded, selects, suppresses) : []) {
+    const held = new Set(evidence.flatMap(({ imageNumbers }) => imageNumbers));
+    for (const feed of isVariable ? variedFeeds(recorded, { selects, suppresses, held }) : []) {
       if (this.fault || (isCostly && !evidence.some(({ gap }) => gap))) break;
       this.fault = await trial(steering.feed(feed), slackened(tolerance));
     }

@@ -113,11 +113,17 @@ export function withFullMasks(feed: readonly Tensor[]): readonly Tensor[] {
   return varied(feed, 1, uniformMasks(1)) ?? feed;
 }
 
+interface RegionTraits {
+  readonly selects: boolean;
+  readonly suppresses: boolean;
+  /** Inputs that keep their values: indices that look like a mask, and would leave their range. */
+  readonly held: ReadonlySet<string>;
+}
+
 /** Made one at a time. Some may lie outside what the region takes, and the old model then refuses them. */
 export function* variedFeeds(
   feeds: readonly (readonly Tensor[])[],
-  selects: boolean,
-  suppresses = false,
+  { selects, suppresses, held }: RegionTraits,
 ): Generator<Tensor[]> {
   const last = feeds.at(-1)!;
   const plans: [readonly Tensor[], ...Variation[]][] = [
@@ -134,7 +140,11 @@ export function* variedFeeds(
       [last, crowdedBoxes(0.2), usualLimits],
     );
   for (const [seed, [feed, ...variations]] of plans.entries()) {
-    const result = varied(feed, seed + 1, ...variations);
-    if (result) yield result;
+    const result = varied(
+      feed.filter(({ name }) => !held.has(name)),
+      seed + 1,
+      ...variations,
+    );
+    if (result) yield [...result, ...feed.filter(({ name }) => held.has(name))];
   }
 }
