@@ -12,29 +12,29 @@ export interface Judged {
   readonly score: Score;
 }
 
-export interface Ranking {
+export interface Ranking<Result extends Judged> {
   /** The error that each change causes alone. */
   readonly errors: readonly number[];
   /** So many are made in any case. */
   readonly least: number;
-  /** With all of them made, which is too much. */
-  readonly whole: Judged;
+  /** With all of them made, which misses the aim. */
+  readonly whole: Result;
   readonly maxError: number;
   /** The error of the first `count`, on a few samples. */
   measure(count: number): Promise<number>;
   /** The same for the finished model, on unseen samples. */
-  judge(count: number): Promise<Judged>;
+  judge(count: number): Promise<Result>;
 }
 
-/** If even the least exceeds the budget, that is what it returns. */
-export async function longestRun({
+/** If nothing holds the budget, it returns the least that it tried, unless the whole was better. */
+export async function longestRun<Result extends Judged>({
   errors,
   least,
   whole,
   maxError,
   measure,
   judge,
-}: Ranking): Promise<Judged> {
+}: Ranking<Result>): Promise<Result> {
   const aim = maxError * AIMED_SHARE;
   // Errors from different places are unrelated, so their squares add up. Each measurement corrects the factor.
   let squares = 0;
@@ -65,5 +65,5 @@ export async function longestRun({
     : whole);
   while (last.score.error > (aim + maxError) / 2 && last.count > least)
     last = await judge(Math.max(guess(last.count, last.score.error, 0, last.count), least));
-  return last;
+  return last.score.error > maxError && whole.score.error < last.score.error ? whole : last;
 }

@@ -1,10 +1,8 @@
 /** INT8 or FP8 within a budget: calibrate, try every layer, and if that is too much, leave the worst ones out. */
 import { AppError } from '../../../base/errors.ts';
 import { raiseOpset } from '../../../model/edit/raise-opset.ts';
-import { indexModel, MAIN_SCOPE, type NodeEntry } from '../../../model/onnx/model-index.ts';
-import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
+import { indexModel, type NodeEntry } from '../../../model/onnx/model-index.ts';
 import { AIMED_SHARE, longestRun, type Judged } from '../budget/longest-run.ts';
-import { Calibrator } from '../calibration/calibrator.ts';
 import { planHalf } from '../half/plan-half.ts';
 import { toHalf } from '../half/to-half.ts';
 import type { Draft, Job } from '../job/job.ts';
@@ -12,16 +10,14 @@ import { FP8, INT8 } from '../layers/formats.ts';
 import { PRECISION_NAMES } from '../result/contract.ts';
 import { findCandidates, type Candidates } from './candidates.ts';
 import { explainChoices, summarize } from './explain.ts';
+import { calibrate, rank } from './passes.ts';
 import { placePairs, type Group } from './placement.ts';
-import { readScheme, type Scheme, type Subject } from './scheme.ts';
-import { axisOf, byWorth, trialOf, workOf } from './sensitivity.ts';
+import { byWorth } from './sensitivity.ts';
 import { PairWriter } from './write-pairs.ts';
 
 /** It has FP8, and scales in FP16. */
 const OPSET = 19;
 const SAMPLES_TO_CHOOSE = 16;
-/** Each group's trial runs half of the model, on average. These multiplications take two cores about ten seconds. */
-const RANKING = { work: 3e11, least: 2, most: 8 };
 
 export async function convertEightBit(job: Job): Promise<Draft> {
   const target = job.settings.target === 'fp8' ? 'fp8' : 'int8';
@@ -60,7 +56,9 @@ export async function convertEightBit(job: Job): Promise<Draft> {
   let best = await judge(ranked.length);
   const isGood = best.score.error <= job.maxError * AIMED_SHARE;
   const errors =
-    isGood && !job.settings.measureSensitivity ? new Map<Group, number>() : await rank(job, scheme);
+    isGood && !job.settings.measureSensitivity
+      ? new Map<Group, number>()
+      : await rank(job, scheme, best.model);
   if (!isGood) {
     const isAsked = ({ layers }: Group) => layers.some(({ name }) => job.pins.has(name));
     const asked = scheme.groups.filter(isAsked);
@@ -104,46 +102,5 @@ function nothingToQuantize({ settings }: Job, { leftOut }: Candidates): AppError
   return new AppError(
     'nothing-to-convert',
     `The model has no convolution or matrix product that could compute in ${PRECISION_NAMES[settings.target]}.${example}`,
-  );
-}
-
-function calibrate(job: Job, subject: Subject): Promise<Scheme> {
-  const { index, placement } = subject;
-  const { data } = job.search;
-  const watched = placement.uses.map(
-    ({ tensor, needs }) => ({ tensor: index.tensors[tensor]!.name, axis: axisOf(needs[0]!) }) as const,
-  );
-  return Calibrator.of(
-    { model: index.model, watched, compared: [], signal: job.signal },
-    async (calibrator) => {
-      await calibrator.addAll(data, (fraction) => job.progress('Calibrating', fraction));
-      job.progress('Choosing the scales', null);
-      return readScheme(subject, calibrator, data.count);
-    },
-  );
-}
-
-function rank(job: Job, scheme: Scheme): Promise<Map<Group, number>> {
-  const { index, groups } = scheme;
-  const work = (groups.reduce((sum, group) => sum + workOf(scheme, group), 0) * groups.length) / 2;
-  const samples = Math.min(Math.max(Math.floor(RANKING.work / work), RANKING.least), RANKING.most);
-  const { past } = findChoices(index);
-  const all = job.search.comparison.compared.map(({ name }) => name);
-  // After a TopK or a threshold, the smallest error can give other rows.
-  const steady = all.filter(
-    (name) => !(past[index.scopes[MAIN_SCOPE]!.tensorsByName.get(name)!]! & Past.choice),
-  );
-  const compared = steady.length ? steady : all;
-  return Calibrator.of(
-    { model: index.model, watched: [], compared, signal: job.signal },
-    async (calibrator) => {
-      const errors = new Map<Group, number>();
-      await calibrator.hold(job.search.some(samples).data);
-      for (const group of groups) {
-        job.progress('Finding the layers that lose most', errors.size / groups.length);
-        errors.set(group, await calibrator.errorOf(trialOf(scheme, group)));
-      }
-      return errors;
-    },
   );
 }

@@ -3,7 +3,7 @@ import { formatCount } from '../../../base/counts.ts';
 import type { DataSet } from '../../../runtime/data/data-set.ts';
 import { formatError } from '../../../runtime/measure/format-error.ts';
 import type { Choice, Choices } from '../job/job.ts';
-import { precisionOf, withReason } from '../layers/reasons.ts';
+import { formatShare, precisionOf, withReason } from '../layers/reasons.ts';
 import { PRECISION_NAMES } from '../result/contract.ts';
 import type { Candidates } from './candidates.ts';
 import type { Group, Use } from './placement.ts';
@@ -74,7 +74,7 @@ export function summarize({ target, scheme, chosen }: Outcome, calibrated: DataS
   const notes = [];
   if (count! < all!)
     notes.push(
-      `${type} is used in ${count} of the ${all} layers that could have it, for ${share < 0.01 ? 'under 1' : Math.floor(100 * share)}% of their arithmetic.`,
+      `${type} is used in ${count} of the ${all} layers that could have it, for ${formatShare(share)} of their arithmetic.`,
     );
   if (calibrated.count < FEW_SAMPLES)
     notes.push(

@@ -1,4 +1,4 @@
-/** The choice for a layer that is not quantised. */
+/** What the reports of 8 bits and of compressed weights share. */
 import type { ModelIndex } from '../../../model/onnx/model-index.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import type { Choice } from '../job/job.ts';
@@ -13,4 +13,9 @@ export function precisionOf(index: ModelIndex, name: string): Choice {
 /** FP32 needs its own reason too. */
 export function withReason(float: Choice, reason: string): Choice {
   return { ...float, reason: float.precision === 'fp32' ? `${reason} ${float.reason}`.trim() : reason };
+}
+
+/** Rounded down, so that only everything is 100%. */
+export function formatShare(share: number): string {
+  return share < 0.01 ? 'under 1%' : `${Math.floor(100 * share)}%`;
 }

@@ -4,16 +4,14 @@
  */
 import { AppError } from '../../../base/errors.ts';
 import { raiseOpset } from '../../../model/edit/raise-opset.ts';
-import { indexModel, type ModelIndex } from '../../../model/onnx/model-index.ts';
-import { formatError } from '../../../runtime/measure/format-error.ts';
+import { indexModel } from '../../../model/onnx/model-index.ts';
 import { AIMED_SHARE, longestRun, type Judged } from '../budget/longest-run.ts';
 import { planHalf, type HalfPlan } from '../half/plan-half.ts';
 import { toHalf } from '../half/to-half.ts';
-import type { Choices, Draft, Job } from '../job/job.ts';
+import type { Draft, Job } from '../job/job.ts';
 import { CANNOT_MEASURE } from '../job/scorer.ts';
 import { layerOf, type Layer } from '../layers/layer.ts';
-import { precisionOf, withReason } from '../layers/reasons.ts';
-import { PRECISION_NAMES } from '../result/contract.ts';
+import { explainChoices, summarize, type Outcome } from './explain.ts';
 import { rankWeights, type Ranked } from './rank-weights.ts';
 import { WeightWriter, type Storage } from './write-weights.ts';
 
@@ -41,35 +39,50 @@ export async function convertWeights(job: Job): Promise<Draft> {
     );
   const half = await planHalf({ ...job, settings: { ...job.settings, measureSensitivity: false } });
   const search = new Search(job, target, writer, half, open, fitting);
-  const { model, score } = await search.run();
-  return { model, score, choices: explain(search, index, layers), notes: summarize(search) };
+  const { model, score, chosen } = await search.run();
+  const outcome = {
+    target,
+    chosen,
+    layers,
+    open,
+    ranked: search.ranked,
+    blockSize: writer.blockSize,
+  } as const;
+  return {
+    model,
+    score,
+    choices: explainChoices(outcome, index, half.choices, job.pins),
+    notes: summarize(outcome),
+  };
 }
 
+type Chosen = Pick<Outcome, 'chosen'>;
+
 class Search {
-  chosen: ReadonlyMap<Layer, Storage> = new Map();
   ranked: readonly Ranked[] = [];
   /** What is stored in INT8, unless it gets the target. */
   private fallback: readonly Layer[];
 
   constructor(
-    readonly job: Job,
-    readonly target: Storage,
-    readonly writer: WeightWriter,
-    readonly half: HalfPlan,
-    readonly open: readonly Layer[],
-    readonly fitting: readonly Layer[],
+    private readonly job: Job,
+    private readonly target: Storage,
+    private readonly writer: WeightWriter,
+    private readonly half: HalfPlan,
+    open: readonly Layer[],
+    private readonly fitting: readonly Layer[],
   ) {
     this.fallback = target === 'int4-weights' ? open : [];
   }
 
-  async run(): Promise<Pick<Draft, 'model' | 'score'>> {
+  async run(): Promise<Pick<Draft, 'model' | 'score'> & Chosen> {
     const { job, fitting, half } = this;
-    let whole: Judged;
+    let whole: Judged & Chosen;
     try {
       whole = await this.judge(fitting);
     } catch (error) {
       if (!(error instanceof AppError && [CANNOT_MEASURE, 'input-unknown'].includes(error.code))) throw error;
-      return { model: toHalf(await this.write(this.chosen), half), score: error.message };
+      const chosen = this.choose(fitting);
+      return { model: toHalf(await this.write(chosen), half), score: error.message, chosen };
     }
     const isGood = whole.score.error <= job.maxError * AIMED_SHARE;
     if (isGood && !job.settings.measureSensitivity) return whole;
@@ -121,54 +134,10 @@ class Search {
     return (await this.job.search.score(model, { samples })).error;
   }
 
-  /** The last one that is judged is the result. */
-  private async judge(layers: readonly Layer[]): Promise<Judged> {
-    this.chosen = this.choose(layers);
-    const model = toHalf(await this.write(this.chosen), this.half);
+  private async judge(layers: readonly Layer[]): Promise<Judged & Chosen> {
+    const chosen = this.choose(layers);
+    const model = toHalf(await this.write(chosen), this.half);
     this.job.progress('Measuring the error');
-    return { count: layers.length, model, score: await this.job.judge.score(model) };
+    return { count: layers.length, chosen, model, score: await this.job.judge.score(model) };
   }
-}
-
-function explain(
-  { job, target, writer, half, chosen, ranked, open }: Search,
-  index: ModelIndex,
-  layers: readonly Layer[],
-): Choices {
-  const choices = new Map(half.choices);
-  const rankOf = new Map(ranked.map((each) => [each.layer, each]));
-  const whyNot = (layer: Layer) => {
-    if (layer.isConvolution) return 'TensorRT compresses the weights of matrix products only.';
-    const { count, error } = rankOf.get(layer)?.together ?? {};
-    if (error === undefined)
-      return `Its ${layer.inputs} inputs do not divide into blocks of ${writer.blockSize}.`;
-    const subject = count === 1 ? 'it alone causes' : `it and ${count! - 1} more like it cause`;
-    return `With ${PRECISION_NAMES[target]}, ${subject} an error of ${formatError(error)}. Other layers make better use of the budget.`;
-  };
-  const how =
-    target === 'int4-weights'
-      ? `Its weights are INT4, with a scale for each block of ${writer.blockSize}.`
-      : 'Its weights are INT8, with a scale for each output channel.';
-  for (const layer of layers.filter((each) => open.includes(each) || !job.pins.has(each.name))) {
-    const { name } = layer;
-    const [precision, sensitivity] = [chosen.get(layer), rankOf.get(layer)?.error];
-    const reason = precision === target ? (job.pins.get(name)?.reason ?? how) : whyNot(layer);
-    const choice = precision
-      ? { precision, reason }
-      : withReason(half.choices.get(name) ?? precisionOf(index, name), reason);
-    choices.set(name, { ...choice, sensitivity });
-  }
-  return choices;
-}
-
-function summarize({ target, chosen, open }: Search): string[] {
-  const size = (layers: readonly Layer[]) =>
-    layers.reduce((sum, { inputs, outputs }) => sum + inputs * outputs, 0);
-  const reached = open.filter((layer) => chosen.get(layer) === target);
-  if (reached.length === open.length) return [];
-  const share = size(reached) / size(open);
-  const others = chosen.size > reached.length ? ' The others have INT8 weights.' : '';
-  return [
-    `${PRECISION_NAMES[target]} are used in ${reached.length} of the ${open.length} matrix products, for ${share < 0.01 ? 'under 1' : Math.floor(100 * share)}% of their weights.${others}`,
-  ];
 }
