@@ -45,7 +45,7 @@ test.each([
 });
 
 test('the order of the calibration samples does not change the model', async () => {
-  // Every fourth sample is kept for the judge, and stays where it is.
+  // The even samples are kept for the judge in both orders.
   const swapped = [0, 7, 6, 5, 4, 3, 2, 1];
   const inOrder = (order: number[]) =>
     samples(8, (at) => [noise(order[at]!, ROWS, (value) => value * 2 ** order[at]!)]);
@@ -177,7 +177,34 @@ test('a budget that no layer holds is exceeded, and not met with FP16', async ()
 });
 
 test('the error is that of samples which calibration did not see', async () => {
-  const data = samples(8, (sample) => [noise(sample, ROWS, (value) => (sample % 4 ? value : 10 * value))]);
+  const data = samples(8, (sample) => [noise(sample, ROWS, (value) => (sample % 2 ? value : 10 * value))]);
   const { report } = await convert(oneLayer, { target: 'int8', data });
-  expect(report).toMatchObject({ verdict: 'exceeds', inputs: { judged: 2, unseen: true } });
+  expect(report).toMatchObject({ verdict: 'exceeds', inputs: { judged: 4, unseen: true } });
+});
+
+test('padding does not widen the scale of a convolution over tokens', async () => {
+  const model = sketch((s) => {
+    const x = s.input(['batch', 16, 'length']);
+    s.input(['batch', 'length'], 'int64', 'attention_mask');
+    return s.node('Conv', [x, s.weights([16, 16, 1])]);
+  });
+  const mask = makeTensor('attention_mask', 'int64', [1, 8], [1, 1, 1, 1, 1, 0, 0, 0]);
+  const data = samples(8, (sample) => [
+    noise(sample, [1, 16, 8], (value, at) => (at % 8 < 5 ? value : 100)),
+    mask,
+  ]);
+  const { scaleOf } = await convert(model, { target: 'int8', data, calibration: { clip: 'max' } });
+  expect(127 * scaleOf('conv0')).toBeLessThan(3.01);
+});
+
+test('layers before a TopK are ranked by its scores, and not by the order of near ties', async () => {
+  const model = sketch((s) => s.multiple(2, 'TopK', [dense(s, dense(s, s.input(ROWS))), s.ints(4)]));
+  const { report, choiceOf } = await convert(model, {
+    target: 'int8',
+    data: rows(),
+    measureSensitivity: true,
+  });
+  expect(report.verdict).toBe('holds');
+  expect(choiceOf('matmul0').sensitivity).toBeGreaterThan(0.002);
+  expect(choiceOf('matmul0').sensitivity).toBeLessThan(0.02);
 });

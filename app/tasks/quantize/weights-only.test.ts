@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { quantizeBench } from '../../../e2e/testing/quantize-bench.ts';
+import { branch, f32, model as modelOf, op } from '../../../e2e/testing/check-kit.ts';
+import { noise, quantizeBench } from '../../../e2e/testing/quantize-bench.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
 import { intAttribute, opsetVersion } from '../../model/onnx/attributes.ts';
 
@@ -74,4 +75,13 @@ test('a model with nothing to compress is refused', async () => {
   await expect(convert(convolution, { target: 'int8-weights' })).rejects.toThrow('no matrix product');
   const narrow = sketch((s) => s.node('MatMul', [s.input([4, 48]), s.weights([48, 8])]));
   await expect(convert(narrow, { target: 'int4-weights' })).rejects.toThrow('divide into blocks of 64');
+});
+
+test('weights that two branches read are compressed in both', async () => {
+  const product = (name: string) => [op(name, 'MatMul', 'x, w')];
+  const parts = { inputs: [f32('x', 4, 64)], initializers: [noise(1, [64, 64], undefined, 'w')] };
+  const branching = modelOf(branch('y', product('then'), product('else')), parts);
+  const { report, choiceOf } = await convert(branching, { target: 'int8-weights', builds: true });
+  expect(report).toMatchObject({ verdict: 'holds', tensorrt: { verdict: 'builds' } });
+  expect([choiceOf('then').precision, choiceOf('else').precision]).toEqual(['int8-weights', 'int8-weights']);
 });

@@ -8,7 +8,7 @@ import { Padding } from '../../../runtime/measure/padding.ts';
 import { loadRuntime } from '../../../runtime/onnx-runtime/open-session.ts';
 import { unpackTensors } from '../../../runtime/runner/packed-tensors.ts';
 import { Pass } from '../../../runtime/stepwise/pass.ts';
-import { planSteps } from '../../../runtime/stepwise/plan.ts';
+import { planSteps, stepsBehind } from '../../../runtime/stepwise/plan.ts';
 import { Stepper } from '../../../runtime/stepwise/stepper.ts';
 import { isValue, type Value } from '../../../runtime/stepwise/value.ts';
 import { inputValues, type Feed } from '../../run/values/feed.ts';
@@ -83,7 +83,7 @@ const handlers: {
         return isValue(outcome) && !record(id, outcome, feed, padding);
       });
     let spoiled = firstSpoiled([...inputs.keys()]);
-    for (const step of plan.steps) {
+    for (const step of stepsBehind(plan, [...axes.keys()])) {
       if (spoiled !== undefined) break;
       await pass.run(step);
       spoiled = firstSpoiled(step.outputs);

@@ -4,7 +4,7 @@ import { elementCount } from '../../../model/onnx/data-type.ts';
 import { errorOf } from '../../../runtime/measure/error.ts';
 import { unpackTensors } from '../../../runtime/runner/packed-tensors.ts';
 import { Pass } from '../../../runtime/stepwise/pass.ts';
-import type { Step } from '../../../runtime/stepwise/plan.ts';
+import { stepsBehind, type Step } from '../../../runtime/stepwise/plan.ts';
 import type { Stepper } from '../../../runtime/stepwise/stepper.ts';
 import { isValue, valueOf, type Value } from '../../../runtime/stepwise/value.ts';
 import { BatchErrors } from '../../run/values/batch-errors.ts';
@@ -13,7 +13,7 @@ import { FP8, INT8 } from '../layers/formats.ts';
 import type { Trial, Watched } from './requests.ts';
 
 interface Held {
-  /** It waits before the step at `position`. */
+  /** It waits before `steps[position]`. */
   readonly pass: Pass;
   position: number;
   readonly finished: Pass;
@@ -40,30 +40,32 @@ function byChannel(
 
 export class Trials {
   private readonly held: Held[] = [];
-  private readonly stepsByName: ReadonlyMap<string, Step>;
+  /** What comes after the compared tensors, such as a detector's choice of boxes, is not run. */
+  private readonly steps: readonly Step[];
+  private readonly names: readonly string[];
 
   constructor(
     private readonly stepper: Stepper,
     private readonly compared: ReadonlySet<TensorId>,
   ) {
-    const { steps, index } = stepper.plan;
-    this.stepsByName = new Map(steps.map((step) => [index.nodes[step.node]!.node.name, step]));
+    this.steps = stepsBehind(stepper.plan, [...compared]);
+    this.names = this.steps.map(({ node }) => stepper.plan.index.nodes[node]!.node.name);
   }
 
   async hold(feed: Feed): Promise<void> {
     const { plan } = this.stepper;
     const pass = new Pass(this.stepper, inputValues(plan, feed));
     const finished = pass.fork();
-    await this.run(finished, plan.steps);
+    await this.run(finished, this.steps);
     this.held.push({ pass, position: 0, finished, errors: new BatchErrors(plan, feed) });
   }
 
   async errorOf(trial: Trial): Promise<number> {
-    const { steps } = this.stepper.plan;
-    const changed = new Set(
-      trial.rounded.flatMap(({ readers }) => readers.map((name) => this.stepsByName.get(name)!)),
-    );
-    const first = Math.min(...Array.from(changed, ({ position }) => position));
+    const { steps, names } = this;
+    const readers = new Set(trial.rounded.flatMap((each) => each.readers));
+    const changed = new Set(steps.filter((_, at) => readers.has(names[at]!)));
+    const first = steps.findIndex((step) => changed.has(step));
+    if (first < 0) return 0;
     const totals = Array.from(this.compared, (id) => ({ id, difference: 0, reference: 0 }));
     for (const held of this.held) {
       await this.run(held.pass, steps.slice(held.position, first));

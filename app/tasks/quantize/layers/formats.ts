@@ -21,7 +21,7 @@ function integers(dtype: 'int8' | 'int4', top: number): Format {
   return {
     dtype,
     top,
-    nearest: (steps) => Math.max(-top - 1, Math.min(top, steps + ROUNDER - ROUNDER)),
+    nearest: (steps) => (steps > top ? top : steps < -top - 1 ? -top - 1 : steps + ROUNDER - ROUNDER),
     spacing: () => 1,
     codeOf: (level) => level & (2 * top + 1),
   };

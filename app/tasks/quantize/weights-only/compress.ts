@@ -3,7 +3,6 @@ import { setImmediate } from 'node:timers/promises';
 import { byteSize } from '../../../model/onnx/data-type.ts';
 import { makeTensor } from '../../../model/onnx/make.ts';
 import type { Tensor } from '../../../model/onnx/model.ts';
-import { packCodes } from '../../../model/onnx/number-formats.ts';
 import { numberPieces } from '../../../model/onnx/tensor-data.ts';
 import { INT4, INT8, storableScales, type Format } from '../layers/formats.ts';
 
@@ -23,7 +22,7 @@ export interface Packing {
   readonly clips?: boolean;
 }
 
-const CLIP_SHARES = [1, 0.93, 0.86, 0.79];
+const CLIP_SHARES = [1, 0.91, 0.82];
 
 export async function compress(weights: Tensor, packing: Packing, signal?: AbortSignal): Promise<Compressed> {
   const { outputAxis, blockSize, clips } = packing;
@@ -32,21 +31,18 @@ export async function compress(weights: Tensor, packing: Packing, signal?: Abort
   const grid = weights.dims.map((size, axis) => size / block[axis]!);
 
   const steps = new Float32Array(grid[0]! * grid[1]!);
-  for (const [values, blocks] of inBlocks(weights, block)) {
-    for (let at = 0; at < values.length; at++)
-      steps[blocks[at]!] = Math.max(steps[blocks[at]!]!, Math.abs(values[at]!) / format.top);
+  for (const piece of inBlocks(weights, block)) {
+    widenSteps(steps, piece, format);
     await setImmediate(null, { signal });
   }
-  if (clips) await shrinkSteps(steps, inBlocks(weights, block), format, signal);
+  if (clips) await shrinkSteps(steps, inBlocks(weights, block), signal);
   const scales = storableScales(
     steps.map((step) => step || 1),
     weights.dtype,
   );
 
   function* pieces() {
-    const bits = byteSize(format.dtype, [8]);
-    for (const [values, blocks] of inBlocks(weights, block))
-      yield packCodes(bits, values.length, (at) => format.nearest(values[at]! / scales[blocks[at]!]!));
+    for (const piece of inBlocks(weights, block)) yield packLevels(piece, scales, format);
   }
   return {
     levels: {
@@ -78,22 +74,36 @@ function* inBlocks(weights: Tensor, block: readonly number[]): Iterable<Piece> {
   }
 }
 
-/** Gives each block the step that leaves the least squared error. */
-async function shrinkSteps(
-  steps: Float32Array,
-  pieces: Iterable<Piece>,
-  { nearest }: Format,
-  signal?: AbortSignal,
-) {
+function widenSteps(steps: Float32Array, [values, blocks]: Piece, { top }: Format): void {
+  for (let at = 0; at < values.length; at++) {
+    const step = Math.abs(values[at]!) / top;
+    if (step > steps[blocks[at]!]!) steps[blocks[at]!] = step;
+  }
+}
+
+/** `encodeNumbers` does the same, but is too slow for billions of weights. The first of two INT4 levels is the low half. */
+function packLevels([values, blocks]: Piece, scales: Float32Array, format: Format): Uint8Array {
+  const { nearest, codeOf, dtype } = format;
+  const bytes = new Uint8Array(byteSize(dtype, [values.length]));
+  const halves = Number(dtype === 'int4');
+  for (let at = 0; at < values.length; at++)
+    bytes[at >> halves]! |= codeOf(nearest(values[at]! / scales[blocks[at]!]!)) << ((at & halves) * 4);
+  return bytes;
+}
+
+function addLosses(losses: Float32Array, [values, blocks]: Piece, steps: Float32Array, share: number): void {
+  for (let at = 0; at < values.length; at++) {
+    const exact = values[at]! / (steps[blocks[at]!]! * share);
+    const error = (INT4.nearest(exact) - exact) * share;
+    losses[blocks[at]!]! += error * error;
+  }
+}
+
+/** Gives each block of INT4 the step that leaves the least squared error. */
+async function shrinkSteps(steps: Float32Array, pieces: Iterable<Piece>, signal?: AbortSignal) {
   const losses = CLIP_SHARES.map(() => new Float32Array(steps.length));
-  for (const [values, blocks] of pieces) {
-    CLIP_SHARES.forEach((share, candidate) => {
-      const loss = losses[candidate]!;
-      for (let at = 0; at < values.length; at++) {
-        const exact = values[at]! / (steps[blocks[at]!]! * share);
-        loss[blocks[at]!]! += ((nearest(exact) - exact) * share) ** 2;
-      }
-    });
+  for (const piece of pieces) {
+    CLIP_SHARES.forEach((share, candidate) => addLosses(losses[candidate]!, piece, steps, share));
     await setImmediate(null, { signal });
   }
   steps.forEach((step, at) => {
