@@ -85,3 +85,21 @@ test('weights that two branches read are compressed in both', async () => {
   expect(report).toMatchObject({ verdict: 'holds', tensorrt: { verdict: 'builds' } });
   expect([choiceOf('then').precision, choiceOf('else').precision]).toEqual(['int8-weights', 'int8-weights']);
 });
+
+test('a layer that not even INT8 can hold stays in floats, and the others still shrink', async () => {
+  const fragile = sketch((s) => {
+    const x = s.input([4, 64]);
+    // One huge weight in each column leaves the others no level. It reads a channel that is always 0.
+    const gate = s.constant(Array.from({ length: 64 }, (_, at) => Number(at > 0)));
+    const spiked = Array.from({ length: 64 * 64 }, (_, at) => (at < 64 ? 100 : Math.sin(at * at)));
+    const products = [
+      s.node('MatMul', [s.node('Mul', [x, gate]), s.stored('float32', [64, 64], spiked)]),
+      ...[0.1, 1].map((reach) => s.node('MatMul', [x, s.weights([64, 64], 'float32', -reach, reach)])),
+    ];
+    return s.node('Sum', products);
+  });
+  const { report } = await convert(fragile, { target: 'int4-weights', maxError: 0.04 });
+  expect(report.verdict).toBe('holds');
+  const precisions = report.nodes.filter(({ op }) => op === 'MatMul').map(({ precision }) => precision);
+  expect(precisions).toEqual(['fp16', 'int4-weights', 'int8-weights']);
+});

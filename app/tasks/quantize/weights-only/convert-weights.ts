@@ -18,7 +18,7 @@ import { WeightWriter, type Storage } from './write-weights.ts';
 /** Scales in FP16 came with opset 19, and blocks with 21. */
 const OPSETS = { 'int8-weights': 19, 'int4-weights': 21 };
 const SAMPLES = { toRank: 2, toChoose: 16 };
-/** Weights that cannot be INT4 are INT8, if all weights in INT8 take no more than this of the budget. */
+/** Weights that cannot be INT4 are INT8, as far as this share of the budget allows. */
 const SHARE_FOR_INT8 = 0.7;
 
 export async function convertWeights(job: Job): Promise<Draft> {
@@ -91,11 +91,7 @@ class Search {
     );
     if (isGood) return whole;
 
-    if (
-      this.fallback.length &&
-      (await this.measure(this.choose([]), SAMPLES.toChoose)) > job.maxError * SHARE_FOR_INT8
-    )
-      this.fallback = [];
+    if (this.fallback.length) await this.trimFallback();
     const isAsked = ({ layer }: Ranked) => job.pins.has(layer.name);
     const asked = this.ranked.filter(isAsked);
     const order = [...asked, ...this.ranked.filter((each) => !isAsked(each))];
@@ -108,6 +104,15 @@ class Search {
       measure: (count) => this.measure(this.choose(first(count)), SAMPLES.toChoose),
       judge: (count) => this.judge(first(count)),
     });
+  }
+
+  /** The layers that lose most in INT4 also do in INT8, and go back to floats first. */
+  private async trimFallback(): Promise<void> {
+    const error = await this.measure(this.choose([]), SAMPLES.toChoose);
+    const share = ((this.job.maxError * SHARE_FOR_INT8) / error) ** 2;
+    if (share >= 1) return;
+    let room = share * this.ranked.reduce((sum, each) => sum + each.error ** 2, 0);
+    this.fallback = this.ranked.filter((each) => (room -= each.error ** 2) >= 0).map(({ layer }) => layer);
   }
 
   private choose(layers: readonly Layer[], fallback = this.fallback): Map<Layer, Storage> {

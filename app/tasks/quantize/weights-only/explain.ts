@@ -53,7 +53,8 @@ export function summarize({ target, chosen, open }: Outcome): string[] {
   const reached = open.filter((layer) => chosen.get(layer) === target);
   if (reached.length === open.length) return [];
   const share = size(reached) / size(open);
-  const others = chosen.size > reached.length ? ' The others have INT8 weights.' : '';
+  const others =
+    chosen.size > reached.length ? ` INT8 weights are used in ${chosen.size - reached.length} more.` : '';
   return [
     `${PRECISION_NAMES[target]} are used in ${reached.length} of the ${open.length} matrix products, for ${formatShare(share)} of their weights.${others}`,
   ];
