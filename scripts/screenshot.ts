@@ -42,6 +42,24 @@ const PICTURES: Record<string, Picture> = {
       await page.goto(pathToFileURL(join(folder, 'check.html')).href);
     },
   },
+  values: {
+    sample: /Sensor model/,
+    async arrange(page) {
+      await page.getByRole('tab', { name: 'Values' }).click();
+      await press(page, 'Run the model');
+      await press(page, 'Compare with its FP16 form');
+      await press(page, /and FP16 ends at/);
+      await page.getByText('Culprit 1').waitFor();
+    },
+  },
+  precision: {
+    sample: /Sensor model/,
+    async arrange(page) {
+      await press(page, 'Convert and measure');
+      await page.getByRole('button', { name: /block\.3\/down/ }).click({ timeout: CHECK_TIMEOUT_MS });
+      await page.getByLabel('Target').scrollIntoViewIfNeeded();
+    },
+  },
   export: {
     sample: /Image classifier/,
     async arrange(page) {
@@ -70,7 +88,7 @@ try {
     await page.locator('[aria-label=Verdict][aria-busy=false]').waitFor({ timeout: CHECK_TIMEOUT_MS });
     await page.locator('.react-flow__node').first().waitFor();
     // Panels that work on after the verdict, such as the offer of a fix, show a progress bar meanwhile.
-    await page.waitForFunction('!document.querySelector("[role=progressbar]")');
+    await page.getByRole('progressbar').first().waitFor({ state: 'detached' });
     await arrange?.(page);
     await page.mouse.move(0, 0);
     const path = fileURLToPath(new URL(`../docs/images/${name}.png`, import.meta.url));

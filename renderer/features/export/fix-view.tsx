@@ -2,7 +2,7 @@
 import { WandSparkles } from 'lucide-react';
 import type { Offer } from '../../../app/tasks/fix/contract.ts';
 import { describeStep } from '../../../app/tasks/fix/proof-text.ts';
-import { Button, LinkButton } from '../../components/button.tsx';
+import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
 import { CancelOrSubmit, Dialog } from '../../components/dialog.tsx';
 import { JobView } from '../../components/job-view.tsx';
@@ -34,20 +34,30 @@ export function FixView({ onSkip, onProblems, onClose }: Props) {
   const offers = useOffers((state) => state.offers?.offers);
   const isFixing = isRunning(job);
   const canFix = !!offers?.some(({ label }) => label === 'exact' || consents.consent.includes(label));
+  const skip = onSkip && (
+    <Button variant="ghost" onClick={onSkip}>
+      Go on without fixing
+    </Button>
+  );
   const footer = isFixing ? (
     <Button data-autofocus onClick={() => cancelJob(job)}>
       Stop fixing
     </Button>
+  ) : offers?.length === 0 ? (
+    <>
+      {skip}
+      <Spacer />
+      <Button onClick={onClose}>Close</Button>
+      <Button data-autofocus variant="primary" onClick={onProblems}>
+        Show the problems
+      </Button>
+    </>
   ) : (
     <>
       <Button variant="ghost" onClick={onProblems}>
         Show the problems
       </Button>
-      {onSkip && (
-        <Button variant="ghost" onClick={onSkip}>
-          Go on without fixing
-        </Button>
-      )}
+      {skip}
       <Spacer />
       <CancelOrSubmit data-autofocus icon={WandSparkles} disabled={!canFix} onCancel={onClose}>
         Fix and continue
@@ -57,7 +67,7 @@ export function FixView({ onSkip, onProblems, onClose }: Props) {
   return (
     <Dialog
       title="Export engine"
-      description={`${name} is blocked, so it is fixed first. The file is not changed.`}
+      description={`${name} is blocked, and must be fixed first. A fix does not change your file.`}
       width={640}
       footer={footer}
       onSubmit={() => canFix && !isFixing && void fixAll(consents)}
@@ -74,7 +84,8 @@ export function FixView({ onSkip, onProblems, onClose }: Props) {
       {!isFixing && offers && (
         <>
           <Offers offers={offers} />
-          <Unfixable offers={offers} onProblems={onProblems} />
+          <Unfixable offers={offers} />
+          {offers.length > 0 && !canFix && <p>No exact fix applies. To go on, give your consent here.</p>}
           {offers.length > 0 && (
             <ConsentFields value={consents} onChange={(next) => useExport.setState({ consents: next })} />
           )}
@@ -122,13 +133,7 @@ function Offers({ offers }: { readonly offers: readonly Offer[] }) {
   );
 }
 
-function Unfixable({
-  offers,
-  onProblems,
-}: {
-  readonly offers: readonly Offer[];
-  readonly onProblems: () => void;
-}) {
+function Unfixable({ offers }: { readonly offers: readonly Offer[] }) {
   const result = useCheck((check) => check.result);
   const offered = new Set(offers.flatMap(({ blockers }) => blockers));
   const left = result?.blockers.filter((_, at) => !offered.has(at)) ?? [];
@@ -139,7 +144,7 @@ function Unfixable({
       tone="error"
       title={`${formatCount(left.length, 'blocker has', 'blockers have')} no automatic fix`}
     >
-      {[...causes].join(' ')} <LinkButton onClick={onProblems}>See what to do</LinkButton>
+      {[...causes].join(' ')} The Problems panel says what to do.
     </Callout>
   );
 }
