@@ -15,7 +15,8 @@ export async function exportableOf(
   const { model } = cut ? await cutRevision(document, cut.piece, signal) : document;
   const isFile = model === file.model;
   const { dir, name } = parse(visiblePath(file.path));
-  const stem = name + (cut?.suffix ?? (isFile ? '' : '.fixed'));
+  const edited = `.${document.conversion?.candidate.precision ?? 'fixed'}`;
+  const stem = name + (cut?.suffix ?? (isFile ? '' : edited));
   const named = (ext: string) => format({ dir, name: stem, ext });
   return {
     file,

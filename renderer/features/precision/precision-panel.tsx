@@ -115,6 +115,7 @@ function Result({ search, applied }: { search: SearchView; applied: AppliedConve
               {reason}
             </p>
           ))}
+          <p className="caption">To try one of these alone, choose it as the target.</p>
         </Disclosure>
       )}
     </Stack>
