@@ -56,7 +56,7 @@ test('the sample leads from the first screen to the node that overflows, and to 
   await panel.getByRole('button', { name: 'Compare with its FP16 form' }).click();
   await expect(panel).toContainText('scores: infinite (worst: infinite on sample 5)');
   const first = panel.getByRole('list', { name: 'Culprits' }).getByRole('listitem').first();
-  await first.getByRole('button', { name: /and FP16 ends at 65,504/ }).click();
+  await first.getByRole('button', { name: /and FP16 ends at -65,504/ }).click();
   await expect(app.inspector).toContainText('Culprit 1');
   expect(await accessibilityFaults(page)).toEqual([]);
 

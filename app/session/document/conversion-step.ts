@@ -40,7 +40,8 @@ export function conversionAttempt(
     ...report,
     candidates: report.candidates.filter((each) => each === candidate || each.precision === 'fp32'),
     chosen: precision,
-    explanation: report.chosen === precision ? report.explanation : '',
+    explanation:
+      report.chosen === precision ? report.explanation : `You chose ${PRECISION_NAMES[precision]}.`,
   };
   const step: ConversionStep = {
     id: CONVERSION_STEP,

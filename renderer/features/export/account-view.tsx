@@ -1,7 +1,8 @@
 import type { Account } from '../../../app/session/api/export.ts';
 import { Button } from '../../components/button.tsx';
 import { Dialog } from '../../components/dialog.tsx';
-import { Stack, Table } from '../../components/layout.tsx';
+import { Disclosure, Stack, Table } from '../../components/layout.tsx';
+import { formatCount } from '../../text/format.ts';
 import styles from './export.module.css';
 import { backToForm } from './store.ts';
 
@@ -35,7 +36,16 @@ export function Candidates({ account: { candidates, notes } }: { readonly accoun
           ))}
         </tbody>
       </Table>
-      <p className="caption">{notes.join(' ')}</p>
+      <p>{notes[0]}</p>
+      {notes.length > 1 && (
+        <Disclosure title={`${formatCount(notes.length - 1, 'note')} on the conversion`}>
+          {notes.slice(1).map((note) => (
+            <p key={note} className="caption">
+              {note}
+            </p>
+          ))}
+        </Disclosure>
+      )}
     </Stack>
   );
 }

@@ -45,10 +45,12 @@ function describeSpeed({ milliseconds, precision }: CandidateView, { candidates 
 
 function describeSource({ conversion, milliseconds }: CandidateView, gpu: string | null): string {
   if (!conversion || conversion.error === null) return '';
-  const { description, samples, judged, unseen } = conversion.inputs;
-  const part = unseen && judged < samples ? `${formatNumber(judged)} of the ` : '';
-  const sight = part ? ' The search did not see them.' : '';
-  return `Measured by ${milliseconds ? `an engine on ${gpu}` : 'the CPU'}, on ${part}${description}.${sight}`;
+  const { origin, description, samples, judged, unseen } = conversion.inputs;
+  if (milliseconds)
+    return `Measured by an engine on ${gpu}, on ${origin === 'made-up' ? 'made-up inputs' : description}.`;
+  return unseen && judged < samples
+    ? `Measured by the CPU, on ${formatNumber(judged)} of the ${description}. The search did not see them.`
+    : `Measured by the CPU, on ${description}.`;
 }
 
 export function CandidateCard({ search, candidate }: CardProps) {

@@ -12,7 +12,7 @@ export interface Point {
   readonly label: string;
   readonly x: number;
   readonly y: number;
-  /** Its label, moved along the vertical until it covers no other. */
+  /** Its label, moved along the vertical until it covers nothing. */
   readonly labelY: number;
   readonly labelsLeft: boolean;
 }
@@ -30,7 +30,7 @@ const [LOWEST_AT, HIGHEST_AT] = [0.22, 0.94];
 const MOST_DECADES = 5;
 /** In the narrowest panel. A label starts with a gap, which is as wide as two letters. */
 const LABEL_HEIGHT = 0.09;
-const LETTER_WIDTH = 0.032;
+const LETTER_WIDTH = 0.03;
 
 export function costOf({ milliseconds, weightBytes }: CandidateView, bySpeed: boolean): number | null {
   return bySpeed ? milliseconds : weightBytes;
@@ -62,7 +62,7 @@ function costScale(costs: readonly number[]) {
   return { place: (cost: number) => cost / end, ticks: values.map((value) => ({ value, at: value / end })) };
 }
 
-function withLabels(marks: readonly Omit<Point, 'labelY' | 'labelsLeft'>[]): Point[] {
+function withLabels(marks: readonly Omit<Point, 'labelY' | 'labelsLeft'>[], budgetAt: number): Point[] {
   const boxOf = ({ x, label, labelY, labelsLeft }: Point) => {
     const [near, far] = [LETTER_WIDTH, LETTER_WIDTH * (label.length + 2)];
     return labelsLeft
@@ -81,10 +81,15 @@ function withLabels(marks: readonly Omit<Point, 'labelY' | 'labelsLeft'>[]): Poi
       )
       .filter(
         (point) =>
-          boxOf(point).left >= 0 && boxOf(point).right <= 1 && point.labelY > 0.04 && point.labelY < 0.96,
+          boxOf(point).left >= -LETTER_WIDTH &&
+          boxOf(point).right <= 1 &&
+          point.labelY > 0.04 &&
+          point.labelY < 0.96,
       );
     const isFree = (point: Point) => {
       const { left, right, y } = boxOf(point);
+      // Across the budget, it would tell the wrong verdict.
+      if (y > budgetAt !== mark.y > budgetAt) return false;
       return taken.every(
         (other) => other.left >= right || other.right <= left || Math.abs(other.y - y) >= LABEL_HEIGHT,
       );
@@ -117,7 +122,7 @@ export function layOutChart(
     y: errors.place(error),
   }));
   return {
-    points: withLabels(marks),
+    points: withLabels(marks, errors.place(budget)),
     errorTicks: errors.ticks,
     costTicks: costs.ticks,
     budgetAt: errors.place(budget),

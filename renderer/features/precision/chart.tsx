@@ -25,8 +25,11 @@ export const VERDICTS = {
 } as const;
 
 const percent = (share: number) => `${(100 * share).toFixed(2)}%`;
-const colourOf = ({ precision }: CandidateView) =>
-  ({ '--colour': precisionColor(precision) }) as CSSProperties;
+const markOf = ({ precision }: CandidateView) =>
+  ({
+    '--colour': precisionColor(precision),
+    '--rounding': precision.endsWith('weights') ? '2px' : '50%',
+  }) as CSSProperties;
 const pick = ({ precision }: CandidateView) => useChoices.setState({ picked: precision });
 const formatCost = (cost: number, bySpeed: boolean) => (bySpeed ? formatMilliseconds : formatBytes)(cost);
 
@@ -78,7 +81,7 @@ export function Chart({ search: { candidates, gpu }, picked }: ChartProps) {
               tabIndex={point === tabStop ? 0 : -1}
               data-fails={verdict !== 'holds' || undefined}
               className={styles.point}
-              style={{ left: percent(x), bottom: percent(y), ...colourOf(candidate) }}
+              style={{ left: percent(x), bottom: percent(y), ...markOf(candidate) }}
               onClick={() => pick(candidate)}
             >
               <span data-left={labelsLeft || undefined} style={{ '--lift': labelY - y } as CSSProperties}>
@@ -126,7 +129,7 @@ export function CandidateTable({ search: { candidates, gpu }, picked }: ChartPro
               onClick={() => pick(candidate)}
             >
               <th scope="row">
-                <button type="button" aria-pressed={candidate === picked} style={colourOf(candidate)}>
+                <button type="button" aria-pressed={candidate === picked} style={markOf(candidate)}>
                   {PRECISION_NAMES[precision]}
                   {isInUse && <Badge tone="info">In use</Badge>}
                 </button>
