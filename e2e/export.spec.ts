@@ -16,6 +16,7 @@ import { twiceBlocked } from './support/fixing.ts';
 import { blockedModel } from './support/models.ts';
 import { CLI } from './testing/run-cli.ts';
 import recorded from '../app/runtime/tensorrt/engine/fixtures/classifier-fp16.json' with { type: 'json' };
+import { makeModel, makeNode, makeTensor } from '../app/model/onnx/make.ts';
 import { indexModel } from '../app/model/onnx/model-index.ts';
 import { classifier } from '../app/session/samples/models.ts';
 import { accessibilityFaults } from './support/accessibility.ts';
@@ -80,7 +81,7 @@ test('exports an engine from a checked form, and remembers the settings', async 
   await caller.getByLabel('Save to').fill('served');
   await page.keyboard.press('Enter');
   await expect(caller).toBeHidden();
-  expect(readdirSync(join(app.folder, 'served'), { recursive: true }).join()).toContain('model.plan');
+  expect(readFileSync(join(app.folder, 'served', 'model', 'config.pbtxt'), 'utf8')).toContain('"scores"');
 
   appendFileSync(engine, 'x');
   await page.reload();
@@ -89,7 +90,13 @@ test('exports an engine from a checked form, and remembers the settings', async 
 });
 
 test('asks for what it cannot know, and takes a trtexec line', async ({ app, page }) => {
-  await app.open(withShapeTensor());
+  await app.open(
+    makeModel({
+      ...withShapeTensor().graph,
+      nodes: [makeNode('MatMul', ['x', 'w'], ['mixed']), makeNode('Reshape', ['mixed', 'size'], ['y'])],
+      initializers: [makeTensor('w', 'float32', [2, 2], [0.5, -0.25, 0.75, 1])],
+    }),
+  );
   const form = await openForm(page);
   await submit(page);
   await expect(form.getByText('Give the min of size.')).toBeVisible();

@@ -32,10 +32,16 @@ it('exports the working copy, and not the file', async () => {
   const edited = {
     revision: page.connection.workspace
       .require(revision)
-      .append([{ step: { kept: true }, model: linearLayer() }]).revision,
+      .append([
+        {
+          step: { kept: true, title: 'Edit', label: 'exact', proof: {}, interfaceChanges: [] },
+          model: linearLayer(),
+        },
+      ]).revision,
   };
   expect(await page.call('build.prepare', edited)).toMatchObject({
     onDisk: false,
+    recipe: null,
     enginePath: join(folder, 'model.fixed.engine'),
   });
   expect(await build({}, edited)).toMatchObject({ status: 'built' });

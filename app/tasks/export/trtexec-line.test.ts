@@ -28,7 +28,22 @@ it('reads back every setting that it writes', () => {
     { name: 'in:0', min: [size, 3], opt: [size, 3], max: [size * 2, 3] },
   ]);
   const line = joinWords(['trtexec', ...formatShapeFlags(profiles), ...formatBuildFlags(options)], 'posix');
-  expect(parseTrtexecLine(line)).toEqual({ options, profiles, modelPath: null, enginePath: null, notes: [] });
+  expect(parseTrtexecLine(line)).toEqual({
+    options,
+    profiles,
+    modelPath: null,
+    enginePath: null,
+    precision: null,
+    notes: [],
+  });
+});
+
+it.each([
+  ['trtscope build m.onnx --precision int8 --max-error=0.02', { target: 'int8', maxError: 0.02 }],
+  ['trtexec --best', { target: 'auto' }],
+  ['trtscope build m.onnx --precision=int3', null],
+])('reads the precision of %s', (line, precision) => {
+  expect(parseTrtexecLine(line).precision).toEqual(precision);
 });
 
 it("reads the line that trtexec's log repeats", () => {
