@@ -67,7 +67,8 @@ test('says what cannot be had, and keeps its result through a cancel and a reloa
   await expect(panel.getByRole('button', { name: 'Convert and measure' })).toBeDisabled();
 
   await convertTo(app, 'FP16');
-  await expect(panel.getByRole('button', { name: 'Use FP16' })).toBeVisible();
+  await expect(panel).toContainText('No node is left in FP16');
+  await expect(panel.getByRole('button', { name: 'Use FP16' })).toBeHidden();
   await app.graphNode('Conv').click();
   await app.inspector.getByRole('tab', { name: 'FP16' }).click();
   await expect(panel.getByRole('button', { name: 'Clear your 1 choice' })).toBeVisible();

@@ -15,7 +15,7 @@ export function overridesUnder(target: Precision): Precision[] {
 
 export interface CandidateView extends Omit<Candidate, 'conversion' | 'engine'> {
   /** Null for FP32. A large model has 100,000 nodes, so they are asked for apart. */
-  readonly conversion: Pick<QuantizeReport, 'inputs' | 'error' | 'worst' | 'notes'> | null;
+  readonly conversion: Pick<QuantizeReport, 'inputs' | 'worst' | 'notes'> | null;
   /** How many nodes have its precision. */
   readonly nodeCount: number;
   /** The median latency of its engine. Null where none ran. */

@@ -40,10 +40,12 @@ export function precisionState(revision: Revision): PrecisionState {
     ...candidate,
     conversion: report && {
       inputs: report.inputs,
-      error: report.error,
+
       worst: report.worst,
       notes: report.notes,
     },
+    // The error of only a part of the model would look like a result.
+    error: candidate.verdict === 'unchecked' ? null : candidate.error,
     nodeCount: report?.nodes.filter(({ precision }) => precision === candidate.precision).length ?? 0,
     milliseconds: engine?.medianMilliseconds ?? null,
     isInUse: candidate.precision === 'fp32' ? !conversion : search!.models.get(candidate.precision) === model,

@@ -29,7 +29,7 @@ function titleOf({ precision, verdict, maxError }: CandidateView): string {
 
 function describeError({ error, milliseconds, conversion }: CandidateView): string {
   const worst = !milliseconds && conversion && conversion.inputs.judged > 1 && conversion.worst;
-  const atWorst = worst ? `, and ${formatError(worst.error)} on ${worst.name}` : '';
+  const atWorst = worst && worst.error > 0 ? `, and ${formatError(worst.error)} on ${worst.name}` : '';
   return error === null ? '' : `Its error is ${formatError(error)}${atWorst}.`;
 }
 
@@ -43,8 +43,8 @@ function describeSpeed({ milliseconds, precision }: CandidateView, { candidates 
   return `It runs at ${ratio.toFixed(2)} times the speed of ${PRECISION_NAMES[base.precision]}.`;
 }
 
-function describeSource({ conversion, milliseconds }: CandidateView, gpu: string | null): string {
-  if (!conversion || conversion.error === null) return '';
+function describeSource({ error, conversion, milliseconds }: CandidateView, gpu: string | null): string {
+  if (!conversion || error === null) return '';
   const { origin, description, samples, judged, unseen } = conversion.inputs;
   if (milliseconds)
     return `Measured by an engine on ${gpu}, on ${origin === 'made-up' ? 'made-up inputs' : description}.`;
@@ -89,10 +89,11 @@ export function CandidateCard({ search, candidate }: CardProps) {
 }
 
 function Actions({ candidate }: Pick<CardProps, 'candidate'>) {
-  const { precision, verdict, isInUse } = candidate;
+  const { precision, verdict, nodeCount, isInUse } = candidate;
   const disabled = isRunning(useJob('precision.search'));
   if (precision === 'fp32' && isInUse) return null;
-  if (precision !== 'fp32' && !isInUse && (verdict === 'exceeds' || verdict === 'failed')) return null;
+  if (precision !== 'fp32' && !isInUse && (verdict === 'exceeds' || verdict === 'failed' || nodeCount === 0))
+    return null;
   const choose = () => chooseCandidate(candidate).catch(showError);
   return (
     <Row wrap gap={6}>

@@ -55,7 +55,7 @@ function errorScale(errors: readonly number[], budget: number) {
 
 /** From zero, so that twice as far means twice as slow. */
 function costScale(costs: readonly number[]) {
-  const end = 1.12 * Math.max(...costs) || 1;
+  const end = 1.12 * Math.max(...costs) || 4;
   const power = 10 ** Math.floor(Math.log10(end / 4));
   const step = [1, 2, 2.5, 5, 10].map((times) => times * power).find((each) => end / each <= 4)!;
   const values = Array.from({ length: Math.floor((0.93 * end) / step) + 1 }, (_, at) => at * step);
