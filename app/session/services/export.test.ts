@@ -30,14 +30,12 @@ it('exports the working copy, and not the file', async () => {
   expect(await page.call('build.explain', {})).toMatchObject([{ nodes: [{ id: 1, label: 'best' }] }]);
 
   const edited = {
-    revision: page.connection.workspace
-      .require(revision)
-      .append([
-        {
-          step: { kept: true, title: 'Edit', label: 'exact', proof: {}, interfaceChanges: [] },
-          model: linearLayer(),
-        },
-      ]).revision,
+    revision: page.connection.workspace.require(revision).append([
+      {
+        step: { kept: true, title: 'Edit', label: 'exact', proof: {}, interfaceChanges: [] },
+        model: linearLayer(),
+      },
+    ]).revision,
   };
   expect(await page.call('build.prepare', edited)).toMatchObject({
     onDisk: false,
