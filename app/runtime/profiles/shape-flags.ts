@@ -79,7 +79,7 @@ export interface DimensionRanges {
 const DIMENSION_ENTRY = /\s*(?:'(.*?)'|([^=]+?))\s*=\s*([^,]*(?:,\s*[-+]?\d[^,=]*(?=,|$))*)(?:,|$)/sy;
 
 /** `batch=1:8:32`, `past=0,1:128:1023` for two profiles, `height=224,width=224`. */
-export function parseDimensions(text: string): DimensionRanges[] {
+function parseDimensions(text: string): DimensionRanges[] {
   const entries: DimensionRanges[] = [];
   do {
     DIMENSION_ENTRY.lastIndex = entries.length ? DIMENSION_ENTRY.lastIndex : 0;

@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { npyFile } from '../../../e2e/testing/data-files.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
+import { AppError } from '../../base/errors.ts';
 import { makeNode, makeTensor } from '../../model/onnx/make.ts';
 import { openData } from '../../runtime/data/open-data.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
@@ -55,6 +56,7 @@ async function contestOf({
   wish,
   cpuErrors = {},
   hasData = true,
+  faults = {},
   capability = 90,
 }) {
   const runtime = new OnnxRuntime();
@@ -64,6 +66,7 @@ async function contestOf({
   const data = hasData ? await openData(network, { path }, { onlyGiven: true }) : null;
   const [conversions, log] = [new Map(), []];
   const convert = async ({ target, maxError = DEFAULT_BUDGETS[target], overrides = [] }) => {
+    if (faults[target]) throw faults[target];
     const nodes = network.graph.nodes.map(({ name, op }, id) => {
       const usual = op === 'MatMul' || target === 'bf16' ? target : 'fp16';
       const precision = overrides.findLast(({ node }) => node === name)?.precision ?? usual;
@@ -232,4 +235,24 @@ test('an engine that more bits do not mend misses the budget, and one that does 
     'failed',
     'failed',
   ]);
+});
+
+test('a precision that needs an opset which the model cannot have is left out, and the others go on', async () => {
+  const faults = { int8: new AppError('opset-too-old', 'The conversion needs opset 19.') };
+  const found = await contestOf({ times: { fp32: 2, fp16: 1 }, capability: 86, faults });
+  expect(found.chosen).toBe('fp16');
+  expect(found.leftOut).toContainEqual({ precision: 'int8', reason: 'The conversion needs opset 19.' });
+  await expect(contestOf({ wish: { target: 'int8' }, faults })).rejects.toThrow('needs opset 19');
+});
+
+test('an engine with an output that could not be compared is not said to hold the budget', async () => {
+  const engineOf = ({ graph, ...model }) => {
+    const nodes = [...graph.nodes, makeNode('Neg', [output.name], ['other'])];
+    return { ...model, graph: { ...graph, nodes, outputs: [output, { ...output, name: 'other' }] } };
+  };
+  const found = await contestOf({ times: { fp16: 1 }, wish: { target: 'fp16' }, engineOf });
+  expect(found.of('fp16')).toMatchObject({
+    verdict: 'unchecked',
+    reason: expect.stringContaining('"other"'),
+  });
 });

@@ -173,18 +173,24 @@ function verdictOnCpu(conversion: QuantizeReport | null, maxError: number): Verd
 }
 
 function verdictOnGpu(run: CompletedRun, error: number | null): Verdict {
-  if (agreementOf(run) === 'wrong') {
+  const agreement = agreementOf(run);
+  if (agreement === 'wrong') {
     const reason =
       error === INFINITE_ERROR
         ? 'Its engine gives a NaN, an infinity or other values that cannot be right.'
         : `Its engine has an error of ${formatError(error!)}, and the budget is ${formatError(run.tolerance)}.`;
     return { verdict: 'exceeds', reason };
   }
-  if (run.notCompared === null && run.outputs.some(({ comparison }) => comparison))
-    return { verdict: 'holds', reason: '' };
+  if (run.notCompared !== null)
+    return {
+      verdict: 'unchecked',
+      reason: `Its engine could not be compared with ONNX Runtime. ${run.notCompared}`,
+    };
+  if (agreement === 'matches') return { verdict: 'holds', reason: '' };
+  const { name, note } = run.outputs.find(({ comparison }) => !comparison)!;
   return {
     verdict: 'unchecked',
-    reason: `Its engine could not be compared with ONNX Runtime. ${run.notCompared ?? ''}`.trim(),
+    reason: `The output "${name}" of its engine could not be compared with ONNX Runtime${note ? `: ${note}` : ''}.`,
   };
 }
 

@@ -19,6 +19,7 @@ export function describeFixes(steps: readonly FixStep[]): Row[] {
         proof.outcome === 'proved'
           ? `proved on ${proof.data ? 'your data' : 'made-up inputs'}`
           : 'not proved',
+        ...(proof.byRegions ? ["but only region by region: the model's outputs differ"] : []),
       ];
       return [
         ['Fix', `${title} (${facts.join(', ')})`],

@@ -31,7 +31,7 @@ export function originOf(
   const { conversion } = earlier;
   return {
     fixes: [...earlier.fixes, ...fixes].filter(({ kept }) => kept),
-    conversion: precision ? recordedChoice(precision) : conversion && recordedConversion(conversion.report),
+    conversion: precision ? recordedChoice(precision) : conversion && recordedStep(conversion),
     data,
     fix: wishFor(earlier.fixes.filter(isFix), plan.fix),
     precision: plan.precision ?? conversion?.wish ?? null,
@@ -58,6 +58,11 @@ function recordedChoice({ candidates, chosen, explanation }: CandidateReport): R
   const made = conversion ? recordedConversion(conversion) : { target: chosen, error: null, nodes: {} };
   // The reason for a failure may quote TensorRT, and TensorRT a path.
   return { ...made, maxError, explanation: verdict === 'holds' ? explanation : '' };
+}
+
+/** After a back-off, the report has a smaller budget than the one that the engine is held to. */
+function recordedStep({ wish, report }: NonNullable<EarlierSteps['conversion']>): RecordedConversion {
+  return recordedConversion({ ...report, maxError: wish.maxError ?? report.maxError });
 }
 
 function recordedConversion({ target, maxError, error, nodes }: QuantizeReport): RecordedConversion {

@@ -108,7 +108,7 @@ export class Padded {
   }
 }
 
-export function fixedParts(sizes: readonly Size[]): (number | null)[] {
+function fixedParts(sizes: readonly Size[]): (number | null)[] {
   return sizes.map((size) => (typeof size === 'number' ? size : null));
 }
 
