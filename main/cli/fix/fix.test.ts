@@ -197,6 +197,15 @@ test.each([
   expect(readFileSync(join(cwd, 'fixed.onnx'), 'utf8')).toBe('earlier');
 });
 
+test('a model that stays wholly in FP32 is not saved as the FP16 one', async () => {
+  const { cwd, fix } = await prepare(
+    sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', 1e5, 1e6)])),
+  );
+  const { code, stdout } = await fix('--fp16');
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/too\s+large\s+for\s+FP16[^]*nothing was saved/)]);
+  expect(readdirSync(cwd)).toEqual(['model.onnx']);
+});
+
 test('proves a model that is a link into another folder', async () => {
   const { cwd } = await prepare(sketch(gelu));
   const link = join(scratchFolder(), 'link.onnx');

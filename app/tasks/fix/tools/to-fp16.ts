@@ -30,11 +30,14 @@ export async function tryFp16(
     { runtime, signal, check, onProgress },
   );
   const change = wholeModelChange(model, [], { minCosine: MIN_COSINE });
-  const { step } =
-    report.verdict === 'exceeds'
-      ? attemptOf(INFO, change, proofOf('failed', report.reason))
-      : await tryChange(prover, INFO, before, change, policy);
   const replacedNodes = report.nodes.filter(({ precision }) => precision === 'fp16').length;
+  // A model that stays wholly in FP32 holds any budget, but must not be saved as the FP16 one.
+  const failure =
+    report.verdict === 'exceeds' ? report.reason : replacedNodes ? null : report.notes.join(' ');
+  const { step } =
+    failure === null
+      ? await tryChange(prover, INFO, before, change, policy)
+      : attemptOf(INFO, change, proofOf('failed', failure));
   const reason = [step.proof.reason, ...(step.kept ? report.notes : [])].filter(Boolean).join(' ');
   return { model, step: { ...step, replacedNodes, proof: { ...step.proof, reason } } };
 }
