@@ -202,7 +202,7 @@ test('a model that stays wholly in FP32 is not saved as the FP16 one', async () 
     sketch((s) => s.node('MatMul', [s.input([4, 64]), s.weights([64, 4], 'float32', 1e5, 1e6)])),
   );
   const { code, stdout } = await fix('--fp16');
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/too\s+large\s+for\s+FP16[^]*nothing was saved/)]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/FP16\s+ends\s+at[^]*nothing was saved/)]);
   expect(readdirSync(cwd)).toEqual(['model.onnx']);
 });
 
