@@ -43,6 +43,6 @@ export async function chooseGpu(
       `${wish} needs a GPU that ${releaseName(library)} supports, and the ${describeGpu(gpu)} is none.`,
     );
   }
-  if (device !== null) await worker.request('selectGpu', { device }, { signal });
+  if (device !== null) await worker.selectGpu(device, signal);
   return gpu;
 }

@@ -96,6 +96,7 @@ async function send<T>(
 /** One TensorRT in a child process. Requests run one after another, as `WorkerHost` describes. */
 export class TensorRTWorker {
   private library: LibraryInfo | null = null;
+  private device: number | null = null;
   private readonly host = new WorkerHost(
     (signal) => workerSetup(this.toolchain, signal),
     (process) => this.open(process),
@@ -122,6 +123,12 @@ export class TensorRTWorker {
   /** Loads the library only, which needs no GPU. Throws `no-tensorrt`. */
   info(signal?: AbortSignal): Promise<LibraryInfo> {
     return this.host.turn(signal, async () => this.library!);
+  }
+
+  /** Before the builder exists. The choice outlasts a crash, or the next build would be for the first GPU. */
+  async selectGpu(device: number, signal?: AbortSignal): Promise<void> {
+    await this.request('selectGpu', { device }, { signal });
+    this.device = device;
   }
 
   /** Also creates the builder, without which nothing can be parsed. Throws `no-tensorrt`. */
@@ -179,6 +186,9 @@ export class TensorRTWorker {
     const outcome = await send<LibraryInfo>(process, 'open', this.toolchain, options);
     if (outcome.crash) throw this.loadFailure(outcome, 'while it was being loaded');
     this.library = outcome.value;
+    if (this.device === null) return;
+    const selected = await send(process, 'selectGpu', { device: this.device }, options);
+    if (selected.crash) throw this.loadFailure(selected, 'while its GPU was being chosen');
   }
 
   private loadFailure({ crash, log }: Outcome<unknown>, when: string): AppError {

@@ -237,12 +237,15 @@ test('an engine that more bits do not mend misses the budget, and one that does 
   ]);
 });
 
-test('a precision that needs an opset which the model cannot have is left out, and the others go on', async () => {
-  const faults = { int8: new AppError('opset-too-old', 'The conversion needs opset 19.') };
+test.each([
+  ['opset-too-old', 'The conversion needs opset 19.'],
+  ['cannot-calibrate', 'A tensor holds NaN.'],
+])('a precision that fails with %s is left out, and the others go on', async (code, reason) => {
+  const faults = { int8: new AppError(code, reason) };
   const found = await contestOf({ times: { fp32: 2, fp16: 1 }, capability: 86, faults });
   expect(found.chosen).toBe('fp16');
-  expect(found.leftOut).toContainEqual({ precision: 'int8', reason: 'The conversion needs opset 19.' });
-  await expect(contestOf({ wish: { target: 'int8' }, faults })).rejects.toThrow('needs opset 19');
+  expect(found.leftOut).toContainEqual({ precision: 'int8', reason });
+  await expect(contestOf({ wish: { target: 'int8' }, faults })).rejects.toThrow(reason);
 });
 
 test('an engine with an output that could not be compared is not said to hold the budget', async () => {

@@ -27,7 +27,13 @@ const BY_EXACTNESS: readonly Precision[] = ['fp32', ...TARGETS];
 /** A GPU's clock drifts with its heat and with its other users, so one timing of each engine is not enough. */
 const ROUNDS = 3;
 
-const UNSUITED = new Set(['nothing-to-convert', 'opset-too-old', CANNOT_MEASURE, 'runtime-crashed']);
+const UNSUITED = new Set([
+  'nothing-to-convert',
+  'opset-too-old',
+  'cannot-calibrate',
+  CANNOT_MEASURE,
+  'runtime-crashed',
+]);
 
 export async function holdContest(contest: Contest, rules: Rules): Promise<Standings> {
   const { target } = contest.wish;

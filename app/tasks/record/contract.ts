@@ -64,6 +64,8 @@ export interface RecordedFix {
   readonly title: string;
   readonly label: FixLabel;
   readonly proof: Proof['outcome'];
+  /** The rewritten regions agree, and the outputs do not, since the model magnifies rounding. */
+  readonly byRegions?: true;
   readonly interfaceChanges: readonly string[];
 }
 

@@ -95,6 +95,7 @@ export const recordSchema: z.ZodMiniType<EngineRecord> = z.object({
     title: text,
     label,
     proof: z.enum(['proved', 'failed', 'unprovable']),
+    byRegions: z.optional(z.literal(true)),
     interfaceChanges: texts,
   }),
   precision: text,

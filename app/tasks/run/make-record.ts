@@ -73,7 +73,7 @@ export async function makeRecord(
     parserFlags: toolchain.parserFlags,
     plugins: Array.from(libraries, (name) => ({ name, embedded: embedded.includes(name) })),
     fixes: origin.fixes.map(({ id, title, label, proof, interfaceChanges }) => {
-      return { id, title, label, proof: proof.outcome, interfaceChanges };
+      return { id, title, label, proof: proof.outcome, byRegions: proof.byRegions, interfaceChanges };
     }),
     precision: engine.precision,
     run: run.status === 'ran' ? recordedRun(run, model) : null,

@@ -32,9 +32,13 @@ export function describeRecord(record: EngineRecord): Row[] {
     ['Model', model.name + (model.sha256 ? ` (SHA-256 ${model.sha256.slice(0, 12)}…)` : '')],
     ['Runs on', targets.runsOn],
     ['Loads in', `${targets.loadsIn}, on ${targets.platform}`],
-    ...record.fixes.map(({ title, proof }): Row => [
+    ...record.fixes.map(({ title, proof, byRegions }): Row => [
       'Fix',
-      proof === 'proved' ? title : `${title} (unproved)`,
+      proof !== 'proved'
+        ? `${title} (unproved)`
+        : byRegions
+          ? `${title} (proved only region by region)`
+          : title,
     ]),
     ['Precision', record.precision + (conversion ? describeNodes(conversion) : '')],
     ...describeCalling(record),

@@ -55,7 +55,7 @@ export class Calibrator {
       const spoiled = await this.ask('add', pack(batch));
       if (spoiled !== null)
         throw new AppError(
-          'bad-input',
+          'cannot-calibrate',
           `On ${data.sampleName(batch.samples[0]!)} of the data, "${spoiled}" holds NaN or an infinity before any conversion. No scale can be found from that.`,
         );
       done += batch.samples.length;
