@@ -56,8 +56,13 @@ test('the trial build adds none of the parser’s lines to the log again', async
   const { settled } = await opened(model([op('y', 'Relu', 'x')]), page);
   await settled();
   expect((await settled()).verdict).toBe('builds');
-  const logged = page.events.flatMap(({ name, payload }) => (name === 'tensorrt.log' ? payload.lines : []));
-  expect(logged.filter(({ message }) => /Registering layer.*\by\b/.test(message))).toHaveLength(1);
+  const logged = (pattern) =>
+    page.events
+      .flatMap(({ name, payload }) => (name === 'tensorrt.log' ? payload.lines : []))
+      .filter(({ message }) => pattern.test(message));
+  // The log comes in batches, so its end may arrive after the verdict.
+  await expect.poll(() => logged(/Engine generation completed/)).toHaveLength(1);
+  expect(logged(/Registering layer.*\by\b/)).toHaveLength(1);
 });
 
 test('nothing more is said of a model once another is open', async () => {

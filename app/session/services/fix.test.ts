@@ -21,11 +21,12 @@ test('the host itself asks for consent, guards the model, and keeps the history'
   const revision = await page.open(path);
   const { offers } = await page.call('fix.offers', { revision });
   expect(offers.map(({ id, blockers }) => [id, blockers.length])).toEqual([
+    ['move-zero-points', 2],
     ['quantised-to-float', 2],
     ['remove-quantisation', 2],
   ]);
 
-  const request = { revision, fix: 'remove-quantisation', blockers: offers[1].blockers };
+  const request = { revision, fix: 'remove-quantisation', blockers: offers[2].blockers };
   await expect(page.call('fix.apply', { ...request, consent: [] })).rejects.toMatchObject({
     code: 'needs-consent',
   });

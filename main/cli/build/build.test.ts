@@ -99,7 +99,8 @@ describe('trtscope build', () => {
 
   it('takes the name of an input that TensorRT renames', async () => {
     const { build } = await folderWith(unary('Relu', 'x', ['y', 'x']));
-    expect((await build('--shapes=x:1x2')).stdout).toContain('__x 1x2');
+    const { engine } = JSON.parse((await build('--shapes=x:1x2', '--json')).stdout);
+    expect(engine.settings.profiles).toMatchObject([[{ name: '__x', opt: [1, 2] }]]);
   });
 
   it.each([
