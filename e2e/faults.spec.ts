@@ -84,7 +84,7 @@ test('a model that was deleted while open is exported as it was read', async ({ 
   await page.getByRole('button', { name: 'Export engine' }).click();
   await page.getByRole('button', { name: 'Export', exact: true }).click();
   await expect(page.getByRole('dialog', { name: 'Engine exported' })).toBeVisible({ timeout: 60_000 });
-  expect(readdirSync(app.folder)).toEqual(['model.engine']);
+  expect(readdirSync(app.folder)).toEqual(['model.engine', 'model.engine.record.json']);
 });
 
 test('damaged settings are reported and kept aside, and the app works', async ({ app, page }) => {
