@@ -59,9 +59,9 @@ it('cuts a data set into batches of the opt size of the profile that fits, and m
     profileCount: 2,
     tensors: [port('x', { shape: [-1, -1], ranges: wide }), port('z', { ranges: [anySize, anySize] })],
   };
-  const cut = async (shapes) => {
+  const cut = async (shapes, built = engine) => {
     const found = [];
-    for await (const { profile, samples, inputs } of engineBatches(network, engine, {
+    for await (const { profile, samples, inputs } of engineBatches(network, built, {
       data,
       shapes,
       seed: 1,
@@ -71,4 +71,11 @@ it('cuts a data set into batches of the opt size of the profile that fits, and m
   };
   expect(await cut([])).toEqual(['1: 0,1,2 as 3x2,3', '1: 3,4 as 3x2,3']);
   expect(await cut([{ name: 'x', dims: [5, 2] }])).toEqual(['1: 0,1,2,3,4 as 5x2,5']);
+
+  // A profile of one size leaves no -1 in the engine's shapes.
+  const ofOneSize = [port('x', { shape: [4, 2], ranges: [] }), port('z', { shape: [4], ranges: [] })];
+  expect(await cut([], { profileCount: 1, tensors: ofOneSize })).toEqual([
+    '0: 0,1,2,3 as 4x2,4',
+    '0: 4 as 4x2,4',
+  ]);
 });

@@ -40,13 +40,13 @@ async function batchSizeFor(
   facts: EngineFacts,
   shapes: readonly NamedShape[],
 ): Promise<number> {
-  const ports = facts.tensors.filter(
-    ({ isInput, isShapeTensor, shape }) => isInput && !isShapeTensor && shape[0] === -1,
-  );
+  const ports = facts.tensors.filter(({ isInput, isShapeTensor }) => isInput && !isShapeTensor);
   for await (const { inputs } of data.filter((position) => position === 0).batches()) {
     for (const { name, dims } of inputs) {
-      const ranges = ports.find((port) => port.name === engineInputName(ports, name))?.ranges;
-      const range = ranges?.find(({ min, max }) =>
+      const port = ports.find((each) => each.name === engineInputName(ports, name));
+      // A profile of one size makes the engine's dimension static, although the model's is open.
+      if (port?.shape.length && port.shape[0] !== -1) return port.shape[0]!;
+      const range = port?.ranges.find(({ min, max }) =>
         dims.every(
           (size, axis) => axis === 0 || (size >= (min?.[axis] ?? 0) && size <= (max?.[axis] ?? size)),
         ),
