@@ -28,6 +28,38 @@ function nudged(inputs, seed = 1) {
   return inputs.map((input) => changed(input, (value) => value * (1 + 0.01 * (random() - 0.5))));
 }
 
+describe('a quantized model that magnifies its rounding', () => {
+  const model = sketch((s) => {
+    let x = s.input([64, 64]);
+    for (let layer = 0; layer < 8; layer++) {
+      const levels = [s.constant(0.1), s.constant(0, 'int8')];
+      const rounded = s.node('DequantizeLinear', [s.node('QuantizeLinear', [x, ...levels]), ...levels]);
+      x = s.node('MatMul', [rounded, s.weights([64, 64], 'float32', -0.22, 0.22)]);
+    }
+    return x;
+  });
+  const inputs = seededInputs(model);
+  const judgedAt = async (budget, outputs) =>
+    (await judgeOutputs(runtime, { model, inputs, outputs, budget })).outputs[0];
+
+  test('is neither right nor wrong where the last digits of its input move it as far', async () => {
+    const outputs = await outputsOf(model, [changed(inputs[0], (value) => value * 1.0004)]);
+    expect(await judgedAt(0.05, outputs)).toMatchObject({
+      comparison: null,
+      note: expect.stringMatching(/^its error is [\d.]+%, but this quantized model moves by/),
+    });
+    expect(stateOf(await judgedAt(0.04, outputs))).toBe('wrong');
+  });
+
+  test.each([
+    ['a third too large', (value) => value * 1.33],
+    ['with one NaN', (value, at) => (at === 7 ? NaN : value)],
+  ])('is still wrong when it is %s', async (_, change) => {
+    const [output] = await outputsOf(model, inputs);
+    expect(stateOf(await judgedAt(0.05, [changed(output, change)]))).toBe('wrong');
+  });
+});
+
 describe('floats', () => {
   const squares = (dtype, scale) =>
     sketch((s) => {

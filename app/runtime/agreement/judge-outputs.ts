@@ -11,17 +11,20 @@ import {
 import type { Model, Tensor } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
+import { ERROR_BUDGETS } from '../measure/error-budget.ts';
 import { ErrorMeter, wholeStretches } from '../measure/error-meter.ts';
 import { squaresOf } from '../measure/error.ts';
+import { formatError } from '../measure/format-error.ts';
 import { Padding } from '../measure/padding.ts';
 import type { OnnxRuntime } from '../onnx-runtime/onnx-runtime.ts';
 import type { RunResult } from '../runner/runner.ts';
+import { quantizesActivations } from './budget.ts';
 import { findChoices, Past, RANKS, type Choices } from './choices.ts';
 import { allowForCloseChoices, inAscendingOrder } from './close-choices.ts';
 import { compareKept, onlyKept, type Kind } from './compare-kept.ts';
 import type { JudgedOutput } from './judged-output.ts';
 import { rankingError } from './ranking.ts';
-import { shakenModel } from './shaken-model.ts';
+import { shakenModel, withShakenLevels } from './shaken-model.ts';
 import { isValidSuppression } from './suppression.ts';
 
 export interface Trial {
@@ -49,6 +52,8 @@ type Finding = Pick<JudgedOutput, 'comparison' | 'note'> & Partial<Pick<JudgedOu
 
 /** An exact tie falls the reference's way in all of these once in 65,000 times. */
 const SHAKEN_RUNS = 16;
+/** A right engine lies about as far off as one of these runs does. */
+const SHAKEN_LEVELS = { runs: 4, spread: 1.5 };
 const KEEPS_ELEMENTS = /^(Identity|Cast|Reshape|Flatten|Squeeze|Unsqueeze)$/;
 
 export async function judgeOutputs(
@@ -81,6 +86,7 @@ class OutputJudge {
   private readonly choices: Choices;
   private readonly padding: Padding | null;
   private shakenRuns: Promise<(readonly Tensor[])[]> | undefined;
+  private shakenLevels: Promise<(readonly Tensor[])[]> | undefined;
 
   constructor(
     private readonly runtime: OnnxRuntime,
@@ -112,6 +118,8 @@ class OutputJudge {
     const isFinite = (tensor: Tensor) => readNumbers(onlyKept(tensor, kept)).every(Number.isFinite);
     if (comparison.matches || (isFinite(expected) && !isFinite(actual))) return plain;
     if (past & Past.random) return { comparison: null, note: 'it depends on random numbers' };
+    const requantized = isQuantity && (await this.withinOwnNoise(expected, kept, comparison.error));
+    if (requantized) return requantized;
     if (!(past & (Past.choice | Past.rounding))) return plain;
 
     const ranker = this.rankerOf(id);
@@ -149,15 +157,37 @@ class OutputJudge {
     const comparison = compareKept(output.expected, output.actual, output.kept, kind, budget);
     if (anyOrder && comparison.matches)
       return { comparison, note: 'in any order, since NonMaxSuppression does not define one' };
-    const runs = await (this.shakenRuns ??= this.shake());
+    const runs = await (this.shakenRuns ??= this.runOften(
+      shakenModel(this.index.model, this.choices.nodes, budget),
+      SHAKEN_RUNS,
+    ));
     if (runs.length === 0) return null;
     return allowForCloseChoices({ ...output, shaken: runs.map((run) => arranged(named(run, actual.name)!)) });
   }
 
-  private async shake(): Promise<(readonly Tensor[])[]> {
-    const { inputs, budget } = this.trial;
-    const model = shakenModel(this.index.model, this.choices.nodes, budget);
-    const feeds = Array.from({ length: SHAKEN_RUNS }, () => inputs);
+  /**
+   * A value that rounds to the next level moves others in the next layer, until two right runs of a quantized model
+   * differ as much as each does from the float model. A tighter budget than the usual one is the user's, and holds.
+   */
+  private async withinOwnNoise(
+    expected: Tensor,
+    kept: Uint8Array | null,
+    error: number | null,
+  ): Promise<Finding | null> {
+    const { budget } = this.trial;
+    const { model } = this.index;
+    if (error === null || budget < ERROR_BUDGETS.eightBits || !quantizesActivations(model)) return null;
+    const runs = await (this.shakenLevels ??= this.runOften(withShakenLevels(model), SHAKEN_LEVELS.runs));
+    const errorOf = (run: readonly Tensor[]) =>
+      compareKept(expected, named(run, expected.name)!, kept, 'quantities', budget).error ?? 0;
+    const own = Math.max(0, ...runs.map(errorOf));
+    if (error > SHAKEN_LEVELS.spread * own) return null;
+    const note = `its error is ${formatError(error)}, but this quantized model moves by ${formatError(own)} when its own last digits change`;
+    return { comparison: null, note };
+  }
+
+  private async runOften(model: Model, count: number): Promise<(readonly Tensor[])[]> {
+    const feeds = Array.from({ length: count }, () => this.trial.inputs);
     const results = await this.runtime.run(model, feeds, { signal: this.signal });
     return results.flatMap((result) => ('outputs' in result ? [result.outputs] : []));
   }

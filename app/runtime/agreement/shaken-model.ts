@@ -10,6 +10,26 @@ import type { Model } from '../../model/onnx/model.ts';
 /** Scores from this size on are a mask's, and would swamp the mean of the others. */
 const MASKED = 1e4;
 
+/** TF32 and FP16 round a value by up to this share of it. */
+const LAST_DIGIT = 2 ** -11;
+
+/** Each run changes the last digits of what the model quantizes, which moves some values to the next level. */
+export function withShakenLevels(model: Model): Model {
+  const edit = new GraphEditor(model);
+  for (const entry of edit.index.nodes) {
+    if (!/^(Round|QuantizeLinear|DynamicQuantizeLinear)$/.test(entry.node.op)) continue;
+    edit.attempt(() => {
+      const site = edit.site(entry);
+      const [real, ...rest] = site.inputs as [Value, ...Value[]];
+      const single = real.cast('float32');
+      const factors = { low: float(1 - LAST_DIGIT), high: float(1 + LAST_DIGIT), seed: float(entry.id) };
+      const shaken = single.mul(single.map('RandomUniformLike', factors)).cast(real.dtype);
+      edit.replace(entry, site.copy([shaken, ...rest]));
+    });
+  }
+  return edit.finish().model;
+}
+
 /** Each run adds new noise to what the `nodes` decide on. It is well above what an engine within the budget adds. */
 export function shakenModel(model: Model, nodes: Iterable<NodeId>, budget: number): Model {
   const edit = new GraphEditor(model);
