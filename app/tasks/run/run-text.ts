@@ -46,13 +46,23 @@ function describeComparison(shape: readonly number[], comparison: OutputComparis
 }
 
 /** What to try when the results are wrong. */
-export function adviceOnWrong({ settings }: Pick<BuiltEngine, 'settings'>, { inputs }: CompletedRun): string {
+export function adviceOnWrong(
+  { settings }: Pick<BuiltEngine, 'settings'>,
+  { inputs, outputs }: CompletedRun,
+): string {
+  // TF32 has the range of FP32, so it gives no NaN.
+  const isNonFinite = outputs.some(
+    ({ shape, comparison }) =>
+      comparison?.maxDifference === null && comparison.expectedShape.join() === shape.join(),
+  );
   const step =
     settings.fp16 || settings.bf16
       ? 'Some values of this model probably do not fit 16 bits. Build it in FP32.'
-      : settings.tf32
-        ? 'Build it without TF32. That shows whether the cause is rounding or a fault in TensorRT.'
-        : 'Build it with another release of TensorRT.';
+      : isNonFinite
+        ? 'If the model has FP16 tensors, some of them probably overflow. Start from its FP32 form.'
+        : settings.tf32
+          ? 'Build it without TF32. That shows whether the cause is rounding or a fault in TensorRT.'
+          : 'Build it with another release of TensorRT.';
   const isMadeUp = inputs.some(({ source }) => source === 'seeded');
   return isMadeUp ? `${step} If made-up inputs do not suit the model, run it on your own.` : step;
 }
