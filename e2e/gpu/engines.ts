@@ -243,7 +243,9 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
 
   it('finds an overflow, and saves a small model that has it', async () => {
     const model = blocks((s, x) => {
-      const large = s.node('MatMul', [s.node('Abs', [x]), s.weights([64, 64], 'float32', 2e4, 4e4)]);
+      // Large weights would keep the product in FP32, so its input is made large.
+      const loud = s.node('Mul', [s.node('Abs', [x]), s.constant(100)]);
+      const large = s.node('MatMul', [loud, s.weights([64, 64], 'float32', 200, 400)]);
       return s.node('MatMul', [large, s.weights([64, 64], 'float32', -1e-4, 1e-4)]);
     });
     const { path } = await writeModel(model, join(folder, 'deep.onnx'));
@@ -256,7 +258,7 @@ describe(`${releaseName(library)} on ${list.gpus[0].name}`, { concurrency: Numbe
     );
     assert.equal(found.code, 4, found.stderr);
     const { culprits, repro } = JSON.parse(found.stdout);
-    assert.deepEqual([culprits[0].node.name, culprits[0].kind], ['matmul30', 'overflow']);
+    assert.deepEqual([culprits[0].node.name, culprits[0].kind], ['matmul31', 'overflow']);
     assert.ok(repro.error > 1);
     const again = await runPrinted(repro.command, repro.folder, onInstallation);
     assert.equal(again.code, 4, again.stderr + again.stdout);
