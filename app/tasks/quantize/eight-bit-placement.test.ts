@@ -55,7 +55,10 @@ test('a residual network gets the pairs that TensorRT fuses, and builds', async 
     expect(sources(layer.name)).toEqual(['DequantizeLinear', 'DequantizeLinear', undefined]);
     const weights = producer(layer, 1)!;
     expect(stored(weights, 0).dtype).toBe('int8');
-    expect(stored(weights, 1)).toMatchObject({ dtype: 'float16', dims: stored(weights, 0).dims.slice(0, 1) });
+    expect(stored(weights, 1)).toMatchObject({
+      dtype: layer.op === 'Conv' ? 'float16' : 'float32',
+      dims: stored(weights, 0).dims.slice(0, 1),
+    });
   }
   expect(sources(names.firstSum!)).toEqual(['DequantizeLinear', 'Conv']);
   expect(sources(names.secondSum!)).toEqual(['Conv', 'DequantizeLinear']);
@@ -178,4 +181,45 @@ test('attention keeps its products of two activations in FP16, and its projectio
   ]);
   expect(withOp('QuantizeLinear')).toHaveLength(1);
   expect(report.nodes.at(-1)!.reason).toContain('It multiplies two activations.');
+});
+
+const rows = samples(8, (sample) => [noise(sample, [8, 32])]);
+const twoLayers = sketch((s) => {
+  const weights = () => s.weights([32, 32], 'float32', -0.1, 0.1);
+  const hidden = s.node('Tanh', [s.node('MatMul', [s.input([8, 32]), weights()])]);
+  return s.node('Tanh', [s.node('Gemm', [hidden, weights(), s.weights([32])])]);
+});
+
+/** As PyTorch exports a model that was trained with quantization. */
+const trainedInInt8 = sketch((s) => {
+  const levels = () => [s.constant(0.03), s.constant(0, 'int8')];
+  const read = (x: string) => s.node('DequantizeLinear', [x, ...levels()]);
+  const weights = s.node('Transpose', [read(s.weights([32, 32], 'int8', -3, 3))]);
+  const x = read(s.node('QuantizeLinear', [s.input([8, 32]), ...levels()]));
+  const hidden = s.node('Tanh', [s.node('Add', [s.node('MatMul', [x, weights]), x])]);
+  return s.node('MatMul', [hidden, s.weights([32, 32], 'float32', -0.1, 0.1)]);
+}, 19);
+
+test.each([
+  ['an FP32 model in INT8', async () => twoLayers, 'int8', 2],
+  ['an FP16 model in INT8', () => plainHalf(twoLayers), 'int8', 2],
+  ['an INT8 model in FP16', async () => trainedInInt8, 'fp16', 1],
+])('the sums of INT8 matrix products are scaled in FP32: %s', async (_, make, target, count) => {
+  const { report, withOp, producer, stored, model } = await convert(await make(), {
+    target,
+    data: rows,
+    builds: true,
+  });
+  expect(report).toMatchObject({ verdict: 'holds', tensorrt: { verdict: 'builds' } });
+  const products = [...withOp('MatMul'), ...withOp('Gemm')].filter(
+    (node) => producer(node)?.op === 'DequantizeLinear',
+  );
+  expect(products).toHaveLength(count);
+  expect(withOp('DequantizeLinear').map((node) => stored(node, 1).dtype)).toEqual(
+    Array(2 * count).fill('float32'),
+  );
+  for (const { outputs } of products) {
+    const readers = model.graph.nodes.filter(({ inputs }) => inputs.includes(outputs[0]!));
+    expect(readers).toMatchObject([{ op: 'Cast', attributes: [{ value: 10n }] }]);
+  }
 });

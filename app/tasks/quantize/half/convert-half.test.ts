@@ -321,16 +321,16 @@ describe('other kinds of model', () => {
     const { model, layers } = await expectBuilt(
       sketch((s) => {
         const [scale, zero] = [s.constant(1 / 32), s.constant(0, 'int8')];
-        const levels = s.node('QuantizeLinear', [s.input([4, 16]), scale, zero]);
+        const levels = s.node('QuantizeLinear', [s.input([1, 16, 2, 2]), scale, zero]);
         const weights = s.node('DequantizeLinear', [
-          s.weights([16, 16], 'int8', -127, 128),
+          s.weights([16, 16, 1, 1], 'int8', -127, 128),
           s.constant(0.01),
           zero,
         ]);
-        return s.node('MatMul', [s.node('DequantizeLinear', [levels, scale, zero]), weights]);
+        return s.node('Conv', [s.node('DequantizeLinear', [levels, scale, zero]), weights]);
       }, 13),
     );
-    expect(layers.join()).toBe('QuantizeLinear fp16,DequantizeLinear fp16,DequantizeLinear fp16,MatMul fp16');
+    expect(layers.join()).toBe('QuantizeLinear fp16,DequantizeLinear fp16,DequantizeLinear fp16,Conv fp16');
     expect([opsetVersion(model), model.graph.nodes.filter(({ op }) => op === 'Cast').length]).toEqual([
       19, 2,
     ]);

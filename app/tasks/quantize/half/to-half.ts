@@ -13,6 +13,7 @@ import type { Model, Node, Tensor, TensorStorage } from '../../../model/onnx/mod
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import { convertedTensor } from '../../../model/onnx/tensor-data.ts';
 import { flowOf, type Flow } from './flow.ts';
+import { scaleIntegerSumsInFp32 } from './integer-sums.ts';
 import { isData, opsetNeeded, type HalfType } from './operators.ts';
 import { withFollowers } from './settle.ts';
 
@@ -48,7 +49,7 @@ export function toHalf(model: Model, { dtype, isHalf }: HalfNodes): Model {
     0,
   );
   const flow = flowOf(indexModel(raised(model)(opset)));
-  return write(flow, flow === given ? half : halfIn(flow), dtype);
+  return scaleIntegerSumsInFp32(write(flow, flow === given ? half : halfIn(flow), dtype));
 }
 
 function write(flow: Flow, half: ReadonlySet<NodeId>, dtype: HalfType): Model {
