@@ -93,3 +93,12 @@ test('wrong usage and a path that cannot be read exit with 2, and the other mode
     stderr: expect.stringContaining('absent.onnx: it does not exist'),
   });
 });
+
+test('many numbered inputs of one shape share a line of the trial build', async () => {
+  const caches = ['past.0', 'past.1', 'past.2', 'past.3'];
+  const decoder = model([op('y', 'Sum', ['x', ...caches].join(', '))], {
+    inputs: ['x', ...caches].map((name) => f32(name, 'batch', 4)),
+  });
+  const { stdout } = await runCli(['check', file(decoder), '--build']);
+  expect(stdout).toMatch(/\n {3}x: 1x4 .*\n {3}past\.0 and 3 more like it: 1x4 /);
+});

@@ -1,5 +1,6 @@
 /** A check as text for a terminal: the verdict, then the blockers by cause. */
 import { formatCount, formatNumber } from '../../../app/base/counts.ts';
+import { groupBy } from '../../../app/base/group-by.ts';
 import { formatDims } from '../../../app/runtime/profiles/shape-flags.ts';
 import { releaseName, type Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import type { CheckReport, ReportedNode } from '../../../app/tasks/check/report.ts';
@@ -8,6 +9,7 @@ import { isWorthQuoting } from '../../../app/tasks/check/result/result.ts';
 import { paint, printable, shownPath, wrap } from '../terminal.ts';
 
 const SHOWN_PER_CAUSE = 4;
+const SHOWN_INPUTS = 3;
 const SHOWN_REASONS = 5;
 const STAGE_NAMES = { file: 'file', parse: 'parser', build: 'builder' };
 const STATUS_COLOURS = { supported: 'green', unsupported: 'red', unchecked: 'yellow' } as const;
@@ -106,13 +108,7 @@ function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibrari
     sections.push([paint('bold', 'Not checked'), ...lines].join('\n'));
   } else if (parse.outcome === 'unchecked') sections.push(paragraph(parse.reason, 0));
   if (build.reason || build.profile.length) {
-    const ranges = build.profile.map(({ name, kind, min, opt, max, source }) => {
-      const bounds = [...new Set([min, opt, max].map(formatDims))].join(' / ');
-      return paragraph(
-        `${name}: ${kind === 'values' ? 'values ' : ''}${bounds}${source === 'trial' ? ' (chosen by trtscope)' : ''}`,
-        3,
-      );
-    });
+    const ranges = rangeLines(build.profile).map((line) => paragraph(line, 3));
     const title = ranges.length ? 'The trial build used these shapes (min / opt / max)' : 'The trial build';
     sections.push(
       [paint('bold', title), ...ranges, ...(build.reason ? [paragraph(build.reason, 3)] : [])].join('\n'),
@@ -125,6 +121,21 @@ function notes({ warnings, unchecked, renames, build, parse, usedVCPluginLibrari
     );
   }
   return sections;
+}
+
+/** A decoder has two caches for each layer, with the same shapes and numbered names. They share one line. */
+function rangeLines(profile: CheckReport['build']['profile']): string[] {
+  const ranges = profile.map(({ name, kind, min, opt, max, source }) => {
+    const bounds = [...new Set([min, opt, max].map(formatDims))].join(' / ');
+    const text = `${kind === 'values' ? 'values ' : ''}${bounds}${source === 'trial' ? ' (chosen by trtscope)' : ''}`;
+    return { name, text };
+  });
+  const alike = groupBy(ranges, ({ name, text }) => `${name.replace(/\d+/g, '#')} ${text}`);
+  return [...alike.values()].flatMap((group) =>
+    group.length > SHOWN_INPUTS
+      ? `${group[0]!.name} and ${group.length - 1} more like it: ${group[0]!.text}`
+      : group.map(({ name, text }) => `${name}: ${text}`),
+  );
 }
 
 function nodeTable(nodes: readonly ReportedNode[]): string {
