@@ -41,6 +41,7 @@ const SENTENCES = new Set([
   'advice',
   'explanation',
   'reason',
+  'rejection',
   'failure',
   'notes',
   'warnings',

@@ -11,11 +11,13 @@ import {
 import { fixBench } from '../../../../e2e/testing/fix-bench.ts';
 import { dice, indicesOf } from '../../../../e2e/testing/fix-cases.ts';
 import { makeFunction } from '../../../../e2e/testing/make-function.ts';
+import { noise } from '../../../../e2e/testing/quantize-bench.ts';
 import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { lengthNotesOf } from '../../../model/onnx/length-notes.ts';
 import { makeNode, makeTensor } from '../../../model/onnx/make.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { mapScopes } from '../../../model/onnx/walk.ts';
+import { dataSetOf } from '../../../runtime/data/sample-source.ts';
 import { seededInputs } from '../../../runtime/data/seeded-inputs.ts';
 import { judge } from '../../../runtime/measure/judge.ts';
 import { cutToCounts } from '../proof/padded-results.ts';
@@ -89,6 +91,30 @@ describe('padding', () => {
     expect(!!exact || seed % 2 === 1).toBe(true);
     await expectSameResults(model, change, steps.join());
     await expectProved(model, change, exact ? 'exact' : 'changes-interface', steps.join());
+  });
+
+  test("is proved on two of the user's samples in one batch too, since each row may have its own nodes", async () => {
+    const model = sketch((s) => {
+      const x = s.node('Reshape', [s.input(['batch', 'boxes']), s.ints(-1)]);
+      return s.node('Compress', [x, s.node('Greater', [x, s.constant(0)])]);
+    });
+    const data = dataSetOf({
+      place: 'the test',
+      count: 3,
+      stacking: { inputs: new Set(['input0']), fixedSize: null },
+      async *read(wanted) {
+        for (const sample of wanted) yield [noise(sample, [1, 5])];
+      },
+    });
+    const { attempts } = await run(model, { consent, data });
+    const { outcome, trials } = attempts[0].step.proof;
+    expect(outcome).toBe('proved');
+    expect(trials.slice(0, 4).map(({ inputs }) => inputs[0].shape.join('x'))).toEqual([
+      '1x5',
+      '1x5',
+      '1x5',
+      '2x5',
+    ]);
   });
 
   test('computes only the kept part of a tensor whose size has no bound', async () => {

@@ -99,10 +99,13 @@ export class Evidence {
   get gap(): string | null {
     const { node } = this.conditions.find(({ seen }) => seen.size < 2) ?? {};
     if (this.hasTold && this.silent.size === 0) {
-      if (!node) return this.awaitsSuppression ? 'No inputs were found on which a box is suppressed.' : null;
+      if (!node)
+        return this.awaitsSuppression
+          ? 'No inputs were found on which a box is suppressed. Try real inputs (--data).'
+          : null;
       return node.op === 'If'
         ? `No inputs were found that take both branches of ${titleOf(node)}.`
-        : `No inputs were found on which ${titleOf(node)} selects some elements and not others.`;
+        : `No inputs were found on which ${titleOf(node)} selects some elements and not others. Try real inputs (--data).`;
     }
     const [name = this.region.outputs[0]] = this.silent;
     return `On all inputs that were tried, ${name} is empty, zero or not finite, which proves nothing.`;

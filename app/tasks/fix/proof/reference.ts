@@ -133,6 +133,9 @@ async function* candidates(
             feed: seededInputs(model, { ...options, shapes: supplied.shapes, given }),
             source: 'supplied',
           };
+        // A detector may treat each row of a batch with nodes of its own. Not every model takes a second row.
+        for (const given of await largerBatch(model, supplied, batchUnit))
+          yield { feed: seededInputs(model, { ...options, given }), source: 'seeded', hasSequel: true };
         continue;
       }
       if (nth === (samples.length ? 1 : 0)) {
@@ -183,6 +186,15 @@ async function samplesFor(
       samples.push(pairs.map(({ input, tensor }) => fitTensor(tensor, input, data.description)));
   }
   return samples;
+}
+
+/** The first of the user's samples as one batch of twice the size, if they can be stacked and the model takes that. */
+async function largerBatch(model: Model, supplied: SuppliedInputs, batchUnit: number): Promise<Tensor[][]> {
+  if (!supplied.data || supplied.shapes?.size || typeof modelInputs(model)[0]?.shape?.[0] === 'number')
+    return [];
+  const data = supplied.data.filter((position) => position < 2 * batchUnit);
+  const batches = await samplesFor(model, { data }, 2 * batchUnit);
+  return batches.length === 1 && batches[0]![0]?.dims[0] === 2 * batchUnit ? batches : [];
 }
 
 /** Gives each open dimension a size of its own, so that a rewrite which takes one for another shows. */
