@@ -31,6 +31,8 @@ export interface SeedOptions {
   readonly seed?: number;
   /** The standard deviation of floats that are data. */
   readonly spread?: number;
+  /** A decoder that takes several tokens at once gets a first prompt, and no cache of made-up keys and values. */
+  readonly emptyCache?: boolean;
 }
 
 const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
@@ -38,6 +40,10 @@ const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
 /** A smaller table holds positions, classes or speakers. */
 const MIN_VOCABULARY = 5000;
 const SPECIAL_TOKENS = 3;
+
+/** The names of a decoder's cached length, and of that length with the new tokens. */
+const PAST = /^past(_\w*(seq|len)\w*)?$/i;
+const TOTAL = /^total(_seq|$)|^past\w* \+/i;
 
 type Shapes = ReadonlyMap<string, readonly number[]>;
 
@@ -88,12 +94,16 @@ function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, opti
   const dimensions = limits.dimensions.filter(({ kind }) => kind === 'dimension');
   const fixed = new Set<string>();
   const wanted = new Map<string, number>();
+  const isFirstPrompt =
+    options.emptyCache &&
+    dimensions.some(({ name, role }) => role === 'tokens' && !PAST.test(name) && !TOTAL.test(name));
   for (const { name, role, places } of dimensions) {
-    const [asked = options.dimensions?.get(name)] = places.flatMap(
+    const named = options.dimensions?.get(name) ?? (isFirstPrompt && PAST.test(name) ? 0 : undefined);
+    const [asked = named] = places.flatMap(
       ({ tensor, position }) => shapes.get(index.tensors[tensor]!.name)?.[position] ?? [],
     );
     if (asked !== undefined) fixed.add(name);
-    const length = /^total_seq|^past_seq\w* \+/i.test(name) ? 2 * usual.length : usual.length;
+    const length = TOTAL.test(name) && !isFirstPrompt ? 2 * usual.length : usual.length;
     // A volume with the sides of an image would be slow to run.
     const side = (inferShapes(index).types[places[0]!.tensor]!.shape?.length ?? 0) > 4 ? length : usual.side;
     wanted.set(name, asked ?? { batch: usual.batch, tokens: length, length, channels: 3, side }[role]);

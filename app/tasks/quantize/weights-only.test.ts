@@ -1,8 +1,10 @@
 import { expect, test } from 'vitest';
 import { branch, f32, model as modelOf, op } from '../../../e2e/testing/check-kit.ts';
+import { cachedAttention } from '../../../e2e/testing/language-model-cases.ts';
 import { noise, quantizeBench } from '../../../e2e/testing/quantize-bench.ts';
 import { sketch } from '../../../e2e/testing/sketch.ts';
 import { intAttribute, opsetVersion } from '../../model/onnx/attributes.ts';
+import { seededInputs } from '../../runtime/data/seeded-inputs.ts';
 
 const convert = quantizeBench();
 
@@ -102,4 +104,16 @@ test('a layer that not even INT8 can hold stays in floats, and the others still 
   expect(report.verdict).toBe('holds');
   const precisions = report.nodes.filter(({ op }) => op === 'MatMul').map(({ precision }) => precision);
   expect(precisions).toEqual(['fp16', 'int4-weights', 'int8-weights']);
+});
+
+test('a decoder is measured on first prompts, which need no made-up cache', async () => {
+  const decoder = sketch((s) => {
+    const [attended, ...cache] = cachedAttention(s);
+    return [s.node('MatMul', [attended, s.weights([128, 64], 'float32', -0.1, 0.1)]), ...cache];
+  });
+  const { report } = await convert(decoder, { target: 'int8-weights' });
+  expect(report.verdict).toBe('holds');
+  expect(report.error).toBeGreaterThan(0);
+  const inputs = seededInputs(decoder, { emptyCache: true });
+  expect(inputs.map(({ dims }) => dims.slice(1, 3).join('x'))).toEqual(['12x256', '12', '2x0', '2x0']);
 });

@@ -41,7 +41,8 @@ export function hardInputs(model: Model, shapes: SeedOptions['shapes']): DataSet
   // Finding sizes that a large graph takes is slow, and each sample is read many times.
   const inputsOf = memoize((sample: number) => {
     const [signal, sizes] = SAMPLES[sample]!;
-    return seededInputs(model, { shapes, sizes, seed: sample + 1 }).map((input) =>
+    // Noise is nothing like the keys that a model caches, and would send layers back to FP32 for no reason.
+    return seededInputs(model, { shapes, sizes, seed: sample + 1, emptyCache: true }).map((input) =>
       shaped(input, signal, sample >= SAMPLES.length / 2),
     );
   });
