@@ -2,7 +2,7 @@
 import { formatError } from '../../runtime/measure/format-error.ts';
 import {
   needsData,
-  PRECISION_NAMES,
+  PRECISION_SUBJECTS,
   type Precision,
   type QuantizeReport,
 } from '../quantize/result/contract.ts';
@@ -14,7 +14,7 @@ const CLEAR_GAIN = 1.05;
 /** Each engine's median time in each of the rounds in which they took turns. */
 export type Rounds = ReadonlyMap<Precision, readonly number[]>;
 
-const nameOf = ({ precision }: Candidate) => PRECISION_NAMES[precision];
+const nameOf = ({ precision }: Candidate) => PRECISION_SUBJECTS[precision];
 const timeOf = ({ engine }: Candidate) => engine?.medianMilliseconds ?? Infinity;
 const isNarrow = ({ precision }: Pick<Candidate, 'precision'>) =>
   !['fp32', 'fp16', 'bf16'].includes(precision);

@@ -5,6 +5,7 @@ import type { WrittenModel } from '../../../app/model/onnx/write-model.ts';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import {
   PRECISION_NAMES,
+  PRECISION_SUBJECTS,
   type NodePrecision,
   type QuantizeReport,
 } from '../../../app/tasks/quantize/result/contract.ts';
@@ -39,9 +40,9 @@ export function printQuantized(report: QuantizeReport, output: WrittenModel | nu
 }
 
 function heading({ target, verdict, error, maxError, nodes }: QuantizeReport): string {
-  const name = PRECISION_NAMES[target];
+  const name = PRECISION_SUBJECTS[target];
   if (verdict !== 'exceeds' && !nodes.some(({ precision }) => precision === target))
-    return paint(['yellow', 'bold'], `No node was converted to ${name}.`);
+    return paint(['yellow', 'bold'], `No node was converted to ${PRECISION_NAMES[target]}.`);
   if (verdict === 'unchecked') return paint(['yellow', 'bold'], `${name}, not checked.`);
   if (verdict === 'exceeds') return paint(['red', 'bold'], `${name} exceeds the budget.`);
   return `${paint(['green', 'bold'], `${name} holds the budget.`)} The error is ${formatError(error!)}, and ${formatError(maxError)} is allowed.`;

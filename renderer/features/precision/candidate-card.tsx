@@ -1,7 +1,7 @@
 import { Check, Package, Undo2 } from 'lucide-react';
 import { formatError } from '../../../app/runtime/measure/format-error.ts';
 import type { CandidateView, SearchView } from '../../../app/session/api/precision.ts';
-import { PRECISION_NAMES } from '../../../app/tasks/quantize/result/contract.ts';
+import { PRECISION_NAMES, PRECISION_SUBJECTS } from '../../../app/tasks/quantize/result/contract.ts';
 import { runCommand } from '../../commands/registry.ts';
 import { Button } from '../../components/button.tsx';
 import { Callout } from '../../components/callout.tsx';
@@ -18,7 +18,7 @@ interface CardProps {
 }
 
 function titleOf({ precision, verdict, maxError }: CandidateView): string {
-  const [name, budget] = [PRECISION_NAMES[precision], formatError(maxError)];
+  const [name, budget] = [PRECISION_SUBJECTS[precision], formatError(maxError)];
   return {
     holds: `${name} holds the budget of ${budget}`,
     exceeds: `${name} cannot hold the budget of ${budget}`,

@@ -105,6 +105,13 @@ describe('ranges', () => {
     ]);
   });
 
+  test('says so when most layers stay in FP32', async () => {
+    const model = sketch((s) => dense(s, s.node('Tanh', [dense(s, dense(s, s.input([4, 16]), 1e5))])));
+    expect((await convert(model)).report.notes).toEqual([
+      'FP16 is used in only 1 of the 3 layers, so expect little gain in speed.',
+    ]);
+  });
+
   test('a power spectrum stays in FP32 though the data is quiet', async () => {
     const model = sketch((s) => {
       const power = s.node('Pow', [s.input([4, 16]), s.constant(2)]);

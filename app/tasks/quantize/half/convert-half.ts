@@ -13,8 +13,18 @@ export async function convertHalf(job: Job): Promise<Draft> {
   if (!plan.hasCandidates)
     throw new AppError('nothing-to-convert', `The model has no FP32 layer that could compute in ${type}.`);
   const model = toHalf(job.model, plan);
-  const notes = model === job.model ? [whyUnchanged(job, plan, type)] : [];
+  const notes = model === job.model ? [whyUnchanged(job, plan, type)] : warnOfFewLayers(job, plan, type);
   return { model, choices: plan.choices, score: plan.score, notes };
+}
+
+/** "FP16 holds the budget" alone would promise a speed that such a model does not have. */
+function warnOfFewLayers({ model }: Job, { isHalf }: HalfPlan, type: string): string[] {
+  const flow = flowOf(indexModel(model));
+  const layers = flow.order.filter((entry) => flow.roleOf(entry) === 'layer');
+  const count = layers.filter(({ node }) => isHalf.get(node.name)).length;
+  return count < layers.length / 2
+    ? [`${type} is used in only ${count} of the ${layers.length} layers, so expect little gain in speed.`]
+    : [];
 }
 
 function whyUnchanged({ model }: Job, { choices }: HalfPlan, type: string): string {

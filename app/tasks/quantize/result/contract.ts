@@ -18,6 +18,13 @@ export const PRECISION_NAMES: Readonly<Record<Precision, string>> = {
   'int4-weights': 'INT4 weights',
 };
 
+/** For the subject of a sentence, which is singular. */
+export const PRECISION_SUBJECTS: Readonly<Record<Precision, string>> = {
+  ...PRECISION_NAMES,
+  'int8-weights': 'Weight-only INT8',
+  'int4-weights': 'Weight-only INT4',
+};
+
 export const DEFAULT_BUDGETS: Readonly<Record<Target, number>> = {
   fp16: 0.01,
   bf16: 0.03,
