@@ -1,10 +1,11 @@
 /** Works out what a fix would do, without proving or keeping anything. */
+import { memoize } from '../../base/per-owner.ts';
 import type { Change } from '../../model/edit/change.ts';
 import { GraphEditor } from '../../model/edit/graph-editor.ts';
 import { inlineAll } from '../../model/edit/inline.ts';
 import { overridableInputs, typesForAnyInputs, withConstantWeights } from '../../model/edit/overridable.ts';
 import { isInFunction } from '../../model/edit/rebuild.ts';
-import { indexModel, type ModelIndex } from '../../model/onnx/model-index.ts';
+import { indexModel, MAIN_SCOPE, type ModelIndex, type NodeEntry } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { CustomOutputs } from '../../model/shapes/infer.ts';
 import type { InferredType } from '../../model/shapes/types/inferred-type.ts';
@@ -81,8 +82,14 @@ export class Planner {
     }
     const change = edit.changeCount ? edit.finish() : null;
     const touched = new Set(change ? [...change.preview.replaced, ...change.preview.removed] : []);
+    const remaining = memoize(
+      (changed: Change) => new Set(indexModel(changed.model).nodes.map(({ node }) => node.op)),
+    );
+    // An If or a Loop is replaced as a whole, so the preview names none of the nodes inside it.
+    const isGone = ({ id, scope, node }: NodeEntry) =>
+      touched.has(id) || (!!change && scope !== MAIN_SCOPE && !remaining(change).has(node.op));
     const mended = new Set(
-      targets.filter((target) => helped.has(target) || touched.has(target.entry?.id ?? -1)),
+      targets.filter((target) => helped.has(target) || (target.entry && isGone(target.entry))),
     );
     const obstructions = [...reasons].flatMap(([target, reason]) =>
       mended.has(target) ? [] : [{ fix: fix.id, title: fix.title, blocker: target.blocker, reason }],
