@@ -39,10 +39,13 @@ export function changeTitle({ subject, name, op }: ModelChange): string {
   return `${subject[0]!.toUpperCase()}${subject.slice(1)} ${name}`;
 }
 
+/** A longer name fills a line of a narrow panel, and would be broken in two if it were tied to its count. */
+const LONGEST_TIED = 16;
+
 /** `4 Mul, 2 Add, 1 Tanh`. */
 export function tallyOperators(ops: readonly string[]): string {
   return [...groupBy(ops, (op) => op)]
     .sort(([, a], [, b]) => b.length - a.length)
-    .map(([op, { length }]) => `${formatNumber(length)}\u00a0${op}`)
+    .map(([op, { length }]) => `${formatNumber(length)}${op.length > LONGEST_TIED ? ' ' : '\u00a0'}${op}`)
     .join(', ');
 }
