@@ -19,7 +19,7 @@ const [LAYERS, WIDTH] = [35, 4096];
 const WEIGHT_BYTES = LAYERS * WIDTH * WIDTH * 4;
 const SAMPLE_MS = 20;
 
-/** It has one blocker to fix. Det has no fix, so the command does all its work except the trial build. */
+/** It has one blocker to fix. */
 function blockedChain() {
   const elements = new Float32Array(WIDTH * WIDTH).map((_, at) => Math.sin(at * at) * Math.sqrt(2 / WIDTH));
   const bytes = new Uint8Array(elements.buffer);
@@ -38,37 +38,39 @@ function blockedChain() {
     nodes: [
       ...layers.map((at) => makeNode('MatMul', [`x${at}`, `w${at}`], [`x${at + 1}`])),
       makeNode('QuickGelu', [`x${LAYERS}`], ['y'], {}, { domain: 'com.microsoft' }),
-      makeNode('Det', ['square'], ['determinant']),
     ],
     initializers: layers.map(weights),
-    inputs: [tensorInfo('x0', 'float32', [1, WIDTH]), tensorInfo('square', 'float32', [2, 2])],
-    outputs: [tensorInfo('y', 'float32', [1, WIDTH]), tensorInfo('determinant', 'float32', [])],
+    inputs: [tensorInfo('x0', 'float32', [1, WIDTH])],
+    outputs: [tensorInfo('y', 'float32', [1, WIDTH])],
   });
 }
 
-/** Zero once the process has ended. */
-function counter(pid: number, file: string, name: string): number {
+/** Empty once the process has ended. */
+function procFile(pid: number, file: string): string {
   try {
-    return Number(
-      new RegExp(`${name}:\\s+(\\d+)`).exec(readFileSync(`/proc/${pid}/${file}`, 'utf8'))?.[1] ?? 0,
-    );
+    return readFileSync(`/proc/${pid}/${file}`, 'utf8');
   } catch {
-    return 0;
+    return '';
   }
 }
+
+function counter(pid: number, file: string, name: string): number {
+  return Number(new RegExp(`${name}:\\s+(\\d+)`).exec(procFile(pid, file))?.[1] ?? 0);
+}
+
+const residentOf = (pids: readonly number[]) =>
+  pids.reduce((sum, pid) => sum + counter(pid, 'status', 'VmRSS') * 1024, 0);
 
 /** Runs `fix` to its end, or interrupts it as soon as `isTime` says so. */
 async function watchFix(path: string, flags: string[], isTime?: (pid: number, resident: number) => boolean) {
   const child = spawn(process.execPath, [CLI, 'fix', path, '--output', `${path}.fixed`, '--json', ...flags]);
   const [printed, closed, pid] = [text(child.stdout), once(child, 'close'), child.pid!];
-  let [peak, workers, interruptedAt] = [0, [] as number[], NaN];
+  let [peak, peakWithBuild, interruptedAt] = [0, 0, NaN];
   while (child.exitCode === null && child.signalCode === null) {
-    if (workers.length < 2) workers = workersOf(pid);
-    const resident = [pid, ...workers].reduce(
-      (sum, each) => sum + counter(each, 'status', 'VmRSS') * 1024,
-      0,
-    );
+    const all = [pid, ...workersOf(pid)];
+    const resident = residentOf(all.filter((each) => !procFile(each, 'cmdline').includes('tensorrt.worker')));
     peak = Math.max(peak, resident);
+    peakWithBuild = Math.max(peakWithBuild, residentOf(all));
     if (isTime?.(pid, resident)) {
       interruptedAt = performance.now();
       child.kill('SIGINT');
@@ -77,14 +79,20 @@ async function watchFix(path: string, flags: string[], isTime?: (pid: number, re
     await setTimeout(SAMPLE_MS);
   }
   const [code] = await closed;
-  return { code, peak, stopSeconds: (performance.now() - interruptedAt) / 1000, printed: await printed };
+  return {
+    code,
+    peak,
+    peakWithBuild,
+    stopSeconds: (performance.now() - interruptedAt) / 1000,
+    printed: await printed,
+  };
 }
 
 export async function fixRows(folder: string): Promise<MemoryRow[]> {
   const { path } = await writeModel(blockedChain(), join(folder, 'blocked.onnx'));
   const rows: MemoryRow[] = [];
   for (const flags of [[], ['--fp16']]) {
-    const { peak, printed } = await watchFix(path, flags);
+    const { peak, peakWithBuild, printed } = await watchFix(path, flags);
     const { fixes, output } = JSON.parse(printed) as FixReport;
     assert(output, 'The model was not saved');
     assert.deepEqual(
@@ -92,11 +100,11 @@ export async function fixRows(folder: string): Promise<MemoryRow[]> {
       ['proved', ...flags.map(() => 'proved')],
     );
     const ratio = peak / WEIGHT_BYTES;
-    const result = `${Math.round(peak / 1e6)} MB: ${ratio.toFixed(2)} times the weights`;
+    const result = `${Math.round(peak / 1e6)} MB: ${ratio.toFixed(2)} times the weights (${Math.round(peakWithBuild / 1e6)} MB with TensorRT)`;
     rows.push([
-      `\`${['fix', ...flags].join(' ')}\` on 2.35 GB, up to the trial build`,
+      `\`${['fix', ...flags].join(' ')}\` on 2.35 GB`,
       result,
-      '1.5 times',
+      '1.5 times, TensorRT aside',
       ratio < 1.5,
     ]);
   }
