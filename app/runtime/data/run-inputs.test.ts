@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { npyFile } from '../../../e2e/testing/data-files.ts';
+import { npyFile, npzFile } from '../../../e2e/testing/data-files.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
 import { makeModel, makeNode, makeTensor, tensorInfo } from '../../model/onnx/make.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
@@ -78,4 +78,16 @@ it('cuts a data set into batches of the opt size of the profile that fits, and m
     '0: 0,1,2,3 as 4x2,4',
     '0: 4 as 4x2,4',
   ]);
+});
+
+it('does not take the size of a setting that comes first for the size of a batch', async () => {
+  const network = makeModel({
+    inputs: [tensorInfo('gains', 'float32', [3]), tensorInfo('x', 'float32', ['n', 2])],
+  });
+  const arrays = { gains: npyFile([3], [1, 2, 3]), x: npyFile([8, 2], Array(16).fill(1)) };
+  const data = await openData(network, { path: scratchFile('x.npz', npzFile(arrays)) });
+  const tensors = [port('gains', { shape: [3], ranges: [] }), port('x', { shape: [4, 2], ranges: [] })];
+  const batches = engineBatches(network, { profileCount: 1, tensors }, { data, shapes: [], seed: 1 });
+  expect((await batches.next()).value.inputs.map(({ dims }) => dims)).toEqual([[3], [4, 2]]);
+  await batches.return();
 });

@@ -8,6 +8,7 @@ import { findByName } from '../profiles/validate-profile.ts';
 import type { EngineFacts } from '../tensorrt/engine/engine.ts';
 import { chooseProfile, engineInputName } from '../tensorrt/engine/network-inputs.ts';
 import type { Batch, DataSet } from './data-set.ts';
+import { modelInputs } from './model-inputs.ts';
 import { seededInputs } from './seeded-inputs.ts';
 
 export interface RunInputs {
@@ -26,7 +27,7 @@ export async function* engineBatches(
   signal?: AbortSignal,
 ): AsyncGenerator<Batch & { readonly profile: number }> {
   const batches = data
-    ? data.batches({ batchSize: await batchSizeFor(data, facts, shapes), fill: true, signal })
+    ? data.batches({ batchSize: await batchSizeFor(model, data, facts, shapes), fill: true, signal })
     : [{ inputs: [], samples: [0], rows: null }];
   for await (const batch of batches) {
     const { profile, tensors } = chooseInputs(model, facts, { given: batch.inputs, shapes, seed });
@@ -36,13 +37,17 @@ export async function* engineBatches(
 
 /** That of `shapes`, or else the opt of the first profile that admits a sample's other sizes. */
 async function batchSizeFor(
+  model: Model,
   data: DataSet,
   facts: EngineFacts,
   shapes: readonly NamedShape[],
 ): Promise<number> {
   const ports = facts.tensors.filter(({ isInput, isShapeTensor }) => isInput && !isShapeTensor);
+  const open = new Set(
+    modelInputs(model).flatMap(({ name, shape }) => (typeof shape?.[0] === 'number' ? [] : name)),
+  );
   for await (const { inputs } of data.filter((position) => position === 0).batches()) {
-    for (const { name, dims } of inputs) {
+    for (const { name, dims } of inputs.filter((input) => open.has(input.name))) {
       const port = ports.find((each) => each.name === engineInputName(ports, name));
       // A profile of one size makes the engine's dimension static, although the model's is open.
       if (port?.shape.length && port.shape[0] !== -1) return port.shape[0]!;
