@@ -1,7 +1,9 @@
 import type { Fix } from '../definition/fix.ts';
 import { quantisedToFloat } from '../lowerings/quantised-operators.ts';
 
-const WAY_BACK = 'To get INT8 back, quantise the fixed model ("trtscope quantize --to int8").';
+/** The fixed model may keep its old rounding, or weights that are quantised already. */
+const WAY_BACK =
+  'To get INT8 back, quantise the float model that this one was made from ("trtscope quantize --to int8").';
 
 export const emulateQuantisation: Fix = {
   id: 'quantised-to-float',
