@@ -1,8 +1,16 @@
 /** Repeatable inputs that a model can be expected to run on: indices in range, masks that pad, boxes that are boxes. */
 import { AppError } from '../../base/errors.ts';
+import { intAttribute } from '../../model/onnx/attributes.ts';
 import { elementCount, isFloat } from '../../model/onnx/data-type.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
-import { indexModel, inputsOf, type ModelIndex, type TensorEntry } from '../../model/onnx/model-index.ts';
+import {
+  indexModel,
+  inputsOf,
+  type ModelIndex,
+  type NodeEntry,
+  type TensorEntry,
+  type TensorId,
+} from '../../model/onnx/model-index.ts';
 import type { Model, Tensor, TensorType } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { evaluate } from '../../model/shapes/expr/evaluate.ts';
@@ -94,11 +102,17 @@ function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, opti
   const dimensions = limits.dimensions.filter(({ kind }) => kind === 'dimension');
   const fixed = new Set<string>();
   const wanted = new Map<string, number>();
+  const cached = new Set(
+    dimensions.flatMap(({ name, places }) =>
+      PAST.test(name) || places.every((place) => isCacheLength(index, place)) ? name : [],
+    ),
+  );
   const isFirstPrompt =
     options.emptyCache &&
-    dimensions.some(({ name, role }) => role === 'tokens' && !PAST.test(name) && !TOTAL.test(name));
+    cached.size > 0 &&
+    dimensions.some(({ name, role }) => role === 'tokens' && !cached.has(name) && !TOTAL.test(name));
   for (const { name, role, places } of dimensions) {
-    const named = options.dimensions?.get(name) ?? (isFirstPrompt && PAST.test(name) ? 0 : undefined);
+    const named = options.dimensions?.get(name) ?? (isFirstPrompt && cached.has(name) ? 0 : undefined);
     const [asked = named] = places.flatMap(
       ({ tensor, position }) => shapes.get(index.tensors[tensor]!.name)?.[position] ?? [],
     );
@@ -118,6 +132,20 @@ function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, opti
       roomy.set(name, nearest.get(name)! * Math.ceil(usual.length / 4));
   }
   return limits.conflictAt(roomy) ? nearest : roomy;
+}
+
+/** The axis of a cache along which the model appends to it. */
+function isCacheLength(
+  index: ModelIndex,
+  { tensor, position }: { tensor: TensorId; position: number },
+): boolean {
+  const { name, readers } = index.tensors[tensor]!;
+  const rank = inferShapes(index).types[tensor]!.shape?.length ?? 0;
+  const appendsAlong = ({ node }: NodeEntry) =>
+    node.op === 'GroupQueryAttention'
+      ? position === 2
+      : node.op === 'Concat' && (intAttribute(node, 'axis')! + rank) % rank === position;
+  return /past|cache|kv/i.test(name) && readers.some((id) => appendsAlong(index.nodes[id]!));
 }
 
 /** The values of a short list of integers may decide a shape, as the target of a Reshape does. */

@@ -117,3 +117,12 @@ test('a decoder is measured on first prompts, which need no made-up cache', asyn
   const inputs = seededInputs(decoder, { emptyCache: true });
   expect(inputs.map(({ dims }) => dims.slice(1, 3).join('x'))).toEqual(['12x256', '12', '2x0', '2x0']);
 });
+
+test('a cache is known by its use, whatever its axis is called', () => {
+  const decoder = sketch((s) => {
+    const cache = s.input([1, 2, 'held', 8], 'float32', 'past_key_values.0.key');
+    const fresh = s.node('Transpose', [s.input([1, 'sequence', 2, 8])], { perm: [0, 2, 1, 3] });
+    return s.node('Concat', [cache, fresh], { axis: -2 });
+  });
+  expect(seededInputs(decoder, { emptyCache: true })[0]!.dims).toEqual([1, 2, 0, 8]);
+});
