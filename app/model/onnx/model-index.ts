@@ -296,3 +296,9 @@ class Indexer {
     return tensor;
   }
 }
+
+/** The node and all nodes in its bodies. */
+export function nodesWithin(index: ModelIndex, entry: NodeEntry): NodeEntry[] {
+  const inner = entry.bodies.flatMap((body) => index.scopes[body]!.nodes);
+  return [entry, ...inner.flatMap((id) => nodesWithin(index, index.nodes[id]!))];
+}

@@ -9,7 +9,7 @@ import { dataSetOf } from '../../../runtime/data/sample-source.ts';
 import { seededRandom } from '../../../runtime/data/seeded-inputs.ts';
 import { quantize } from '../quantize.ts';
 
-const { check, runtime } = fixBench();
+const { check, planFor, runtime } = fixBench();
 
 /** `layers` has each operator that computes floats, with its precision. */
 async function convert(before, options = {}, context = {}) {
@@ -111,6 +111,43 @@ describe('ranges', () => {
       'FP16 is used in only 1 of the 3 layers, so expect little gain in speed.',
     ]);
   });
+
+  test('a product over a dynamic axis stays in FP32, unless it is an average', async () => {
+    const attention = (weigh) =>
+      sketch((s) => {
+        const x = dense(s, s.input([1, 'tokens', 16]), 0.1);
+        const summed = s.node('MatMul', [weigh(s, s.node('Transpose', [x], { perm: [0, 2, 1] })), x]);
+        return s.node('MatMul', [x, summed]);
+      });
+    const products = async (weigh) =>
+      (await convert(attention(weigh))).layers.filter((layer) => layer.startsWith('MatMul'));
+    expect(await products((s, x) => s.node('Relu', [x]))).toEqual([
+      'MatMul fp16',
+      'MatMul fp32',
+      'MatMul fp32',
+    ]);
+    expect(await products((s, x) => s.node('Softmax', [x]))).toEqual(Array(3).fill('MatMul fp16'));
+  });
+
+  test.each(['as exported', 'written out'])(
+    'boxes that are moved apart by class are suppressed in FP32: %s',
+    async (form) => {
+      const exported = sketch((s) => {
+        const head = s.node('Sigmoid', [dense(s, s.input([1, 40, 16]), 0.3)]);
+        const columns = (from, to) => s.node('Slice', [head, s.ints(from), s.ints(to), s.ints(2)]);
+        const corner = columns(0, 2);
+        const far = s.node('Add', [corner, s.node('Mul', [columns(2, 4), s.constant(0.3)])]);
+        const boxes = s.node('Concat', [corner, far], { axis: 2 });
+        const scores = s.node('Transpose', [columns(4, 5)], { perm: [0, 2, 1] });
+        const moved = s.node('Add', [boxes, s.constant(200)]);
+        return s.node('NonMaxSuppression', [moved, scores, s.ints(40), s.constant([0.3])]);
+      });
+      const model = form === 'as exported' ? exported : (await planFor('pad-outputs', exported)).change.model;
+      const { layers } = await convert(model);
+      const computed = layers.filter((layer) => /^(MatMul|Add|Sub|Min|Max|Div) fp16/.test(layer));
+      expect(computed).toEqual(['MatMul fp16']);
+    },
+  );
 
   test('a power spectrum stays in FP32 though the data is quiet', async () => {
     const model = sketch((s) => {

@@ -30,11 +30,9 @@ export function scaleIntegerSumsInFp32(model: Model): Model {
   const isHalf = (id: TensorId) => types[id]?.dtype === 'float16';
   const [products, feeders] = [new Set<NodeEntry>(), new Set<NodeEntry>()];
   for (const entry of index.nodes) {
-    if (!/^(MatMul|Gemm)$/.test(operatorKey(entry.node)) || !isHalf(entry.outputs[0]!)) continue;
-    const ways = entry.inputs.slice(0, 2).map((id) => wayFromIntegers(index, id));
-    if (ways.some((way) => !way.length)) continue;
-    products.add(entry);
-    for (const feeder of ways.flat()) feeders.add(feeder);
+    const ways = isHalf(entry.outputs[0]!) ? waysFromIntegers(index, entry) : [];
+    if (ways.length) products.add(entry);
+    for (const feeder of ways) feeders.add(feeder);
   }
   if (!products.size) return model;
 
@@ -68,6 +66,13 @@ export function scaleIntegerSumsInFp32(model: Model): Model {
     return { ...graph, nodes, initializers: [...graph.initializers, ...constants] };
   });
   return removeDead(widened, index).model;
+}
+
+/** The nodes that bring both factors of an INT8 matrix product to it. Empty for any other node. */
+export function waysFromIntegers(index: ModelIndex, { node, inputs }: NodeEntry): NodeEntry[] {
+  if (!/^(MatMul|Gemm)$/.test(operatorKey(node))) return [];
+  const ways = inputs.slice(0, 2).map((id) => wayFromIntegers(index, id));
+  return ways.every((way) => way.length) ? ways.flat() : [];
 }
 
 /** The DequantizeLinear of INT8 that gives this tensor, and what rearranges its result. Empty for any other tensor. */

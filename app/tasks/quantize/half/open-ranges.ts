@@ -1,4 +1,5 @@
 /** Tensors whose range no sample can vouch for, because it grows with the input's size or with its square. */
+import { memoize } from '../../../base/per-owner.ts';
 import { isInteger } from '../../../model/onnx/data-type.ts';
 import {
   MAIN_SCOPE,
@@ -9,6 +10,7 @@ import {
 } from '../../../model/onnx/model-index.ts';
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
+import { symbolsOf, type Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
 import { isData, roleOf } from './operators.ts';
@@ -17,9 +19,10 @@ import type { WeightRange } from './weights.ts';
 /**
  * - `count`: positions, sizes and other integers.
  * - `sum`: sums, squares and exponentials, and what has had an epsilon added.
+ * - `total`: a matrix product over a dynamic axis, as in linear attention, and what is made from it.
  * - `fill`: holds a constant beyond FP16, as an attention mask does wherever the input is padded.
  */
-export type Openness = 'count' | 'sum' | 'fill';
+export type Openness = 'count' | 'sum' | 'total' | 'fill';
 
 export const SMALLEST_NORMAL_FP16 = 2 ** -14;
 /** Half of FP16's largest number, so that two such constants can be added. */
@@ -53,10 +56,25 @@ export function findOpenRanges(
     );
   };
 
+  /** The weights of an average add up to 1, however many there are. */
+  const isNormalised = memoize((id: TensorId): boolean => {
+    const entry = index.nodes[index.tensors[id]?.producer ?? -1];
+    if (!entry || /^(Softmax|Div)$/.test(entry.node.op)) return !!entry;
+    return (roleOf(entry.node) === 'mover' || entry.node.op === 'Mul') && entry.inputs.some(isNormalised);
+  });
+  const isTotal = ({ node, inputs }: NodeEntry): boolean => {
+    if (node.op !== 'MatMul' || inputs.some((id) => weights.has(id))) return false;
+    if (inputs.some((id) => open.get(id) === 'total')) return true;
+    const depths = [types[inputs[0]!]!.shape?.at(-1), types[inputs[1]!]!.shape?.at(-2)];
+    const isDynamic = (depth?: Expr) => !!depth && symbolsOf(depth).some(({ kind }) => kind === 'dimension');
+    return depths.every(isDynamic) && !inputs.some(isNormalised);
+  };
+
   const ofResult = (entry: NodeEntry): Openness | undefined => {
     const [op, type] = [operatorKey(entry.node), types[entry.outputs[0]!]];
     const known = type && (constantValues(type) ?? (type.fill === undefined ? null : [type.fill]));
     if (known) return ofConstant(Math.max(0, ...known.map(Math.abs).filter(Number.isFinite)));
+    if (isTotal(entry)) return 'total';
     if (BOUNDED.test(op) || roleOf(entry.node) === 'layer' || roleOf(entry.node) === 'quantiser')
       return undefined;
     const inputs = entry.inputs.filter((id, at) => id >= 0 && isData(entry, at));
@@ -75,6 +93,7 @@ export function findOpenRanges(
     // Dividing or scaling by a computed value is how a normalisation comes back into range.
     if (/^(Mul|Div)$/.test(op) && !inputs.some((id) => weights.has(id))) return undefined;
     if (op === 'Sqrt' && kinds[0] === 'count') return undefined;
+    if (kinds.includes('total')) return 'total';
     return kinds.includes('sum') ? 'sum' : kinds.find(Boolean);
   };
 

@@ -4,11 +4,18 @@ import { memoize } from '../../../base/per-owner.ts';
 import { obstacleToRaising } from '../../../model/edit/raise-opset.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { isInteger } from '../../../model/onnx/data-type.ts';
-import { MAIN_SCOPE, type NodeEntry, type NodeId, type TensorId } from '../../../model/onnx/model-index.ts';
+import {
+  MAIN_SCOPE,
+  nodesWithin,
+  type NodeEntry,
+  type NodeId,
+  type TensorId,
+} from '../../../model/onnx/model-index.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { LARGEST_FP16 } from '../../../runtime/measure/statistics.ts';
 import type { Flow } from './flow.ts';
+import { waysFromIntegers } from './integer-sums.ts';
 import { findOpenRanges, LARGEST_CONSTANT, SMALLEST_NORMAL_FP16, type Openness } from './open-ranges.ts';
 import { opsetNeeded, roleOf, type HalfType } from './operators.ts';
 import { NOT_COMPUTED, type Ranges } from './ranges.ts';
@@ -34,6 +41,7 @@ const SCALES = /^(Add|Sub|Mul|Div|Neg|Min|Max|Clip|Where)$/;
 const OPEN: Readonly<Record<Openness, string>> = {
   count: 'It computes with positions or sizes, which 16 bits do not hold exactly.',
   sum: 'It computes with sums, squares or a tiny constant, which need the range or the digits of FP32.',
+  total: 'It computes with a sum over a dynamic dimension, which grows with the size of the input.',
   fill: 'It computes with a constant that is too large for 16 bits, such as the fill of an attention mask.',
 };
 
@@ -78,6 +86,11 @@ export function keptByRules(
       (ROUNDS.test(node.op) || (node.op === 'Cast' && isInteger(types[outputs[0]!]?.dtype ?? 'undefined'))),
     ({ node }) => SCALES.test(node.op),
   );
+  const beforeSuppression = leadingTo(
+    flow,
+    suppressorFinder(flow),
+    (entry) => flow.roleOf(entry) !== 'layer',
+  );
   /** Written by a layer, or from what one wrote. The rest is the preparation of inputs, masks and positions. */
   const fed = new Set(index.scopes.slice(1).flatMap(({ inputs }) => inputs));
 
@@ -103,6 +116,7 @@ export function keptByRules(
     const [range, openness, role] = [rangeOf(id), open.get(id), flow.roleOf(entry)];
     const side = entry.outputs.includes(id) ? 'Its result' : 'Its input';
     if (openness === 'fill') return OPEN.fill;
+    if (openness === 'total' && dtype === 'float16') return OPEN.total;
     if (range === NOT_COMPUTED) return 'No sample reaches it, so its range is not known.';
     if (dtype === 'float16' && range !== undefined) {
       if (range === Infinity) return `${side} holds infinities.`;
@@ -131,6 +145,10 @@ export function keptByRules(
     }
     if (beforeRounding.has(entry))
       return 'Its result is rounded to whole numbers, so a small error could become a whole step.';
+    if (beforeSuppression.has(entry))
+      return 'It prepares or compares the boxes of a suppression, whose overlaps need the digits of FP32.';
+    if (dtype === 'float16' && waysFromIntegers(index, entry).length)
+      return 'It multiplies INT8 values. Their sums are scaled in FP32, since TensorRT can give NaN otherwise.';
     const sources = flow.sourcesOf(entry);
     if (op === 'Sub' && sources.some((source) => source?.node.op === 'ReduceMean'))
       return 'It takes away a mean, which needs the digits of FP32.';
@@ -160,6 +178,22 @@ export function keptByRules(
       for (const id of entry.outputs) if (id >= 0) fed.add(id);
   }
   return kept;
+}
+
+/**
+ * Tells NonMaxSuppression, and the nodes of a loop that does its work: one that compares floats and has no layer.
+ * Boxes are moved far apart by class, so a rounding that is small beside a coordinate can be as large as a box.
+ */
+function suppressorFinder(flow: Flow): (entry: NodeEntry) => boolean {
+  const compares = ({ node, inputs }: NodeEntry) =>
+    /^(Greater|Less)/.test(node.op) && flow.isSingle(inputs[0]!);
+  const inLoops = new Set(
+    flow.order.flatMap((entry) => {
+      const inner = entry.node.op === 'Loop' ? nodesWithin(flow.index, entry) : [];
+      return inner.some(compares) && !inner.some((each) => flow.roleOf(each) === 'layer') ? inner : [];
+    }),
+  );
+  return (entry) => /^(NonMaxSuppression|EfficientNMS_TRT)$/.test(entry.node.op) || inLoops.has(entry);
 }
 
 /** The goals, and the nodes from which one is reached through nodes that `passes` accepts. */

@@ -9,6 +9,7 @@ import { makeNode, tensorInfo } from '../../../model/onnx/make.ts';
 import {
   indexModel,
   MAIN_SCOPE,
+  nodesWithin,
   tensorsRead,
   type ModelIndex,
   type NodeEntry,
@@ -44,7 +45,7 @@ export function comparisonOf(model: Model): Comparison {
   const isComputed = (id: TensorId) => kept.has(index.nodes[index.tensors[id]!.producer ?? -1]!);
 
   const choosers = [...kept].filter((entry) =>
-    within(index, entry).some(({ id, inputs }) => choiceNodes.has(id) && holdsFloats(inputs[0]!)),
+    nodesWithin(index, entry).some(({ id, inputs }) => choiceNodes.has(id) && holdsFloats(inputs[0]!)),
   );
   // A TopK's values, and the floats that come out of a branch, move only a little with its inputs.
   const choicesOf = ({ node, bodies, outputs }: NodeEntry) =>
@@ -91,7 +92,7 @@ export function comparisonOf(model: Model): Comparison {
     choosers: [
       ...new Set(
         held.flatMap((entry) =>
-          within(index, entry).flatMap(({ id, node }) => (choiceNodes.has(id) ? node.op : [])),
+          nodesWithin(index, entry).flatMap(({ id, node }) => (choiceNodes.has(id) ? node.op : [])),
         ),
       ),
     ],
@@ -106,18 +107,12 @@ export function comparisonOf(model: Model): Comparison {
   };
 }
 
-/** The node and all nodes in its bodies. */
-function within(index: ModelIndex, entry: NodeEntry): NodeEntry[] {
-  const inner = entry.bodies.flatMap((body) => index.scopes[body]!.nodes);
-  return [entry, ...inner.flatMap((id) => within(index, index.nodes[id]!))];
-}
-
 /** The top-level nodes before the first custom operators, in their order, and those operators. */
 function runnablePart(index: ModelIndex): { kept: Set<NodeEntry>; custom: NodeEntry[] } {
   const [kept, custom] = [new Set<NodeEntry>(), [] as NodeEntry[]];
   const lost = new Set<TensorId>();
   for (const entry of sortNodes(index, MAIN_SCOPE).order.map((id) => index.nodes[id]!)) {
-    const isUnknown = within(index, entry).some(isCustom);
+    const isUnknown = nodesWithin(index, entry).some(isCustom);
     if (isUnknown) custom.push(entry);
     if (isUnknown || tensorsRead(entry).some((id) => lost.has(id)))
       for (const id of entry.outputs) lost.add(id);
