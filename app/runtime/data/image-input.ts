@@ -2,6 +2,7 @@
 import { AppError } from '../../base/errors.ts';
 import { isFloat } from '../../model/onnx/data-type.ts';
 import type { Dim } from '../../model/onnx/model.ts';
+import { roleOfName } from '../profiles/dimension-role.ts';
 import { describeShape } from '../profiles/profile.ts';
 import {
   type ImageChoices,
@@ -32,8 +33,11 @@ function refuse(message: string): never {
 /** The layouts that a shape admits, the likelier one first. */
 export function layoutsOf(shape: readonly Dim[] | null): ImageSettings['layout'][] {
   if (shape && shape.length !== 3 && shape.length !== 4) return [];
-  const likelihood = (dim: Dim) =>
-    typeof dim === 'number' ? (CHANNEL_COUNTS.includes(dim) ? 2 : 0) : /channel|^c$/i.test(dim ?? '') ? 2 : 1;
+  const likelihood = (dim: Dim) => {
+    if (typeof dim === 'number') return CHANNEL_COUNTS.includes(dim) ? 2 : 0;
+    if (/channel|^c$/i.test(dim ?? '')) return 2;
+    return roleOfName(dim ?? '') === 'batch' ? 0 : 1;
+  };
   const [first, last] = [likelihood(shape?.at(-3) ?? null), likelihood(shape?.at(-1) ?? null)];
   const layouts = [...(first ? ['nchw' as const] : []), ...(last ? ['nhwc' as const] : [])];
   return last > first ? layouts.toReversed() : layouts;

@@ -123,6 +123,7 @@ test('needs a model that takes an image', async () => {
   await expect(read(pattern, ['n', 128], {}, 'int64')).rejects.toThrow(
     'this one has none. Its inputs are image [n, 128]',
   );
+  await expect(read(pattern, ['batch', 48, 8])).rejects.toThrow('this one has none');
 });
 
 test('shows an image from the tensor that the model gets', async () => {
