@@ -30,5 +30,11 @@ export function readBuildOptions(command: Command, base: BuildOptions = DEFAULT_
   const changes = BUILD_FLAGS.filter(({ flag }) => given[flag] !== undefined).map(
     ({ flag, setting, read }) => [setting, read(String(given[flag]))],
   );
-  return { ...base, ...Object.fromEntries(changes) };
+  // The two ways to name a target exclude each other, so a typed one replaces both.
+  const namesTarget = given.useGpu !== undefined || given.computeCapabilities !== undefined;
+  return {
+    ...base,
+    ...(namesTarget && { useGpu: false, computeCapabilities: [] }),
+    ...Object.fromEntries(changes),
+  };
 }

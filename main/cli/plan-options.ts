@@ -64,14 +64,19 @@ function readFix(command: Command, kept: PipelinePlan['fix']): PipelinePlan['fix
 
 function readPrecision(command: Command, kept: PrecisionWish | null): PrecisionWish | null {
   const { precision, maxError, keepFp32 = [], fp16, bf16 } = command.opts<Flags>();
-  const target = precision ?? (fp16 || bf16 ? undefined : kept?.target);
+  if (kept && (fp16 || bf16)) {
+    const flag = fp16 ? 'fp16' : 'bf16';
+    const message = `--${flag} would drop the recipe's budget and its FP32 nodes. Write --precision ${flag} to keep them.`;
+    throw new AppError('bad-option', message);
+  }
+  const target = precision ?? kept?.target;
   if (!target) {
     if (maxError === undefined && !keepFp32.length) return null;
     const flag = keepFp32.length ? '--keep-fp32' : '--max-error';
     const instead = fp16 || bf16 ? ` in place of --${fp16 ? 'fp16' : 'bf16'}` : '';
     throw new AppError('bad-option', `${flag} needs --precision${instead}.`);
   }
-  // A budget and a calibration were chosen for their precision, but a node that needs FP32 needs it in any.
+  // A calibration was chosen for its precision. The user's budget, and a node that needs FP32, hold in any.
   const base: Partial<PrecisionWish> | null =
     kept?.target === target
       ? kept
@@ -79,7 +84,7 @@ function readPrecision(command: Command, kept: PrecisionWish | null): PrecisionW
   return {
     ...base,
     target,
-    maxError: maxError ?? base?.maxError,
+    maxError: maxError ?? kept?.maxError,
     keepFp32: [...new Set([...(kept?.keepFp32 ?? []), ...keepFp32])],
   };
 }

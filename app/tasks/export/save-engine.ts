@@ -32,6 +32,8 @@ interface Targets {
 export async function checkTargets({ toolchain }: TensorRTWorker, job: Targets): Promise<void> {
   const engine = resolve(job.enginePath);
   const [record, cache] = [recordPathOf(engine), job.options.timingCacheFile];
+  if (engine.endsWith(recordPathOf('')))
+    throw new AppError('bad-option', `${engine} is the name of an engine's record. Choose another name.`);
   for (const own of [engine, record]) {
     if (cache !== null && (resolve(cache) === own || (await isSameFile(cache, own))))
       throw new AppError(

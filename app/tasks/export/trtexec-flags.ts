@@ -121,7 +121,8 @@ export const REFUSED: readonly Refusal[] = [
   {
     flags: 'inputIOFormats outputIOFormats directIO',
     reason: "The engine's inputs and outputs keep the types and the layout of the model's.",
-    advice: 'Change their types in the model, or build it with trtexec.',
+    advice:
+      'If the model has these types already, leave the flag out. Otherwise change them there, or use trtexec.',
   },
   {
     flags: 'batch maxBatch',

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { AppError } from '../../base/errors.ts';
 import { assertOrdinaryFile, cannot } from '../../base/files/file-error.ts';
+import { realPath } from '../../base/files/real-path.ts';
 import { RECORD_VERSION, recordPathOf, type EngineRecord, type FoundRecord } from './contract.ts';
 import { hashFile } from './hashes.ts';
 
@@ -11,14 +12,18 @@ const MOST_BYTES = 2 ** 26;
 
 /** The record beside an engine, if it is of this very engine. */
 export async function findRecord(enginePath: string, signal?: AbortSignal): Promise<FoundRecord> {
-  const path = recordPathOf(enginePath);
-  if (!existsSync(path)) return { record: null, ignored: null };
+  // A link such as latest.engine has no record of its own.
+  const path = [enginePath, realPath(enginePath) ?? enginePath].map(recordPathOf).find(existsSync);
+  if (!path) return { record: null, ignored: null };
   try {
     const record = await readRecord(path);
     const { bytes, sha256 } = record.engine;
     if (bytes === (await stat(enginePath)).size && sha256 === (await hashFile(enginePath, signal)))
       return { record, ignored: null };
-    return { record: null, ignored: `${path} is ignored, because its hash is that of another engine.` };
+    return {
+      record: null,
+      ignored: `${path} is ignored, because its hash is that of another engine. The engine was replaced, or it is damaged.`,
+    };
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
     return { record: null, ignored: `${error.message} It is ignored.` };

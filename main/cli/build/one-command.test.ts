@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { mkdirSync, readdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { writeModel } from '../../../app/model/onnx/write-model.ts';
@@ -101,6 +101,24 @@ test('one command fixes, converts and builds; its record describes the engine an
   ]);
 });
 
+test('flags change a recipe, and what they do not name stays', async () => {
+  const { cwd, run, text } = await project(
+    sketch((s) => s.node('Tanh', [s.node('MatMul', [s.input(['batch', 'rows', 16]), s.weights([16, 4])])])),
+  );
+  const flags = '--precision fp16 --max-error 2% --keep-fp32 Tanh --dim batch=1:2:4 --dim rows=3:5:7';
+  expect((await run(`build model.onnx --saveEngine=a.engine ${flags}`)).code).toBe(0);
+  const repeat = (more) => run(`build model.onnx --saveEngine=b.engine --recipe ${more}`);
+  expect(await repeat('a.engine.record.json --precision bf16 --dim batch=9')).toMatchObject({ code: 0 });
+  expect(JSON.parse(text('b.engine.record.json'))).toMatchObject({
+    recipe: { precision: { target: 'bf16', maxError: 0.02, keepFp32: ['Tanh'] } },
+    settings: { profiles: [[{ min: [9, 3, 16], opt: [9, 5, 16], max: [9, 7, 16] }]] },
+  });
+  expect((await repeat('a.engine.record.json --fp16')).stderr).toContain('Write --precision fp16');
+  expect((await repeat('a.engine')).stderr).toMatch(/Its recipe is .*a\.engine\.record\.json/);
+  symlinkSync('a.engine', join(cwd, 'latest.engine'));
+  expect((await findRecord(join(cwd, 'latest.engine'))).record.engine.name).toBe('a.engine');
+});
+
 test('a budget that cannot be held exits 4, a blocker that remains exits 1, and neither writes a file', async () => {
   const { cwd, run } = await project(blocked(0.3));
   const build = (flags) => run(`build model.onnx --saveEngine=a.engine --dim batch=2 --json ${flags}`);
@@ -118,6 +136,8 @@ test.each([
   ['--precision int8', 'needs real inputs'],
   ['--max-error 1% --fp16', 'needs --precision in place of --fp16'],
   ['--recipe model.onnx', 'model.onnx is not'],
+  ['--precision fp16 --max-error 2', 'Write 2% if you mean percent'],
+  ['--saveEngine=b.engine.record.json', "is the name of an engine's record"],
   ['--saveEngine=mine', 'which is not a record'],
 ])('refuses %s at once', async (flags, message) => {
   const { cwd, run, text } = await project(linearLayer());

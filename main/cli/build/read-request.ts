@@ -49,7 +49,7 @@ export async function readRequest(command: Command) {
         ...options,
         timingCacheFile: options.timingCacheFile && resolveTypedPath(options.timingCacheFile),
       },
-      profiles: recipe && !profiles.length ? recipe.record.settings.profiles : profiles,
+      profiles: recipe?.profiles(profiles) ?? profiles,
       data: recipe ? await recipe.data(data, plan) : data,
       shapes: runShapes,
       seed,

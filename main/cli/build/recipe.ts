@@ -5,7 +5,8 @@ import { AppError } from '../../../app/base/errors.ts';
 import { isSameFile } from '../../../app/base/files/write-whole.ts';
 import type { DataChoice } from '../../../app/runtime/data/data-choice.ts';
 import { holdsImages } from '../../../app/runtime/data/open-data.ts';
-import { describeShape } from '../../../app/runtime/profiles/profile.ts';
+import { byDimension, unknownDimensions } from '../../../app/runtime/profiles/named-dimensions.ts';
+import { describeShape, type GivenProfile } from '../../../app/runtime/profiles/profile.ts';
 import {
   flagOf,
   type BuildOptions,
@@ -15,7 +16,7 @@ import { builderFeatures, withoutRefused } from '../../../app/runtime/tensorrt/e
 import type { Release } from '../../../app/runtime/tensorrt/installations/installation.ts';
 import type { Toolchain } from '../../../app/runtime/tensorrt/library/toolchain.ts';
 import type { PipelinePlan } from '../../../app/tasks/pipeline/contract.ts';
-import type { EngineRecord } from '../../../app/tasks/record/contract.ts';
+import { recordPathOf, type EngineRecord } from '../../../app/tasks/record/contract.ts';
 import { readRecord } from '../../../app/tasks/record/read-record.ts';
 import { warn } from '../terminal.ts';
 
@@ -32,6 +33,8 @@ export class Recipe {
         'would-overwrite-input',
         `${enginePath} is an input of this command, given to --recipe. Choose another name.`,
       );
+    if (existsSync(recordPathOf(path)))
+      throw new AppError('bad-record', `${path} is an engine. Its recipe is ${recordPathOf(path)}.`);
     const record = await readRecord(path);
     const [step] = record.recipe.unrepeatable;
     if (step !== undefined) {
@@ -66,6 +69,20 @@ export class Recipe {
         warn(`${features.title} does not take the recipe's ${flagOf(setting)}, so it is left out.`);
     }
     return options;
+  }
+
+  /** `--dim` changes the dimensions that it names, in the recipe's profiles. Other shape flags replace those. */
+  profiles(typed: readonly GivenProfile[]): readonly GivenProfile[] {
+    const { inputs, settings } = this.record;
+    if (!typed.length) return settings.profiles;
+    const fits = typed.length === 1 || typed.length === settings.profiles.length;
+    const namesKnownDimensions =
+      typed.flat().every(({ isDimension }) => isDimension) && !unknownDimensions(inputs, typed.flat()).length;
+    if (!fits || !namesKnownDimensions) return typed;
+    return byDimension(inputs, settings.profiles).map((recorded, at) => {
+      const own = typed[at] ?? typed[0]!;
+      return [...recorded.filter(({ name }) => !own.some((range) => range.name === name)), ...own];
+    });
   }
 
   /** Other images are prepared as the recipe's were, unless a flag says otherwise. */
