@@ -45,7 +45,7 @@ test('a fix is offered for the blockers inside an If that it replaces', async ()
   });
   const planner = new Planner(newProver());
   const index = indexModel(model);
-  const refused = index.nodes.filter(({ node }) => /^Non/.test(node.op));
+  const refused = index.nodes.filter(({ node }) => node.op.startsWith('Non'));
   const blockers = refused.map(({ id }) => ({
     stage: 'build',
     rule: '',
