@@ -137,3 +137,27 @@ describe('values that seeded inputs do not reach', () => {
     await expectFixed(model, 'expand-functions');
   });
 });
+
+test('the determinant of points far from the origin keeps its digits', async () => {
+  const model = sketch((s) => s.node('Det', [s.input([2, 4, 4])]));
+  const corners = [
+    [0, 0, 0],
+    [0, 0.5, 0],
+    [0.25, 0, 0],
+    [0, 0, 0.125],
+  ].flatMap(([x, y, z]) => [1, 500.25 + x, 300.125 + y, 800.0625 + z]);
+  const matrices = makeTensor('input0', 'float32', [2, 4, 4], [...corners, ...Array(16).fill(0)]);
+  const [volume, singular] = readNumbers(await valuesAfter('write-out-formulas', model, matrices));
+  expect([volume, Math.abs(singular)]).toEqual([-1 / 64, 0]);
+});
+
+test('a running product does not overflow in the middle where it is finite from the start', async () => {
+  const model = sketch((s) => s.node('CumProd', [s.input(['length']), s.constant(0, 'int64')]), 26);
+  const last = async (...factors) => {
+    const input = makeTensor('input0', 'float32', [factors.length], factors);
+    return readNumbers(await valuesAfter('lower-running-totals', model, input)).at(-1);
+  };
+  expect(await last(0, ...Array(40).fill(100))).toBe(0);
+  expect((await last(...Array(15).fill(0.01), ...Array(30).fill(-100))) / 1e30).toBeCloseTo(1, 4);
+  expect(await last(...Array(30).fill(100))).toBe(Infinity);
+});

@@ -8,7 +8,7 @@ import { loweringFix } from '../definition/fix.ts';
 import { gelu, inFullPrecision } from '../lowerings/activations.ts';
 import { expm1, log1p } from '../lowerings/near-zero.ts';
 
-/** Past this size, the expansion by minors has too many terms. */
+/** Past this size, the elimination takes too many nodes. */
 const LARGEST_DETERMINANT = 4;
 
 function swapLastAxes(x: Value): Value {
@@ -56,21 +56,27 @@ function flooredMod(site: NodeSite): Value | null {
   return truncated.mul(b.map('Sign')).less(0).where(truncated.add(b), truncated);
 }
 
+/** By elimination with the largest pivot. The expansion by minors cancels where the rows are nearly alike. */
 function determinant(x: Value): Value {
   const size = x.fixedSize(-1, "the matrix's size");
   if (size > LARGEST_DETERMINANT) decline(`the matrix has more than ${LARGEST_DETERMINANT} rows`);
-  const elements = sequence(size).map((row) => {
-    const values = x.gather(-2, row);
-    return sequence(size).map((column) => values.gather(-1, column));
+  const rows = sequence(size).map((row) => x.gather(-2, row));
+  const pivots = sequence(size).map((step) => {
+    const lead = (row: Value) => row.gather(-1, step).unsqueeze(-1);
+    const below = sequence(size).slice(step + 1);
+    for (const other of below) {
+      const [top, row] = [rows[step]!, rows[other]!];
+      const isLarger = lead(row).map('Abs').greater(lead(top).map('Abs'));
+      // Negating one of two swapped rows keeps the determinant's sign.
+      [rows[step], rows[other]] = [isLarger.where(row, top), isLarger.where(top.map('Neg'), row)];
+    }
+    const pivot = lead(rows[step]!);
+    const divisor = pivot.equal(0).where(1, pivot);
+    for (const other of below)
+      rows[other] = rows[other]!.sub(rows[step]!.mul(lead(rows[other]!).div(divisor)));
+    return pivot;
   });
-  const minor = (columns: readonly number[]): Value => {
-    const row = elements[size - columns.length]!;
-    if (columns.length === 1) return row[columns[0]!]!;
-    return columns
-      .map((column, at) => row[column]!.mul(minor(columns.toSpliced(at, 1))))
-      .reduce((sum, term, at) => (at % 2 ? sum.sub(term) : sum.add(term)));
-  };
-  return minor(sequence(size));
+  return pivots.reduce((product, pivot) => product.mul(pivot)).squeeze(-1);
 }
 
 /** PyTorch's any and all. */
