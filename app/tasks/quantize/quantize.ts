@@ -2,10 +2,12 @@
 import { AppError } from '../../base/errors.ts';
 import { memoize } from '../../base/per-owner.ts';
 import { findWeightFaults } from '../../model/onnx/external-data.ts';
+import { indexModel } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import { checkCalibration } from './calibration/check-settings.ts';
 import { convertEightBit } from './eight-bit/convert-eight-bit.ts';
 import { convertHalf } from './half/convert-half.ts';
+import { pinsBeforePhases } from './half/phases.ts';
 import { openJob, type Draft, type Job, type JobContext, type QuantizeOptions } from './job/job.ts';
 import { askTensorRT, type Check } from './refusals.ts';
 import { reportOf, verdictOf } from './report.ts';
@@ -55,6 +57,7 @@ export async function quantize(
 
   let job = openJob(model, options, context);
   const overrides = job.pins;
+  job = { ...job, pins: new Map([...pinsBeforePhases(indexModel(job.model)), ...overrides]) };
   const { check } = context;
   const checkGiven = memoize((build: boolean) => check!(job.model, { build }));
   for (let round = 0; ; round++) {

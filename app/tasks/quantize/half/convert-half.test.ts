@@ -129,6 +129,32 @@ describe('ranges', () => {
     expect(await products((s, x) => s.node('Softmax', [x]))).toEqual(Array(3).fill('MatMul fp16'));
   });
 
+  test.each([
+    ['Gemm', (s, x) => s.node('Gemm', [x, x], { transA: 1 })],
+    ['Einsum', (s, x) => s.node('Einsum', [x, x], { equation: '...nd,...ne->...de' })],
+    ['MatMul', (s, x) => s.node('MatMul', [s.node('Div', [s.node('Transpose', [x]), s.constant(2)]), x])],
+    ['MatMul', (s, x) => s.node('MatMul', [x, s.node('ReduceSum', [x, s.ints(0)], { keepdims: 0 })])],
+  ])('so does a %s that sums over a dynamic axis', async (op, product) => {
+    const { layers } = await convert(sketch((s) => product(s, dense(s, s.input(['tokens', 16]), 0.1))));
+    expect([layers[0], layers.at(-1)]).toEqual(['MatMul fp16', `${op} fp32`]);
+  });
+
+  test.each([
+    ['a table of frequencies', (s, x) => s.node('MatMul', [x, s.weights([1, 8])])],
+    [
+      'a phase',
+      (s, x) => s.node('CumSum', [s.node('Conv', [x, s.weights([8, 8, 1])]), s.constant(2, 'int64')]),
+    ],
+  ])('%s stays in FP32', async (what, angles) => {
+    const shape = what === 'a phase' ? [1, 8, 'frames'] : ['frames', 1];
+    const model = sketch((s) => {
+      const sines = s.node('Sin', [angles(s, s.input(shape))]);
+      return [sines, dense(s, s.input([4, 16]))];
+    });
+    const { layers } = await convert(model, { target: 'bf16' });
+    expect(layers.filter((layer) => layer.endsWith('bf16'))).toEqual(['MatMul bf16']);
+  });
+
   test.each(['as exported', 'written out'])(
     'boxes that are moved apart by class are suppressed in FP32: %s',
     async (form) => {
@@ -256,12 +282,43 @@ describe('the budget', () => {
   test('a near tie is no error, and the scores behind a choice are what is measured', async () => {
     const { report } = await convert(
       sketch((s) => {
+        const scores = s.node('MatMul', [s.input([64, 16]), s.weights([16, 64])]);
+        const twice = s.node('Concat', [scores, s.node('Mul', [scores, s.constant(1.0001)])], { axis: 1 });
+        return s.node('ArgMax', [twice], { axis: 1 });
+      }),
+    );
+    expect([report.verdict, report.outputs.map(({ name }) => name)]).toEqual([
+      'holds',
+      ['concat2_out0', 'concat2_out0 less its mean'],
+    ]);
+    expect(report.notes).toEqual([expect.stringContaining('near tie in ArgMax')]);
+  });
+
+  test('what all scores share hides no error of their ranking', async () => {
+    const { report } = await convert(
+      sketch((s) => {
         const scores = s.node('MatMul', [s.input([64, 16]), s.weights([16, 64], 'float32', 0.999, 1)]);
         return s.node('ArgMax', [scores], { axis: 1 });
       }),
     );
-    expect([report.verdict, report.outputs.map(({ name }) => name)]).toEqual(['holds', ['matmul0_out0']]);
-    expect(report.notes).toEqual([expect.stringContaining('near tie in ArgMax')]);
+    expect(report.verdict).toBe('exceeds');
+  });
+
+  test('the choice of a code counts by what it does to the output, and the parts of a Concat count alone', async () => {
+    const { report } = await convert(
+      sketch((s) => {
+        const scores = dense(s, s.input([64, 16]));
+        const code = s.node('Gather', [
+          s.weights([16, 4]),
+          s.node('ArgMax', [scores], { axis: 1, keepdims: 0 }),
+        ]);
+        return s.node('Concat', [code, s.node('Sigmoid', [scores])], { axis: 1 });
+      }),
+    );
+    expect(report.notes).toEqual([]);
+    expect(report.outputs.map(({ name }) => name.replace(/\d+_out0/, ''))).toEqual(
+      expect.arrayContaining(['concat', 'gather', 'sigmoid']),
+    );
   });
 
   test('results that are never finite check nothing', async () => {

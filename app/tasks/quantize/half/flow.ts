@@ -1,5 +1,6 @@
 /** How floats flow through a model whose functions are inlined. */
 import { per } from '../../../base/per-owner.ts';
+import { intAttribute, stringAttribute } from '../../../model/onnx/attributes.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { elementCount } from '../../../model/onnx/data-type.ts';
 import {
@@ -10,6 +11,7 @@ import {
   type TensorId,
 } from '../../../model/onnx/model-index.ts';
 import { sortNodes } from '../../../model/onnx/node-order.ts';
+import type { Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { isData, roleOf, type Role } from './operators.ts';
 
@@ -50,8 +52,25 @@ export class Flow {
     if (!role || !isTyped || !this.isSingle(entry.outputs[0]!)) return undefined;
     // An input of unknown type would stay as it is, beside the converted ones.
     if (!entry.inputs.every((id) => id < 0 || types[id]!.dtype)) return undefined;
+    // An outer product, as of positions and frequencies, sums nothing.
+    if (this.depthsOf(entry).includes(1)) return 'arithmetic';
     const table = entry.node.op === 'Gather' ? constantOf(this.index, entry.inputs[0]!) : null;
     return table && elementCount(table.dims) >= LEAST_EMBEDDING ? 'layer' : role;
+  }
+
+  /** The lengths that a matrix product sums over, as far as they are known. Empty for any other node. */
+  depthsOf({ node, inputs }: NodeEntry): Expr[] {
+    const [left, right] = inputs.map((id) => inferShapes(this.index).types[id]?.shape ?? undefined);
+    if (node.op === 'MatMul') return [left?.at(-1) ?? right?.at(-2) ?? []].flat();
+    if (node.op === 'Gemm') return [left?.[intAttribute(node, 'transA') ? 0 : 1] ?? []].flat();
+    if (node.op !== 'Einsum' || !left || !right) return [];
+    const [terms = '', result = ''] = stringAttribute(node, 'equation')!.replace(/\s/g, '').split('->');
+    const [first = '', second = ''] = terms.split(',');
+    const [front = '', back = ''] = first.split('...');
+    const sizes = [...left.slice(0, front.length), ...left.slice(left.length - back.length)];
+    return [...(front + back)].flatMap((label, at) =>
+      second.includes(label) && !result.includes(label) ? sizes[at]! : [],
+    );
   }
 
   /** The FP32 inputs that change their type with the node. */

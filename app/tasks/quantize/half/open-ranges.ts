@@ -13,13 +13,14 @@ import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { symbolsOf, type Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
+import { flowOf } from './flow.ts';
 import { isData, roleOf } from './operators.ts';
 import type { WeightRange } from './weights.ts';
 
 /**
  * - `count`: positions, sizes and other integers.
  * - `sum`: sums, squares and exponentials, and what has had an epsilon added.
- * - `total`: a matrix product over a dynamic axis, as in linear attention, and what is made from it.
+ * - `total`: a sum or a matrix product over a dynamic axis, as in linear attention, and what is made from it.
  * - `fill`: holds a constant beyond FP16, as an attention mask does wherever the input is padded.
  */
 export type Openness = 'count' | 'sum' | 'total' | 'fill';
@@ -56,18 +57,24 @@ export function findOpenRanges(
     );
   };
 
+  const isSum = (id: TensorId) => open.get(id) === 'sum' || open.get(id) === 'total';
   /** The weights of an average add up to 1, however many there are. */
   const isNormalised = memoize((id: TensorId): boolean => {
     const entry = index.nodes[index.tensors[id]?.producer ?? -1];
-    if (!entry || /^(Softmax|Div)$/.test(entry.node.op)) return !!entry;
-    return (roleOf(entry.node) === 'mover' || entry.node.op === 'Mul') && entry.inputs.some(isNormalised);
+    if (!entry) return false;
+    const { op } = entry.node;
+    if (op === 'Softmax' || (op === 'Div' && isSum(entry.inputs[1]!))) return true;
+    return (roleOf(entry.node) === 'mover' || /^(Mul|Div)$/.test(op)) && entry.inputs.some(isNormalised);
   });
-  const isTotal = ({ node, inputs }: NodeEntry): boolean => {
-    if (node.op !== 'MatMul' || inputs.some((id) => weights.has(id))) return false;
-    if (inputs.some((id) => open.get(id) === 'total')) return true;
-    const depths = [types[inputs[0]!]!.shape?.at(-1), types[inputs[1]!]!.shape?.at(-2)];
-    const isDynamic = (depth?: Expr) => !!depth && symbolsOf(depth).some(({ kind }) => kind === 'dimension');
-    return depths.every(isDynamic) && !inputs.some(isNormalised);
+  const isDynamic = (size: Expr) => symbolsOf(size).some(({ kind }) => kind === 'dimension');
+  const dynamicAxesOf = (id: TensorId) => types[id]!.shape?.filter(isDynamic).length ?? 0;
+  const isTotal = (entry: NodeEntry): boolean => {
+    if (entry.node.op === 'ReduceSum')
+      return dynamicAxesOf(entry.inputs[0]!) > dynamicAxesOf(entry.outputs[0]!);
+    const factors = entry.inputs.slice(0, 2);
+    if (!/^(MatMul|Gemm|Einsum)$/.test(entry.node.op) || factors.some((id) => weights.has(id))) return false;
+    if (factors.some((id) => open.get(id) === 'total')) return true;
+    return flowOf(index).depthsOf(entry).some(isDynamic) && !factors.some(isNormalised);
   };
 
   const ofResult = (entry: NodeEntry): Openness | undefined => {

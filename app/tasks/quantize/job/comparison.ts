@@ -3,9 +3,9 @@
  * the smallest error into other rows, so a converted form is given the reference's choices, and what those are made
  * from is compared too. A custom operator cannot be run, so the comparison ends at what it reads.
  */
-import { isStandardDomain } from '../../../model/onnx/attributes.ts';
+import { intAttribute, isStandardDomain, opsetVersion } from '../../../model/onnx/attributes.ts';
 import { dataTypeCode, isFloat } from '../../../model/onnx/data-type.ts';
-import { makeNode, tensorInfo } from '../../../model/onnx/make.ts';
+import { makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import {
   indexModel,
   MAIN_SCOPE,
@@ -36,6 +36,11 @@ export interface Comparison {
   formOf(converted: Model): Model;
 }
 
+const RANKS_ALONG_AXIS = /^(TopK|ArgMax|ArgMin)$/;
+/** A mixture of experts picks up to so many. A detector keeps hundreds of rows. */
+const MOST_ROUTES = 8;
+const AXES_AS_INPUT = 18;
+
 export function comparisonOf(model: Model): Comparison {
   const index = indexModel(model);
   const { types } = inferShapes(index);
@@ -55,24 +60,49 @@ export function comparisonOf(model: Model): Comparison {
         (bodies.length ? !holdsFloats(id) : node.op !== 'TopK' || at > 0) &&
         (past[id]! & (Past.choice | Past.rounding)) > 0,
     );
-  const choices = new Set(choosers.flatMap(choicesOf));
-  const held = choosers.filter((entry) => choicesOf(entry).length);
-  const ends = [...held, ...custom];
-  const compared = [
+  const deciding = choosers.filter((entry) => choicesOf(entry).length);
+  const { outputs: results } = index.scopes[MAIN_SCOPE]!;
+  const followsChoice = (id: TensorId) => (past[id]! & Past.choice) > 0;
+  // The choice of an expert or a code moves no row, so what it does to the outputs is their error.
+  const onlyRoutes =
+    deciding.every((entry) => picksFew(index, entry)) &&
+    results.some((id) => holdsFloats(id) && followsChoice(id));
+  const held = onlyRoutes ? [] : deciding;
+  const choices = new Set(held.flatMap(choicesOf));
+  // Boxes in pixels would hide the error of the scores that stand beside them.
+  const parts = results.flatMap((id) => {
+    const producer = index.nodes[index.tensors[id]!.producer ?? -1];
+    return producer?.node.op === 'Concat' ? producer.inputs : [];
+  });
+  const whole = [
     ...new Set([
-      ...index.scopes[MAIN_SCOPE]!.outputs.filter(
-        (id) => !types[id]!.container && holdsNumbers(types[id]!.dtype ?? 'float32'),
+      ...results.filter(
+        (id) =>
+          !types[id]!.container &&
+          holdsNumbers(types[id]!.dtype ?? 'float32') &&
+          !(onlyRoutes && !holdsFloats(id) && followsChoice(id)),
       ),
-      ...ends.flatMap(tensorsRead).filter((id) => holdsFloats(id) && past[id]! & Past.inexact),
+      ...[...[...deciding, ...custom].flatMap(tensorsRead), ...parts].filter(
+        (id) => holdsFloats(id) && past[id]! & Past.inexact,
+      ),
     ]),
   ].filter((id) => isComputed(id) && !choices.has(id));
+  const rankers = deciding.filter(
+    ({ node, inputs }) => RANKS_ALONG_AXIS.test(node.op) && whole.includes(inputs[0]!),
+  );
 
   const nameOf = (id: TensorId) => index.tensors[id]!.name;
   const copy = (id: TensorId, name: string) =>
     holdsFloats(id) && types[id]!.dtype !== 'float64'
       ? makeNode('Cast', [nameOf(id)], [name], { to: dataTypeCode('float32') })
       : makeNode('Identity', [nameOf(id)], [name]);
-  const returned = compared.map((id) => copy(id, `${nameOf(id)} compared`));
+  const copies = whole.map((id) => copy(id, `${nameOf(id)} compared`));
+  const centred = (each: Model) =>
+    rankers.map(({ node }, at) =>
+      lessMean(node, `${node.inputs[0]} compared`, `ranked ${at}`, opsetVersion(each)!),
+    );
+  const returnedBy = (each: Model) => [...copies, ...centred(each).map((nodes) => nodes.at(-1)!)];
+  const helpersOf = (each: Model) => centred(each).flatMap((nodes) => nodes.slice(0, -1));
   const chosen = [...choices].map((id) => copy(id, `${nameOf(id)} chosen`));
   const chosenTypes = [...choices].map((id) => (isHalf(types[id]!.dtype) ? 'float32' : types[id]!.dtype!));
   const choiceNames = new Set([...choices].map(nameOf));
@@ -87,8 +117,15 @@ export function comparisonOf(model: Model): Comparison {
   const runnableNodes = (each: Model) => [...runnablePart(indexModel(each)).kept].map(({ node }) => node);
 
   return {
-    reference: returning(model, runnableNodes(model), [...returned, ...chosen]),
-    compared: compared.map((id) => ({ id, name: nameOf(id) })),
+    reference: returning(
+      model,
+      [...runnableNodes(model), ...helpersOf(model)],
+      [...returnedBy(model), ...chosen],
+    ),
+    compared: [
+      ...whole.map((id) => ({ id, name: nameOf(id) })),
+      ...rankers.map(({ inputs: [id] }) => ({ id: id!, name: `${nameOf(id!)} less its mean` })),
+    ],
     choosers: [
       ...new Set(
         held.flatMap((entry) =>
@@ -100,11 +137,31 @@ export function comparisonOf(model: Model): Comparison {
     formOf: (converted) =>
       returning(
         converted,
-        [...given, ...runnableNodes(converted).map(withChoicesGiven)],
-        returned,
+        [...given, ...runnableNodes(converted).map(withChoicesGiven), ...helpersOf(converted)],
+        returnedBy(converted),
         givenInputs,
       ),
   };
+}
+
+function picksFew(index: ModelIndex, { node, outputs }: NodeEntry): boolean {
+  if (node.op !== 'TopK') return RANKS_ALONG_AXIS.test(node.op);
+  const count = inferShapes(index).types[outputs[0]!]?.shape?.at(intAttribute(node, 'axis') ?? -1);
+  return typeof count === 'number' && count <= MOST_ROUTES;
+}
+
+/** What all scores share decides nothing, and would hide the error of their differences. The last node gives `name`. */
+function lessMean(ranker: Node, scores: string, name: string, opset: number): Node[] {
+  const axis = intAttribute(ranker, 'axis') ?? (ranker.op === 'TopK' ? -1 : 0);
+  const [axes, mean] = [`${name} axes`, `${name} mean`];
+  const averaging =
+    opset < AXES_AS_INPUT
+      ? [makeNode('ReduceMean', [scores], [mean], { axes: [axis] })]
+      : [
+          makeNode('Constant', [], [axes], { value: makeTensor('', 'int64', [1], [axis]) }),
+          makeNode('ReduceMean', [scores, axes], [mean]),
+        ];
+  return [...averaging, makeNode('Sub', [scores, mean], [name])];
 }
 
 /** The top-level nodes before the first custom operators, in their order, and those operators. */

@@ -69,6 +69,8 @@ export function layerOf(index: ModelIndex, entry: NodeEntry): Layer | null {
   if (node.op === 'ConvTranspose' && groups > 1) return null;
   const outputAxis = node.op === 'Conv' || intAttribute(node, 'transB') ? 0 : 1;
   const dims = dimsOf({ weights, isTransposed });
+  // An outer product, as of positions and frequencies, sums nothing and gains nothing.
+  if (!isConvolution && dims[1 - outputAxis] === 1) return null;
   return {
     entry,
     name: node.name,
