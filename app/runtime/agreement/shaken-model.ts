@@ -13,6 +13,12 @@ const MASKED = 1e4;
 /** TF32 and FP16 round a value by up to this share of it. */
 const LAST_DIGIT = 2 ** -11;
 
+/** Each element of an FP32 value, changed at random by up to this share of itself. */
+export function withNoise(value: Value, share: number, seed: number): Value {
+  const range = { low: float(-share), high: float(share), seed: float(seed) };
+  return value.add(value.mul(value.map('RandomUniformLike', range)));
+}
+
 /** Each run changes the last digits of what the model quantizes, which moves some values to the next level. */
 export function withShakenLevels(model: Model): Model {
   const edit = new GraphEditor(model);
@@ -21,9 +27,7 @@ export function withShakenLevels(model: Model): Model {
     edit.attempt(() => {
       const site = edit.site(entry);
       const [real, ...rest] = site.inputs as [Value, ...Value[]];
-      const single = real.cast('float32');
-      const factors = { low: float(1 - LAST_DIGIT), high: float(1 + LAST_DIGIT), seed: float(entry.id) };
-      const shaken = single.mul(single.map('RandomUniformLike', factors)).cast(real.dtype);
+      const shaken = withNoise(real.cast('float32'), LAST_DIGIT, entry.id).cast(real.dtype);
       edit.replace(entry, site.copy([shaken, ...rest]));
     });
   }

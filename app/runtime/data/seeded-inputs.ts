@@ -103,12 +103,11 @@ function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, opti
   const fixed = new Set<string>();
   const wanted = new Map<string, number>();
   const cached = new Set(
-    dimensions.flatMap(({ name, places }) =>
+    (options.emptyCache ? dimensions : []).flatMap(({ name, places }) =>
       PAST.test(name) || places.every((place) => isCacheLength(index, place)) ? name : [],
     ),
   );
   const isFirstPrompt =
-    options.emptyCache &&
     cached.size > 0 &&
     dimensions.some(({ name, role }) => role === 'tokens' && !cached.has(name) && !TOTAL.test(name));
   for (const { name, role, places } of dimensions) {

@@ -5,10 +5,10 @@
 import { GraphEditor } from '../../../model/edit/graph-editor.ts';
 import type { Value } from '../../../model/edit/value.ts';
 import { isFloat } from '../../../model/onnx/data-type.ts';
-import { float } from '../../../model/onnx/make.ts';
 import { MAIN_SCOPE } from '../../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
 import { readNumbers } from '../../../model/onnx/tensor-data.ts';
+import { withNoise } from '../../../runtime/agreement/shaken-model.ts';
 import { judge, type Tolerance } from '../../../runtime/measure/judge.ts';
 import { named } from './translation.ts';
 
@@ -24,9 +24,7 @@ export function withRoundingNoise(model: Model, tensors: ReadonlySet<string>): M
     ({ scope, bodies }) => scope === MAIN_SCOPE && !bodies.length,
   )) {
     if (!entry.node.outputs.some((name) => tensors.has(name))) continue;
-    const range = { low: float(-NOISE), high: float(NOISE), seed: float(entry.id) };
-    const noisy = (value: Value) =>
-      value.dtype === 'float32' ? value.add(value.mul(value.map('RandomUniformLike', range))) : value;
+    const noisy = (value: Value) => (value.dtype === 'float32' ? withNoise(value, NOISE, entry.id) : value);
     edit.attempt(() => edit.replace(entry, edit.site(entry).copy().map(noisy)));
   }
   return edit.finish().model;

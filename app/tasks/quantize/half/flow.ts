@@ -53,7 +53,7 @@ export class Flow {
     // An input of unknown type would stay as it is, beside the converted ones.
     if (!entry.inputs.every((id) => id < 0 || types[id]!.dtype)) return undefined;
     // An outer product, as of positions and frequencies, sums nothing.
-    if (this.depthsOf(entry).includes(1)) return 'arithmetic';
+    if (role === 'layer' && this.depthsOf(entry).includes(1)) return 'arithmetic';
     const table = entry.node.op === 'Gather' ? constantOf(this.index, entry.inputs[0]!) : null;
     return table && elementCount(table.dims) >= LEAST_EMBEDDING ? 'layer' : role;
   }
@@ -85,6 +85,16 @@ export class Flow {
 
   producerOf(id: TensorId): NodeEntry | undefined {
     return this.index.nodes[this.index.tensors[id]?.producer ?? -1];
+  }
+
+  /** The goals, and the nodes from which one is reached through nodes that `passes` accepts. */
+  leadingTo(isGoal: (entry: NodeEntry) => boolean, passes: (entry: NodeEntry) => boolean): Set<NodeEntry> {
+    const found = new Set<NodeEntry>();
+    for (const entry of this.order.toReversed()) {
+      if (isGoal(entry) || (passes(entry) && this.readersOf(entry).some((reader) => found.has(reader))))
+        found.add(entry);
+    }
+    return found;
   }
 
   /** Without those that take only a size. */

@@ -3,7 +3,7 @@ import { tensorsRead, type ModelIndex, type NodeEntry } from '../../../model/onn
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
 import type { Choices } from '../job/job.ts';
-import { flowOf, type Flow } from './flow.ts';
+import { flowOf } from './flow.ts';
 
 const REASON = 'Its result is added up to the phase of a sine, where an error grows with the length.';
 
@@ -15,13 +15,17 @@ export function pinsBeforePhases(index: ModelIndex): Choices {
     const [along] = constantValues(types[axis!]!) ?? [];
     return along === undefined || typeof types[values!]!.shape?.at(along) !== 'number';
   };
+  const angles = flow.leadingTo(
+    ({ node }) => node.op === 'Sin' || node.op === 'Cos',
+    (entry) => flow.roleOf(entry) !== 'layer',
+  );
   const before = new Set(
     flow.order.filter(
       (entry) =>
         entry.node.op === 'CumSum' &&
         flow.isSingle(entry.outputs[0]!) &&
         isDynamic(entry) &&
-        isAngle(flow, entry),
+        angles.has(entry),
     ),
   );
   // A Set's iterator also visits what is added on the way.
@@ -32,12 +36,4 @@ export function pinsBeforePhases(index: ModelIndex): Choices {
     }
   }
   return new Map(Array.from(before, ({ node }) => [node.name, { precision: 'fp32', reason: REASON }]));
-}
-
-/** Whether a Sin or a Cos reads the node's result, with no layer between them. */
-function isAngle(flow: Flow, start: NodeEntry): boolean {
-  const after = new Set([start]);
-  for (const entry of after)
-    for (const reader of flow.readersOf(entry)) if (flow.roleOf(reader) !== 'layer') after.add(reader);
-  return [...after].some(({ node }) => node.op === 'Sin' || node.op === 'Cos');
 }

@@ -74,23 +74,17 @@ export function keptByRules(
   const open = findOpenRanges(index, weights);
   const obstacleOf = obstacleFinder(flow, dtype);
   const rangeOf = (id: TensorId) => ranges.get(index.tensors[id]!.name);
-  const beforeLayer = leadingTo(
-    flow,
+  const beforeLayer = flow.leadingTo(
     (entry) => entry.scope !== MAIN_SCOPE || entry.bodies.length > 0 || flow.roleOf(entry) === 'layer',
     () => true,
   );
-  const beforeRounding = leadingTo(
-    flow,
+  const beforeRounding = flow.leadingTo(
     ({ node, inputs, outputs }) =>
       flow.isSingle(inputs[0]!) &&
       (ROUNDS.test(node.op) || (node.op === 'Cast' && isInteger(types[outputs[0]!]?.dtype ?? 'undefined'))),
     ({ node }) => SCALES.test(node.op),
   );
-  const beforeSuppression = leadingTo(
-    flow,
-    suppressorFinder(flow),
-    (entry) => flow.roleOf(entry) !== 'layer',
-  );
+  const beforeSuppression = flow.leadingTo(suppressorFinder(flow), (entry) => flow.roleOf(entry) !== 'layer');
   /** Written by a layer, or from what one wrote. The rest is the preparation of inputs, masks and positions. */
   const fed = new Set(index.scopes.slice(1).flatMap(({ inputs }) => inputs));
 
@@ -194,18 +188,4 @@ function suppressorFinder(flow: Flow): (entry: NodeEntry) => boolean {
     }),
   );
   return (entry) => /^(NonMaxSuppression|EfficientNMS_TRT)$/.test(entry.node.op) || inLoops.has(entry);
-}
-
-/** The goals, and the nodes from which one is reached through nodes that `passes` accepts. */
-function leadingTo(
-  flow: Flow,
-  isGoal: (entry: NodeEntry) => boolean,
-  passes: (entry: NodeEntry) => boolean,
-): Set<NodeEntry> {
-  const found = new Set<NodeEntry>();
-  for (const entry of flow.order.toReversed()) {
-    if (isGoal(entry) || (passes(entry) && flow.readersOf(entry).some((reader) => found.has(reader))))
-      found.add(entry);
-  }
-  return found;
 }

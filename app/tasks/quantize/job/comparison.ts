@@ -97,12 +97,6 @@ export function comparisonOf(model: Model): Comparison {
       ? makeNode('Cast', [nameOf(id)], [name], { to: dataTypeCode('float32') })
       : makeNode('Identity', [nameOf(id)], [name]);
   const copies = whole.map((id) => copy(id, `${nameOf(id)} compared`));
-  const centred = (each: Model) =>
-    rankers.map(({ node }, at) =>
-      lessMean(node, `${node.inputs[0]} compared`, `ranked ${at}`, opsetVersion(each)!),
-    );
-  const returnedBy = (each: Model) => [...copies, ...centred(each).map((nodes) => nodes.at(-1)!)];
-  const helpersOf = (each: Model) => centred(each).flatMap((nodes) => nodes.slice(0, -1));
   const chosen = [...choices].map((id) => copy(id, `${nameOf(id)} chosen`));
   const chosenTypes = [...choices].map((id) => (isHalf(types[id]!.dtype) ? 'float32' : types[id]!.dtype!));
   const choiceNames = new Set([...choices].map(nameOf));
@@ -115,13 +109,18 @@ export function comparisonOf(model: Model): Comparison {
   );
   const givenInputs = chosen.map(({ outputs }, at) => tensorInfo(outputs[0]!, chosenTypes[at]!));
   const runnableNodes = (each: Model) => [...runnablePart(indexModel(each)).kept].map(({ node }) => node);
+  /** A conversion may have raised the opset, which decides how a mean is written. */
+  const measuring = (each: Model, nodes: Node[], more: Node[], inputs?: ValueInfo[]) => {
+    const centred = rankers.map(({ node }, at) =>
+      lessMean(node, `${node.inputs[0]} compared`, `ranked ${at}`, opsetVersion(each)!),
+    );
+    const averaging = centred.flatMap((steps) => steps.slice(0, -1));
+    const differences = centred.map((steps) => steps.at(-1)!);
+    return returning(each, [...nodes, ...averaging], [...copies, ...differences, ...more], inputs);
+  };
 
   return {
-    reference: returning(
-      model,
-      [...runnableNodes(model), ...helpersOf(model)],
-      [...returnedBy(model), ...chosen],
-    ),
+    reference: measuring(model, runnableNodes(model), chosen),
     compared: [
       ...whole.map((id) => ({ id, name: nameOf(id) })),
       ...rankers.map(({ inputs: [id] }) => ({ id: id!, name: `${nameOf(id!)} less its mean` })),
@@ -135,12 +134,7 @@ export function comparisonOf(model: Model): Comparison {
     ],
     custom: custom.map(({ node }) => node),
     formOf: (converted) =>
-      returning(
-        converted,
-        [...given, ...runnableNodes(converted).map(withChoicesGiven), ...helpersOf(converted)],
-        returnedBy(converted),
-        givenInputs,
-      ),
+      measuring(converted, [...given, ...runnableNodes(converted).map(withChoicesGiven)], [], givenInputs),
   };
 }
 
