@@ -208,6 +208,15 @@ test('one process serves many requests, and logs at the chosen verbosity', async
   expect((await quiet.parse(request(good))).log).toEqual([]);
 });
 
+test('a restart ends the process, and the next request gets a new one', async () => {
+  const worker = startWorker('1.7');
+  await worker.ready();
+  const { pid } = worker;
+  await worker.restart();
+  expect((await worker.parse(request(good))).value.parsed).toBe(true);
+  expect([worker.pid === pid, hasEnded(pid)]).toEqual([false, true]);
+});
+
 test('what TensorRT prints past its logger is captured too', async () => {
   const cycle = makeModel({
     inputs: [x],

@@ -172,6 +172,12 @@ export class TensorRTWorker {
     });
   }
 
+  /** The requests after this one get a new process. */
+  async restart(signal?: AbortSignal): Promise<void> {
+    if (!this.pid) return;
+    await this.host.turn(signal, async (process) => process.kill(new Error('It was restarted.')));
+  }
+
   /** Kills the process. Requests that have not finished are rejected as cancelled. */
   dispose(): void {
     this.host[Symbol.dispose]();

@@ -8,6 +8,7 @@ import { openData } from '../../runtime/data/open-data.ts';
 import { OnnxRuntime } from '../../runtime/onnx-runtime/onnx-runtime.ts';
 import { DEFAULT_SETTINGS } from '../../runtime/tensorrt/engine/settings.ts';
 import { DEFAULT_BUDGETS } from '../quantize/result/contract.ts';
+import { objectionTo } from '../run/run-text.ts';
 import { holdContest } from './hold-contest.ts';
 
 const withNodes = (model, change) => ({
@@ -48,7 +49,8 @@ const offBy = (model, error) => scaling(model, ({ outputs }) => outputs[0] === o
 
 /**
  * No engine runs without a GPU, so ONNX Runtime plays each one: `engineOf(model, conversion)` is what it computes,
- * and `times` has its latency, or one for each time that it is timed. The converter changes no number.
+ * and `times` has its latency, or one for each time that it is timed. An error in that list is thrown, and spoils
+ * every engine until the workshop recovers, as a CUDA fault does. The converter changes no number.
  */
 async function contestOf({
   times,
@@ -81,6 +83,7 @@ async function contestOf({
   };
   const load = (model, conversion) => runtime.load(engineOf(model, conversion));
   const gpu = { name: 'Test GPU', computeCapability: capability };
+  let fault = null;
   const workshop = times && {
     gpu,
     async build(model, precision) {
@@ -91,7 +94,11 @@ async function contestOf({
     load({ model, name }) {
       const runner = load(model, conversions.get(model));
       const port = { name: 'x', dtype: 'float32', shape: [2, 8], isInput: true, ranges: [] };
-      const next = () => (Array.isArray(times[name]) ? times[name].shift() : times[name]);
+      const next = () => {
+        const time = fault ?? (Array.isArray(times[name]) ? times[name].shift() : times[name]);
+        if (time instanceof Error) throw (fault = time);
+        return time;
+      };
       return {
         run: (inputs) => runner.run(inputs),
         describe: async () => ({ tensors: [port], profileCount: 1 }),
@@ -99,6 +106,7 @@ async function contestOf({
         [Symbol.dispose]: () => runner[Symbol.dispose](),
       };
     },
+    recover: async () => void (fault = null),
     rebuilder: ({ model }) => ({
       build: async (exposing) => (log.push('rebuild'), load(exposing, conversions.get(model))),
       [Symbol.dispose]() {},
@@ -116,12 +124,13 @@ async function contestOf({
     watcher: () => ({}),
   };
   const targets = { library, options, gpu };
-  const { report } = await holdContest(contest, {
+  const { report, entrants } = await holdContest(contest, {
     targets,
     all: false,
     whyUnmeasured: times ? null : 'no NVIDIA GPU was found',
   });
-  return { ...report, log, of: (wanted) => report.candidates.find(({ precision }) => precision === wanted) };
+  const of = (wanted) => report.candidates.find(({ precision }) => precision === wanted);
+  return { ...report, log, of, runOf: (wanted) => entrants.get(wanted).built.run };
 }
 
 const precisionIn = (conversion, name) => conversion?.nodes.find((node) => node.name === name)?.precision;
@@ -258,4 +267,41 @@ test('an engine with an output that could not be compared is not said to hold th
     verdict: 'unchecked',
     reason: expect.stringContaining('"other"'),
   });
+});
+
+const crash = new AppError('run-failed', 'TensorRT crashed (SIGSEGV) while it ran the engine.');
+
+test.each([crash, new AppError('engine-unloadable', 'The GPU is out of memory.')])(
+  'the fastest engine fails in its second turn with $code, and the next one is chosen',
+  async (fault) => {
+    const found = await contestOf({
+      times: { fp32: 2, fp16: [1, 1.1, 1.3, 1.2], int8: [0.2, 0.2, fault], fp8: 0.6 },
+    });
+    expect([found.chosen, found.explanation]).toEqual([
+      'fp8',
+      'FP8 is the best choice within the budget: it is 2.00 times as fast as FP16.',
+    ]);
+    expect(found.candidates.map(({ verdict }) => verdict)).toEqual(['holds', 'holds', 'failed', 'holds']);
+    expect(found.of('int8')).toMatchObject({ engine: null, reason: expect.stringContaining(fault.message) });
+  },
+);
+
+test('an engine that was asked for and crashes in its turn is not passed off as checked', async () => {
+  const found = await contestOf({ times: { fp16: 1, int8: [0.5, crash] }, wish: { target: 'int8' } });
+  expect([found.chosen, objectionTo(found.runOf('int8')), found.of('fp16').verdict]).toEqual([
+    'int8',
+    'unchecked',
+    'holds',
+  ]);
+  expect(found.explanation).toMatch(/^INT8 does not build or run\..*SIGSEGV/);
+});
+
+test('when every engine crashes in its turn, none counts as checked', async () => {
+  const found = await contestOf({ times: { fp32: [2, crash], fp16: [1, crash] }, hasData: false });
+  expect([found.chosen, objectionTo(found.runOf('fp32'))]).toEqual(['fp32', 'unchecked']);
+});
+
+test('cancelling while the engines are timed ends the contest', async () => {
+  const { reason } = AbortSignal.abort();
+  await expect(contestOf({ times: { fp32: 2, fp16: [1, reason] }, hasData: false })).rejects.toBe(reason);
 });

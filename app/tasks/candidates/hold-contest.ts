@@ -1,13 +1,11 @@
 /** Tries the precisions that fit, times their engines in turns, and picks one. */
 import { AppError } from '../../base/errors.ts';
-import { engineBatches } from '../../runtime/data/run-inputs.ts';
 import { CANNOT_MEASURE } from '../quantize/job/scorer.ts';
 import { TARGETS, type Precision } from '../quantize/result/contract.ts';
-import type { CompletedRun } from '../run/contract.ts';
-import { latencyOf } from '../run/run-engine.ts';
 import { chooseFastest, explainChoice } from './choose.ts';
 import type { CandidateReport } from './contract.ts';
 import { computesIn, refuseUnsupported, whyNotWorthTrying, whyUnsupported, type Targets } from './fitting.ts';
+import { timeInTurns } from './time-in-turns.ts';
 import { tryCandidate, type Contest, type Entrant } from './try-candidate.ts';
 
 export interface Rules {
@@ -24,8 +22,6 @@ export interface Standings {
 }
 
 const BY_EXACTNESS: readonly Precision[] = ['fp32', ...TARGETS];
-/** A GPU's clock drifts with its heat and with its other users, so one timing of each engine is not enough. */
-const ROUNDS = 3;
 
 const UNSUITED = new Set([
   'nothing-to-convert',
@@ -39,18 +35,11 @@ export async function holdContest(contest: Contest, rules: Rules): Promise<Stand
   const { target } = contest.wish;
   const { tried, leftOut } =
     target === 'auto' ? await tryAll(contest, rules) : await tryOne(contest, target, rules);
-  const rounds = await timeInTurns(contest, tried);
-  const entrants = BY_EXACTNESS.flatMap((precision) => {
-    const entrant = tried.get(precision);
-    return entrant ? withLatency(entrant, rounds.get(precision)) : [];
-  });
+  const { timed, rounds } = await timeInTurns(contest, tried);
+  const entrants = BY_EXACTNESS.flatMap((precision) => timed.get(precision) ?? []);
   const candidates = entrants.map(({ candidate }) => candidate);
-  const times = Array.from(
-    rounds,
-    ([precision, all]) => [precision, all.map((each) => each.medianMilliseconds)] as const,
-  );
   const chosen =
-    candidates.find(({ precision }) => precision === target) ?? chooseFastest(candidates, new Map(times));
+    candidates.find(({ precision }) => precision === target) ?? chooseFastest(candidates, rounds);
   const isTimed = candidates.some(({ engine }) => engine);
   const whyUnmeasured = isTimed ? null : (rules.whyUnmeasured ?? 'no engine ran');
   const explanation = explainChoice({
@@ -117,41 +106,4 @@ async function tryAll(contest: Contest, { targets, all }: Rules): Promise<Field>
     if (target === 'fp16') await tryIfSuited(contest, field, 'fp32');
   }
   return field;
-}
-
-type Latency = CompletedRun['latency'];
-
-/** One engine is on the GPU at a time. */
-async function timeInTurns(contest: Contest, tried: Field['tried']): Promise<Map<Precision, Latency[]>> {
-  const { reference, inputs, workshop } = contest;
-  const rivals = [...tried].filter(([, { candidate }]) => candidate.engine && candidate.verdict === 'holds');
-  const rounds = new Map<Precision, Latency[]>();
-  for (let round = 0; rivals.length > 1 && round < ROUNDS; round++) {
-    for (const [precision, { built }] of rivals) {
-      const { signal, onProgress } = contest.watcher(precision, 'verify');
-      onProgress?.({ text: 'Timing the engines in turns', fraction: round / ROUNDS, phases: [] });
-      using runner = workshop!.load(built!.engine);
-      for await (const batch of engineBatches(reference, await runner.describe(signal), inputs, signal)) {
-        const { milliseconds } = await runner.time(batch.inputs, signal);
-        rounds.set(precision, [...(rounds.get(precision) ?? []), latencyOf(milliseconds)]);
-        break;
-      }
-    }
-  }
-  return rounds;
-}
-
-/** The middle round stands for the engine, in the table and in its own report. */
-function withLatency(entrant: Entrant, rounds: readonly Latency[] = []): Entrant {
-  const { candidate, built } = entrant;
-  const latency = rounds.toSorted((a, b) => a.medianMilliseconds - b.medianMilliseconds)[
-    Math.floor(rounds.length / 2)
-  ];
-  if (!latency || built?.run.status !== 'ran') return entrant;
-  const engine = { ...candidate.engine!, medianMilliseconds: latency.medianMilliseconds };
-  return {
-    ...entrant,
-    candidate: { ...candidate, engine },
-    built: { ...built, run: { ...built.run, latency } },
-  };
 }

@@ -17,6 +17,8 @@ export interface Workshop extends Disposable {
   /** Replaces the earlier engine of that precision. The file lasts until the workshop is disposed of. */
   build(model: Model, precision: Precision, watcher: Watcher): Promise<BuiltEngine | Refusal>;
   load(engine: BuiltEngine): TimedRunner;
+  /** After an engine has failed. A fault in one kernel makes every later CUDA call of that process fail too. */
+  recover(signal?: AbortSignal): Promise<void>;
   /** For the search inside a wrong engine. */
   rebuilder(engine: BuiltEngine): Pick<Rebuilder, 'build'> & Disposable;
 }
@@ -45,6 +47,7 @@ export function openWorkshop(
       return outcome.status === 'built' ? outcome.engine : { stage: 'load', refusal: reasonOf(outcome) };
     },
     load: ({ path }) => new EngineRunner(worker, { path, device: options.device ?? 0, trusted: true }),
+    recover: (signal) => worker.restart(signal),
     rebuilder: ({ settings }) => new Rebuilder(worker, settings),
     [Symbol.dispose]: () => folder[Symbol.dispose](),
   };
