@@ -44,6 +44,25 @@ export function withPositions(): Model {
   });
 }
 
+/** The input of its second layer is multiplied by the length, and so overflows FP16 in a long signal. */
+export function growingWithLength(): Model {
+  return makeModel({
+    nodes: [
+      makeNode('MatMul', ['x', 'first'], ['features']),
+      makeNode('Shape', ['features'], ['shape'], { end: 1 }),
+      makeNode('Cast', ['shape'], ['length'], { to: 1 }),
+      makeNode('Mul', ['features', 'length'], ['scaled']),
+      makeNode('MatMul', ['scaled', 'second'], ['y']),
+    ],
+    initializers: [
+      makeTensor('first', 'float32', [4, 4], 0.25),
+      makeTensor('second', 'float32', [4, 4], 0.125),
+    ],
+    inputs: [tensorInfo('x', 'float32', ['length', 4])],
+    outputs: [tensorInfo('y', 'float32', ['length', 4])],
+  });
+}
+
 /** The parser takes a K above 3840, and the builder does not. */
 export function unbuildable(): Model {
   return makeModel({

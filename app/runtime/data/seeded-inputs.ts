@@ -1,16 +1,8 @@
 /** Repeatable inputs that a model can be expected to run on: indices in range, masks that pad, boxes that are boxes. */
 import { AppError } from '../../base/errors.ts';
-import { intAttribute } from '../../model/onnx/attributes.ts';
 import { elementCount, isFloat } from '../../model/onnx/data-type.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
-import {
-  indexModel,
-  inputsOf,
-  type ModelIndex,
-  type NodeEntry,
-  type TensorEntry,
-  type TensorId,
-} from '../../model/onnx/model-index.ts';
+import { indexModel, inputsOf, type ModelIndex, type TensorEntry } from '../../model/onnx/model-index.ts';
 import type { Model, Tensor, TensorType } from '../../model/onnx/model.ts';
 import { readNumbers } from '../../model/onnx/tensor-data.ts';
 import { evaluate } from '../../model/shapes/expr/evaluate.ts';
@@ -18,6 +10,7 @@ import { inferShapes } from '../../model/shapes/infer.ts';
 import { SizeLimits } from '../profiles/size-limits.ts';
 import type { Sizes } from '../profiles/size-search.ts';
 import { usesOf, valueLimit } from '../profiles/value-limits.ts';
+import { cacheLengths, TOTAL } from './first-prompt.ts';
 import { seededAxes } from './seeded-axes.ts';
 
 /** What open dimensions become, by the part that they seem to play. One that the model cannot take is moved. */
@@ -48,10 +41,6 @@ const DEFAULT_SIZES: OpenSizes = { batch: 1, length: 12, side: 64 };
 /** A smaller table holds positions, classes or speakers. */
 const MIN_VOCABULARY = 5000;
 const SPECIAL_TOKENS = 3;
-
-/** The names of a decoder's cached length, and of that length with the new tokens. */
-const PAST = /^past(_\w*(seq|len)\w*)?$/i;
-const TOTAL = /^total(_seq|$)|^past\w* \+/i;
 
 type Shapes = ReadonlyMap<string, readonly number[]>;
 
@@ -97,21 +86,21 @@ export function seededInputs(model: Model, options: SeedOptions = {}): Tensor[] 
   return withFittingValues(index, limits, sizes, tensors, given);
 }
 
+/** What `seededInputs` would make of each open dimension. */
+export function seededSizes(model: Model, options: Omit<SeedOptions, 'given'>): Sizes {
+  const index = indexModel(model);
+  return chooseSizes(index, new SizeLimits(index, { cautious: true }), options.shapes ?? new Map(), options);
+}
+
 function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, options: SeedOptions): Sizes {
   const usual = options.sizes ?? DEFAULT_SIZES;
   const dimensions = limits.dimensions.filter(({ kind }) => kind === 'dimension');
   const fixed = new Set<string>();
   const wanted = new Map<string, number>();
-  const cached = new Set(
-    (options.emptyCache ? dimensions : []).flatMap(({ name, places }) =>
-      PAST.test(name) || places.every((place) => isCacheLength(index, place)) ? name : [],
-    ),
-  );
-  const isFirstPrompt =
-    cached.size > 0 &&
-    dimensions.some(({ name, role }) => role === 'tokens' && !cached.has(name) && !TOTAL.test(name));
+  const cached = options.emptyCache ? cacheLengths(index, limits) : new Set();
+  const isFirstPrompt = cached.size > 0;
   for (const { name, role, places } of dimensions) {
-    const named = options.dimensions?.get(name) ?? (isFirstPrompt && cached.has(name) ? 0 : undefined);
+    const named = options.dimensions?.get(name) ?? (cached.has(name) ? 0 : undefined);
     const [asked = named] = places.flatMap(
       ({ tensor, position }) => shapes.get(index.tensors[tensor]!.name)?.[position] ?? [],
     );
@@ -131,20 +120,6 @@ function chooseSizes(index: ModelIndex, limits: SizeLimits, shapes: Shapes, opti
       roomy.set(name, nearest.get(name)! * Math.ceil(usual.length / 4));
   }
   return limits.conflictAt(roomy) ? nearest : roomy;
-}
-
-/** The axis of a cache along which the model appends to it. */
-function isCacheLength(
-  index: ModelIndex,
-  { tensor, position }: { tensor: TensorId; position: number },
-): boolean {
-  const { name, readers } = index.tensors[tensor]!;
-  const rank = inferShapes(index).types[tensor]!.shape?.length ?? 0;
-  const appendsAlong = ({ node }: NodeEntry) =>
-    node.op === 'GroupQueryAttention'
-      ? position === 2
-      : node.op === 'Concat' && (intAttribute(node, 'axis')! + rank) % rank === position;
-  return /past|cache|kv/i.test(name) && readers.some((id) => appendsAlong(index.nodes[id]!));
 }
 
 /** The values of a short list of integers may decide a shape, as the target of a Reshape does. */

@@ -30,6 +30,7 @@ export async function timingSettings(
   const fit = profiles.length > 0 && fitProfiles(inputs, profiles).problems.length === 0;
   return {
     options: withTargetsFor(target, tensorrt, options),
+    areSizesSuggested: !fit,
     profiles: fit
       ? profiles
       : suggested.map((text) => readFields(inputs, text).profile ?? []).filter(({ length }) => length),

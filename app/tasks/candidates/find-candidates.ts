@@ -30,6 +30,8 @@ export interface CandidateJob extends Pick<ExportJob, 'model' | 'options' | 'pro
   /** For the file's model. Inputs that a fix has added are made up. */
   readonly data: DataChoice | null;
   readonly shapes?: RunInputs['shapes'];
+  /** The profiles are not the user's, so made-up inputs do not follow them. */
+  readonly areSizesSuggested?: boolean;
   readonly seed?: number;
   readonly skipInference?: boolean;
   /** Also converts to precisions that are unlikely to be the fastest, or whose speed cannot be measured. */
@@ -93,7 +95,7 @@ export async function findCandidates(
         });
       return quantize(
         model,
-        { ...settings, data, shapes },
+        { ...settings, data, shapes, profiles: job.areSizesSuggested ? undefined : profiles },
         {
           runtime,
           check: targets ? check : undefined,

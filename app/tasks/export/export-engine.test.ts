@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { linearLayer, withPositions } from '../../../e2e/testing/build-models.ts';
+import { growingWithLength, linearLayer, withPositions } from '../../../e2e/testing/build-models.ts';
 import { f32, ints, model, ones, op } from '../../../e2e/testing/check-kit.ts';
 import { scratchFile, scratchFolder } from '../../../e2e/testing/scratch.ts';
 import { tensorInfo } from '../../model/onnx/make.ts';
@@ -29,6 +29,28 @@ test('an engine that shows its unfused tensors is another engine than the plain 
   const plain = await bytesOf({});
   expect(plain.equals(await bytesOf({}))).toBe(true);
   expect(plain.equals(await bytesOf({ marksUnfused: true }))).toBe(false);
+});
+
+test('the conversion to FP16 follows the profile', async () => {
+  const { graph, ...rest } = growingWithLength();
+  // Only an export that fails hands back the converted model, and the builder refuses so large a K.
+  const refused = {
+    ...rest,
+    graph: {
+      ...graph,
+      nodes: [...graph.nodes, op('best, places', 'TopK', 'many, k')],
+      initializers: [...graph.initializers, ints('k', 4000)],
+      inputs: [...graph.inputs, f32('many', 5000)],
+      outputs: [...graph.outputs, f32('best', 4000)],
+    },
+  };
+  const layersInFp16 = async (longest) => {
+    const { profiles: _, ...options } = { ...DEFAULT_SETTINGS, fp16: true };
+    const profiles = [[{ name: 'x', min: [1, 4], opt: [32, 4], max: [longest, 4] }]];
+    const outcome = await exported(refused, { options, profiles });
+    return outcome.model.graph.initializers.filter(({ dtype }) => dtype === 'float16').length;
+  };
+  expect([await layersInFp16(64), await layersInFp16(100_000)]).toEqual([2, 1]);
 });
 
 describe('an earlier engine', () => {

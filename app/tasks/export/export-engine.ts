@@ -119,7 +119,7 @@ export async function exportEngine(
   const misfit = await profileMisfit(worker, job, converts, signal);
   if (misfit) return misfit;
   announce(watcher, converts ? 'Converting the model to FP16' : 'Parsing the model');
-  const model = await modelToBuild(worker, job.model, converts, signal);
+  const model = await modelToBuild(worker, job.model, converts ? job : null, signal);
   const given = { ...options, fp16: options.fp16 && !converts };
   const timingCache = await readTimingCache(options.timingCacheFile);
   using staged = await stageModel(model, signal);

@@ -11,7 +11,7 @@ export async function parseAsIs(
   signal?: AbortSignal,
   stronglyTyped = worker.toolchain.stronglyTyped,
 ) {
-  const served = await modelToBuild(worker, model, false, signal);
+  const served = await modelToBuild(worker, model, null, signal);
   using staged = await stageModel(served, signal);
   const outcome = await worker.parse({ ...staged.source, method: 'parse', stronglyTyped }, { signal });
   return {

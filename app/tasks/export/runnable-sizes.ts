@@ -2,8 +2,8 @@
 import { indexModel, nodeLabel, type ModelIndex } from '../../model/onnx/model-index.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { CustomOutputs } from '../../model/shapes/infer.ts';
-import { declaredInputs } from '../../runtime/profiles/declared-inputs.ts';
 import { byDimension } from '../../runtime/profiles/named-dimensions.ts';
+import { sizesOfProfile } from '../../runtime/profiles/profile-sizes.ts';
 import {
   BOUNDS,
   mapBounds,
@@ -14,7 +14,7 @@ import {
 import { formatDimensionFlags } from '../../runtime/profiles/shape-flags.ts';
 import { SizeLimits } from '../../runtime/profiles/size-limits.ts';
 import type { SizeRange } from '../../runtime/profiles/size-search.ts';
-import { findByName, rangeOfInput, validateProfile } from '../../runtime/profiles/validate-profile.ts';
+import { findByName, validateProfile } from '../../runtime/profiles/validate-profile.ts';
 import type { SizeRefusal } from './contract.ts';
 
 /** Where a profile holds the size of one of the model's open dimensions. */
@@ -34,12 +34,7 @@ export function mayRefuseSizes(
   const index = indexModel(model);
   const limits = new SizeLimits(index, { customOutputs });
   return profiles.some((profile) => {
-    const byInput = declaredInputs(model).flatMap((input) => {
-      const range = rangeOfInput(input, profile) ?? rangeOfInput({ ...input, isShapeTensor: true }, profile);
-      return range ? { ...range, name: input.name } : [];
-    });
-    const others = profile.filter(({ isDimension }) => !isDimension);
-    const range = rangeOf(slotsOf(index, limits, [...byInput, ...others], null));
+    const range = sizesOfProfile(index, limits, profile);
     return BOUNDS.some((bound) => limits.conflictAt(range[bound]));
   });
 }
@@ -85,14 +80,14 @@ function slotsOf(
   index: ModelIndex,
   limits: SizeLimits,
   profile: GivenProfile,
-  inputs: readonly ProfileInput[] | null,
+  inputs: readonly ProfileInput[],
 ): Slot[] {
   return limits.dimensions.flatMap(({ name: dimension, kind, places }) =>
     places.flatMap(({ tensor, position }) => {
       const { name } = index.tensors[tensor]!;
       // The parser renames an input that is also an output.
       const range = findByName(profile, name) ?? findByName(profile, `__${name}`);
-      const input = inputs?.find((each) => each.name === range?.name);
+      const input = inputs.find((each) => each.name === range?.name);
       if (!range || (input && input.isShapeTensor !== (kind === 'value'))) return [];
       return BOUNDS.every((bound) => range[bound]?.[position] !== undefined)
         ? { dimension, range, position }

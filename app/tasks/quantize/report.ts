@@ -57,7 +57,7 @@ export function reportOf(
     nodes: describeNodes(job, draft, overrides),
     casts: Math.max(countCasts(draft.model) - countCasts(job.model), 0),
     tensorrt,
-    notes: [...(draft.notes ?? []), ...notesOf(job, draft)],
+    notes: [...(draft.notes ?? []), ...notesOf(job, draft), ...(score ? notesOnSizes(job) : [])],
   };
 }
 
@@ -100,6 +100,14 @@ function notesOf({ original, judge }: Job, { model, score }: Draft): string[] {
       `Any rounding can turn a near tie in ${choosers.join(', ')}. The error was measured with the original model's choices, and also covers the values that those are made from.`,
     );
   return notes;
+}
+
+/** A note that names the sizes of the samples must not pass off as measured those that did not run. */
+function notesOnSizes({ sizeNotes, data, search, judge }: Job): string[] {
+  const refused = [...new Set([...search.refused, ...judge.refused])].sort((a, b) => a - b);
+  if (!sizeNotes.length || !refused.length) return [...sizeNotes];
+  const names = refused.map((sample) => data.sampleName(sample)).join(', ');
+  return [...sizeNotes, `The model does not run on ${names}, so the error there was not measured.`];
 }
 
 export function weightBytes(model: Model): number {

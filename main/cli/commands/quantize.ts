@@ -41,7 +41,7 @@ export function addQuantizeCommand(program: Command): void {
     .option('--json', 'print the report as one line of JSON')
     .addHelpText('after', EXAMPLES);
   addCalibrationOptions(command);
-  command.optionsGroup('Inputs (by default, made up), and sizes for the trial build:');
+  command.optionsGroup('Inputs (by default, made up), and sizes for made-up inputs and the trial build:');
   addDataOptions(command);
   addShapeOptions(command);
   addToolchainOptions(command).action(async (model: string) => {

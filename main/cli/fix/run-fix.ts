@@ -126,7 +126,9 @@ async function repair(
   const latest = () => attempts.findLast(({ step }) => step.kept)?.model ?? file.model;
   if (flags.relink !== undefined) attempts.push(relinkOnlyLoss(latest(), resolveTypedPath(flags.relink)));
   if (pins) attempts.push(await tryPinning(prover, latest(), pins, options));
-  const result = await (flags.fp16 ? fixAndConvert : fixAll)(latest(), options);
+  const result = await (flags.fp16
+    ? fixAndConvert(latest(), { ...options, profiles })
+    : fixAll(latest(), options));
   for (const name of dimensionsUnknownTo(result.model, profiles))
     warn(unknownDimensionMessage(name, declaredInputs(result.model)));
   return { ...result, attempts: [...attempts, ...result.attempts] };

@@ -54,6 +54,7 @@ export async function runQuantize(modelPath: string, command: Command): Promise<
     keepFp32: flags.keepFp32,
     calibration: readCalibrationOptions(command),
     shapes: givenShapes(file.model, { shapes: flags.shapes }),
+    profiles,
     data: await openGivenData(file.model, readDataOptions(command), runShapes),
   };
 

@@ -1,5 +1,6 @@
 import type { Model } from '../../../model/onnx/model.ts';
 import type { CheckResult } from '../../check/result/contract.ts';
+import type { QuantizeOptions } from '../../quantize/quantize.ts';
 import { fixAll, type FixAllOptions, type FixAllResult } from '../fix-all.ts';
 import { tryFp16 } from './to-fp16.ts';
 
@@ -7,7 +8,10 @@ import { tryFp16 } from './to-fp16.ts';
  * Fixes a model, and then converts it to FP16. A trial build takes three times the size of the weights, so the FP32
  * model gets one only if the FP16 model does not build: what the builder refuses is fixed before the conversion.
  */
-export async function fixAndConvert(original: Model, options: FixAllOptions): Promise<FixAllResult> {
+export async function fixAndConvert(
+  original: Model,
+  options: FixAllOptions & Pick<QuantizeOptions, 'profiles'>,
+): Promise<FixAllResult> {
   // The converter has built its result already.
   const builds = new WeakMap<Model, CheckResult>();
   const check: FixAllOptions['check'] = async (model, depth) => {
@@ -18,6 +22,7 @@ export async function fixAndConvert(original: Model, options: FixAllOptions): Pr
   const convert = async (fixed: FixAllResult): Promise<FixAllResult> => {
     const attempt = await tryFp16(options.prover, fixed.model, {
       allowUnproved: options.allowUnproved,
+      profiles: options.profiles,
       check,
       onProgress: ({ text }) => options.onProgress?.(`Converting to FP16. ${text}`),
     });

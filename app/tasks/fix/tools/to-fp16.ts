@@ -1,6 +1,6 @@
 import { wholeModelChange } from '../../../model/edit/change.ts';
 import type { Model } from '../../../model/onnx/model.ts';
-import { quantize, type QuantizeContext } from '../../quantize/quantize.ts';
+import { quantize, type QuantizeContext, type QuantizeOptions } from '../../quantize/quantize.ts';
 import type { FixInfo } from '../definition/fix-info.ts';
 import { proofOf } from '../proof/proof.ts';
 import type { Prover } from '../proof/prover.ts';
@@ -17,16 +17,20 @@ const INFO: FixInfo = {
 /** FP16 has three decimal digits. A model that ends up further off has overflowed or cancelled somewhere. */
 const MIN_COSINE = 0.999;
 
+type Fp16Options = ProofPolicy &
+  Pick<QuantizeContext, 'check' | 'onProgress'> &
+  Pick<QuantizeOptions, 'profiles'>;
+
 /** The conversion as a step among the fixes, with a proof like theirs. */
 export async function tryFp16(
   prover: Prover,
   before: Model,
-  { check, onProgress, ...policy }: ProofPolicy & Pick<QuantizeContext, 'check' | 'onProgress'> = {},
+  { check, onProgress, profiles, ...policy }: Fp16Options = {},
 ): Promise<Attempt> {
   const { runtime, signal, supplied } = prover;
   const { model, report } = await quantize(
     before,
-    { target: 'fp16', ...supplied },
+    { target: 'fp16', profiles, ...supplied },
     { runtime, signal, check, onProgress },
   );
   const change = wholeModelChange(model, [], { minCosine: MIN_COSINE });

@@ -5,6 +5,7 @@ import { quantizesActivations } from '../../../runtime/agreement/budget.ts';
 import { splitData, type DataSet } from '../../../runtime/data/data-set.ts';
 import type { SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
 import type { OnnxRuntime } from '../../../runtime/onnx-runtime/onnx-runtime.ts';
+import type { GivenProfile } from '../../../runtime/profiles/profile.ts';
 import { DEFAULT_BUDGETS, type QuantizeProgress, type QuantizeSettings } from '../result/contract.ts';
 import { hardInputs } from './hard-inputs.ts';
 import { namedModel, type NamedModel } from './named-model.ts';
@@ -18,6 +19,8 @@ export interface QuantizeOptions extends QuantizeSettings {
   readonly data?: DataSet | null;
   /** The sizes of made-up inputs. */
   readonly shapes?: SeedOptions['shapes'];
+  /** Made-up inputs follow them, up to their largest sizes. */
+  readonly profiles?: readonly GivenProfile[];
 }
 
 export interface JobContext {
@@ -31,6 +34,8 @@ export interface Job extends NamedModel {
   readonly maxError: number;
   /** All samples. */
   readonly data: DataSet;
+  /** On made-up samples that follow a profile, and else none. */
+  readonly sizeNotes: readonly string[];
   /** For calibrating and for every choice. */
   readonly search: Scorer;
   /** For the error that is reported. It is `search` where there is only one sample. */
@@ -72,8 +77,11 @@ const scorersOf = per((runtime: OnnxRuntime) =>
 );
 
 const NO_SHAPES = new Map<string, readonly number[]>();
+const NO_PROFILES: readonly GivenProfile[] = [];
 const madeUpFor = per((model: Model) =>
-  per((shapes: NonNullable<SeedOptions['shapes']>) => hardInputs(model, shapes)),
+  per((shapes: NonNullable<SeedOptions['shapes']>) =>
+    per((profiles: readonly GivenProfile[]) => hardInputs(model, shapes, profiles)),
+  ),
 );
 
 export function openJob(
@@ -83,7 +91,7 @@ export function openJob(
 ): Job {
   const working = named(given);
   const { model } = working;
-  const data = options.data ?? madeUpFor(model)(options.shapes ?? NO_SHAPES);
+  const data = options.data ?? madeUpFor(model)(options.shapes ?? NO_SHAPES)(options.profiles ?? NO_PROFILES);
   const { search, judge, watcher } = scorersOf(runtime)(model)(data);
   const progress: Job['progress'] = (text, fraction) => {
     onProgress?.({ text, fraction: fraction ?? null });
@@ -103,6 +111,7 @@ export function openJob(
     settings: options,
     maxError: options.maxError ?? usual,
     data,
+    sizeNotes: options.data ? [] : data.notes,
     search,
     judge,
     pins,

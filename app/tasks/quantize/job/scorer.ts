@@ -64,6 +64,11 @@ export class Scorer {
     return comparisonFor(this.model);
   }
 
+  /** The made-up samples that the model has refused so far. They count in no score. */
+  get refused(): number[] {
+    return [...this.expected].flatMap(([sample, outputs]) => (outputs ? [] : sample));
+  }
+
   /** For a part of the data. */
   over(data: DataSet): Scorer {
     return new Scorer(this.runtime, this.model, data, this.watcher);

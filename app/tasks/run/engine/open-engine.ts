@@ -58,7 +58,10 @@ export async function openEngine(
   const refused = validateOptions(features, options).map(({ message }) => message);
   if (known && refused.length) throw new AppError('bad-option', refused);
   const settings = { ...options, profiles: profilesOf(content) };
-  const built = await modelToBuild(worker, source, convertsToFp16(features, options), signal);
+  const toFp16 = convertsToFp16(features, options)
+    ? { profiles: withFixedInputs(settings.profiles, content) }
+    : null;
+  const built = await modelToBuild(worker, source, toFp16, signal);
   const runner = new EngineRunner(worker, { path: report.path, device: device ?? 0, trusted: allowHostCode });
   const facts = await runner.describe(signal);
   const rebuilder = new Rebuilder(worker, settings);
@@ -120,4 +123,12 @@ function profilesOf({ tensors, profileCount }: EngineContent): Profile[] {
       return min && opt && max ? { name, min, opt, max } : [];
     }),
   );
+}
+
+/** A profile of one size leaves no range in the engine, and its conversion has followed that size too. */
+function withFixedInputs(profiles: readonly Profile[], { tensors }: EngineContent): Profile[] {
+  const fixed = tensors
+    .filter((port) => port.isInput && !port.isShapeTensor && !port.shape.includes(-1))
+    .map(({ name, shape }) => ({ name, min: shape, opt: shape, max: shape }));
+  return (profiles.length ? profiles : [[]]).map((profile) => [...profile, ...fixed]);
 }
