@@ -1,4 +1,5 @@
 import type { DataType } from '../../onnx/data-type.ts';
+import { ELLIPSIS, parseEinsum } from '../../onnx/einsum-equation.ts';
 import type { Expr } from '../expr/expr.ts';
 import type { InferredType } from '../types/inferred-type.ts';
 import type { OperatorCall, Rules } from '../types/operator-call.ts';
@@ -35,12 +36,8 @@ export function gemm(op: OperatorCall, dtype: DataType | null, second = 1): Infe
   return op.tensor(dtype, () => matMulShape(op, matrix(0, 'transA'), matrix(second, 'transB')));
 }
 
-const ELLIPSIS = '...';
-
 function einsum(op: OperatorCall): Expr[] {
-  const [left = '', right] = op.text('equation').replace(/\s/g, '').split('->');
-  const labelsOf = (term: string): string[] => term.match(/\.\.\.|./g) ?? [];
-  const terms = left.split(',').map(labelsOf);
+  const { terms, output } = parseEinsum(op.text('equation'));
   if (terms.length !== op.inputs.length)
     op.fail(`has an equation for ${terms.length} inputs, but gets ${op.inputs.length}`);
   const sizes = new Map<string, readonly Expr[]>();
@@ -52,9 +49,6 @@ function einsum(op: OperatorCall): Expr[] {
       sizes.set(label, broadcast(op, sizes.get(label) ?? [], dims.splice(0, label === ELLIPSIS ? spare : 1)));
     }
   });
-  const all = terms.flat();
-  const usedOnce = all.filter((label) => label !== ELLIPSIS && all.indexOf(label) === all.lastIndexOf(label));
-  const output = right === undefined ? [ELLIPSIS, ...usedOnce.sort()] : labelsOf(right);
   return output.flatMap(
     (label) =>
       sizes.get(label) ?? (label === ELLIPSIS ? [] : op.fail(`gives "${label}", which no input has`)),

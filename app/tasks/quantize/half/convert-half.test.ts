@@ -132,6 +132,7 @@ describe('ranges', () => {
   test.each([
     ['Gemm', (s, x) => s.node('Gemm', [x, x], { transA: 1 })],
     ['Einsum', (s, x) => s.node('Einsum', [x, x], { equation: '...nd,...ne->...de' })],
+    ['Einsum', (s, x) => s.node('Einsum', [x, x], { equation: 'n...d, n...e' })],
     ['MatMul', (s, x) => s.node('MatMul', [s.node('Div', [s.node('Transpose', [x]), s.constant(2)]), x])],
     ['MatMul', (s, x) => s.node('MatMul', [x, s.node('ReduceSum', [x, s.ints(0)], { keepdims: 0 })])],
   ])('so does a %s that sums over a dynamic axis', async (op, product) => {
@@ -153,6 +154,24 @@ describe('ranges', () => {
     });
     const { layers } = await convert(model, { target: 'bf16' });
     expect(layers.filter((layer) => layer.endsWith('bf16'))).toEqual(['MatMul bf16']);
+  });
+
+  test('so does a layer in a branch that gives the steps of a phase', async () => {
+    const branch = (name, node) =>
+      makeGraph({ nodes: [node], outputs: [tensorInfo(name, 'float32', [1, 8, 'frames'])] });
+    const model = sketch((s) => {
+      const x = s.input([1, 8, 'frames']);
+      const steps = s.node('If', [s.input([], 'bool')], {
+        then_branch: branch('mixed', makeNode('Conv', [x, s.weights([8, 8, 1])], ['mixed'])),
+        else_branch: branch('same', makeNode('Identity', [x], ['same'])),
+      });
+      return [s.node('Sin', [s.node('CumSum', [steps, s.constant(2, 'int64')])]), dense(s, s.input([4, 16]))];
+    });
+    const { node } = await convert(model, { target: 'bf16' });
+    expect([node('Conv'), node('MatMul')]).toMatchObject([
+      { precision: 'fp32', reason: expect.stringContaining('phase of a sine') },
+      { precision: 'bf16' },
+    ]);
   });
 
   test.each(['as exported', 'written out'])(

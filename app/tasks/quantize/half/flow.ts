@@ -3,6 +3,7 @@ import { per } from '../../../base/per-owner.ts';
 import { intAttribute, stringAttribute } from '../../../model/onnx/attributes.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { elementCount } from '../../../model/onnx/data-type.ts';
+import { ELLIPSIS, parseEinsum } from '../../../model/onnx/einsum-equation.ts';
 import {
   MAIN_SCOPE,
   type ModelIndex,
@@ -64,13 +65,12 @@ export class Flow {
     if (node.op === 'MatMul') return [left?.at(-1) ?? right?.at(-2) ?? []].flat();
     if (node.op === 'Gemm') return [left?.[intAttribute(node, 'transA') ? 0 : 1] ?? []].flat();
     if (node.op !== 'Einsum' || !left || !right) return [];
-    const [terms = '', result = ''] = stringAttribute(node, 'equation')!.replace(/\s/g, '').split('->');
-    const [first = '', second = ''] = terms.split(',');
-    const [front = '', back = ''] = first.split('...');
-    const sizes = [...left.slice(0, front.length), ...left.slice(left.length - back.length)];
-    return [...(front + back)].flatMap((label, at) =>
-      second.includes(label) && !result.includes(label) ? sizes[at]! : [],
-    );
+    const { terms, output } = parseEinsum(stringAttribute(node, 'equation')!);
+    const [first = [], second = []] = terms;
+    return first.flatMap((label, at) => {
+      if (label === ELLIPSIS || !second.includes(label) || output.includes(label)) return [];
+      return left.at(first.slice(0, at).includes(ELLIPSIS) ? at - first.length : at) ?? [];
+    });
   }
 
   /** The FP32 inputs that change their type with the node. */

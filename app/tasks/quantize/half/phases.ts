@@ -1,5 +1,6 @@
 /** A vocoder adds up frequencies to a phase. Any error in them grows with the length, which no sample can show. */
-import { tensorsRead, type ModelIndex, type NodeEntry } from '../../../model/onnx/model-index.ts';
+import { ancestry } from '../../../model/onnx/ancestry.ts';
+import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
 import type { Choices } from '../job/job.ts';
@@ -19,21 +20,19 @@ export function pinsBeforePhases(index: ModelIndex): Choices {
     ({ node }) => node.op === 'Sin' || node.op === 'Cos',
     (entry) => flow.roleOf(entry) !== 'layer',
   );
-  const before = new Set(
-    flow.order.filter(
-      (entry) =>
-        entry.node.op === 'CumSum' &&
-        flow.isSingle(entry.outputs[0]!) &&
-        isDynamic(entry) &&
-        angles.has(entry),
-    ),
+  const sums = flow.order.filter(
+    (entry) =>
+      entry.node.op === 'CumSum' && flow.isSingle(entry.outputs[0]!) && isDynamic(entry) && angles.has(entry),
   );
-  // A Set's iterator also visits what is added on the way.
-  for (const entry of before) {
-    for (const id of tensorsRead(entry).filter((each) => flow.isSingle(each))) {
-      const source = flow.producerOf(id);
-      if (source) before.add(source);
-    }
-  }
-  return new Map(Array.from(before, ({ node }) => [node.name, { precision: 'fp32', reason: REASON }]));
+  const isSingle = (id: TensorId) => flow.isSingle(id);
+  const before = [
+    ...ancestry(
+      index,
+      sums.map(({ outputs }) => outputs[0]!),
+      isSingle,
+    ),
+  ]
+    .filter(isSingle)
+    .flatMap((id) => flow.producerOf(id) ?? []);
+  return new Map(before.map(({ node }) => [node.name, { precision: 'fp32', reason: REASON }]));
 }
