@@ -9,6 +9,7 @@ import { findWeightFaults } from '../../model/onnx/external-data.ts';
 import type { ModelFile } from '../../model/onnx/model-file.ts';
 import type { Model } from '../../model/onnx/model.ts';
 import type { GivenProfile, ProfileInput } from '../../runtime/profiles/profile.ts';
+import type { NamedShape } from '../../runtime/profiles/shape-flags.ts';
 import type { ProfileProblem } from '../../runtime/profiles/validate-profile.ts';
 import { stageModel } from '../../runtime/runner/stage-model.ts';
 import type { BuildOptions } from '../../runtime/tensorrt/engine/build-flags.ts';
@@ -35,6 +36,7 @@ import type { TensorRTWorker } from '../../runtime/tensorrt/worker-client.ts';
 import type { BuiltEngine, ExportFailure, SizeRefusal } from './contract.ts';
 import { modelToBuild } from './model-to-build.ts';
 import { parseAsIs } from './parse-as-is.ts';
+import { checkRunShapes, mayRefuseRunShapes } from './run-shapes.ts';
 import { mayRefuseSizes, refuseSizes } from './runnable-sizes.ts';
 import { checkTargets, saveEngine, writePlan, type Review } from './save-engine.ts';
 
@@ -46,6 +48,8 @@ export interface ExportJob {
   readonly enginePath: string;
   readonly options: BuildOptions;
   readonly profiles: readonly GivenProfile[];
+  /** The sizes that the engine will be run with. Some profile must admit them. */
+  readonly runShapes?: readonly NamedShape[];
   /** Looks at the new engine before it replaces anything. Without it, no record is written. */
   readonly review?: (draft: BuiltEngine) => Promise<Review>;
   /** For an engine that is built only to look inside it. */
@@ -184,25 +188,32 @@ async function profileMisfit(
   converts: boolean,
   signal?: AbortSignal,
 ): Promise<ExportOutcome | null> {
-  const { model, options, profiles } = job;
+  const { model, options, profiles, runShapes = [] } = job;
   const customOutputs = customOutputsOf(worker.toolchain.customOps.declarations);
-  if (!converts && !mayRefuseSizes(model, profiles, customOutputs)) return null;
+  if (
+    !converts &&
+    !mayRefuseRunShapes(profiles, runShapes) &&
+    !mayRefuseSizes(model, profiles, customOutputs)
+  )
+    return null;
   const { inputs, outcome } = await parseAsIs(worker, model, signal, options.stronglyTyped);
   assertNotKilled(outcome.crash);
   return inputs && misfitOf(worker, job, inputs);
 }
 
-/** `inputs` are the parser's. */
+/** `inputs` are the parser's. Throws `bad-input` for sizes to run with that no profile admits. */
 export function misfitOf(
   { toolchain }: TensorRTWorker,
-  { model, profiles }: ExportJob,
+  { model, profiles, runShapes = [] }: ExportJob,
   inputs: readonly ProfileInput[],
 ): Exclude<ExportOutcome, { status: 'built' | 'failed' }> | null {
   const customOutputs = customOutputsOf(toolchain.customOps.declarations);
   const fitted = fitProfiles(inputs, profiles);
   if (fitted.problems.length) return { status: 'bad-profile', inputs, problems: fitted.problems };
   const refusal = refuseSizes(model, inputs, fitted.profiles, customOutputs);
-  return refusal && { status: 'bad-sizes', refusal };
+  if (refusal) return { status: 'bad-sizes', refusal };
+  checkRunShapes(inputs, fitted.profiles, runShapes);
+  return null;
 }
 
 async function readTimingCache(path: string | null): Promise<Uint8Array | null> {

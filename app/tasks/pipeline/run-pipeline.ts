@@ -84,7 +84,7 @@ export async function runPipeline(
   tell('check', { text: 'Loading TensorRT' });
   let data = await open(asked.model);
   data?.notes.forEach((note) => watcher.onNote?.(note));
-  let job = await prepare(worker, { ...asked, plan }, signal);
+  let job = await prepare(worker, { ...asked, plan, runShapes: skipInference ? [] : shapes }, signal);
   let done: Preparation & { attempts: readonly Attempt[] } = { fixes: [], attempts: [], precision: null };
 
   if (plan.fix) {

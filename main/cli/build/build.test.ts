@@ -79,6 +79,33 @@ describe('trtscope build', () => {
     ]);
   });
 
+  it.each([
+    ['--dim=batch=1:2:4 --shapes=x:9x2', 'x is 9x2, and the engine takes 1x2 to 4x2.'],
+    ['--dim=batch=1:2:4 --shapes=x:2x3 --fp16', 'x is 2x3, and the engine takes 1x2 to 4x2.'],
+    [
+      '--dim=batch=1:2:4,8 --shapes=x:6x2 --precision=auto',
+      'x is 6x2, and the engine takes 1x2 to 4x2 or 8x2 to 8x2.',
+    ],
+  ])('refuses to run outside the profile, before it builds: %s', async (flags, message) => {
+    const { build, snapshot, before } = await folderWith(unary('Relu'));
+    expect(await build(...flags.split(' '))).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining(message),
+    });
+    expect(snapshot()).toEqual(before);
+  });
+
+  it.each(['--dim=batch=1:2:4,8 --shapes=x:8x2', '--dim=batch=1:2:4 --shapes=x:9x2 --skipInference'])(
+    'takes sizes that a profile admits, or that are not run: %s',
+    async (flags) => {
+      const { build } = await folderWith(unary('Relu'));
+      expect(await build(...flags.split(' '))).toMatchObject({
+        code: 0,
+        stdout: expect.stringMatching(/^Built/),
+      });
+    },
+  );
+
   it('gives no verdict when its worker is killed', async () => {
     const { cwd, snapshot, before } = await folderWith(slowToBuild());
     const flags = ['--saveEngine=out.engine', '--logLevel=info'];

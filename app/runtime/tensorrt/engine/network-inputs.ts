@@ -41,10 +41,12 @@ export function fitProfiles(inputs: readonly ProfileInput[], given: readonly Giv
   return { profiles: inputs.some(needsRange) ? checked.map(({ profile }) => profile) : [], problems };
 }
 
+type Ranged = Pick<EngineTensor, 'ranges'>;
+
 /** The first profile that admits every size that was asked for. A shape tensor asks with its values. */
 export function chooseProfile(
-  { profileCount }: EngineFacts,
-  inputs: readonly { name: string; port: EngineTensor; asked: readonly number[] | undefined }[],
+  { profileCount }: Pick<EngineFacts, 'profileCount'>,
+  inputs: readonly { name: string; port: Ranged; asked: readonly number[] | undefined }[],
 ): number {
   const misfitIn = (profile: number) =>
     inputs.find(({ port, asked }) => asked && !admits(port, profile, asked));
@@ -57,7 +59,7 @@ export function chooseProfile(
   );
 }
 
-function admits(port: EngineTensor, profile: number, numbers: readonly number[]): boolean {
+function admits(port: Ranged, profile: number, numbers: readonly number[]): boolean {
   const { min, max } = port.ranges[profile] ?? {};
   if (!min || !max) return true;
   return (
