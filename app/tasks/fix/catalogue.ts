@@ -14,6 +14,7 @@ import { giveLoopCondition } from './fixes/give-loop-condition.ts';
 import { inlineFunctions } from './fixes/inline-functions.ts';
 import { keepBlockQuantised } from './fixes/keep-block-quantised.ts';
 import { lengthToInput } from './fixes/length-to-input.ts';
+import { liftVectors } from './fixes/lift-vectors.ts';
 import { lowerBitOperators } from './fixes/lower-bit-operators.ts';
 import { lowerCol2Im } from './fixes/lower-col2im.ts';
 import { lowerDeformConv } from './fixes/lower-deform-conv.ts';
@@ -79,6 +80,7 @@ export const FIXES: readonly Fix[] = [
   lowerRunningTotals,
   lowerDft,
   axesAsShapes,
+  liftVectors,
   lowerLinearAttention,
   writeOutFormulas,
   giveLoopCondition,

@@ -53,6 +53,19 @@ test('bytes that are shifted as uint64', async () => {
   await expectFixed(model, 'uint64-as-int64');
 });
 
+test.each([
+  ['Softmax', { axis: 0 }, 13],
+  ['LogSoftmax', {}, 18],
+  ['Hardmax', {}, 18],
+  ['ArgMax', { keepdims: 0 }, 18],
+  ['ArgMin', { axis: -1, select_last_index: 1 }, 18],
+])('lift-vectors makes %s of a vector build', async (op, attributes, opset) => {
+  await expectFixed(
+    sketch((s) => s.node(op, [s.input([9])], attributes), opset),
+    'lift-vectors',
+  );
+});
+
 test('name-squeeze-axes makes a batch of one build, unless an output would change its rank', async () => {
   const profiles = [[{ name: 'input0', min: [1, 1, 8], opt: [1, 1, 8], max: [4, 1, 8] }]];
   const atOne = { check: (model, depth) => check(model, { ...depth, profiles }) };
