@@ -14,8 +14,9 @@ function suppresses(node: Node): boolean {
   );
 }
 
+export const MASK_INPUTS: Readonly<Record<string, number>> = { NonZero: 0, Compress: 1 };
 /** The input that decides what an operator selects, or which way it goes. */
-const CONDITIONS: Readonly<Record<string, number>> = { NonZero: 0, Compress: 1, If: 0 };
+const CONDITIONS: Readonly<Record<string, number>> = { ...MASK_INPUTS, If: 0 };
 
 /** A tensor that must be seen both true and false. */
 interface Condition {

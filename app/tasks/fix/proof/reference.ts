@@ -13,6 +13,7 @@ import { fitsShape, fitTensor, modelInputs } from '../../../runtime/data/model-i
 import { seededInputs, type OpenSizes, type SeedOptions } from '../../../runtime/data/seeded-inputs.ts';
 import { withOutputs, type Refusal, type Runner } from '../../../runtime/runner/runner.ts';
 import { generationSteps } from './generation-steps.ts';
+import { longerMasks } from './longer-masks.ts';
 import type { Recording } from './part-prover.ts';
 import type { Trial } from './proof.ts';
 import { named } from './translation.ts';
@@ -143,9 +144,13 @@ async function* candidates(
         for (const feed of steps) yield { feed, source: 'seeded', hasSequel: feed !== steps.at(-1) };
       }
       const feed = seededInputs(model, options);
-      const shapes = nth === 1 ? unequalShapes(model, feed) : null;
-      if (shapes) yield { feed: seededInputs(model, { ...options, shapes }), source: 'seeded' };
-      yield { feed, source: 'seeded' };
+      const dimensions = longerMasks(model, feed);
+      const longer = nth > 0 && dimensions.size ? [seededInputs(model, { ...options, dimensions })] : [];
+      for (const each of [...longer, feed]) {
+        const shapes = nth === 1 ? unequalShapes(model, each) : null;
+        if (shapes) yield { feed: seededInputs(model, { ...options, shapes }), source: 'seeded' };
+        yield { feed: each, source: 'seeded' };
+      }
     }
   } catch (error) {
     if (!(error instanceof AppError)) throw error;
