@@ -17,6 +17,19 @@ function axesInputSince(name: string): number {
   return name.startsWith('Reduce') ? 18 : Infinity;
 }
 
+const ALLOW_ZERO_OPSET = 14;
+
+/**
+ * For opsets in which a 0 in a Reshape always copies the input's dimension. The input gets a 0 wherever the sizes have
+ * one. Unless it is empty, the Expand changes nothing.
+ */
+function withoutAllowZero(call: Call): Call {
+  const [data, sizes] = call.inputs as [Value, Value];
+  const rank = sizes.fixedSize(0, 'the rank of a Reshape');
+  const spread = rank ? data.along(0, rank).expand(sizes.atMost(1)) : data;
+  return { ...call, inputs: [spread, sizes], attributes: {} };
+}
+
 /** Turns values into the nodes and initializers of one graph. */
 export class Emitter {
   readonly initializers: Tensor[] = [];
@@ -80,9 +93,11 @@ export class Emitter {
   }
 
   private makeCall(call: Call, stem: string, nodes: Node[]): Node {
-    const { axes, ...others } = call.attributes;
+    const spelled =
+      call.attributes.allowzero && this.opset < ALLOW_ZERO_OPSET ? withoutAllowZero(call) : call;
+    const { axes, ...others } = spelled.attributes;
     const axesAsInput = Array.isArray(axes) && this.opset >= axesInputSince(call.op);
-    const operands = axesAsInput ? [...call.inputs, vector(axes as number[])] : [...call.inputs];
+    const operands = axesAsInput ? [...spelled.inputs, vector(axes as number[])] : [...spelled.inputs];
     while (operands.length && !operands.at(-1)) operands.pop();
     const inputs = operands.map((input) => (input ? this.emit(input, stem, nodes) : ''));
     const heir = this.claimants.get(call);
@@ -96,7 +111,7 @@ export class Emitter {
     this.resultNames.set(call, outputs);
     this.emitted.add(call);
     const body = call.body && this.makeBody(call.body, name, nodes);
-    const attributes = { ...(axesAsInput ? others : call.attributes), ...(body && { body }) };
+    const attributes = { ...(axesAsInput ? others : spelled.attributes), ...(body && { body }) };
     const made = makeNode(call.op, inputs, outputs, attributes, { name });
     if (!call.original) return { ...made, ...(heir?.metadata && { metadata: heir.metadata }) };
     const kept = call.original.attributes.filter(

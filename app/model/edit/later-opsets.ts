@@ -69,7 +69,7 @@ export function respelled(node: Node, rank: number | undefined, { passes, names 
     return [
       ...before,
       { ...set('axis', -1), inputs: [flat], outputs: [result] },
-      makeNode('Reshape', [result, shape], node.outputs, {}, { name }),
+      makeNode('Reshape', [result, shape], node.outputs, passes(14) ? { allowzero: 1 } : {}, { name }),
     ];
   }
   return [node];

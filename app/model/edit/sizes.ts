@@ -23,6 +23,11 @@ export function notBelowZero(size: Size): Size {
   return size instanceof Value ? size.atLeast(0) : Math.max(size, 0);
 }
 
+/** For a divisor that is 0 only where a tensor is empty, and the quotient is then never used. */
+export function notBelowOne(size: Size): Size {
+  return size instanceof Value ? size.atLeast(1) : Math.max(size, 1);
+}
+
 /** 0, 1, … up to `count`, as INT64. */
 export function range(count: Size): Value {
   if (count instanceof Value) return op('Range', [scalar('int64', 0), count.squeeze(0), scalar('int64', 1)]);

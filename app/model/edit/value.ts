@@ -171,9 +171,8 @@ export class Value {
     return op(`Reduce${kind}`, [this], { axes, keepdims: Number(keep) });
   }
 
-  /** As in ONNX, 0 keeps a dimension and -1 takes the rest. */
-  reshape(sizes: readonly Size[] | Value): Value {
-    if (sizes instanceof Value) return op('Reshape', [this, sizes]);
+  /** As in ONNX, 0 keeps a dimension and -1 takes the rest. A size that may be 0 needs `reshapeExactly`. */
+  reshape(sizes: readonly Size[]): Value {
     if (this.read && this.fixedDims && sizes.every((size) => typeof size === 'number')) {
       const dims = sizes.map((size, axis) => size || this.fixedDims![axis]!);
       const rest = -elementCount(this.fixedDims) / elementCount(dims);
@@ -186,6 +185,15 @@ export class Value {
     }
     const dims = sizes.map((size) => (typeof size === 'number' && size > 0 ? size : null));
     return op('Reshape', [this, vector(sizes)]).withDims(dims);
+  }
+
+  /** Each size means itself, also where it is 0. A vector of sizes must have a known length. */
+  reshapeExactly(sizes: readonly Size[] | Value): Value {
+    const isList = !(sizes instanceof Value);
+    if (isList && sizes.every((size) => typeof size === 'number' && size > 0)) return this.reshape(sizes);
+    const dims = isList ? sizes.map((size) => (typeof size === 'number' ? size : null)) : null;
+    const target = isList ? vector(sizes).withDims([sizes.length]) : sizes;
+    return op('Reshape', [this, target], { allowzero: 1 }).withDims(dims);
   }
 
   /** Shapes a vector so that it broadcasts along one axis of a tensor of this rank. */

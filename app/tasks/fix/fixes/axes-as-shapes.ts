@@ -3,11 +3,10 @@ import { MAX_RANK } from '../../../model/declarations/declaration.ts';
 import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
 import { range, sequence, sizesIn, times } from '../../../model/edit/sizes.ts';
-import { op, vector, type Value } from '../../../model/edit/value.ts';
+import { vector, type Value } from '../../../model/edit/value.ts';
 import { loweringFix } from '../definition/fix.ts';
 
 const REDUCTIONS = ['L1', 'L2', 'LogSum', 'LogSumExp', 'Max', 'Mean', 'Min', 'Prod', 'Sum', 'SumSquare'];
-const ALLOW_ZERO_OPSET = 14;
 
 /** Each as a vector of one element, counted from the start. TensorRT computes shapes only in vectors. */
 function listed(axes: Value, count: number, rank: number): Value[] {
@@ -28,14 +27,8 @@ function countBelow(axes: readonly Value[], limits: Value): Value {
 function keptSizes(x: Value, axes: readonly Value[]): Value {
   if (axes.length >= x.rank) return vector([]);
   const positions = range(x.rank - axes.length);
-  return x.shape().gather(
-    0,
-    axes.reduce((sources) => positions.add(countBelow(axes, sources.add(1))), positions),
-  );
-}
-
-function reshaped(site: NodeSite, x: Value, sizes: Value): Value {
-  return op('Reshape', [x, sizes], { allowzero: site.opset >= ALLOW_ZERO_OPSET ? 1 : undefined });
+  const sources = axes.reduce((found) => positions.add(countBelow(axes, found.add(1))), positions);
+  return x.shape().gather(0, sources).withDims(positions.dims);
 }
 
 /**
@@ -51,22 +44,22 @@ function reduced(site: NodeSite, x: Value, axes: Value, count: number): Value {
   const parts = [kept, isKept.where(1, x.shape())].map((sizes) => sizesIn(sizes, rank));
   const joined = sequence(rank + 1).map((at) => times(parts[at % 2]![at - 1] ?? 1, parts[at % 2]![at] ?? 1));
   const odd = sequence(rank + 1).filter((at) => at % 2);
-  const [result] = site.copy([reshaped(site, x, vector(joined)), vector(odd)], {
+  const [result] = site.copy([x.reshapeExactly(joined), vector(odd)], {
     attributes: { keepdims: 0 },
   });
-  return reshaped(site, result!, site.int('keepdims', 1) ? kept : keptSizes(x, named));
+  return result!.reshapeExactly(site.int('keepdims', 1) ? kept.withDims([rank]) : keptSizes(x, named));
 }
 
-function squeezed(site: NodeSite, x: Value, axes: Value, count: number): Value {
-  return reshaped(site, x, keptSizes(x, listed(axes, count, x.rank)));
+function squeezed(_site: NodeSite, x: Value, axes: Value, count: number): Value {
+  return x.reshapeExactly(keptSizes(x, listed(axes, count, x.rank)));
 }
 
-function unsqueezed(site: NodeSite, x: Value, axes: Value, count: number): Value {
+function unsqueezed(_site: NodeSite, x: Value, axes: Value, count: number): Value {
   const rank = x.rank + count;
   const named = listed(axes, count, rank);
   const sizes = vector([...x.sizes(), ...Array<number>(count).fill(1)]);
   const sources = range(rank).sub(countBelow(named, range(rank)));
-  return reshaped(site, x, unnamed(named, rank).where(sizes.gather(0, sources), 1));
+  return x.reshapeExactly(unnamed(named, rank).where(sizes.gather(0, sources), 1).withDims([rank]));
 }
 
 function withAxes(lower: typeof reduced) {

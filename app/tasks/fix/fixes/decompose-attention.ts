@@ -68,7 +68,7 @@ const standardAttention: Lowering = (site) => {
   const weights = mayHideAll ? masked.reduce('Max', [-1], true).equal(-Infinity).where(0, soft) : soft;
   const result = weights.cast(value.dtype).matmul(perQueryHead(value)).cast(query.dtype);
   const stage = [scores, capped, masked, weights][site.int('qk_matmul_output_mode', 0)];
-  return [isFlat ? joinHeads(result) : result, key, value, stage];
+  return [isFlat ? joinHeads(result, times(query.size(1), value.size(3))) : result, key, value, stage];
 };
 
 /** A mask of rank 1 says where each sequence ends. If it is twice as long as the batch, it then says where each starts. */
@@ -106,7 +106,7 @@ function microsoftAttention(
     const isEarly = range(queries).less(minus(queries, 1)).unsqueeze(1);
     scores = scores.add(blocking(future.and(isEarly), query.dtype, -Infinity));
   }
-  return joinHeads(scores.map('Softmax', { axis: -1 }).matmul(value));
+  return joinHeads(scores.map('Softmax', { axis: -1 }).matmul(value), times(query.size(1), value.size(3)));
 }
 
 /** The last of the given operands may hold the others too, as [batch, sequence, heads, operands, size]. */

@@ -1,6 +1,16 @@
 import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
-import { minus, notBelowZero, over, plus, range, sequence, times } from '../../../model/edit/sizes.ts';
+import {
+  minus,
+  notBelowOne,
+  notBelowZero,
+  over,
+  plus,
+  product,
+  range,
+  sequence,
+  times,
+} from '../../../model/edit/sizes.ts';
 import { concat, vector, type Size, type Value } from '../../../model/edit/value.ts';
 import { loweringFix } from '../definition/fix.ts';
 import { inFullPrecision } from '../lowerings/activations.ts';
@@ -26,7 +36,7 @@ function transformed(site: NodeSite, x: Value, axis: number): Value {
   const turns = range(used).unsqueeze(1).mul(range(results));
   const period = vector([length]).cast(x.dtype);
   const angles = turns
-    .sub(turns.div(length).mul(length))
+    .sub(turns.div(notBelowOne(length)).mul(length))
     .cast(x.dtype)
     .div(period)
     .mul(2 * Math.PI);
@@ -52,13 +62,15 @@ function transformed(site: NodeSite, x: Value, axis: number): Value {
   if (isInverse) weights = weights.div(period);
 
   const others = sequence(x.rank - 1).filter((other) => other !== axis);
+  const otherSizes = others.map((other) => x.size(other));
+  const resultParts = givesReal ? 1 : 2;
   const order = [...others, axis, x.rank - 1];
   const rows = (used === size ? x : x.slice(axis, 0, used))
     .transpose(order)
-    .reshape([-1, times(used, parts)]);
+    .reshapeExactly([product(otherSizes), times(used, parts)]);
   return rows
-    .matmul(weights.reshape([times(used, parts), -1]))
-    .reshape([...others.map((other) => x.size(other)), results, givesReal ? 1 : 2])
+    .matmul(weights.reshapeExactly([times(used, parts), times(results, resultParts)]))
+    .reshapeExactly([...otherSizes, results, resultParts])
     .transpose(order.map((_, position) => order.indexOf(position)));
 }
 

@@ -13,14 +13,17 @@ import {
   sizesIn,
   times,
 } from '../../../model/edit/sizes.ts';
-import { op, scalar, vector, type Size, type Value } from '../../../model/edit/value.ts';
+import { op, scalar, type Size, type Value } from '../../../model/edit/value.ts';
 import { isFloat } from '../../../model/onnx/data-type.ts';
 import { loweringFix, type PartialLowerings } from '../definition/fix.ts';
+import { LOWEST_FLOAT } from '../detection/suppress.ts';
 import { inFullPrecision } from '../lowerings/activations.ts';
 
 /** The windows along one axis. */
 interface Windows {
   readonly axis: number;
+  /** Whether a window may step over all of a short input. */
+  readonly mayMiss: boolean;
   /** Each window's elements, along a new axis after this one. Those in the padding become `fill`, if it is given. */
   gather(x: Value, fill?: number): Value;
   /** How many elements each window has, shaped to broadcast. */
@@ -46,15 +49,18 @@ function windowsOf(site: NodeSite): Windows[] {
     let length = plus(over(room, stride), 1);
     if (site.int('ceil_mode', 0)) {
       // A window that would start in the padding at the end is left out.
-      const rounded = plus(stepsIn(room), 1);
+      const rounded = stepsIn(plus(room, stride));
       length = minus(rounded, notBelowZero(minus(rounded, stepsIn(plus(size, before)))));
     }
     const places = range(length).mul(stride).sub(before).unsqueeze(1).add(range(taps).mul(dilation));
     const isInside = places.greater(-1).and(places.less(size));
-    const mayLeave = before !== 0 || after !== 0 || site.int('ceil_mode', 0) !== 0;
+    // The division rounds towards zero, as in ONNX Runtime, so an input that is less than a stride short has a window.
+    const mayOverhang = stride > 1 && taps > 1 && (typeof room !== 'number' || room < 0);
+    const mayLeave = before !== 0 || after !== 0 || site.int('ceil_mode', 0) !== 0 || mayOverhang;
     const trailing = Array<number>(kernel.length - nth - 1).fill(1);
     return {
       axis,
+      mayMiss: dilation > 1 && before !== 0 && (typeof size !== 'number' || size < dilation),
       gather(x, fill) {
         const elements = x.gather(axis, mayLeave ? places.clamp(0, minus(size, 1)) : places);
         if (!mayLeave || fill === undefined) return elements;
@@ -86,7 +92,7 @@ function inColumnOrder(indices: Value, sizes: readonly Size[]): Value {
 function maxPool(site: NodeSite): Value[] {
   let values = site.input(0);
   const sizes = values.sizes();
-  let indices = range(product(sizes)).reshape(sizes);
+  let indices = range(product(sizes)).reshapeExactly(sizes);
   for (const windows of windowsOf(site)) {
     const candidates = windows.gather(values, -Infinity);
     const largest = candidates.reduce('Max', [windows.axis + 1], true);
@@ -94,6 +100,9 @@ function maxPool(site: NodeSite): Value[] {
     const winners = candidates.less(largest).where(product(sizes), windows.gather(indices));
     indices = op('ReduceMin', [winners], { axes: [windows.axis + 1], keepdims: 0 });
     values = largest.squeeze(windows.axis + 1);
+    // ONNX leaves the maximum of no element open. This is ONNX Runtime's.
+    if (windows.mayMiss && values.dtype === 'float32')
+      values = windows.count(false).greater(0.5).where(values, LOWEST_FLOAT);
   }
   return [values, site.int('storage_order', 0) ? inColumnOrder(indices, sizes.slice(2)) : indices];
 }
@@ -111,7 +120,7 @@ function maxUnpool(site: NodeSite): Value {
   };
   const sizes = given ? sizesIn(given, kernel.length + 2) : [x.size(0), x.size(1), ...kernel.map(unpooled)];
   const zeros = scalar(x.dtype, 0).expand([product(sizes)]);
-  return op('ScatterND', [zeros, site.input(1).reshape([-1, 1]), x.reshape([-1])]).reshape(vector(sizes));
+  return op('ScatterND', [zeros, site.input(1).reshape([-1, 1]), x.reshape([-1])]).reshapeExactly(sizes);
 }
 
 function isDilated(site: NodeSite): boolean {

@@ -65,7 +65,10 @@ function roiAlign(site: NodeSite): Value {
   const [images, channels, height, width] = x.sizes() as [Operand, Operand, Operand, Operand];
   const [rows, columns] = [sampling(site, 2), sampling(site, 3)];
   // With the channels last, a cell is one row of a table.
-  const table = x.cast('float32').transpose([0, 2, 3, 1]).reshape([-1, channels]);
+  const table = x
+    .cast('float32')
+    .transpose([0, 2, 3, 1])
+    .reshapeExactly([product([images, height, width]), channels]);
   const image = site
     .input(2)
     .cast('int64')

@@ -54,11 +54,11 @@ function onEveryRow(edit: GraphEditor, reader: NodeEntry, indices: TensorId, mas
   const [leading, row] = [data.sizes().slice(0, mask.rank), data.sizes().slice(mask.rank)];
   const fits = startsLike(edit, inputs[0]!, maskId);
   if (name === 'GatherND' && !intAttribute(node, 'batch_dims'))
-    return (fits ? data : fitted(data, mask.sizes())).reshape([-1, ...row]);
+    return (fits ? data : fitted(data, mask.sizes())).reshapeExactly([product(mask.sizes()), ...row]);
   if (name !== 'ScatterND' || site.string('reduction', 'none') !== 'none') decline(OTHER_USE);
   const rowAxes = sequence(row.length, mask.rank);
-  if (fits) return mask.unsqueeze(...rowAxes).where(site.input(2).reshape(data.shape()), data);
-  const updates = fitted(site.input(2).reshape([...mask.sizes(), ...row]), leading);
+  if (fits) return mask.unsqueeze(...rowAxes).where(site.input(2).reshapeExactly(data.sizes()), data);
+  const updates = fitted(site.input(2).reshapeExactly([...mask.sizes(), ...row]), leading);
   return fitted(mask, leading)
     .unsqueeze(...rowAxes)
     .where(updates, data);

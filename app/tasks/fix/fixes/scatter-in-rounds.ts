@@ -2,7 +2,7 @@
 import { decline } from '../../../model/edit/decline.ts';
 import { loop } from '../../../model/edit/loop.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
-import { plus, product, range } from '../../../model/edit/sizes.ts';
+import { plus, product, range, sequence } from '../../../model/edit/sizes.ts';
 import { op, scalar, vector, type Size, type Value } from '../../../model/edit/value.ts';
 import { isFloat } from '../../../model/onnx/data-type.ts';
 import { loweringFix } from '../definition/fix.ts';
@@ -19,10 +19,11 @@ const REDUCTIONS: ReadonlyMap<string, Combine> = new Map([
   ['min', (old, update) => old.atMost(update)],
 ]);
 
-/** Both operators, seen as updates to the rows of a matrix. */
+/** Both operators, seen as updates to the rows of a matrix, or to the elements of a vector. */
 interface Rows {
   readonly count: Size;
-  readonly width: Size;
+  /** The shape of a row. Single elements get no axis: the builder fails on an open vector that becomes a column. */
+  readonly row: readonly Size[];
   readonly updateCount: Size;
   /** The row that each update goes to, in any shape. */
   readonly targets: Value;
@@ -42,7 +43,7 @@ function rowsOfScatterND(site: NodeSite): Rows {
   const indexed = sizes.slice(0, indices.fixedSize(-1, 'the length of an index'));
   return {
     count: product(indexed),
-    width: product(sizes.slice(indexed.length)),
+    row: indexed.length < sizes.length ? [product(sizes.slice(indexed.length))] : [],
     updateCount: product(indices.sizes().slice(0, -1)),
     targets: fromStart(indices, vector(indexed))
       .mul(vector(stridesOf(indexed)))
@@ -61,7 +62,7 @@ function rowsOfScatterElements(site: NodeSite): Rows {
   );
   return {
     count: product(sizes),
-    width: 1,
+    row: [],
     updateCount: product(indices.sizes()),
     targets: offsets.reduce(add),
   };
@@ -76,17 +77,27 @@ function combined(data: Value, updates: Value, rows: Rows, combine: Combine): Va
   const numbers = range(updateCount).cast('int32');
   // Updates that have been applied go to one more row, which nothing reads.
   const nobody = scalar('int32', -1).expand([plus(count, 1)]);
-  const [result] = loop(updateCount, [data, rows.targets.reshape([updateCount])], ([sofar, targets]) => {
-    // TensorRT's ScatterElements takes no more updates than there are elements.
-    const claims = op('ScatterND', [nobody, targets!.unsqueeze(1), numbers]);
-    const winners = claims.slice(0, 0, count);
-    const updated = combine(sofar!, updates.gather(0, winners.atLeast(0)));
-    const waiting = claims.gather(0, targets!).equal(numbers).where(count, targets!);
-    return {
-      state: [winners.greater(-1).unsqueeze(1).where(updated, sofar!), waiting],
-      goesOn: waiting.less(count).cast('int32').reduce('Max').greater(0),
-    };
-  });
+  const [result] = loop(
+    updateCount,
+    [data, rows.targets.reshapeExactly([updateCount])],
+    ([sofar, targets]) => {
+      // TensorRT's ScatterElements takes no more updates than there are elements.
+      const claims = op('ScatterND', [nobody, targets!.unsqueeze(1), numbers]);
+      const winners = claims.slice(0, 0, count);
+      const updated = combine(sofar!, updates.gather(0, winners.atLeast(0)));
+      const waiting = claims.gather(0, targets!).equal(numbers).where(count, targets!);
+      return {
+        state: [
+          winners
+            .greater(-1)
+            .unsqueeze(...sequence(rows.row.length, 1))
+            .where(updated, sofar!),
+          waiting,
+        ],
+        goesOn: waiting.less(count).cast('int32').reduce('Max').greater(0),
+      };
+    },
+  );
   return result!;
 }
 
@@ -99,16 +110,20 @@ function scatter(site: NodeSite, rowsOf: (site: NodeSite) => Rows): Value | Valu
   const { dtype } = site.input(0);
   if (!isFloat(dtype) && !/^int(32|64)$/.test(dtype)) decline(`it does not handle ${dtype}`);
   const rows = rowsOf(site);
-  const { count, width, updateCount } = rows;
-  const updates = site.input(2).reshape([updateCount, width]);
-  let result = combined(site.input(0).reshape([count, width]), updates, rows, combine);
+  const { count, row, updateCount } = rows;
+  const updates = site.input(2).reshapeExactly([updateCount, ...row]);
+  let result = combined(site.input(0).reshapeExactly([count, ...row]), updates, rows, combine);
   if (reduction === 'mean') {
-    const ones = (length: Size) => scalar('int32', 1).expand([length, 1]).withDims([null, 1]);
+    const thin = row.map(() => 1);
+    const ones = (length: Size) =>
+      scalar('int32', 1)
+        .expand([length, ...thin])
+        .withDims([null, ...thin]);
     const counts = combined(ones(count), ones(updateCount), rows, add).cast(dtype);
     // The mean of integers is rounded down, and Div rounds towards zero.
     result = (isFloat(dtype) ? result : result.less(0).where(result.sub(counts).add(1), result)).div(counts);
   }
-  return result.reshape(site.input(0).shape());
+  return result.reshapeExactly(site.input(0).sizes());
 }
 
 export const scatterInRounds = loweringFix(

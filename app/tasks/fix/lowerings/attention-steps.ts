@@ -1,6 +1,6 @@
 /** The steps that all attention operators share. */
 import { over } from '../../../model/edit/sizes.ts';
-import { scalar, type Operand, type Value } from '../../../model/edit/value.ts';
+import { scalar, type Operand, type Size, type Value } from '../../../model/edit/value.ts';
 import type { DataType } from '../../../model/onnx/data-type.ts';
 
 /** [batch, sequence, heads × size] to [batch, heads, sequence, size]. */
@@ -12,8 +12,9 @@ export function splitHeads(x: Value, heads: number): Value {
     .withDims([null, heads, x.dims?.[1] ?? null, typeof size === 'number' ? size : null]);
 }
 
-export function joinHeads(x: Value): Value {
-  return x.transpose([0, 2, 1, 3]).reshape([0, 0, -1]);
+/** `width` is heads × size, which a Reshape cannot work out for an empty batch or sequence. */
+export function joinHeads(x: Value, width: Size): Value {
+  return x.transpose([0, 2, 1, 3]).reshape([0, 0, width]);
 }
 
 /** Each factor takes the root of the scale, which keeps FP16 from overflowing. */

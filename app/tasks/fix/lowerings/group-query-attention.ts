@@ -69,7 +69,7 @@ export const groupQueryAttention: Lowering = (site: NodeSite, edit: GraphEditor)
   const masked = softCapped(scores, site.float('softcap', 0))
     .add(bias ? layout.overCache(bias) : 0)
     .add(blocking(layout.hidden, query.dtype, -Infinity));
-  const result = joinHeads(softmax(site, masked).matmul(perQueryHead(value)));
+  const result = joinHeads(softmax(site, masked).matmul(perQueryHead(value)), heads * size);
   if (edit.isUsed(site.entry.outputs[3])) decline('it does not give the scores as an output');
   pinHeadSize(site, edit, size);
   return [result, key, value];

@@ -3,6 +3,7 @@ import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
 import {
   minus,
+  notBelowOne,
   notBelowZero,
   over,
   plus,
@@ -43,6 +44,23 @@ function axesOf(site: NodeSite): Axis[] {
     const to = Number.isInteger(scale) ? times(from, scale) : (site.outputs[0]!.dims?.[axis] ?? scaled());
     return scale === 1 ? [] : { axis, from, to, scale };
   });
+}
+
+/**
+ * A scale a little above 1 may round back to the old length. ONNX's reference still moves the elements. ONNX Runtime
+ * keeps them if every axis keeps its length, and with antialiasing along each axis that does.
+ */
+function withKeptLengths(axes: readonly Axis[]): Axis[] {
+  const hasFixedLengths = ({ from, to }: Axis) => typeof from === 'number' && typeof to === 'number';
+  const changing = axes.filter((each) => !hasFixedLengths(each) || each.from !== each.to);
+  if (changing.length === 0) return [];
+  const mayKeep = (each: Axis) =>
+    !hasFixedLengths(each) && typeof each.scale === 'number' && each.scale > 1 && each.scale < 2;
+  if (!changing.every(mayKeep)) return [...axes];
+  const areKept = changing
+    .map(({ from, to }) => lastPlace(to).sub(lastPlace(from)).less(0.5))
+    .reduce((all, isKept) => all.and(isKept));
+  return axes.map((each) => ({ ...each, scale: areKept.where(scalar('float32', 1), each.scale) }));
 }
 
 /** Where each new element lies among the old ones. The steps are ONNX Runtime's, so that they round alike. */
@@ -106,7 +124,7 @@ function filtered(site: NodeSite, x: Value, each: Axis): Value {
   const antialiases = site.int('antialias', 0) !== 0;
   const narrowing = antialiases ? scalar('float32', 1).atMost(scale) : scalar('float32', 1);
   const span = antialiases ? plus(to, notBelowZero(minus(from, to))) : to;
-  const taps = plus(over(times(span, 2 * radius), to), 1);
+  const taps = plus(over(times(span, 2 * radius), notBelowOne(to)), 1);
   const centres = coordinates(site, each).unsqueeze(1);
   const first = centres.sub(scalar('float32', radius).div(narrowing)).map('Ceil');
   const places = first.add(range(taps).cast('float32'));
@@ -117,8 +135,8 @@ function filtered(site: NodeSite, x: Value, each: Axis): Value {
       : distances.like(1).sub(distances).atLeast(0);
   const inside = places.atLeast(0).atMost(lastPlace(from));
   if (site.int('exclude_outside', 0)) weights = inside.equal(places).where(weights, 0);
-  const trailing = Array<number>(site.input(0).rank - axis - 1).fill(1);
-  const shares = weights.div(weights.reduce('Sum', [1], true)).reshape([-1, taps, ...trailing]);
+  const trailing = sequence(site.input(0).rank - axis - 1, 2);
+  const shares = weights.div(weights.reduce('Sum', [1], true)).unsqueeze(...trailing);
   return x
     .gather(axis, inside.cast('int64'))
     .mul(shares.cast(x.dtype))
@@ -130,7 +148,10 @@ export function resized(site: NodeSite): Value {
   if (site.string('keep_aspect_ratio_policy', 'stretch') !== 'stretch')
     decline('it does not handle keep_aspect_ratio_policy');
   if (mode !== 'nearest' && !isFloat(input.dtype)) decline('it interpolates only floats');
-  const isPlain = mode === 'linear' && !site.int('antialias', 0);
+  const antialiases = site.int('antialias', 0) !== 0;
+  const isPlain = mode === 'linear' && !antialiases;
   const step = mode === 'nearest' ? nearest : isPlain ? blended : filtered;
-  return axesOf(site).reduce((x, each) => step(site, x, each), input);
+  const axes = axesOf(site);
+  const groups = antialiases ? axes.map((each) => [each]) : [axes];
+  return groups.flatMap(withKeptLengths).reduce((x, each) => step(site, x, each), input);
 }

@@ -1,6 +1,6 @@
 /** Rotary position embedding: each pair of channels is turned by an angle that follows from its token's position. */
 import { decline } from '../../../model/edit/decline.ts';
-import { range } from '../../../model/edit/sizes.ts';
+import { over, range } from '../../../model/edit/sizes.ts';
 import { concat, type Value } from '../../../model/edit/value.ts';
 import type { Lowering } from '../definition/fix.ts';
 
@@ -55,5 +55,6 @@ export const rotaryEmbedding: Lowering = (site) => {
   const width = (what: string) => x.fixedSize(-1, what);
   if (!isFlat) return rotated(x, turning ? width('the head size') : 2 * angles.pairs, angles, interleaved);
   const size = turning ? width('the hidden size') / site.int('num_heads') : 2 * angles.pairs;
-  return rotated(x.reshape([0, 0, -1, size]), size, angles, interleaved).reshape([0, 0, x.size(2)]);
+  const heads = x.reshape([0, 0, over(x.size(2), size), size]);
+  return rotated(heads, size, angles, interleaved).reshape([0, 0, x.size(2)]);
 };

@@ -6,7 +6,7 @@ import { sketch } from '../../../../e2e/testing/sketch.ts';
 import { wholeModelChange } from '../../../model/edit/change.ts';
 import { GraphEditor } from '../../../model/edit/graph-editor.ts';
 import { withConstantWeights } from '../../../model/edit/overridable.ts';
-import { concat, constant, op, vector } from '../../../model/edit/value.ts';
+import { concat, constant, op } from '../../../model/edit/value.ts';
 import { makeGraph, makeModel, makeNode, makeTensor, tensorInfo } from '../../../model/onnx/make.ts';
 import { plainHalf } from '../../quantize/half/plain-half.ts';
 
@@ -189,7 +189,7 @@ test('results that are never finite prove nothing', async () => {
 
 test('open dimensions get sizes of their own', async () => {
   const model = sketch((s) => s.node('Flatten', [s.input([1, 2, 'height', 'width'])], { axis: 3 }));
-  const byAxis = (axis) => ({ Flatten: ({ inputs: [x] }) => x.reshape(vector([-1, x.size(axis)])) });
+  const byAxis = (axis) => ({ Flatten: ({ inputs: [x] }) => x.reshape([-1, x.size(axis)]) });
   expect((await prove(model, byAxis(3))).outcome).toBe('proved');
   expect((await prove(model, byAxis(2))).outcome).toBe('failed');
 });

@@ -3,7 +3,7 @@ import { sequence } from '../../../../model/edit/sizes.ts';
 import { concat, op, vector, type Size, type Value } from '../../../../model/edit/value.ts';
 import { same, type Expr } from '../../../../model/shapes/expr/expr.ts';
 import { each } from '../../selection/row-rules.ts';
-import { full, within, type Padded } from '../tensors/padded.ts';
+import { readable, within, withSpare, type Padded } from '../tensors/padded.ts';
 import { reshaped } from '../tensors/reshape.ts';
 import type { PaddedCall, PaddingRule, PaddingRules } from './call.ts';
 
@@ -28,10 +28,16 @@ function heldTuples(call: PaddedCall, indices: Padded, data: Padded, first = 0):
   );
 }
 
+/** The stored data, with an element on each of these axes for every index to read. */
+function source(data: Padded, axes: readonly number[], indices: Padded): Value {
+  const atRisk = axes.filter((axis) => !data.lengths.vanishesWith(indices.shape, data.shape[axis]!));
+  return atRisk.reduce(readable, data.value);
+}
+
 const gather: PaddingRule = (call) => {
   const [data, indices] = [call.input(0), call.input(1)];
   const axis = data.axis(call.site.int('axis', 0));
-  if (data.isBounded) return call.copy([undefined, held(indices.value, data, axis)]);
+  if (data.isBounded) return call.copy([source(data, [axis], indices), held(indices.value, data, axis)]);
   if (indices.rank > 0) call.refuse();
   const index = indices.value.cast('int64').reshape([1]);
   const place = index
@@ -44,7 +50,8 @@ const gather: PaddingRule = (call) => {
 const gatherND: PaddingRule = (call) => {
   const [data, indices, batches] = [call.input(0), call.input(1), call.site.int('batch_dims', 0)];
   const fitted = data.as([...indices.shape.slice(0, batches), ...data.shape.slice(batches)]);
-  return call.copy([fitted.value, heldTuples(call, indices, data, batches)]);
+  const tuples = heldTuples(call, indices, data, batches);
+  return call.copy([source(fitted, sequence(indices.shape.at(-1) as number, batches), indices), tuples]);
 };
 
 /** Off the indexed axis, the indices reach only as far as their own shape. */
@@ -52,7 +59,7 @@ const gatherElements: PaddingRule = (call) => {
   const [data, indices] = [call.input(0), call.input(1)];
   const axis = data.axis(call.site.int('axis', 0));
   return call.copy([
-    data.as(indices.shape.with(axis, data.shape[axis]!)).value,
+    source(data.as(indices.shape.with(axis, data.shape[axis]!)), [axis], indices),
     held(indices.value, data, axis),
   ]);
 };
@@ -60,7 +67,7 @@ const gatherElements: PaddingRule = (call) => {
 /** The updates in the padding go to spare rows, which are then cut off. */
 function scattered(call: PaddedCall, axis: number, spare: Size, indices: Value, updates: Value): Padded {
   const data = call.input(0);
-  const widened = concat(axis, [data.value, full(data.dtype, data.rooms.with(axis, spare), 0)]);
+  const widened = withSpare(data.value, axis, spare);
   return call.result(call.apply([widened, indices, updates])[0]!.slice(axis, 0, data.rooms[axis]!));
 }
 
@@ -93,7 +100,7 @@ function scatteredRows(call: PaddedCall): Padded | null {
     return null;
   const places = reshaped(rows, [shape[0]!, 1]);
   const [own, inside] = [held(places.value, data, 0), places.inside()];
-  const widened = concat(0, [data.value, full(data.dtype, data.rooms.with(0, 1), 0)]);
+  const widened = withSpare(data.value, 0, 1);
   const indices = inside?.where(own, vector([data.rooms[0]!])) ?? own.cast('int64');
   return call.result(
     op('ScatterND', [widened, indices, call.input(2).as(shape).value]).slice(0, 0, data.rooms[0]!),

@@ -164,7 +164,7 @@ function withOtherOnes(call: PaddedCall, data: Padded, shape: readonly Expr[]): 
     const sizes = positions.map((at) => at.size(0));
     return data
       .read(own)
-      .reshape(sizes.map((size, axis) => (shape[axis] === 1 ? 1 : size)))
+      .reshapeExactly(sizes.map((size, axis) => (shape[axis] === 1 ? 1 : size)))
       .expand(sizes);
   });
 }

@@ -1,5 +1,5 @@
 /** The operators that find how many results there are. Each gives a count, with room for all that it can find. */
-import { product as productOfSizes, range, sequence } from '../../../../model/edit/sizes.ts';
+import { notBelowOne, product as productOfSizes, range, sequence } from '../../../../model/edit/sizes.ts';
 import { concat, multiple, op, Value, vector } from '../../../../model/edit/value.ts';
 import { isFloat } from '../../../../model/onnx/data-type.ts';
 import { max, min } from '../../../../model/shapes/expr/algebra.ts';
@@ -36,8 +36,8 @@ const nonZero: PaddingRule = (call) => {
   if (mask.rank === 0 || mask.rooms.includes(0)) call.refuse();
   const places = placesOf(mask);
   const coordinates = mask.rooms.map((room, axis) => {
-    const higher = places.value.div(productOfSizes(mask.rooms.slice(axis + 1)));
-    return (axis === 0 ? higher : op('Mod', [higher, higher.like(room)])).unsqueeze(0);
+    const higher = places.value.div(notBelowOne(productOfSizes(mask.rooms.slice(axis + 1))));
+    return (axis === 0 ? higher : op('Mod', [higher, higher.like(notBelowOne(room))])).unsqueeze(0);
   });
   return call.result(concat(0, coordinates), [mask.rank, places.shape[0]!]);
 };
@@ -129,11 +129,11 @@ const nonMaxSuppression: PaddingRule = (call) => {
   const values = scores.value.cast('float32');
   const threshold = setting(4);
   const passes = threshold ? values.greater(threshold) : op('IsNaN', [values], {}, 'bool').not();
-  const firstBox = range(groups).div(classes).mul(boxes).unsqueeze(1);
+  const firstBox = range(groups).div(notBelowOne(classes)).mul(boxes).unsqueeze(1);
   const boxesAt = (indices: Value) => corners.gather(0, indices.add(firstBox));
   const { indices, counts } = suppress({
-    scores: values.reshape([groups, boxes]),
-    isCandidate: (scores.inside()?.and(passes) ?? passes).reshape([groups, boxes]),
+    scores: values.reshapeExactly([groups, boxes]),
+    isCandidate: (scores.inside()?.and(passes) ?? passes).reshapeExactly([groups, boxes]),
     groups,
     boxes,
     room,
@@ -145,10 +145,10 @@ const nonMaxSuppression: PaddingRule = (call) => {
   });
   const size = productOfSizes([groups, room]);
   const { places, count } = compact(range(room).less(counts).reshape([-1]), size);
-  const group = places.div(room);
+  const group = places.div(notBelowOne(room));
   const columns = [
-    group.div(classes),
-    op('Mod', [group, group.like(classes)]),
+    group.div(notBelowOne(classes)),
+    op('Mod', [group, group.like(notBelowOne(classes))]),
     indices.reshape([-1]).gather(0, places),
   ];
   const total = lengths.count(count, product([...scores.shape.slice(0, 2), slots]));

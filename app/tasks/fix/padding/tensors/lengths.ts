@@ -112,6 +112,12 @@ export class Lengths {
     );
   }
 
+  /** Whether a tensor of this shape has no room whenever `dim` has none, as when an input is empty. */
+  vanishesWith(shape: readonly Expr[], dim: Expr): boolean {
+    const [whole, part] = [product(shape.map((each) => this.capacity(each)!)), this.capacity(dim)!];
+    return same(mul(floorDiv(whole, part), part), whole);
+  }
+
   /** 0, 1, … up to the capacity. Equal capacities give the same object. */
   positions(dim: Expr): Value {
     const room = this.room(dim);

@@ -2,6 +2,7 @@
 import { decline } from '../../../../model/edit/decline.ts';
 import { minus, notBelowZero } from '../../../../model/edit/sizes.ts';
 import {
+  concat,
   constant,
   scalar,
   vector,
@@ -125,6 +126,16 @@ export function full(dtype: DataType, sizes: readonly Size[], fill: number): Val
   return scalar(dtype, fill).expand(sizes).withDims(dims);
 }
 
+/** With zeros after the end of an axis. */
+export function withSpare(value: Value, axis: number, spare: Size): Value {
+  return concat(axis, [value, full(value.dtype, value.sizes().with(axis, spare), 0)]);
+}
+
+/** An open axis may have no element when the model runs, and the padding of another tensor still needs one to read. */
+export function readable(value: Value, axis: number): Value {
+  return typeof value.size(axis) === 'number' ? value : withSpare(value, axis, 1).withDims(value.dims);
+}
+
 /** Indices held within an axis of this size. */
 export function within(indices: Value, size: Size): Value {
   const last = notBelowZero(minus(size, 1));
@@ -137,7 +148,7 @@ function picked(value: Value, axis: number, positions: Value, room: Size): Value
   if (room === 0 || positions.dims?.[0] === 0) return full(value.dtype, sizes, 0);
   const dims = fixedParts(sizes);
   if (!positions.read || typeof room !== 'number')
-    return value.gather(axis, within(positions, room)).withDims(dims);
+    return readable(value, axis).gather(axis, within(positions, room)).withDims(dims);
   const places = positions.numbers('the positions').map((place) => Math.min(Math.max(place, 0), room - 1));
   const [first, step] = [places[0]!, places.length > 1 ? places[1]! - places[0]! : 1];
   const isEven = step > 0 && places.every((place, at) => place === first + at * step);

@@ -23,15 +23,16 @@ export function reshaped(tensor: Padded, shape: readonly Expr[]): Padded {
   const rooms = shape.map((dim) => lengths.room(dim));
   if (rooms.includes(0)) return tensor.with(shape, full(tensor.dtype, rooms, 0));
   const [from, to] = [runsOf(lengths, tensor.shape), runsOf(lengths, shape)];
-  if (from.map(keyOf).join() === to.map(keyOf).join()) return tensor.with(shape, tensor.value.reshape(rooms));
+  if (from.map(keyOf).join() === to.map(keyOf).join())
+    return tensor.with(shape, tensor.value.reshapeExactly(rooms));
   if (from.length === 3 && to.length === 3 && same(from[0]!, to[0]!)) {
     // Behind the same steady axes, the true elements come first in both layouts.
     const [stored, wanted] = [from, to].map(([outer, ...rest]) => [
       outer!,
       product(rest.map((dim) => lengths.capacity(dim)!)),
     ]) as [Expr[], Expr[]];
-    const rows = tensor.with(stored, tensor.value.reshape(stored.map((dim) => lengths.room(dim))));
-    return tensor.with(shape, rows.as(wanted).value.reshape(rooms));
+    const rows = tensor.with(stored, tensor.value.reshapeExactly(stored.map((dim) => lengths.room(dim))));
+    return tensor.with(shape, rows.as(wanted).value.reshapeExactly(rooms));
   }
   return tensor.with(shape, byPosition(tensor, shape));
 }
@@ -50,7 +51,7 @@ function byPosition(tensor: Padded, shape: readonly Expr[]): Value {
     number = number.div(size);
   }
   const found = tensor.value.reshape([-1]).gather(0, within(offset, productOfSizes(rooms)));
-  return found.reshape(shape.map((dim) => lengths.room(dim)));
+  return found.reshapeExactly(shape.map((dim) => lengths.room(dim)));
 }
 
 /** Unlike shape inference, this knows that a size of 0 and a size of 1 broadcast to 0. */
