@@ -56,7 +56,7 @@ test('a residual network gets the pairs that TensorRT fuses, and builds', async 
     const weights = producer(layer, 1)!;
     expect(stored(weights, 0).dtype).toBe('int8');
     expect(stored(weights, 1)).toMatchObject({
-      dtype: layer.op === 'Conv' ? 'float16' : 'float32',
+      dtype: layer.op === 'Conv' && layer.name !== names.stem ? 'float16' : 'float32',
       dims: stored(weights, 0).dims.slice(0, 1),
     });
   }
@@ -71,6 +71,19 @@ test('a residual network gets the pairs that TensorRT fuses, and builds', async 
   ).toBe(false);
   expect(choiceOf(names.secondSum!).reason).toContain('Its skip input is INT8');
   expect(report.nodes.filter(({ reason }) => !/^[A-Z].*\.$/.test(reason))).toEqual([]);
+});
+
+test('no Cast parts a convolution from its MaxPool and the pair after that, and their scales are FP32', async () => {
+  const { model, names } = residualNetwork();
+  const { named, producer, stored } = await convert(model, { target: 'int8', data: images });
+  const chain = [producer(named(names.shortcut!))!];
+  while (chain.length < 6) chain.push(producer(chain.at(-1)!)!);
+  expect(chain.map(({ op }) => op).toReversed()).toEqual(
+    'DequantizeLinear Conv Relu MaxPool QuantizeLinear DequantizeLinear'.split(' '),
+  );
+  const scales = [5, 1, 0].map((at) => stored(chain[at]!, 1));
+  expect(scales.map(({ dtype }) => dtype)).toEqual(['float32', 'float32', 'float16']);
+  expect(readNumbers(scales[1]!)[0]).toBe(readNumbers(scales[2]!)[0]);
 });
 
 test('a layer that is kept in FP32 has no pair, and neither has the sum that it would compute', async () => {
@@ -159,14 +172,15 @@ test('smoothing is exact through norms, grouped and transposed convolutions', as
   expect(report.tensorrt.verdict).toBe('builds');
 });
 
-test('attention keeps its products of two activations in FP16, and its projections share one pair', async () => {
+test('attention and the layer after it stay in FP16, and the projections before it share one pair', async () => {
   const model = sketch((s) => {
     const x = s.input([1, 8, 32]);
     const [q, k, v] = [0, 1, 2].map(() => s.node('MatMul', [x, s.weights([32, 32], 'float32', -0.1, 0.1)]));
     const scores = s.node('Softmax', [
       s.node('MatMul', [q!, s.node('Transpose', [k!], { perm: [0, 2, 1] })]),
     ]);
-    return s.node('MatMul', [scores, v!]);
+    const joined = s.node('Reshape', [s.node('MatMul', [scores, v!]), s.ints(8, 32)]);
+    return s.node('MatMul', [joined, s.weights([32, 32], 'float32', -0.1, 0.1)]);
   });
   const { report, withOp } = await convert(model, {
     target: 'int8',
@@ -178,12 +192,24 @@ test('attention keeps its products of two activations in FP16, and its projectio
     'int8',
     'fp16',
     'fp16',
+    'fp16',
   ]);
   expect(withOp('QuantizeLinear')).toHaveLength(1);
-  expect(report.nodes.at(-1)!.reason).toContain('It multiplies two activations.');
+  expect(report.nodes.at(-3)!.reason).toContain('It multiplies two activations.');
+  expect(report.nodes.at(-1)!.reason).toContain('It reads the result of attention.');
 });
 
 const rows = samples(8, (sample) => [noise(sample, [8, 32])]);
+
+test('an outer product is left out, and says why', async () => {
+  const model = sketch((s) => {
+    const column = s.node('MatMul', [s.input([8, 32]), s.weights([32, 16], 'float32', -0.1, 0.1)]);
+    return s.node('MatMul', [s.node('ReduceMax', [column], { axes: [1] }), s.weights([1, 16])]);
+  }, 17);
+  const { report } = await convert(model, { target: 'int8', data: rows });
+  expect(report.nodes.at(-1)!.reason).toContain('It is an outer product');
+});
+
 const twoLayers = sketch((s) => {
   const weights = () => s.weights([32, 32], 'float32', -0.1, 0.1);
   const hidden = s.node('Tanh', [s.node('MatMul', [s.input([8, 32]), weights()])]);

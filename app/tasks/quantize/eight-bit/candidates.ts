@@ -2,8 +2,8 @@
 import { MAIN_SCOPE, type ModelIndex, type NodeEntry } from '../../../model/onnx/model-index.ts';
 import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
 import type { Choices } from '../job/job.ts';
-import { isProduct, layerOf, producerOf, storedBehind, type Layer } from '../layers/layer.ts';
-import { layersBefore } from './neighbours.ts';
+import { isOuterProduct, isProduct, layerOf, producerOf, storedBehind, type Layer } from '../layers/layer.ts';
+import { layersBefore, readsAttention } from './neighbours.ts';
 
 export interface Candidates {
   readonly layers: readonly Layer[];
@@ -14,6 +14,11 @@ export interface Candidates {
 /** Tensor cores take 8-bit channels sixteen at a time. */
 const TILE = 16;
 const MOST_FP8_TAPS = 32;
+/**
+ * Attention's kernel writes FP16, so rounding its result takes passes that grow with the width. What 8 bits save grows
+ * with its square. At a width of 768 on an H200, the passes took 2.5 times as long as what 8 bits saved.
+ */
+const LEAST_WIDTH_AFTER_ATTENTION = 2048;
 
 export function findCandidates(index: ModelIndex, target: 'int8' | 'fp8', pins: Choices): Candidates {
   const { past } = findChoices(index);
@@ -38,7 +43,8 @@ export function findCandidates(index: ModelIndex, target: 'int8' | 'fp8', pins: 
   const drawbacks = new Map(
     layers.flatMap((layer) => {
       const drawback =
-        target === 'fp8' ? drawbackInFp8(layer) : drawbackInInt8(layer, followed.has(layer.entry));
+        drawbackAfterAttention(index, layer) ??
+        (target === 'fp8' ? drawbackInFp8(layer) : drawbackInInt8(layer, followed.has(layer.entry)));
       return drawback && !isAsked(layer.name) ? [[layer.name, drawback] as const] : [];
     }),
   );
@@ -50,9 +56,12 @@ export function findCandidates(index: ModelIndex, target: 'int8' | 'fp8', pins: 
   };
 }
 
-function whyNoLayer(index: ModelIndex, { node, inputs }: NodeEntry): string {
+function whyNoLayer(index: ModelIndex, entry: NodeEntry): string {
+  const { node, inputs } = entry;
   if (producerOf(index, inputs[1])?.node.op === 'DequantizeLinear')
     return 'Its weights are quantised already.';
+  if (isOuterProduct(index, entry))
+    return 'It is an outer product, which sums nothing and gains nothing from 8 bits.';
   if (inputs.some((id, at) => at < 2 && storedBehind(index, id)))
     return 'Its weights are not in a form that TensorRT can scale by output channel.';
   return node.op === 'MatMul'
@@ -66,6 +75,12 @@ function obstacleTo(index: ModelIndex, { entry, input }: Layer, past: Uint8Array
   if (!(past[input]! & Past.data)) return "What it reads does not depend on the model's inputs.";
   if (producerOf(index, input)?.node.op === 'DequantizeLinear') return 'Its input is quantised already.';
   return null;
+}
+
+function drawbackAfterAttention(index: ModelIndex, { input, outputs, isConvolution }: Layer): string | null {
+  return !isConvolution && outputs < LEAST_WIDTH_AFTER_ATTENTION && readsAttention(index, input)
+    ? "It reads the result of attention. Rounding that to 8 bits would take longer than this layer's 8 bits save."
+    : null;
 }
 
 function drawbackInInt8(

@@ -3,7 +3,6 @@ import { AppError } from '../../../base/errors.ts';
 import { raiseOpset } from '../../../model/edit/raise-opset.ts';
 import { indexModel, type NodeEntry } from '../../../model/onnx/model-index.ts';
 import { AIMED_SHARE, longestRun, type Judged } from '../budget/longest-run.ts';
-import { scaleIntegerSumsInFp32 } from '../half/integer-sums.ts';
 import { planHalf } from '../half/plan-half.ts';
 import { toHalf } from '../half/to-half.ts';
 import type { Draft, Job } from '../job/job.ts';
@@ -29,6 +28,7 @@ export async function convertEightBit(job: Job): Promise<Draft> {
   const typeOf = ({ node }: NodeEntry) => half.choices.get(node.name)?.precision;
   const placement = placePairs(index, candidates.layers, {
     pools: target === 'int8',
+    pins: job.pins,
     isFree: (entry) =>
       typeOf(entry) !== 'fp32' && (job.pins.get(entry.node.name)?.precision ?? target) === target,
   });
@@ -50,8 +50,7 @@ export async function convertEightBit(job: Job): Promise<Draft> {
   const write = (count: number) => writer.write(new Set(ranked.slice(0, count)));
   const judge = async (count: number): Promise<Judged> => {
     job.progress('Rounding the weights', null);
-    // A model that was FP16 already passes through `toHalf` unchanged.
-    const model = scaleIntegerSumsInFp32(toHalf(await write(count), half));
+    const model = toHalf(await write(count), half);
     job.progress('Measuring the error');
     return { count, model, score: await job.judge.score(model) };
   };

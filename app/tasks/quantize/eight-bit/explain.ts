@@ -9,7 +9,7 @@ import type { Candidates } from './candidates.ts';
 import type { Group, Use } from './placement.ts';
 import type { Scheme } from './scheme.ts';
 import { workOf } from './sensitivity.ts';
-import { usesAmong } from './write-pairs.ts';
+import { among } from './write-pairs.ts';
 
 interface Outcome {
   readonly target: 'int8' | 'fp8';
@@ -44,13 +44,19 @@ export function explainChoices(outcome: Outcome, floats: Choices, pins: Choices)
     const reason = `In ${type}, ${subject} an error of ${formatError(error)}. Other layers make better use of the budget.`;
     for (const { name } of group.layers) leaveOut(name, reason, error);
   }
-  for (const use of usesAmong(scheme, chosen)) {
+  for (const use of among(scheme.uses, chosen)) {
     const { name } = use.reader.node;
     const choice: Choice = {
       precision: target,
       reason: pins.get(name)?.reason ?? whyQuantized(scheme, use, type),
     };
     choices.set(name, use.role === 'layer' ? { ...choice, sensitivity: errors.get(use.needs[0]!) } : choice);
+  }
+  for (const { nodes } of among(scheme.gelus, chosen)) {
+    const { name } = nodes.at(-1)!.node;
+    const { precision } = floats.get(name) ?? precisionOf(scheme.index, name);
+    const reason = `It belongs to a GELU after a layer in ${type}. That became one Gelu node in its tanh form, which TensorRT can compute in the layer's kernel.`;
+    for (const { node } of nodes) choices.set(node.name, { precision, reason });
   }
   return choices;
 }

@@ -5,22 +5,38 @@ import { isProduct, producerOf, storedBehind } from '../layers/layer.ts';
 
 /** They only pick from their inputs, so TensorRT moves a QuantizeLinear back through them. */
 const PICKS = /^(Identity|MaxPool|Concat|Split|Slice|Reshape|Flatten|Squeeze|Unsqueeze|Transpose|Resize)$/;
+const PASSES_SCORES = /^(Identity|Cast|CastLike|Dropout|Reshape)$/;
 /** TensorRT computes them in the kernel of the convolution before them. */
 const FUSES = /^(BatchNormalization|Relu|LeakyRelu|PRelu|Clip|Sigmoid|HardSigmoid|HardSwish|Tanh|Add|Mul)$/;
 /** What lies between two layers of a convolutional network is rarely longer. */
 const MOST_BETWEEN = 24;
 
 /** The tensor, and those whose elements it is picked from. */
-export function pickedFrom(index: ModelIndex, id: TensorId): Set<TensorId> {
+export function pickedFrom(index: ModelIndex, id: TensorId, picks = PICKS): Set<TensorId> {
   const found = new Set([id]);
   // A Set's iterator also visits what is added on the way.
   for (const each of found) {
     const entry = producerOf(index, each);
-    if (!entry || !PICKS.test(operatorKey(entry.node))) continue;
+    if (!entry || !picks.test(operatorKey(entry.node))) continue;
     for (const input of entry.node.op === 'Concat' ? entry.inputs : entry.inputs.slice(0, 1))
       found.add(input);
   }
   return found;
+}
+
+/** Whether the tensor is the result of attention, with its heads put together again. */
+export function readsAttention(index: ModelIndex, id: TensorId): boolean {
+  const isFromSoftmax = (scores: TensorId) =>
+    Array.from(pickedFrom(index, scores, PASSES_SCORES)).some(
+      (each) => producerOf(index, each)?.node.op === 'Softmax',
+    );
+  return Array.from(pickedFrom(index, id), (each) => producerOf(index, each)).some(
+    (entry) =>
+      entry?.node.op === 'Attention' ||
+      (entry?.node.op === 'MatMul' &&
+        !storedBehind(index, entry.inputs[1]) &&
+        isFromSoftmax(entry.inputs[0]!)),
+  );
 }
 
 /** The nearest convolutions and matrix products that a tensor is computed from. */

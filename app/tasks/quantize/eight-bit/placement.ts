@@ -3,6 +3,7 @@
  * 8 bits, adds the skip input, applies its activation and writes 8 bits, all in one kernel.
  */
 import { groupBy } from '../../../base/group-by.ts';
+import { obstacleToRaising } from '../../../model/edit/raise-opset.ts';
 import {
   MAIN_SCOPE,
   tensorsRead,
@@ -13,7 +14,9 @@ import {
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
+import type { Choices } from '../job/job.ts';
 import { isProduct, producerOf, soleReader, type Layer } from '../layers/layer.ts';
+import { GELU_OPSET, geluAfter, type Gelu } from './gelu.ts';
 import { convolutionBehind, pickedFrom } from './neighbours.ts';
 
 /** The layers that read one tensor. They share its pair, so they are quantised together or not at all. */
@@ -31,19 +34,33 @@ export interface Use {
   readonly role: 'layer' | 'skip' | 'pool';
 }
 
+/** A GELU that TensorRT can compute in the kernel of the layer before it. */
+export interface PlacedGelu extends Gelu {
+  readonly needs: readonly [writer: Group];
+  /** If this group is quantised too, that kernel writes 8 bits. */
+  readonly reader: Group | undefined;
+}
+
 export interface Placement {
   /** In the order in which they run. */
   readonly groups: readonly Group[];
   readonly uses: readonly Use[];
+  readonly gelus: readonly PlacedGelu[];
   /** The tensors that have one scale between them. A tensor that shares with none has no entry. */
   readonly sharing: ReadonlyMap<TensorId, readonly TensorId[]>;
 }
 
-/** `isFree` tells whether a node that is no layer may read 8 bits. */
+interface Freedom {
+  readonly pools: boolean;
+  /** Whether a node that is no layer may read 8 bits. */
+  readonly isFree: (entry: NodeEntry) => boolean;
+  readonly pins: Choices;
+}
+
 export function placePairs(
   index: ModelIndex,
   layers: readonly Layer[],
-  { pools, isFree }: { pools: boolean; isFree: (entry: NodeEntry) => boolean },
+  { pools, isFree, pins }: Freedom,
 ): Placement {
   const order = sortNodes(index, MAIN_SCOPE).order.map((id) => index.nodes[id]!);
   const layerAt = new Map(layers.map((layer) => [layer.entry, layer]));
@@ -95,7 +112,26 @@ export function placePairs(
       if (writer) add(entry, entry.inputs[0]!, writer, 'pool');
     }
   }
-  return { groups, uses, sharing: findSharing(index, new Set(uses.map(({ tensor }) => tensor))) };
+  // What lies inside a GELU is never stored, so only its two ends must fit into 16 bits.
+  const gelus = findGelus(index, groups).filter(
+    ({ input, output, nodes }) =>
+      [input, output].every((id) => isFree(producerOf(index, id)!)) &&
+      !nodes.some(({ node }) => pins.has(node.name)),
+  );
+  return { groups, uses, gelus, sharing: findSharing(index, new Set(uses.map(({ tensor }) => tensor))) };
+}
+
+function findGelus(index: ModelIndex, groups: readonly Group[]): PlacedGelu[] {
+  if (obstacleToRaising(index, GELU_OPSET)) return [];
+  const groupPicking = new Map(
+    groups.flatMap((group) => Array.from(pickedFrom(index, group.input), (id) => [id, group] as const)),
+  );
+  return groups.flatMap((writer) =>
+    writer.layers.flatMap((layer): PlacedGelu | [] => {
+      const gelu = geluAfter(index, layer);
+      return gelu ? { ...gelu, needs: [writer], reader: groupPicking.get(gelu.output) } : [];
+    }),
+  );
 }
 
 /** By TensorId: the most layers on any way to it. */

@@ -27,7 +27,7 @@ export interface Activation {
 }
 
 /** It has only the groups and uses whose tensors ONNX Runtime computed. */
-export interface Scheme extends Pick<Placement, 'groups' | 'uses'> {
+export interface Scheme extends Pick<Placement, 'groups' | 'uses' | 'gelus'> {
   readonly index: ModelIndex;
   readonly format: Format;
   readonly activations: ReadonlyMap<TensorId, Activation>;
@@ -41,8 +41,11 @@ export interface Subject {
   readonly calibration: Calibration;
 }
 
-/** Smoothing costs the weights some accuracy, and a new Mul may cost time. So it must cut the squared error this much. */
-const LEAST_GAIN = { folded: 1.2, withMul: 2 };
+/**
+ * Smoothing costs the weights some accuracy, and a new Mul may cost time. So it must cut the squared error this much.
+ * After a GELU, a Mul rules out the fastest kernel, and only a third of the two layers' gain in speed is left.
+ */
+const LEAST_GAIN = { folded: 1.2, withMul: 2, afterGelu: 3 };
 /** FP16's smallest normal number. The inverse of a smaller scale may not fit into FP16. */
 const SMALLEST_SCALE = 2 ** -14;
 
@@ -79,6 +82,9 @@ export async function readScheme(subject: Subject, calibrator: Calibrator, sampl
     uses: placement.uses.filter(
       ({ tensor, needs }) => found.has(tensor) && needs.every(({ input }) => found.has(input)),
     ),
+    gelus: placement.gelus.filter(({ needs, reader }) =>
+      [...needs, reader ?? needs[0]].every(({ input }) => found.has(input)),
+    ),
     correctsBias: calibration.biasCorrection ?? true,
   };
 }
@@ -108,8 +114,8 @@ function fitActivation(
     (fold || !(group.isConvolution || followsPool)) && smoothingFactors(tally, profile!, exponent);
   if (!factors) return unsmoothed;
   const { clip, loss } = chooseClip({ tally, factors, costs }, format, calibration);
-  const pays =
-    calibration.smoothing !== undefined ||
-    loss * (fold ? LEAST_GAIN.folded : LEAST_GAIN.withMul) < plain.loss;
+  const followsGelu = placement.gelus.some(({ reader }) => reader === group);
+  const leastGain = LEAST_GAIN[fold ? 'folded' : followsGelu ? 'afterGelu' : 'withMul'];
+  const pays = calibration.smoothing !== undefined || loss * leastGain < plain.loss;
   return pays ? { clip, smoothing: { factors, fold } } : unsmoothed;
 }

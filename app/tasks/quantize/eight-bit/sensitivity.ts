@@ -71,7 +71,7 @@ function weightsInEffect({ activations, format }: Scheme, layer: Layer) {
 
 /**
  * Those first that save the most time for their error. Between a quantised convolution and a float one, TensorRT
- * adds a reformat. So a group goes sooner when its neighbours have gone, and what is left out lies in few stretches.
+ * adds a reformat, and the two layers around a GELU gain only together. So a group goes sooner when its neighbours have gone, and what is left out lies in few stretches.
  */
 export function byWorth(
   scheme: Scheme,
@@ -98,7 +98,8 @@ export function byWorth(
   return [...gone].reverse();
 }
 
-function bordersOf({ index, groups, activations }: Scheme): Map<Group, { other: Group; work: number }[]> {
+function bordersOf(scheme: Scheme): Map<Group, { other: Group; work: number }[]> {
+  const { index, groups, activations, gelus } = scheme;
   const convolutions = groups.filter(({ isConvolution }) => isConvolution);
   const groupOf = new Map(
     convolutions.flatMap((group) => group.layers.map(({ entry }) => [entry, group] as const)),
@@ -111,5 +112,13 @@ function bordersOf({ index, groups, activations }: Scheme): Map<Group, { other: 
       { group: other, other: group, work },
     ]);
   });
-  return groupBy(borders, ({ group }) => group);
+  const partners = gelus.flatMap(({ needs: [writer], reader }) =>
+    reader
+      ? [
+          { group: writer, other: reader, work: workOf(scheme, writer) },
+          { group: reader, other: writer, work: workOf(scheme, reader) },
+        ]
+      : [],
+  );
+  return groupBy([...borders, ...partners], ({ group }) => group);
 }

@@ -1,6 +1,7 @@
 /** Writes a choice of groups into the model: Q/DQ pairs, 8-bit weights, smoothing and corrected biases. */
 import { setImmediate } from 'node:timers/promises';
 import { memoize } from '../../../base/per-owner.ts';
+import { raiseOpset } from '../../../model/edit/raise-opset.ts';
 import { floatAttribute } from '../../../model/onnx/attributes.ts';
 import { makeTensor, rawTensor } from '../../../model/onnx/make.ts';
 import type { NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
@@ -16,6 +17,7 @@ import {
   type Slot,
 } from '../layers/layer.ts';
 import { Rewiring } from '../layers/rewiring.ts';
+import { GELU_OPSET } from './gelu.ts';
 import type { Group, Use } from './placement.ts';
 import { rescaledRows, roundWeights } from './round-weights.ts';
 import type { Scheme } from './scheme.ts';
@@ -26,8 +28,12 @@ interface StoredWeights {
   readonly drift: Float32Array;
 }
 
-export function usesAmong({ uses }: Scheme, groups: ReadonlySet<Group>): Use[] {
-  return uses.filter(({ needs }) => needs.every((group) => groups.has(group)));
+/** The uses or GELUs that are in effect when these groups are quantised. */
+export function among<Part extends Pick<Use, 'needs'>>(
+  parts: readonly Part[],
+  groups: ReadonlySet<Group>,
+): Part[] {
+  return parts.filter(({ needs }) => needs.every((group) => groups.has(group)));
 }
 
 /** A transposed convolution reaches each output with only some of its taps, so its drift is not known. */
@@ -80,13 +86,16 @@ export class PairWriter {
     constants.writeTo(edit);
 
     const pairsOf = memoize<TensorId, Map<unknown, string>>(() => new Map());
-    for (const { reader, tensor, needs } of usesAmong(this.scheme, groups)) {
+    for (const { reader, tensor, needs } of among(this.scheme.uses, groups)) {
       const [pairs, type] = [pairsOf(tensor), this.typeOf(reader)];
       if (!pairs.has(type))
         pairs.set(type, this.addPair(edit, tensor, needs[0]!.layers[0]!.weights.dtype, format.dtype));
       edit.feed({ entry: reader, position: reader.inputs.indexOf(tensor) }, pairs.get(type)!);
     }
-    return edit.finish();
+    const gelus = among(this.scheme.gelus, groups);
+    for (const { nodes, input } of gelus)
+      edit.replace(nodes.at(-1)!, 'Gelu', [input], { approximate: 'tanh' });
+    return gelus.length ? raiseOpset(edit.finish(), GELU_OPSET) : edit.finish();
   }
 
   /** Returns the name of the dequantised tensor. */

@@ -13,7 +13,7 @@ import type { Model, Node, Tensor, TensorStorage } from '../../../model/onnx/mod
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import { convertedTensor } from '../../../model/onnx/tensor-data.ts';
 import { flowOf, type Flow } from './flow.ts';
-import { scaleIntegerSumsInFp32 } from './integer-sums.ts';
+import { withFp32Scales } from './fp32-scales.ts';
 import { isData, opsetNeeded, type HalfType } from './operators.ts';
 import { withFollowers } from './settle.ts';
 
@@ -43,13 +43,13 @@ export function toHalf(model: Model, { dtype, isHalf }: HalfNodes): Model {
     );
   const given = flowOf(indexModel(model));
   const half = halfIn(given);
-  if (half.size === 0) return model;
+  if (half.size === 0) return withFp32Scales(model);
   const opset = [...half].reduce(
     (most, id) => Math.max(most, opsetNeeded(given.index.nodes[id]!.node, dtype)),
     0,
   );
   const flow = flowOf(indexModel(raised(model)(opset)));
-  return scaleIntegerSumsInFp32(write(flow, flow === given ? half : halfIn(flow), dtype));
+  return withFp32Scales(write(flow, flow === given ? half : halfIn(flow), dtype));
 }
 
 function write(flow: Flow, half: ReadonlySet<NodeId>, dtype: HalfType): Model {

@@ -55,6 +55,19 @@ export function isProduct({ node }: NodeEntry): boolean {
 }
 
 export function layerOf(index: ModelIndex, entry: NodeEntry): Layer | null {
+  const layer = productWithWeights(index, entry);
+  return layer && sums(layer) ? layer : null;
+}
+
+/** Such as that of positions and frequencies. */
+export function isOuterProduct(index: ModelIndex, entry: NodeEntry): boolean {
+  const layer = productWithWeights(index, entry);
+  return !!layer && !sums(layer);
+}
+
+const sums = ({ isConvolution, inputs }: Layer) => isConvolution || inputs > 1;
+
+function productWithWeights(index: ModelIndex, entry: NodeEntry): Layer | null {
   const { node, inputs } = entry;
   if (!isProduct(entry) || intAttribute(node, 'transA')) return null;
   const isConvolution = node.op.startsWith('Conv');
@@ -69,8 +82,6 @@ export function layerOf(index: ModelIndex, entry: NodeEntry): Layer | null {
   if (node.op === 'ConvTranspose' && groups > 1) return null;
   const outputAxis = node.op === 'Conv' || intAttribute(node, 'transB') ? 0 : 1;
   const dims = dimsOf({ weights, isTransposed });
-  // An outer product, as of positions and frequencies, sums nothing and gains nothing.
-  if (!isConvolution && dims[1 - outputAxis] === 1) return null;
   return {
     entry,
     name: node.name,

@@ -10,6 +10,8 @@ import type { Slot } from './layer.ts';
 type Attributes = Readonly<Record<string, AttributeInput>>;
 
 interface Addition {
+  /** Takes the place of the node. */
+  node?: Node;
   readonly inputs: Map<number, string>;
   readonly nodes: Node[];
   readonly tensors: Tensor[];
@@ -57,11 +59,29 @@ export class Rewiring {
   }
 
   feed({ entry, position }: Slot, name: string): void {
-    const addition: Addition = this.additions.get(entry) ?? { inputs: new Map(), nodes: [], tensors: [] };
-    this.additions.set(entry, addition);
+    const addition = this.additionTo(entry);
     addition.inputs.set(position, name);
     addition.nodes.push(...this.waiting.nodes.splice(0));
     addition.tensors.push(...this.waiting.tensors.splice(0));
+  }
+
+  /** The node keeps its name and its outputs. */
+  replace(entry: NodeEntry, op: string, inputs: readonly TensorId[], attributes: Attributes): void {
+    const { name, outputs } = entry.node;
+    const addition = this.additionTo(entry);
+    addition.node = makeNode(
+      op,
+      inputs.map(() => ''),
+      outputs,
+      attributes,
+      { name },
+    );
+    for (const [position, id] of inputs.entries()) addition.inputs.set(position, this.nameOf(id));
+  }
+
+  private additionTo(entry: NodeEntry): Addition {
+    if (!this.additions.has(entry)) this.additions.set(entry, { inputs: new Map(), nodes: [], tensors: [] });
+    return this.additions.get(entry)!;
   }
 
   /** Stores quantised weights. Returns the name of the levels times their scales. */
@@ -78,7 +98,8 @@ export class Rewiring {
     const rewired = rebuildGraphs(index, (graph, scope, nodeOf) => {
       const entries = scope.nodes.map((id) => index.nodes[id]!);
       const nodes = entries.flatMap((entry) => {
-        const [node, addition] = [nodeOf(entry), additions.get(entry)];
+        const addition = additions.get(entry);
+        const node = addition?.node ?? nodeOf(entry);
         if (!addition && ![...entry.inputs, ...entry.outputs].some((id) => renamed.has(id))) return node;
         const inputs = node.inputs.map((name, at) => renamed.get(entry.inputs[at]!) ?? name);
         for (const [position, name] of addition?.inputs ?? []) inputs[position] = name;

@@ -1,7 +1,8 @@
 /**
- * The sum of an INT8 matrix product is a large integer until it is scaled. With scales in FP16, TensorRT 10.6 may hold
- * that sum in FP16, and the engine gives NaN where the CPU is right. With scales in FP32 it does not, and it fuses the
- * Cast that follows.
+ * Two kinds of INT8 layer need FP32 scales in a model that is otherwise FP16, as measured with TensorRT 10.6.
+ * - The sum of a matrix product is a large integer until it is scaled. With FP16 scales, TensorRT may hold that sum in
+ *   FP16, and the engine gives NaN where the CPU is right.
+ * - A convolution, its Relu and a MaxPool become one kernel only with FP32 scales.
  */
 import { memoize } from '../../../base/per-owner.ts';
 import { FreshNames } from '../../../model/edit/fresh-names.ts';
@@ -21,20 +22,18 @@ import type { Model, Node, Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { convertedTensor } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
-import { producerOf } from '../layers/layer.ts';
+import { producerOf, soleReader, valueReaders } from '../layers/layer.ts';
 
-/** Each such product reads and writes FP32, and a Cast gives its result the old name and type. */
-export function scaleIntegerSumsInFp32(model: Model): Model {
+/** Those layers read and write FP32. Where a float result is still read, a Cast gives it the old name and type. */
+export function withFp32Scales(model: Model): Model {
   const index = indexModel(model);
+  if (!index.nodes.some(({ node }) => node.op === 'DequantizeLinear')) return model;
   const { types } = inferShapes(index);
   const isHalf = (id: TensorId) => types[id]?.dtype === 'float16';
-  const [products, feeders] = [new Set<NodeEntry>(), new Set<NodeEntry>()];
-  for (const entry of index.nodes) {
-    const ways = isHalf(entry.outputs[0]!) ? waysFromIntegers(index, entry) : [];
-    if (ways.length) products.add(entry);
-    for (const feeder of ways) feeders.add(feeder);
-  }
-  if (!products.size) return model;
+  const wide = new Set(
+    index.nodes.flatMap((entry) => (isHalf(entry.outputs[0]!) ? nodesToWiden(index, entry) : [])),
+  );
+  if (!wide.size) return model;
 
   const names = new FreshNames(index);
   const wideNameOf = memoize((id: TensorId) => names.take(`${index.tensors[id]!.name}_fp32`));
@@ -45,20 +44,24 @@ export function scaleIntegerSumsInFp32(model: Model): Model {
         makeNode('Cast', [from], [to], { to: dataTypeCode(dtype) }, { name: names.take(`${to}/Cast`) }),
       );
     const widen = memoize((id: TensorId) => {
-      if (feeders.has(producerOf(index, id)!)) return wideNameOf(id);
+      if (wide.has(producerOf(index, id)!)) return wideNameOf(id);
       const [{ name }, stored] = [index.tensors[id]!, constantOf(index, id)];
-      const wide = names.take(`${name}_fp32`);
-      if (stored) constants.push(convertedTensor(stored, wide, 'float32'));
-      else cast(name, wide, 'float32');
-      return wide;
+      const single = names.take(`${name}_fp32`);
+      if (stored) constants.push(convertedTensor(stored, single, 'float32'));
+      else cast(name, single, 'float32');
+      return single;
     });
     for (const entry of scope.nodes.map((id) => index.nodes[id]!)) {
       const node = nodeOf(entry);
-      if (!products.has(entry) && !feeders.has(entry)) {
+      if (!wide.has(entry)) {
         nodes.push(node);
         continue;
       }
       const inputs = entry.inputs.map((id, at) => (isHalf(id) ? widen(id) : node.inputs[at]!));
+      if (node.op === 'QuantizeLinear') {
+        nodes.push({ ...node, inputs });
+        continue;
+      }
       const result = wideNameOf(entry.outputs[0]!);
       nodes.push({ ...withResultType(node, 'float32'), inputs, outputs: [result] });
       cast(result, node.outputs[0]!, 'float16');
@@ -68,9 +71,35 @@ export function scaleIntegerSumsInFp32(model: Model): Model {
   return removeDead(widened, index).model;
 }
 
-/** The nodes that bring both factors of an INT8 matrix product to it. Empty for any other node. */
-export function waysFromIntegers(index: ModelIndex, { node, inputs }: NodeEntry): NodeEntry[] {
-  if (!/^(MatMul|Gemm)$/.test(operatorKey(node))) return [];
+function nodesToWiden(index: ModelIndex, entry: NodeEntry): NodeEntry[] {
+  if (sumsIntegers(index, entry)) return [...waysFromIntegers(index, entry), entry];
+  const after = operatorKey(entry.node) === 'Conv' ? poolingAfter(index, entry) : [];
+  const before = after.length ? waysFromIntegers(index, entry) : [];
+  return before.length ? [...before, entry, ...after] : [];
+}
+
+/** Whether the node is a matrix product of two INT8 tensors. */
+export function sumsIntegers(index: ModelIndex, entry: NodeEntry): boolean {
+  return /^(MatMul|Gemm)$/.test(operatorKey(entry.node)) && waysFromIntegers(index, entry).length > 0;
+}
+
+/** The nodes up to a MaxPool, and the QuantizeLinear nodes after it. Empty unless its result is only read in 8 bits. */
+function poolingAfter(index: ModelIndex, { outputs }: NodeEntry): NodeEntry[] {
+  const next = soleReader(index, outputs[0]!);
+  if (!next || next.outputs.length > 1) return [];
+  if (/^(BatchNormalization|Relu)$/.test(operatorKey(next.node))) {
+    const rest = poolingAfter(index, next);
+    return rest.length ? [next, ...rest] : [];
+  }
+  const readers = valueReaders(index, next.outputs[0]!);
+  const isQuantised =
+    !index.tensors[next.outputs[0]!]!.isOutput &&
+    readers.every(({ node }) => operatorKey(node) === 'QuantizeLinear');
+  return operatorKey(next.node) === 'MaxPool' && isQuantised ? [next, ...readers] : [];
+}
+
+/** The nodes that bring both factors to a layer. Empty unless both are INT8. */
+function waysFromIntegers(index: ModelIndex, { inputs }: NodeEntry): NodeEntry[] {
   const ways = inputs.slice(0, 2).map((id) => wayFromIntegers(index, id));
   return ways.every((way) => way.length) ? ways.flat() : [];
 }
