@@ -26,13 +26,11 @@ import { TestSet } from './test-set.ts';
 
 const FP16 = 'fp16,fp16-no-data,modelopt-fp16';
 const GOALS = [
-  `resnet50:${FP16}`,
-  'resnet50:int8,modelopt-int8',
-  ...['dinov2-small', 'minilm', 'flan-t5-small-encoder'].flatMap((name) =>
-    [FP16, 'int8', 'fp8', 'auto'].map((variants) => `${name}:${variants}`),
-  ),
-  'vit-base:fp16',
-  'vit-base:auto',
+  `resnet50:${FP16},int8`,
+  'resnet50:modelopt-int8',
+  ...['dinov2-small', 'minilm', 'flan-t5-small-encoder'].map((name) => `${name}:${FP16},int8,fp8,auto`),
+  'vit-base:fp16,auto',
+  'vit-base:fp8',
 ];
 
 const { values, positionals } = parseArgs({
@@ -142,13 +140,16 @@ for (const { name, variant } of rows) {
 }
 worker.dispose();
 
-console.log('| Model | Engine | Latency | Error | Goal | Met |\n|---|---|---|---|---|---|');
+console.log('| Model | Engine | Latency | Error | Times FP16 | Goal | Met |\n|---|---|---|---|---|---|---|');
 for (const { name, variant } of rows) {
   const measured = results.get(`${name}:${variant}`) ?? { code: null };
   const { code, error, milliseconds } = measured;
   const [goal, met] = goalOf(name, variant, measured, (other) => results.get(`${name}:${other}`)) ?? [];
+  const fp16 = results.get(`${name}:fp16`)?.milliseconds;
   const figures =
-    error === undefined ? [`exit ${code}`, ''] : [`${milliseconds!.toFixed(3)} ms`, formatError(error)];
+    error === undefined
+      ? [`exit ${code}`, '', '']
+      : [`${milliseconds!.toFixed(3)} ms`, formatError(error), fp16 ? (fp16 / milliseconds!).toFixed(2) : ''];
   console.log(`| ${[name, variant, ...figures, goal ?? '', goal ? (met ? 'yes' : 'no') : ''].join(' | ')} |`);
   if (met === false) process.exitCode = 1;
 }

@@ -15,6 +15,29 @@ const blocked = (reach) =>
     return s.node('com.microsoft.FastGelu', [conv(first)]);
   });
 
+const dense = (s, x, inputs, outputs, low = -0.1, high = 0.1) =>
+  s.node('MatMul', [x, s.weights([inputs, outputs], 'float32', low, high)]);
+
+/** The samples below, as rows of 256. */
+const rowsOf = (s) => s.node('Reshape', [s.input(['batch', 32, 16, 16], 'float32', 'x'), s.ints(0, 32, 256)]);
+
+const feedForward = () =>
+  sketch((s) => {
+    const hidden = s.node('Add', [dense(s, rowsOf(s), 256, 512), s.weights([512])]);
+    const gate = s.node('Add', [
+      s.node('Erf', [s.node('Div', [hidden, s.constant(Math.SQRT2)])]),
+      s.constant(1),
+    ]);
+    return dense(s, s.node('Mul', [s.node('Mul', [hidden, gate]), s.constant(0.5)]), 512, 256);
+  });
+
+/** Every tensor fits into FP16. But TensorRT adds a Mean's inputs before it divides, and that sum does not fit. */
+const loudMean = () =>
+  sketch((s) => {
+    const loud = dense(s, s.node('Abs', [dense(s, rowsOf(s), 256, 64)]), 64, 64, 60, 70);
+    return dense(s, s.node('Mean', Array(40).fill(loud)), 64, 64, 0, 0.001);
+  });
+
 export function addOneCommandTests({ folder, build, buildAndMatch, inspect }) {
   const samples = join(folder, 'images.npy');
   writeFileSync(
@@ -59,6 +82,28 @@ export function addOneCommandTests({ folder, build, buildAndMatch, inspect }) {
       overheads.some(({ nodes }) => nodes.some(({ original }) => original === 0)),
       JSON.stringify(report.run.layers),
     );
+  });
+
+  for (const precision of ['int8', 'fp8', 'int8-weights', 'int4-weights']) {
+    it(`gives the error that the CPU predicts for a feed-forward block in ${precision}`, async (test) => {
+      const flags = [...given, `--precision=${precision}`, '--max-error=0.2'];
+      const { conversion, engine } = candidateOf(
+        await buildAndMatch(`block-${precision}`, feedForward(), flags),
+        precision,
+      );
+      test.diagnostic(`CPU ${conversion.error}, engine ${engine.error}`);
+      assert.equal(conversion.nodes.filter((node) => node.precision === precision).length, 2);
+      assert.ok(Math.abs(engine.error / conversion.error - 1) < 0.2);
+    });
+  }
+
+  it('finds the node at which an engine is wrong and the CPU is right, and gives it more bits', async (test) => {
+    const report = await buildAndMatch('backed-off', loudMean(), [...given, '--precision=fp16']);
+    const { backOffs, conversion } = candidateOf(report, 'fp16');
+    test.diagnostic(JSON.stringify(backOffs));
+    assert.equal(backOffs.length, 1);
+    const precisionsOf = (op) => conversion.nodes.flatMap((node) => (node.op === op ? node.precision : []));
+    assert.deepEqual([precisionsOf('Mean'), precisionsOf('MatMul')[0]], [['fp32'], 'fp16']);
   });
 
   it('exits 4 when the engine misses a budget that the CPU holds', async () => {
