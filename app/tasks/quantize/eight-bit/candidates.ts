@@ -3,7 +3,7 @@ import { MAIN_SCOPE, type ModelIndex, type NodeEntry } from '../../../model/onnx
 import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
 import type { Choices } from '../job/job.ts';
 import { isOuterProduct, isProduct, layerOf, producerOf, storedBehind, type Layer } from '../layers/layer.ts';
-import { layersBefore, readsAttention } from './neighbours.ts';
+import { isNarrow, layersBefore, readsAttention } from './neighbours.ts';
 
 export interface Candidates {
   readonly layers: readonly Layer[];
@@ -14,11 +14,6 @@ export interface Candidates {
 /** Tensor cores take 8-bit channels sixteen at a time. */
 const TILE = 16;
 const MOST_FP8_TAPS = 32;
-/**
- * Attention's kernel writes FP16, so rounding its result takes passes that grow with the width. What 8 bits save grows
- * with its square. At a width of 768 on an H200, the passes took 2.5 times as long as what 8 bits saved.
- */
-const LEAST_WIDTH_AFTER_ATTENTION = 2048;
 
 export function findCandidates(index: ModelIndex, target: 'int8' | 'fp8', pins: Choices): Candidates {
   const { past } = findChoices(index);
@@ -77,8 +72,9 @@ function obstacleTo(index: ModelIndex, { entry, input }: Layer, past: Uint8Array
   return null;
 }
 
-function drawbackAfterAttention(index: ModelIndex, { input, outputs, isConvolution }: Layer): string | null {
-  return !isConvolution && outputs < LEAST_WIDTH_AFTER_ATTENTION && readsAttention(index, input)
+/** Attention's kernel writes FP16, so rounding its result takes a pass of its own. */
+function drawbackAfterAttention(index: ModelIndex, layer: Layer): string | null {
+  return isNarrow(layer) && readsAttention(index, layer.input)
     ? "It reads the result of attention. Rounding that to 8 bits would take longer than this layer's 8 bits save."
     : null;
 }

@@ -75,6 +75,24 @@ test.each([
   expect([withOp('Erf').length, withOp('Gelu').length, opsetVersion(model)]).toEqual([1, 0, 19]);
 });
 
+test('no Mul smooths the result of a GELU, unless the user sets the smoothing', async () => {
+  const loud = Array.from({ length: 64 }, (_, at) => (at ? 0 : 60));
+  const model = sketch((s) => {
+    const product = s.node('MatMul', [s.input([2, 8, 32]), s.weights([32, 64], 'float32', -0.3, 0.3)]);
+    const hidden = s.node('Gelu', [s.node('Add', [product, s.stored('float32', [64], loud)])]);
+    return s.node('MatMul', [hidden, s.weights([64, 32], 'float32', -0.3, 0.3)]);
+  }, 20);
+  const usual = await convert(model, { target: 'int8', data, maxError: 0.2 });
+  const smoothed = await convert(model, {
+    target: 'int8',
+    data,
+    maxError: 0.2,
+    calibration: { smoothing: 0.5 },
+  });
+  const readsGelu = ({ withOp, producer }) => withOp('Mul').filter((node) => producer(node).op === 'Gelu');
+  expect([usual, smoothed].map((each) => readsGelu(each).length)).toEqual([0, 1]);
+});
+
 test('a GELU after a layer that is not quantised stays as it is', async () => {
   const model = mlp(asPyTorch);
   const first = model.graph.nodes.find(({ op }) => op === 'MatMul');

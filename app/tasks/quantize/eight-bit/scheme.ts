@@ -5,7 +5,7 @@ import { roundingShift } from '../calibration/channel-tally.ts';
 import { chooseClip } from '../calibration/clips.ts';
 import { storableScales, type Format } from '../layers/formats.ts';
 import { CALIBRATION_DEFAULTS, type Calibration } from '../result/contract.ts';
-import { pickedFrom } from './neighbours.ts';
+import { isNarrow, pickedFrom } from './neighbours.ts';
 import type { Group, Placement } from './placement.ts';
 import { findFold, profileWeights, smoothingFactors, type Fold } from './smoothing.ts';
 
@@ -41,11 +41,8 @@ export interface Subject {
   readonly calibration: Calibration;
 }
 
-/**
- * Smoothing costs the weights some accuracy, and a new Mul may cost time. So it must cut the squared error this much.
- * After a GELU, a Mul rules out the fastest kernel, and only a third of the two layers' gain in speed is left.
- */
-const LEAST_GAIN = { folded: 1.2, withMul: 2, afterGelu: 3 };
+/** Smoothing costs the weights some accuracy, and a new Mul may cost time. So it must cut the squared error this much. */
+const LEAST_GAIN = { folded: 1.2, withMul: 2 };
 /** FP16's smallest normal number. The inverse of a smaller scale may not fit into FP16. */
 const SMALLEST_SCALE = 2 ** -14;
 
@@ -110,12 +107,17 @@ function fitActivation(
   const followsPool = placement.uses.some(
     ({ role, reader }) => role === 'pool' && sources.has(reader.outputs[0]!),
   );
-  const factors =
-    (fold || !(group.isConvolution || followsPool)) && smoothingFactors(tally, profile!, exponent);
+  // After a GELU, it would rule out the kernel that makes 8 bits pay.
+  const followsGelu =
+    calibration.smoothing === undefined &&
+    group.layers.every(isNarrow) &&
+    placement.gelus.some(({ reader }) => reader === group);
+  const mayMultiply = !(group.isConvolution || followsPool || followsGelu);
+  const factors = (fold || mayMultiply) && smoothingFactors(tally, profile!, exponent);
   if (!factors) return unsmoothed;
   const { clip, loss } = chooseClip({ tally, factors, costs }, format, calibration);
-  const followsGelu = placement.gelus.some(({ reader }) => reader === group);
-  const leastGain = LEAST_GAIN[fold ? 'folded' : followsGelu ? 'afterGelu' : 'withMul'];
-  const pays = calibration.smoothing !== undefined || loss * leastGain < plain.loss;
+  const pays =
+    calibration.smoothing !== undefined ||
+    loss * (fold ? LEAST_GAIN.folded : LEAST_GAIN.withMul) < plain.loss;
   return pays ? { clip, smoothing: { factors, fold } } : unsmoothed;
 }
