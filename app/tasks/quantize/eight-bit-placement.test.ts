@@ -228,12 +228,14 @@ const trainedInInt8 = sketch((s) => {
 
 test.each([
   ['an FP32 model in INT8', async () => twoLayers, 'int8', 2],
+  ['an FP32 model in FP8', async () => twoLayers, 'fp8', 2],
   ['an FP16 model in INT8', () => plainHalf(twoLayers), 'int8', 2],
   ['an INT8 model in FP16', async () => trainedInInt8, 'fp16', 1],
-])('the sums of INT8 matrix products are scaled in FP32: %s', async (_, make, target, count) => {
+])('the sums of 8-bit matrix products are scaled in FP32: %s', async (_, make, target, count) => {
   const { report, withOp, producer, stored, model } = await convert(await make(), {
     target,
     data: rows,
+    maxError: target === 'fp8' ? 0.2 : undefined,
     builds: true,
   });
   expect(report).toMatchObject({ verdict: 'holds', tensorrt: { verdict: 'builds' } });

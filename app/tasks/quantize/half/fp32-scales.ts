@@ -1,7 +1,7 @@
 /**
- * Two kinds of INT8 layer need FP32 scales in a model that is otherwise FP16, as measured with TensorRT 10.6.
- * - The sum of a matrix product is a large integer until it is scaled. With FP16 scales, TensorRT may hold that sum in
- *   FP16, and the engine gives NaN where the CPU is right.
+ * Two kinds of 8-bit layer need FP32 scales in a model that is otherwise FP16, as measured with TensorRT 10.6.
+ * - The sum of a matrix product is large until it is scaled, and the product of its two scales is tiny. With FP16
+ *   scales, an INT8 engine can give NaN where the CPU is right, and an FP8 engine had a third more error than the CPU.
  * - A convolution, its Relu and a MaxPool become one kernel only with FP32 scales.
  */
 import { memoize } from '../../../base/per-owner.ts';
@@ -72,15 +72,15 @@ export function withFp32Scales(model: Model): Model {
 }
 
 function nodesToWiden(index: ModelIndex, entry: NodeEntry): NodeEntry[] {
-  if (sumsIntegers(index, entry)) return [...waysFromIntegers(index, entry), entry];
+  if (multipliesEightBits(index, entry)) return [...waysFromEightBits(index, entry), entry];
   const after = operatorKey(entry.node) === 'Conv' ? poolingAfter(index, entry) : [];
-  const before = after.length ? waysFromIntegers(index, entry) : [];
+  const before = after.length ? waysFromEightBits(index, entry) : [];
   return before.length ? [...before, entry, ...after] : [];
 }
 
-/** Whether the node is a matrix product of two INT8 tensors. */
-export function sumsIntegers(index: ModelIndex, entry: NodeEntry): boolean {
-  return /^(MatMul|Gemm)$/.test(operatorKey(entry.node)) && waysFromIntegers(index, entry).length > 0;
+/** Whether the node is a matrix product of two 8-bit tensors. */
+export function multipliesEightBits(index: ModelIndex, entry: NodeEntry): boolean {
+  return /^(MatMul|Gemm)$/.test(operatorKey(entry.node)) && waysFromEightBits(index, entry).length > 0;
 }
 
 /** The nodes up to a MaxPool, and the QuantizeLinear nodes after it. Empty unless its result is only read in 8 bits. */
@@ -98,18 +98,19 @@ function poolingAfter(index: ModelIndex, { outputs }: NodeEntry): NodeEntry[] {
   return operatorKey(next.node) === 'MaxPool' && isQuantised ? [next, ...readers] : [];
 }
 
-/** The nodes that bring both factors to a layer. Empty unless both are INT8. */
-function waysFromIntegers(index: ModelIndex, { inputs }: NodeEntry): NodeEntry[] {
-  const ways = inputs.slice(0, 2).map((id) => wayFromIntegers(index, id));
+/** The nodes that bring both factors to a layer. Empty unless both have 8 bits. */
+function waysFromEightBits(index: ModelIndex, { inputs }: NodeEntry): NodeEntry[] {
+  const ways = inputs.slice(0, 2).map((id) => wayFromEightBits(index, id));
   return ways.every((way) => way.length) ? ways.flat() : [];
 }
 
-/** The DequantizeLinear of INT8 that gives this tensor, and what rearranges its result. Empty for any other tensor. */
-function wayFromIntegers(index: ModelIndex, id: TensorId): NodeEntry[] {
+/** The DequantizeLinear of 8 bits that gives this tensor, and what rearranges its result. Empty for any other tensor. */
+function wayFromEightBits(index: ModelIndex, id: TensorId): NodeEntry[] {
   const entry = producerOf(index, id);
   if (!entry) return [];
   const [op, source] = [operatorKey(entry.node), entry.inputs[0]!];
-  if (op === 'DequantizeLinear') return inferShapes(index).types[source]?.dtype === 'int8' ? [entry] : [];
-  const before = /^(Transpose|Reshape|Flatten)$/.test(op) ? wayFromIntegers(index, source) : [];
+  const dtype = inferShapes(index).types[source]?.dtype;
+  if (op === 'DequantizeLinear') return dtype === 'int8' || dtype === 'float8e4m3fn' ? [entry] : [];
+  const before = /^(Transpose|Reshape|Flatten)$/.test(op) ? wayFromEightBits(index, source) : [];
   return before.length ? [...before, entry] : [];
 }

@@ -15,7 +15,7 @@ import { readNumbers } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { LARGEST_FP16 } from '../../../runtime/measure/statistics.ts';
 import type { Flow } from './flow.ts';
-import { sumsIntegers } from './fp32-scales.ts';
+import { multipliesEightBits } from './fp32-scales.ts';
 import { findOpenRanges, LARGEST_CONSTANT, SMALLEST_NORMAL_FP16, type Openness } from './open-ranges.ts';
 import { opsetNeeded, roleOf, type HalfType } from './operators.ts';
 import { NOT_COMPUTED, type Ranges } from './ranges.ts';
@@ -141,8 +141,8 @@ export function keptByRules(
       return 'Its result is rounded to whole numbers, so a small error could become a whole step.';
     if (beforeSuppression.has(entry))
       return 'It prepares or compares the boxes of a suppression, whose overlaps need the digits of FP32.';
-    if (dtype === 'float16' && sumsIntegers(index, entry))
-      return 'It multiplies INT8 values. Their sums are scaled in FP32, since TensorRT can give NaN otherwise.';
+    if (dtype === 'float16' && multipliesEightBits(index, entry))
+      return 'It multiplies 8-bit values. Their sums are scaled in FP32, since TensorRT can lose digits or give NaN otherwise.';
     const sources = flow.sourcesOf(entry);
     if (op === 'Sub' && sources.some((source) => source?.node.op === 'ReduceMean'))
       return 'It takes away a mean, which needs the digits of FP32.';
