@@ -33,27 +33,38 @@ function trtscope(...args: string[]): void {
   execFileSync(process.execPath, [CLI, ...args], { stdio: 'inherit' });
 }
 
-/** Greedily, from an empty cache. */
+/** Greedily, from an empty cache. The first call gets `prefilled` tokens of the prompt, and each later call one token. */
 async function generate(
   runtime: OnnxRuntime,
   model: Model,
   emptyCache: readonly Tensor[],
+  prefilled = PROMPT.length,
 ): Promise<number[]> {
   using runner = runtime.load(model);
-  const tokens: number[] = [];
-  for (let [fresh, cache] = [PROMPT, emptyCache]; tokens.length < NEW_TOKENS; fresh = tokens.slice(-1)) {
+  const tokens = [...PROMPT];
+  let cache = emptyCache;
+  for (let [start, end] = [0, prefilled]; tokens.length < PROMPT.length + NEW_TOKENS; start = end++) {
     const result = await runner.run([
-      makeTensor('input_ids', 'int64', [1, fresh.length], fresh),
-      makeTensor('attention_mask', 'int64', [1, PROMPT.length + tokens.length], 1),
+      makeTensor('input_ids', 'int64', [1, end - start], tokens.slice(start, end)),
+      makeTensor('attention_mask', 'int64', [1, end], 1),
       ...cache,
     ]);
     if ('refusal' in result) assert.fail(result.refusal);
     const [logits, ...present] = result.outputs as [Tensor, ...Tensor[]];
     const scores = readNumbers(logits).slice(-logits.dims.at(-1)!);
-    tokens.push(scores.reduce((best, score, at) => (score > scores[best]! ? at : best), 0));
+    if (end === tokens.length)
+      tokens.push(scores.reduce((best, score, at) => (score > scores[best]! ? at : best), 0));
     cache = present.map((tensor) => ({ ...tensor, name: tensor.name.replace('present', 'past_key_values') }));
   }
-  return tokens;
+  return tokens.slice(PROMPT.length);
+}
+
+function isSame(title: string, expected: readonly number[], actual: readonly number[]): boolean {
+  const parting = expected.findIndex((token, at) => token !== actual[at]);
+  const outcome =
+    parting < 0 ? `gives the same ${NEW_TOKENS} tokens` : `differs from token ${parting + 1} on`;
+  console.log(`${title} ${outcome}.`);
+  return parting < 0;
 }
 
 const [path = assert.fail('Name a model.')] = process.argv.slice(2);
@@ -73,18 +84,15 @@ try {
   console.log(
     `The engine has ${Math.round(statSync(enginePath).size / 1e6)} MB. The fixed model gives ${tokens.join(' ')}.`,
   );
-  const isSame = async (title: string, reference: Model) => {
-    const expected = await generate(runtime, reference, emptyCache);
-    const parting = expected.findIndex((token, at) => token !== tokens[at]);
-    const outcome =
-      parting < 0 ? `gives the same ${NEW_TOKENS} tokens` : `differs from token ${parting + 1} on`;
-    console.log(`${title} ${outcome}.`);
-    return parting < 0;
-  };
-  if (!(await isSame('The original', repeatable(original)))) process.exitCode = 1;
+  const expected = await generate(runtime, repeatable(original), emptyCache);
+  if (!isSame('The original', expected, tokens)) process.exitCode = 1;
   // The attribute lets this CPU round the activations to 8 bits, which is no property of the weights.
-  if (original.graph.nodes.some(mayLowerAccuracy))
-    await isSame('That was without its accuracy_level. With it, the original', original);
+  if (original.graph.nodes.some(mayLowerAccuracy)) {
+    const rounded = await generate(runtime, original, emptyCache);
+    isSame('That was without its accuracy_level. With it, the original', rounded, tokens);
+    const stepwise = await generate(runtime, original, emptyCache, 1);
+    isSame('Beside itself, when it gets the prompt token by token, it', rounded, stepwise);
+  }
 } finally {
   rmSync(folder, { recursive: true });
 }
