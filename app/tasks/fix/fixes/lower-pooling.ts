@@ -2,6 +2,7 @@
  * Pools of any rank, one axis at a time. Along each axis the windows are gathered side by side and then reduced,
  * so the number of nodes does not grow with the kernel.
  */
+import { decline } from '../../../model/edit/decline.ts';
 import type { NodeSite } from '../../../model/edit/node-site.ts';
 import {
   minus,
@@ -41,7 +42,8 @@ function windowsOf(site: NodeSite): Windows[] {
     const stepsIn = (length: Size) => over(plus(length, stride - 1), stride);
     let [before, after]: [Size, Size] = [pads[nth] ?? 0, pads[kernel.length + nth] ?? 0];
     if (autoPad.startsWith('SAME')) {
-      const total = notBelowZero(minus(plus(times(minus(stepsIn(size), 1), stride), extent), size));
+      // With a stride beyond the window, it is negative, and the windows start inside the input.
+      const total = minus(plus(times(minus(stepsIn(size), 1), stride), extent), size);
       before = over(plus(total, Number(autoPad === 'SAME_LOWER')), 2);
       after = minus(total, before);
     }
@@ -52,6 +54,7 @@ function windowsOf(site: NodeSite): Windows[] {
       const rounded = stepsIn(plus(room, stride));
       length = minus(rounded, notBelowZero(minus(rounded, stepsIn(plus(size, before)))));
     }
+    if (typeof length === 'number' && length < 0) decline('its input is smaller than its window');
     const places = range(length).mul(stride).sub(before).unsqueeze(1).add(range(taps).mul(dilation));
     const isInside = places.greater(-1).and(places.less(size));
     // The division rounds towards zero, as in ONNX Runtime, so an input that is less than a stride short has a window.
@@ -139,7 +142,7 @@ const POOLS: PartialLowerings = {
     if (!isBeyondTensorRT(site)) return null;
     const withPadding = site.int('count_include_pad', 0) !== 0;
     const averaged = (x: Value, windows: Windows) =>
-      summed(x, windows).div(windows.count(withPadding).cast(x.dtype));
+      summed(x, windows).div(windows.count(withPadding).atLeast(1).cast(x.dtype));
     return inFullPrecision(site.input(0), (x) => windowsOf(site).reduce(averaged, x));
   },
   LpPool(site) {

@@ -177,11 +177,52 @@ describe('an input that is smaller than the window', () => {
     ['AveragePool', strided, 1],
     ['AveragePool', { ...strided, count_include_pad: 1 }, 1],
     ['AveragePool', { ...strided, ceil_mode: 1 }, 1],
+    ['AveragePool', { ...strided, dilations: [3, 3], pads: [1, 1, 1, 1] }, 1],
     ['LpPool', strided, 1],
   ])('%s with %j', (op, attributes, outputs) => {
     const model = sketch((s) => s.multiple(outputs, op, [s.input([1, 2, 'h', 'w'])], attributes), 19);
     return expectSameResults(model, fixedBy('lower-pooling'), sides);
   });
+
+  test('is declined where it is fixed, and has no window at all', async () => {
+    const model = sketch((s) => s.multiple(2, 'MaxPool', [s.input([1, 2, 1, 8])], { kernel_shape: [5, 3] }));
+    expect(JSON.stringify(await planFor('lower-pooling', model))).toContain('smaller than its window');
+  });
+});
+
+describe('a window that does not end with its input', () => {
+  const sides = [3, 4, 5, 6, 7, 10, 11].map((h) => ({ h, w: 17 - h }));
+
+  test.each(['SAME_UPPER', 'SAME_LOWER'])('%s with a stride beyond the window', (padding) => {
+    const attributes = { kernel_shape: [3, 2], strides: [5, 4], auto_pad: padding };
+    const model = sketch((s) => s.multiple(2, 'MaxPool', [s.input([1, 2, 'h', 'w'])], attributes), 19);
+    return expectSameResults(model, fixedBy('lower-pooling'), sides);
+  });
+
+  test.each([
+    { kernel_shape: [2, 2], strides: [2, 2] },
+    { kernel_shape: [3, 3], strides: [2, 3], pads: [1, 1, 1, 1] },
+  ])('a quantised average counts the overhang of ceil_mode, with %j', (window) => {
+    const model = sketch((s) => {
+      // With the finer steps of the result, no average is a tie.
+      const [given, result] = [0.0331, 0.0097].map((scale) => [s.constant(scale), s.constant(128, 'uint8')]);
+      const levels = s.node('QuantizeLinear', [s.input([1, 2, 'h', 'w']), ...given]);
+      const attributes = { ...window, ceil_mode: 1, count_include_pad: 1 };
+      const pooled = s.node('com.microsoft.QLinearAveragePool', [levels, ...given, ...result], attributes);
+      return s.node('DequantizeLinear', [pooled, ...result]);
+    }, 19);
+    return expectSameResults(model, fixedBy(['qlinear-to-qdq', 'symmetric-qdq']), sides);
+  });
+});
+
+test('a nearest Resize with half_pixel_symmetric is declined at open sizes, where its ties are not known', async () => {
+  const model = sketch((s) => {
+    const inputs = [s.input([1, 2, 'h', 'w']), '', s.constant([1, 1, 0.75, 0.75])];
+    return s.node('Resize', inputs, { coordinate_transformation_mode: 'half_pixel_symmetric' });
+  }, 19);
+  expect(JSON.stringify(await planFor('lower-resize-options', model, { rule: 'resize-option' }))).toContain(
+    'only at a fixed size',
+  );
 });
 
 describe('a Resize whose length rounds back to that of its input', () => {

@@ -30,6 +30,23 @@ export function channelsFirst(site: NodeSite, x: Value, compute: (x: Value) => V
   return result.transpose([0, ...spatial.map((axis) => axis + 1), 1]);
 }
 
+/**
+ * With `count_include_pad`, this kernel also counts what `ceil_mode` lets a window overhang, and AveragePool does not.
+ * So the overhang becomes padding. A window may not start in it.
+ */
+function poolingOf(site: NodeSite) {
+  const autoPad = site.string('auto_pad', 'NOTSET');
+  if (!site.int('ceil_mode', 0) || !site.int('count_include_pad', 0) || autoPad.startsWith('SAME'))
+    return site.attributes(...POOLING);
+  const [kernel, strides] = [site.ints('kernel_shape'), site.ints('strides', [])];
+  const given = autoPad === 'VALID' ? [] : site.ints('pads', []);
+  const before = kernel.map((_, at) => given[at] ?? 0);
+  const after = kernel.map(
+    (taps, at) => Math.min((given[kernel.length + at] ?? 0) + (strides[at] ?? 1), taps) - 1,
+  );
+  return { ...site.attributes('count_include_pad', 'kernel_shape', 'strides'), pads: [...before, ...after] };
+}
+
 const unary =
   (compute: (x: Value, site: NodeSite) => Value): QLinearLowering =>
   (node, site) =>
@@ -44,7 +61,7 @@ export const WITHOUT_WEIGHTS = inMicrosoftDomain<QLinearLowering>({
     channelsFirst(site, x, (image) => op('GlobalAveragePool', [image])),
   ),
   QLinearAveragePool: unary((x, site) =>
-    channelsFirst(site, x, (image) => op('AveragePool', [image], site.attributes(...POOLING))),
+    channelsFirst(site, x, (image) => op('AveragePool', [image], poolingOf(site))),
   ),
   QLinearSoftmax: unary((x, site) =>
     [-1, x.rank - 1].includes(site.int('axis', -1))

@@ -90,6 +90,10 @@ const ROUNDINGS: Readonly<Record<string, (place: Value) => Value>> = {
 function nearest(site: NodeSite, x: Value, each: Axis): Value {
   const mode = site.string('nearest_mode', 'round_prefer_floor');
   const round = ROUNDINGS[mode] ?? decline(`it does not know the rounding ${mode}`);
+  // At many lengths its places are ties, which ONNX Runtime decides in FP64. A proof tries only a few lengths.
+  const isSymmetric = site.string('coordinate_transformation_mode', '') === 'half_pixel_symmetric';
+  if (isSymmetric && typeof each.from !== 'number' && !Number.isInteger(each.scale))
+    decline('with half_pixel_symmetric, it picks the nearest elements only at a fixed size or a whole scale');
   const place = coordinates(site, each).atLeast(0).atMost(lastPlace(each.from));
   return x.gather(each.axis, round(place).cast('int64'));
 }

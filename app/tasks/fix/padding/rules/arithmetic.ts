@@ -3,6 +3,7 @@ import { sequence } from '../../../../model/edit/sizes.ts';
 import { Value, vector } from '../../../../model/edit/value.ts';
 import { integerRange, isNarrow } from '../../../../model/edit/narrow-integers.ts';
 import { bitsPerElement, isFloat, type DataType } from '../../../../model/onnx/data-type.ts';
+import { ELLIPSIS, parseEinsum } from '../../../../model/onnx/einsum-equation.ts';
 import { forOperator } from '../../../../model/onnx/operator-key.ts';
 import { keyOf, product, same, type Expr } from '../../../../model/shapes/expr/expr.ts';
 import { each, ELEMENTWISE, reducedAxes, ROW_RULES } from '../../selection/row-rules.ts';
@@ -115,10 +116,10 @@ const gemm: PaddingRule = (call) => {
 /** Zeros add nothing to a sum of products, along whichever axes it runs. */
 const einsum: PaddingRule = (call) => {
   const operands = call.inputs.map((_, at) => call.input(at));
-  const terms = call.site.string('equation').replaceAll(' ', '').split('->')[0]!.split(',');
+  const { terms } = parseEinsum(call.site.string('equation'));
   const sizes = new Map<string, Expr>();
   operands.forEach(({ shape }, at) => {
-    if (terms[at]?.length !== shape.length || terms[at].includes('.')) call.refuse();
+    if (terms[at]?.length !== shape.length || terms[at].includes(ELLIPSIS)) call.refuse();
     shape.forEach((dim, axis) => {
       const label = terms[at]![axis]!;
       const other = sizes.get(label) ?? dim;
