@@ -3,6 +3,7 @@ import { noise, quantizeBench, samples } from '../../../e2e/testing/quantize-ben
 import { sketch, type Sketch } from '../../../e2e/testing/sketch.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
 import { encodeModel } from '../../model/onnx/write-model.ts';
+import { compareModels } from '../run/values/measure-values.ts';
 
 const convert = quantizeBench();
 const ROWS = [1, 64, 32];
@@ -110,9 +111,13 @@ test('smoothing rescues a loud channel, inside a norm where there is one and wit
     'exceeds',
   );
   for (const isShared of [false, true]) {
-    const { report, withOp } = await convert(model(isShared), options);
+    const { report, withOp, ...result } = await convert(model(isShared), options);
     expect(report.error).toBeLessThan(0.02);
     expect(withOp('Mul')).toHaveLength(Number(isShared));
+    // A comparison must not take the rescaling for an error.
+    const { culprits } = await compareModels(model(isShared), result.model, rows(), { maxError: 1e-4 });
+    expect(culprits.length).toBeGreaterThan(0);
+    expect(Math.max(...culprits.map(({ addedError }) => addedError))).toBeLessThan(0.05);
   }
 });
 

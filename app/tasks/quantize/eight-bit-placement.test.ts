@@ -75,12 +75,13 @@ test('a residual network gets the pairs that TensorRT fuses, and builds', async 
 
 test('no Cast parts a convolution from its MaxPool and the pair after that, and their scales are FP32', async () => {
   const { model, names } = residualNetwork();
-  const { named, producer, stored } = await convert(model, { target: 'int8', data: images });
+  const { named, producer, stored, choiceOf } = await convert(model, { target: 'int8', data: images });
   const chain = [producer(named(names.shortcut!))!];
   while (chain.length < 6) chain.push(producer(chain.at(-1)!)!);
   expect(chain.map(({ op }) => op).toReversed()).toEqual(
     'DequantizeLinear Conv Relu MaxPool QuantizeLinear DequantizeLinear'.split(' '),
   );
+  expect([2, 3, 4].map((at) => choiceOf(chain[at]!.name).precision)).toEqual(['fp32', 'fp32', 'int8']);
   const scales = [5, 1, 0].map((at) => stored(chain[at]!, 1));
   expect(scales.map(({ dtype }) => dtype)).toEqual(['float32', 'float32', 'float16']);
   expect(readNumbers(scales[1]!)[0]).toBe(readNumbers(scales[2]!)[0]);
@@ -124,6 +125,17 @@ test('a model that is FP16 already is quantised too', async () => {
   });
   expect(report).toMatchObject({ verdict: 'holds', tensorrt: { verdict: 'builds' } });
   expect(choiceOf(names.main!).precision).toBe('int8');
+});
+
+test('a node that is FP16 already cannot be kept in FP32, and the report says so', async () => {
+  const { model, names } = residualNetwork();
+  const settings = { target: 'int8', data: images, keepFp32: [names.main!] } as const;
+  const { report, choiceOf } = await convert(await plainHalf(model), settings);
+  expect(choiceOf(names.main!)).toMatchObject({
+    precision: 'fp16',
+    reason: expect.stringContaining('You asked for FP32'),
+  });
+  expect(report.notes.join()).toContain('16 bits in 1 node that you asked to keep in FP32');
 });
 
 test('a tensor that a Concat reads too has the scale of the Concat', async () => {

@@ -8,7 +8,7 @@ import type { Model } from '../../model/onnx/model.ts';
 import { allTensors } from '../../model/onnx/walk.ts';
 import { inferShapes } from '../../model/shapes/infer.ts';
 import { formatError } from '../../runtime/measure/format-error.ts';
-import type { Choices, Draft, Job } from './job/job.ts';
+import type { Choice, Choices, Draft, Job } from './job/job.ts';
 import {
   PRECISION_NAMES,
   type NodePrecision,
@@ -23,6 +23,10 @@ const PRECISIONS: Partial<Record<DataType, Precision>> = {
   bfloat16: 'bf16',
 };
 
+const HAS_FP32_SCALES = 'It belongs to an 8-bit layer whose scales TensorRT needs in FP32.';
+const STAYS_NARROW =
+  'You asked for FP32, but the model has it in 16 bits, and no node is given more bits than it had.';
+
 const forJson = (error: number) => Math.min(error, Number.MAX_VALUE);
 
 /** `overrides` are the user's, where `job.pins` has TensorRT's too. */
@@ -36,6 +40,7 @@ export function reportOf(
   const score = typeof draft.score === 'string' ? null : draft.score;
   const countCasts = (model: Model) =>
     indexModel(model).nodes.filter(({ node }) => node.op === 'Cast').length;
+  const nodes = describeNodes(job, draft, overrides);
   return {
     target: job.settings.target,
     ...verdictOf(job, draft),
@@ -54,10 +59,15 @@ export function reportOf(
       unseen: judge !== search,
     },
     weightBytes: { before: weightBytes(job.original.model), after: weightBytes(draft.model) },
-    nodes: describeNodes(job, draft, overrides),
+    nodes,
     casts: Math.max(countCasts(draft.model) - countCasts(job.model), 0),
     tensorrt,
-    notes: [...(draft.notes ?? []), ...notesOf(job, draft), ...(score ? notesOnSizes(job) : [])],
+    notes: [
+      ...(draft.notes ?? []),
+      ...noteOfNarrowNodes(nodes),
+      ...notesOf(job, draft),
+      ...(score ? notesOnSizes(job) : []),
+    ],
   };
 }
 
@@ -110,6 +120,15 @@ function notesOnSizes({ sizeNotes, data, search, judge }: Job): string[] {
   return [...sizeNotes, `The model does not run on ${names}, so the error there was not measured.`];
 }
 
+function noteOfNarrowNodes(nodes: readonly NodePrecision[]): string[] {
+  const count = nodes.filter(({ reason }) => reason === STAYS_NARROW).length;
+  return count
+    ? [
+        `The model has 16 bits in ${formatCount(count, 'node')} that you asked to keep in FP32, and that stays so. To get FP32 there, convert an FP32 export.`,
+      ]
+    : [];
+}
+
 export function weightBytes(model: Model): number {
   return allTensors(model).reduce((sum, { dtype, dims }) => sum + byteSize(dtype, dims), 0);
 }
@@ -117,11 +136,19 @@ export function weightBytes(model: Model): number {
 function describeNodes(job: Job, draft: Draft, overrides: Choices): NodePrecision[] {
   const index = indexModel(job.model);
   const { types } = inferShapes(index);
-  const converted = new Map(indexModel(draft.model).nodes.map(({ id, node }) => [node.name, id]));
+  const result = indexModel(draft.model);
+  const converted = new Map(result.nodes.map(({ id, node }) => [node.name, id]));
+  const choiceOf = (name: string): Choice | undefined => {
+    const choice = draft.choices.get(name);
+    const written = result.nodes[converted.get(name) ?? -1]?.outputs[0];
+    const wasWidened =
+      choice?.precision === 'fp16' && inferShapes(result).types[written ?? -1]?.dtype === 'float32';
+    return wasWidened ? { ...choice, precision: 'fp32', reason: HAS_FP32_SCALES } : choice;
+  };
   return index.nodes
     .filter(({ node }) => !isConstantNode(node))
     .map(({ id, node, outputs }) => {
-      const choice = draft.choices.get(node.name);
+      const choice = choiceOf(node.name);
       const dtype = types[outputs[0] ?? -1]?.dtype;
       const own = PRECISIONS[dtype ?? 'undefined'] ?? null;
       const asItWas = !dtype
@@ -129,12 +156,15 @@ function describeNodes(job: Job, draft: Draft, overrides: Choices): NodePrecisio
         : own || dtype === 'float64'
           ? 'It keeps the type that it had.'
           : 'It computes no floats.';
+      const precision = choice?.precision ?? own;
+      const staysNarrow =
+        overrides.get(node.name)?.precision === 'fp32' && (precision === 'fp16' || precision === 'bf16');
       const origin = job.originOf(id);
       return {
         name: node.name,
         op: node.op,
-        precision: choice?.precision ?? own,
-        reason: choice?.reason ?? asItWas,
+        precision,
+        reason: staysNarrow ? STAYS_NARROW : (choice?.reason ?? asItWas),
         sensitivity: choice?.sensitivity === undefined ? null : forJson(choice.sensitivity),
         overridden: !!choice && overrides.get(node.name)?.precision === choice.precision,
         original: origin.node,

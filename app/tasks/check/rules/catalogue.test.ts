@@ -103,6 +103,12 @@ describe("the real library's refusals are explained, with the offending value", 
     ['operand-type', '"x" is float32', op('y', 'Mod', 'x, x')],
     ['operand-type', 'Celu only in float32', op('y', 'Celu', 'x'), typed('float16', 4)],
     ['operand-type', 'is given bool', op('y', 'Abs', 'x'), typed('bool', 4)],
+    [
+      'operand-rank',
+      'only on 4 or 5 dimensions',
+      op('y', 'LpPool', 'x', { kernel_shape: [2] }),
+      { inputs: [tensorInfo('x', 'float32', [1, 4, 8])] },
+    ],
     ['operand-rank', '"x" is [1, 4, 8, 8]', op('y', 'Gemm', 'x, w'), holding(ones('w', 8, 8))],
     [
       'operand-rank',

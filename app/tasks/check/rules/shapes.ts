@@ -108,7 +108,8 @@ export const shapeRules: Rule[] = [
           advice: 'Unsqueeze the vector to [1, n], and squeeze that axis out of the result.',
         };
       }
-      const rank = e.says(/nbDims == (\d)\.?\)/)?.[1];
+      // A window has two dimensions fewer than its input.
+      const rank = e.says(/\(windowSize\)\.nbDims == 2 \|\|/) ? '4 or 5' : e.says(/nbDims == (\d)\.?\)/)?.[1];
       if (rank && e.inputs.length) {
         return {
           explanation: `${e.shapes([e.input(0)])}; ${e.library} takes ${e.op} only on ${rank} dimensions.`,

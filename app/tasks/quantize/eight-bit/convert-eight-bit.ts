@@ -1,15 +1,17 @@
 /** INT8 or FP8 within a budget: calibrate, try every layer, and if that is too much, leave the worst ones out. */
 import { AppError } from '../../../base/errors.ts';
 import { raiseOpset } from '../../../model/edit/raise-opset.ts';
-import { indexModel, type NodeEntry } from '../../../model/onnx/model-index.ts';
+import { indexModel, type ModelIndex, type NodeEntry } from '../../../model/onnx/model-index.ts';
 import { AIMED_SHARE, longestRun, type Judged } from '../budget/longest-run.ts';
 import { planHalf } from '../half/plan-half.ts';
 import { toHalf } from '../half/to-half.ts';
 import type { Draft, Job } from '../job/job.ts';
 import { FP8, INT8 } from '../layers/formats.ts';
+import { Rewiring } from '../layers/rewiring.ts';
 import { PRECISION_NAMES } from '../result/contract.ts';
 import { findCandidates, type Candidates } from './candidates.ts';
 import { explainChoices, summarize } from './explain.ts';
+import { finishWithTanhForms, type Gelu } from './gelu.ts';
 import { calibrate, rank } from './passes.ts';
 import { placePairs, type Group } from './placement.ts';
 import { byWorth } from './sensitivity.ts';
@@ -18,6 +20,8 @@ import { PairWriter } from './write-pairs.ts';
 /** It has FP8, and scales in FP16. */
 const OPSET = 19;
 const SAMPLES_TO_CHOOSE = 16;
+/** Errors add as squares, so this share costs the layers 2% of the budget. */
+const TANH_FORM = { samples: 4, shareOfBudget: 0.2 };
 
 export async function convertEightBit(job: Job): Promise<Draft> {
   const target = job.settings.target === 'fp8' ? 'fp8' : 'int8';
@@ -32,10 +36,11 @@ export async function convertEightBit(job: Job): Promise<Draft> {
     isFree: (entry) =>
       typeOf(entry) !== 'fp32' && (job.pins.get(entry.node.name)?.precision ?? target) === target,
   });
+  const gelus = (await areHarmless(job, index, placement.gelus)) ? placement.gelus : [];
   const format = target === 'fp8' ? FP8 : INT8;
   const scheme = await calibrate(job, {
     index,
-    placement,
+    placement: { ...placement, gelus },
     format,
     calibration: job.settings.calibration ?? {},
   });
@@ -95,6 +100,15 @@ export async function convertEightBit(job: Job): Promise<Draft> {
     choices: explainChoices(outcome, half.choices, job.pins),
     notes: summarize(outcome, job.search.data),
   };
+}
+
+/** Where a GELU's results are all tiny, the difference of its tanh form is not. */
+async function areHarmless(job: Job, index: ModelIndex, gelus: readonly Gelu[]): Promise<boolean> {
+  if (!gelus.length) return true;
+  job.progress('Trying the tanh form of GELU');
+  const model = finishWithTanhForms(new Rewiring(index), gelus);
+  const { error } = await job.search.score(model, { samples: TANH_FORM.samples });
+  return error <= job.maxError * TANH_FORM.shareOfBudget;
 }
 
 function nothingToQuantize({ settings }: Job, { leftOut }: Candidates): AppError {

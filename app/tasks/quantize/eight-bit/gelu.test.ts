@@ -93,6 +93,16 @@ test('no Mul smooths the result of a GELU, unless the user sets the smoothing', 
   expect([usual, smoothed].map((each) => readsGelu(each).length)).toEqual([0, 1]);
 });
 
+test('a GELU whose results are all tiny keeps its Erf, and the budget holds', async () => {
+  const model = sketch((s) => {
+    const product = s.node('MatMul', [s.input([2, 8, 32]), s.weights([32, 64], 'float32', -0.01, 0.01)]);
+    return s.node('Gelu', [s.node('Add', [product, s.stored('float32', [64], Array(64).fill(-3.5))])]);
+  }, 20);
+  const { report, withOp } = await convert(model, { target: 'int8', data });
+  expect([report.verdict, withOp('QuantizeLinear').length]).toEqual(['holds', 1]);
+  expect(withOp('Gelu')[0].attributes).toEqual([]);
+});
+
 test('a GELU after a layer that is not quantised stays as it is', async () => {
   const model = mlp(asPyTorch);
   const first = model.graph.nodes.find(({ op }) => op === 'MatMul');

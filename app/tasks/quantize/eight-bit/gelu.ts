@@ -1,9 +1,11 @@
 /**
  * A GELU after an 8-bit layer. TensorRT computes its tanh form inside that layer's kernel at almost no cost,
- * while Erf takes as long as the product itself. The two forms differ by under 0.0005, far less than one step of 8 bits.
+ * while Erf takes as long as the product itself. The two forms differ by under 0.0005.
  */
+import { raiseOpset } from '../../../model/edit/raise-opset.ts';
 import { elementCount } from '../../../model/onnx/data-type.ts';
 import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import type { Model } from '../../../model/onnx/model.ts';
 import { forOperator } from '../../../model/onnx/operator-key.ts';
 import {
   biasOf,
@@ -14,6 +16,7 @@ import {
   valueReaders,
   type Layer,
 } from '../layers/layer.ts';
+import type { Rewiring } from '../layers/rewiring.ts';
 
 export interface Gelu {
   readonly input: TensorId;
@@ -73,6 +76,11 @@ export function geluAfter(index: ModelIndex, layer: Layer): Gelu | null {
   return null;
 }
 
+export function finishWithTanhForms(edit: Rewiring, gelus: readonly Gelu[]): Model {
+  for (const { nodes, input } of gelus) edit.replace(nodes.at(-1)!, 'Gelu', [input], { approximate: 'tanh' });
+  return gelus.length ? raiseOpset(edit.finish(), GELU_OPSET) : edit.finish();
+}
+
 type Values = readonly number[] | null;
 
 function compute({ node, inputs }: NodeEntry, valuesOf: (id: TensorId) => Values): Values {
@@ -94,6 +102,7 @@ function scalarOf(index: ModelIndex, id: TensorId, depth = 0): Values {
 /** Whether the nodes serve nothing but `output`. */
 function isClosed(index: ModelIndex, nodes: readonly NodeEntry[], output: TensorId): boolean {
   const staysInside = ({ outputs: [id] }: NodeEntry) =>
-    !index.tensors[id!]!.isOutput && valueReaders(index, id!).every((reader) => nodes.includes(reader));
+    !index.tensors[id!]!.isOutput &&
+    index.tensors[id!]!.readers.every((reader) => nodes.includes(index.nodes[reader]!));
   return nodes.at(-1)?.outputs[0] === output && nodes.slice(0, -1).every(staysInside);
 }

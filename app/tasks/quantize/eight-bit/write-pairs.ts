@@ -1,11 +1,11 @@
 /** Writes a choice of groups into the model: Q/DQ pairs, 8-bit weights, smoothing and corrected biases. */
 import { setImmediate } from 'node:timers/promises';
 import { memoize } from '../../../base/per-owner.ts';
-import { raiseOpset } from '../../../model/edit/raise-opset.ts';
 import { floatAttribute } from '../../../model/onnx/attributes.ts';
 import { makeTensor, rawTensor } from '../../../model/onnx/make.ts';
 import type { NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
 import type { Model, Tensor } from '../../../model/onnx/model.ts';
+import { SMOOTHED } from '../../run/values/counterparts.ts';
 import {
   biasOf,
   dimsOf,
@@ -17,7 +17,7 @@ import {
   type Slot,
 } from '../layers/layer.ts';
 import { Rewiring } from '../layers/rewiring.ts';
-import { GELU_OPSET } from './gelu.ts';
+import { finishWithTanhForms } from './gelu.ts';
 import type { Group, Use } from './placement.ts';
 import { rescaledRows, roundWeights } from './round-weights.ts';
 import type { Scheme } from './scheme.ts';
@@ -65,7 +65,7 @@ export class PairWriter {
       for (const slot of fold.slots) constants.change(slot, (value, channel) => value / factors[channel]!);
       if (fold.layer) divided.set(fold.layer.entry, { layer: fold.layer, divisors: factors });
       // Under their old names, a comparison with the original would blame these tensors.
-      for (const id of fold.tensors) edit.rename(id, `${index.tensors[id]!.name}_smoothed`);
+      for (const id of fold.tensors) edit.rename(id, index.tensors[id]!.name + SMOOTHED);
     }
     for (const layer of [...groups].flatMap(({ layers }) => layers)) {
       const { codes, scales, drift } = this.rounded(layer, divided.get(layer.entry)?.divisors);
@@ -81,7 +81,7 @@ export class PairWriter {
     }
     for (const { layer, divisors } of divided.values()) {
       const weights = weightsFrom(layer, rescaledRows(layer, { divisors }));
-      edit.feed({ entry: layer.entry, position: 1 }, edit.store(`${layer.weights.name}_smoothed`, weights));
+      edit.feed({ entry: layer.entry, position: 1 }, edit.store(layer.weights.name + SMOOTHED, weights));
     }
     constants.writeTo(edit);
 
@@ -92,10 +92,7 @@ export class PairWriter {
         pairs.set(type, this.addPair(edit, tensor, needs[0]!.layers[0]!.weights.dtype, format.dtype));
       edit.feed({ entry: reader, position: reader.inputs.indexOf(tensor) }, pairs.get(type)!);
     }
-    const gelus = among(this.scheme.gelus, groups);
-    for (const { nodes, input } of gelus)
-      edit.replace(nodes.at(-1)!, 'Gelu', [input], { approximate: 'tanh' });
-    return gelus.length ? raiseOpset(edit.finish(), GELU_OPSET) : edit.finish();
+    return finishWithTanhForms(edit, among(this.scheme.gelus, groups));
   }
 
   /** Returns the name of the dequantised tensor. */
@@ -121,8 +118,8 @@ export class PairWriter {
       edit.store(`${stem}_scale`, makeTensor('', dtype, [], scale)),
       edit.store(`${stem}_zero_point`, makeTensor('', quantised, [])),
     ];
-    const levels = edit.add('QuantizeLinear', stem, 'quantized', [source, ...settings]);
-    return edit.add('DequantizeLinear', stem, 'dequantized', [levels, ...settings]);
+    const levels = edit.add('QuantizeLinear', source, 'quantized', [source, ...settings]);
+    return edit.add('DequantizeLinear', source, 'dequantized', [levels, ...settings]);
   }
 
   private rounded(layer: Layer, divisors: Float32Array | undefined): StoredWeights {

@@ -2,7 +2,7 @@
  * Two kinds of 8-bit layer need FP32 scales in a model that is otherwise FP16, as measured with TensorRT 10.6.
  * - The sum of a matrix product is large until it is scaled, and the product of its two scales is tiny. With FP16
  *   scales, an INT8 engine can give NaN where the CPU is right, and an FP8 engine had a third more error than the CPU.
- * - A convolution, its Relu and a MaxPool become one kernel only with FP32 scales.
+ * - An INT8 convolution, its Relu and a MaxPool become one kernel only with FP32 scales.
  */
 import { memoize } from '../../../base/per-owner.ts';
 import { FreshNames } from '../../../model/edit/fresh-names.ts';
@@ -75,7 +75,8 @@ function nodesToWiden(index: ModelIndex, entry: NodeEntry): NodeEntry[] {
   if (multipliesEightBits(index, entry)) return [...waysFromEightBits(index, entry), entry];
   const after = operatorKey(entry.node) === 'Conv' ? poolingAfter(index, entry) : [];
   const before = after.length ? waysFromEightBits(index, entry) : [];
-  return before.length ? [...before, entry, ...after] : [];
+  const isInt8 = before.some(({ inputs }) => inferShapes(index).types[inputs[0]!]?.dtype === 'int8');
+  return isInt8 ? [...before, entry, ...after] : [];
 }
 
 /** Whether the node is a matrix product of two 8-bit tensors. */

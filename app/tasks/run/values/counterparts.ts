@@ -14,6 +14,9 @@ export interface Counterparts {
   readonly outputs: readonly (readonly [reference: TensorId, other: TensorId | null])[];
 }
 
+/** SmoothQuant divides a tensor by factors and marks its name so. It keeps its place, but no longer has its values. */
+export const SMOOTHED = '_smoothed';
+
 export function findCounterparts(reference: Plan, other: Plan): Counterparts {
   const match = matchModels(reference.index.model, other.index.model);
   const [first, second] = [reference.index.scopes[MAIN_SCOPE]!, other.index.scopes[MAIN_SCOPE]!];
@@ -31,7 +34,10 @@ export function findCounterparts(reference: Plan, other: Plan): Counterparts {
   }
   for (const id of other.stepOf.keys()) {
     const counterpart = match.tensors.backward[id]!;
-    if (reference.stepOf.has(counterpart)) inReference.set(id, counterpart);
+    if (!reference.stepOf.has(counterpart)) continue;
+    const [name, original] = [other.index.tensors[id]!.name, reference.index.tensors[counterpart]!.name];
+    const wasRescaled = name !== original && [name, original].some((each) => each.includes(SMOOTHED));
+    if (!wasRescaled) inReference.set(id, counterpart);
   }
   const inOther = new Map(Array.from(inReference, ([id, counterpart]) => [counterpart, id]));
 
