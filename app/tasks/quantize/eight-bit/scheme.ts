@@ -79,8 +79,8 @@ export async function readScheme(subject: Subject, calibrator: Calibrator, sampl
     uses: placement.uses.filter(
       ({ tensor, needs }) => found.has(tensor) && needs.every(({ input }) => found.has(input)),
     ),
-    gelus: placement.gelus.filter(({ needs, reader }) =>
-      [...needs, reader ?? needs[0]].every(({ input }) => found.has(input)),
+    gelus: placement.gelus.filter(
+      ({ needs: [writer], reader }) => found.has(writer.input) && (!reader || found.has(reader.input)),
     ),
     correctsBias: calibration.biasCorrection ?? true,
   };

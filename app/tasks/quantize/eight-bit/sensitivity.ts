@@ -71,7 +71,8 @@ function weightsInEffect({ activations, format }: Scheme, layer: Layer) {
 
 /**
  * Those first that save the most time for their error. Between a quantised convolution and a float one, TensorRT
- * adds a reformat, and the two layers around a GELU gain only together. So a group goes sooner when its neighbours have gone, and what is left out lies in few stretches.
+ * adds a reformat, and the two layers around a GELU gain only together. So a group goes sooner when its neighbours
+ * have gone, and what is left out lies in few stretches.
  */
 export function byWorth(
   scheme: Scheme,

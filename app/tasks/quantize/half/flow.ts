@@ -14,6 +14,7 @@ import {
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import type { Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
+import { producerOf } from '../layers/layer.ts';
 import { isData, roleOf, type Role } from './operators.ts';
 
 /** A table of fewer elements is not worth a Cast. */
@@ -84,7 +85,7 @@ export class Flow {
   }
 
   producerOf(id: TensorId): NodeEntry | undefined {
-    return this.index.nodes[this.index.tensors[id]?.producer ?? -1];
+    return producerOf(this.index, id);
   }
 
   /** The goals, and the nodes from which one is reached through nodes that `passes` accepts. */

@@ -13,6 +13,7 @@ import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { symbolsOf, type Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
+import { producerOf } from '../layers/layer.ts';
 import { flowOf } from './flow.ts';
 import { isData, roleOf } from './operators.ts';
 import type { WeightRange } from './weights.ts';
@@ -60,7 +61,7 @@ export function findOpenRanges(
   const isSum = (id: TensorId) => open.get(id) === 'sum' || open.get(id) === 'total';
   /** The weights of an average add up to 1, however many there are. */
   const isNormalised = memoize((id: TensorId): boolean => {
-    const entry = index.nodes[index.tensors[id]?.producer ?? -1];
+    const entry = producerOf(index, id);
     if (!entry) return false;
     const { op } = entry.node;
     if (op === 'Softmax' || (op === 'Div' && isSum(entry.inputs[1]!))) return true;

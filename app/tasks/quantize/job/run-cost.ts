@@ -2,6 +2,7 @@
 import { elementCount } from '../../../model/onnx/data-type.ts';
 import { inputsOf, type ModelIndex, type TensorId } from '../../../model/onnx/model-index.ts';
 import { inferShapes, type Shapes } from '../../../model/shapes/infer.ts';
+import { fixedShape } from '../../../model/shapes/types/inferred-type.ts';
 import type { Sizes } from '../../../runtime/profiles/size-search.ts';
 
 export interface RunCost {
@@ -49,8 +50,7 @@ export function runCost(index: ModelIndex, sizes: Sizes): RunCost {
 }
 
 function fixedDims(types: Shapes['types'], id: TensorId): readonly number[] | null {
-  const shape = types[id]?.shape;
-  return shape?.every((size) => typeof size === 'number') ? shape : null;
+  return types[id] ? fixedShape(types[id]) : null;
 }
 
 /** Roughly the multiply-adds for each element of the result. */
