@@ -1,14 +1,19 @@
 // `npm test [-- STAGE...]`: set-up, and then every stage, or the ones named. All of them run even if one fails.
 import { spawnSync } from 'node:child_process';
+import { rmSync } from 'node:fs';
+import { FAILURE_LIST } from './failure-list.js';
 import { ensureBundle } from './setup/bundle.js';
 import { ensureDependencies } from './setup/dependencies.js';
-import { npm, root, say, settle } from './setup/steps.js';
+import { npm, readStamp, root, say, settle } from './setup/steps.js';
 
 const STAGES = {
   lint: npm('run', '--silent', 'lint'),
   'lint-native': [process.execPath, ['scripts/lint-native.js']],
   typecheck: npm('run', '--silent', 'typecheck'),
-  unit: [process.execPath, ['node_modules/vitest/vitest.mjs', 'run']],
+  unit: [
+    process.execPath,
+    ['node_modules/vitest/vitest.mjs', 'run', '--reporter=default', '--reporter=./scripts/failure-list.js'],
+  ],
   e2e: [process.execPath, ['node_modules/@playwright/test/cli.js', 'test']],
 };
 
@@ -34,6 +39,7 @@ async function compileAll() {
 const browser = chosen.includes('e2e') ? ensureChromium() : null;
 if (!(await settle(ensureBundle(), compileAll(), ensureRtx(...RTX_VERSIONS), browser))) process.exit(1);
 
+rmSync(FAILURE_LIST, { force: true });
 const results = chosen.map((name) => {
   say(`\n== ${name}`);
   const start = Date.now();
@@ -45,4 +51,5 @@ const results = chosen.map((name) => {
 say('');
 for (const { name, passed, seconds } of results)
   say(`${passed ? 'passed' : 'FAILED'}  ${name} (${seconds} s)`);
+process.stderr.write(readStamp(FAILURE_LIST) ?? '');
 process.exitCode = results.every(({ passed }) => passed) ? 0 : 1;
