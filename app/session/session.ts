@@ -80,10 +80,11 @@ export class Session {
     toolchainOf(this.workspace).releaseWorker();
   }
 
-  /** Stops all work, and the workers. Unsaved steps stay in their journal. */
-  close(): void {
+  /** Stops all work and the workers at once. Settles when the unsaved steps are in their journal. */
+  async close(): Promise<void> {
     this.connection?.close();
     this.workspace.end();
+    await this.workspace.document?.journalLeft;
   }
 
   /** Says whether this is the session's first page. */

@@ -54,5 +54,5 @@ listen(
       ),
     );
   },
-  () => session?.close(),
+  () => void session?.close(),
 );

@@ -46,7 +46,7 @@ export class TabSessions {
   }
 
   private free(id: string, tab: Tab): void {
-    tab.session.close();
+    void tab.session.close();
     clearInterval(tab.watch);
     this.tabs.delete(id);
   }

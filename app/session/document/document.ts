@@ -36,6 +36,8 @@ export class Document extends Owner {
   private reading: Reading | null = null;
   /** Null until the file has been read, and after a failure to read it. */
   current: Revision | null = null;
+  /** After the end, settles when its journal has been written. */
+  journalLeft = Promise.resolve();
 
   constructor(
     readonly workspace: Workspace,
@@ -169,7 +171,7 @@ export class Document extends Owner {
 
   private unload(): void {
     this.reading?.watch.abort();
-    this.reading?.journal.leave();
+    if (this.reading) this.journalLeft = this.reading.journal.leave();
     this.reading?.file.opening.close();
     this.current?.end();
     this.reading = this.current = null;

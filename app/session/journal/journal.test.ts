@@ -45,7 +45,7 @@ async function leave(file, steps) {
   expect(await journal.keep(steps)).toBe(true);
   window.hasPage = false;
   await expect.poll(() => leftJournals(aWindow())[0].sources.every(({ sha256 }) => sha256)).toBe(true);
-  journal.leave();
+  await journal.leave();
   return leftJournals(aWindow())[0].id;
 }
 

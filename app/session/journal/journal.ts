@@ -57,9 +57,11 @@ export class Journal {
       ));
   }
 
-  /** From now on, what it holds is offered to other windows. */
-  leave(): void {
-    void this.queue.then(() => keepers.delete(this.id));
+  /** Once its last write has ended, what it holds is offered to other windows. */
+  async leave(): Promise<void> {
+    // Checksums that arrive during a write add another.
+    for (let awaited; awaited !== this.queue;) await (awaited = this.queue);
+    keepers.delete(this.id);
   }
 
   private async write(): Promise<void> {

@@ -97,3 +97,15 @@ test('settings of format 1 open whole', async () => {
 test('names that are no calls are refused', async () => {
   await expect(new PageClient().call('constructor', {})).rejects.toMatchObject({ code: 'unknown-call' });
 });
+
+test('a session that is closed right after a step has that step in its journal', async () => {
+  const page = new PageClient();
+  const path = fileOf(classifier());
+  await page.open(path);
+  const { current } = page.connection.workspace;
+  current.append([{ step: { kept: true, title: 'Edit' }, model: { ...current.model } }]);
+  await page.session.close();
+  expect(await new PageClient().call('document.unsaved', {})).toContainEqual(
+    expect.objectContaining({ path, titles: ['Edit'] }),
+  );
+});
