@@ -15,6 +15,7 @@ export async function ensureOtherNode() {
           'install',
           '--ignore-scripts',
           '--no-audit',
+          '--prefer-offline',
           '--prefix',
           draft,
           `${name}@${version}`,

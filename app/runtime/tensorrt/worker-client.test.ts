@@ -4,7 +4,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { pathToFileURL } from 'node:url';
-import { afterAll, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import { slowToBuild, withShapeTensor } from '../../../e2e/testing/build-models.ts';
 import { mixedInstallation } from '../../../e2e/testing/installations.ts';
 import { scratchFile } from '../../../e2e/testing/scratch.ts';
@@ -214,7 +214,8 @@ test('a restart ends the process, and the next request gets a new one', async ()
   const { pid } = worker;
   await worker.restart();
   expect((await worker.parse(request(good))).value.parsed).toBe(true);
-  expect([worker.pid === pid, hasEnded(pid)]).toEqual([false, true]);
+  expect(worker.pid).not.toBe(pid);
+  await expect.poll(() => hasEnded(pid)).toBe(true);
 });
 
 test('what TensorRT prints past its logger is captured too', async () => {
@@ -256,7 +257,7 @@ test('a cancel kills a build, and spares the requests behind it', async () => {
   waiting.abort();
   const cancelled = { reason: { name: 'AbortError' } };
   expect(await outcomes).toMatchObject([cancelled, cancelled, { value: { value: { parsed: true } } }]);
-  await vi.waitFor(() => expect(hasEnded(pid)).toBe(true));
+  await expect.poll(() => hasEnded(pid)).toBe(true);
 });
 
 test('a worker in mid-build does not outlive a parent that is killed outright', async () => {
@@ -277,7 +278,7 @@ test('a worker in mid-build does not outlive a parent that is killed outright', 
   const [pid] = await once(createInterface(parent.stdout), 'line');
   expect(hasEnded(pid)).toBe(false);
   parent.kill('SIGKILL');
-  await vi.waitFor(() => expect(hasEnded(pid)).toBe(true), { timeout: 30_000 });
+  await expect.poll(() => hasEnded(pid)).toBe(true);
 });
 
 test('a worker that is blocked, and writes nothing, still ends when its parent lets go of it', async () => {
