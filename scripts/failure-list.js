@@ -3,7 +3,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { root } from './setup/steps.js';
 
-export const FAILURE_LIST = join(root, 'node_modules', '.cache', 'unit-failures.txt');
+export const FAILURE_LIST = join(root, 'node_modules', '.unit-failures.txt');
 
 const lineOf = (place, [error]) => `  ${place}: ${error.message.split('\n')[0]}\n`;
 
