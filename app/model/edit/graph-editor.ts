@@ -5,6 +5,7 @@ import {
   indexModel,
   MAIN_SCOPE,
   NO_TENSOR,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type NodeId,
@@ -92,7 +93,7 @@ export class GraphEditor {
   }
 
   producer(id: TensorId | undefined): NodeEntry | undefined {
-    return this.index.nodes[this.index.tensors[id ?? NO_TENSOR]?.producer ?? -1];
+    return producerOf(this.index, id);
   }
 
   readers(id: TensorId | undefined): NodeEntry[] {

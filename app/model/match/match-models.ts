@@ -3,8 +3,9 @@ import {
   indexModel,
   isGraph,
   MAIN_SCOPE,
-  type ModelIndex,
   NO_TENSOR,
+  producerOf,
+  type ModelIndex,
   type NodeEntry,
   type ScopeEntry,
   type TensorId,
@@ -130,7 +131,7 @@ function pairCarriers(match: ModelMatch, ports: Pair<TensorId>[]): void {
     const skeleton = match.sides[side];
     const chain: NodeEntry[] = [];
     for (let at = tensor; chain.length < 8;) {
-      const entry = skeleton.index.nodes[skeleton.index.tensors[at]?.producer ?? -1];
+      const entry = producerOf(skeleton.index, at);
       if (!entry || skeleton.isCore(entry.id)) break;
       chain.push(entry);
       at = entry.inputs[0] ?? NO_TENSOR;

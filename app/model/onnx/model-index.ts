@@ -108,6 +108,10 @@ export function inputsOf({ scopes, tensors }: ModelIndex): TensorEntry[] {
   return scopes[MAIN_SCOPE]!.inputs.map((id) => tensors[id]!);
 }
 
+export function producerOf(index: ModelIndex, id: TensorId | undefined): NodeEntry | undefined {
+  return index.nodes[index.tensors[id ?? -1]?.producer ?? -1];
+}
+
 /** Its inputs that are given, and what its bodies capture. */
 export function tensorsRead({ inputs, captures }: NodeEntry): TensorId[] {
   return [...inputs, ...captures].filter((id) => id !== NO_TENSOR);

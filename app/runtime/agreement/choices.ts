@@ -3,6 +3,7 @@ import { isStandardDomain } from '../../model/onnx/attributes.ts';
 import { elementCount, isFloat, isInteger } from '../../model/onnx/data-type.ts';
 import {
   MAIN_SCOPE,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type NodeId,
@@ -62,7 +63,7 @@ export function findChoices(index: ModelIndex): Choices {
   const nodes = new Set<NodeId>();
 
   const isWhole = (id: TensorId | undefined): boolean => {
-    const producer = index.nodes[index.tensors[id ?? -1]?.producer ?? -1];
+    const producer = producerOf(index, id);
     return (
       !!producer &&
       (producer.node.op === 'Clip' ? isWhole(producer.inputs[0]) : ROUNDS.test(producer.node.op))

@@ -4,6 +4,7 @@ import { elementCount, isFloat } from '../../model/onnx/data-type.ts';
 import {
   indexModel,
   MAIN_SCOPE,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type TensorId,
@@ -194,7 +195,7 @@ class OutputJudge {
 
   /** The node whose indices this tensor is, element for element. */
   private rankerOf(id: TensorId): NodeEntry | null {
-    const entry = this.index.nodes[this.index.tensors[id]?.producer ?? -1];
+    const entry = producerOf(this.index, id);
     if (!entry) return null;
     const { op } = entry.node;
     if (KEEPS_ELEMENTS.test(op)) return this.rankerOf(entry.inputs[0]!);

@@ -3,6 +3,7 @@ import { AppError } from '../../base/errors.ts';
 import { makeTensor } from '../../model/onnx/make.ts';
 import {
   MAIN_SCOPE,
+  producerOf,
   tensorsRead,
   type ModelIndex,
   type NodeEntry,
@@ -164,7 +165,7 @@ function guessedType(source: Source, tensor: TensorId): ValueType {
     if (type?.kind === 'tensor')
       return { kind: 'tensor', dtype: dtype ?? type.dtype, shape: type.shape!.map(() => null) };
     dtype ??= shapes.types[id]!.dtype;
-    const producer = index.nodes[index.tensors[id]!.producer ?? -1];
+    const producer = producerOf(index, id);
     for (const model of producer ? lookalikes(index, producer, id) : []) chain.add(model);
   }
   return { kind: 'tensor', dtype: dtype ?? 'float32', shape: [null] };

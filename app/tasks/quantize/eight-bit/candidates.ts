@@ -1,8 +1,8 @@
 /** Which layers can have an 8-bit input, and why the others do not. */
-import { MAIN_SCOPE, type ModelIndex, type NodeEntry } from '../../../model/onnx/model-index.ts';
+import { MAIN_SCOPE, producerOf, type ModelIndex, type NodeEntry } from '../../../model/onnx/model-index.ts';
 import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
 import type { Choices } from '../job/job.ts';
-import { isOuterProduct, isProduct, layerOf, producerOf, storedBehind, type Layer } from '../layers/layer.ts';
+import { isOuterProduct, isProduct, layerOf, storedBehind, type Layer } from '../layers/layer.ts';
 import { isNarrow, layersBefore, readsAttention } from './neighbours.ts';
 
 export interface Candidates {

@@ -4,18 +4,15 @@
  */
 import { raiseOpset } from '../../../model/edit/raise-opset.ts';
 import { elementCount } from '../../../model/onnx/data-type.ts';
-import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import {
+  producerOf,
+  type ModelIndex,
+  type NodeEntry,
+  type TensorId,
+} from '../../../model/onnx/model-index.ts';
 import type { Model } from '../../../model/onnx/model.ts';
 import { forOperator } from '../../../model/onnx/operator-key.ts';
-import {
-  biasOf,
-  floatsOf,
-  producerOf,
-  soleReader,
-  storedBehind,
-  valueReaders,
-  type Layer,
-} from '../layers/layer.ts';
+import { biasOf, floatsOf, soleReader, storedBehind, valueReaders, type Layer } from '../layers/layer.ts';
 import type { Rewiring } from '../layers/rewiring.ts';
 
 export interface Gelu {

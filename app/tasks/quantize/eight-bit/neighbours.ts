@@ -1,7 +1,12 @@
 /** Walks from a tensor back to where it comes from. */
-import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import {
+  producerOf,
+  type ModelIndex,
+  type NodeEntry,
+  type TensorId,
+} from '../../../model/onnx/model-index.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
-import { isProduct, producerOf, storedBehind, type Layer } from '../layers/layer.ts';
+import { isProduct, storedBehind, type Layer } from '../layers/layer.ts';
 
 /** They only pick from their inputs, so TensorRT moves a QuantizeLinear back through them. */
 const PICKS = /^(Identity|MaxPool|Concat|Split|Slice|Reshape|Flatten|Squeeze|Unsqueeze|Transpose|Resize)$/;

@@ -6,6 +6,7 @@ import { groupBy } from '../../../base/group-by.ts';
 import { obstacleToRaising } from '../../../model/edit/raise-opset.ts';
 import {
   MAIN_SCOPE,
+  producerOf,
   tensorsRead,
   type ModelIndex,
   type NodeEntry,
@@ -15,7 +16,7 @@ import { sortNodes } from '../../../model/onnx/node-order.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { findChoices, Past } from '../../../runtime/agreement/choices.ts';
 import type { Choices } from '../job/job.ts';
-import { isProduct, producerOf, soleReader, type Layer } from '../layers/layer.ts';
+import { isProduct, soleReader, type Layer } from '../layers/layer.ts';
 import { GELU_OPSET, geluAfter, type Gelu } from './gelu.ts';
 import { convolutionBehind, pickedFrom } from './neighbours.ts';
 

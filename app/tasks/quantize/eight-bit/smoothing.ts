@@ -3,7 +3,7 @@
  * is therefore divided by a factor, and the weights that read it are multiplied by the same. The results stay equal.
  */
 import { intAttribute } from '../../../model/onnx/attributes.ts';
-import type { ModelIndex, TensorId } from '../../../model/onnx/model-index.ts';
+import { producerOf, type ModelIndex, type TensorId } from '../../../model/onnx/model-index.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { spikiness, type ChannelTally } from '../calibration/channel-tally.ts';
 import {
@@ -12,7 +12,6 @@ import {
   holdsChannels,
   largestIn,
   layerOf,
-  producerOf,
   rowsOf,
   soleReader,
   valueReaders,

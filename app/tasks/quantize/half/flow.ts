@@ -6,6 +6,7 @@ import { elementCount } from '../../../model/onnx/data-type.ts';
 import { ELLIPSIS, parseEinsum } from '../../../model/onnx/einsum-equation.ts';
 import {
   MAIN_SCOPE,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type ScopeId,
@@ -14,7 +15,6 @@ import {
 import { sortNodes } from '../../../model/onnx/node-order.ts';
 import type { Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
-import { producerOf } from '../layers/layer.ts';
 import { isData, roleOf, type Role } from './operators.ts';
 
 /** A table of fewer elements is not worth a Cast. */

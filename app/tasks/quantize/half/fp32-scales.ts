@@ -14,6 +14,7 @@ import { dataTypeCode, type DataType } from '../../../model/onnx/data-type.ts';
 import { makeNode } from '../../../model/onnx/make.ts';
 import {
   indexModel,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type TensorId,
@@ -22,7 +23,7 @@ import type { Model, Node, Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { convertedTensor } from '../../../model/onnx/tensor-data.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
-import { producerOf, soleReader, valueReaders } from '../layers/layer.ts';
+import { soleReader, valueReaders } from '../layers/layer.ts';
 
 /** Those layers read and write FP32. Where a float result is still read, a Cast gives it the old name and type. */
 export function withFp32Scales(model: Model): Model {

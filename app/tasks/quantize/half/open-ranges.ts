@@ -3,6 +3,7 @@ import { memoize } from '../../../base/per-owner.ts';
 import { isInteger } from '../../../model/onnx/data-type.ts';
 import {
   MAIN_SCOPE,
+  producerOf,
   type ModelIndex,
   type NodeEntry,
   type ScopeId,
@@ -13,7 +14,6 @@ import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { symbolsOf, type Expr } from '../../../model/shapes/expr/expr.ts';
 import { inferShapes } from '../../../model/shapes/infer.ts';
 import { constantValues } from '../../../model/shapes/types/inferred-type.ts';
-import { producerOf } from '../layers/layer.ts';
 import { flowOf } from './flow.ts';
 import { isData, roleOf } from './operators.ts';
 import type { WeightRange } from './weights.ts';

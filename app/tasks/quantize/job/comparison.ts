@@ -10,6 +10,7 @@ import {
   indexModel,
   MAIN_SCOPE,
   nodesWithin,
+  producerOf,
   tensorsRead,
   type ModelIndex,
   type NodeEntry,
@@ -47,7 +48,7 @@ export function comparisonOf(model: Model): Comparison {
   const { past, nodes: choiceNodes } = findChoices(index);
   const holdsFloats = (id: TensorId) => isFloat(types[id]!.dtype ?? 'undefined');
   const { kept, custom } = runnablePart(index);
-  const isComputed = (id: TensorId) => kept.has(index.nodes[index.tensors[id]!.producer ?? -1]!);
+  const isComputed = (id: TensorId) => kept.has(producerOf(index, id)!);
 
   const choosers = [...kept].filter((entry) =>
     nodesWithin(index, entry).some(({ id, inputs }) => choiceNodes.has(id) && holdsFloats(inputs[0]!)),
@@ -71,7 +72,7 @@ export function comparisonOf(model: Model): Comparison {
   const choices = new Set(held.flatMap(choicesOf));
   // Boxes in pixels would hide the error of the scores that stand beside them.
   const parts = results.flatMap((id) => {
-    const producer = index.nodes[index.tensors[id]!.producer ?? -1];
+    const producer = producerOf(index, id);
     return producer?.node.op === 'Concat' ? producer.inputs : [];
   });
   const whole = [

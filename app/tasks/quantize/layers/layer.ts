@@ -3,7 +3,12 @@ import { intAttribute, intsAttribute } from '../../../model/onnx/attributes.ts';
 import { constantOf } from '../../../model/onnx/constants.ts';
 import { elementCount } from '../../../model/onnx/data-type.ts';
 import { rawTensor } from '../../../model/onnx/make.ts';
-import type { ModelIndex, NodeEntry, TensorId } from '../../../model/onnx/model-index.ts';
+import {
+  producerOf,
+  type ModelIndex,
+  type NodeEntry,
+  type TensorId,
+} from '../../../model/onnx/model-index.ts';
 import type { Tensor } from '../../../model/onnx/model.ts';
 import { operatorKey } from '../../../model/onnx/operator-key.ts';
 import { convertedTensor } from '../../../model/onnx/tensor-data.ts';
@@ -31,10 +36,6 @@ export interface Layer {
 
 const STRIP_ROWS = 8;
 const FLOATS = new Set(['float32', 'float16', 'bfloat16']);
-
-export function producerOf(index: ModelIndex, id: TensorId | undefined): NodeEntry | undefined {
-  return index.nodes[index.tensors[id ?? -1]?.producer ?? -1];
-}
 
 /** PyTorch's exporter stores equal weights once, and reaches them through Identity nodes. */
 export function storedBehind(index: ModelIndex, id: TensorId | undefined): Tensor | null {
