@@ -84,14 +84,14 @@ try {
   console.log(
     `The engine has ${Math.round(statSync(enginePath).size / 1e6)} MB. The fixed model gives ${tokens.join(' ')}.`,
   );
-  const expected = await generate(runtime, repeatable(original), emptyCache);
+  const expected = await generate(runtime, original, emptyCache);
   if (!isSame('The original', expected, tokens)) process.exitCode = 1;
   // The attribute lets this CPU round the activations to 8 bits, which is no property of the weights.
   if (original.graph.nodes.some(mayLowerAccuracy)) {
-    const rounded = await generate(runtime, original, emptyCache);
-    isSame('That was without its accuracy_level. With it, the original', rounded, tokens);
+    const unrounded = await generate(runtime, repeatable(original), emptyCache);
+    isSame('Without its accuracy_level, the original', unrounded, tokens);
     const stepwise = await generate(runtime, original, emptyCache, 1);
-    isSame('Beside itself, when it gets the prompt token by token, it', rounded, stepwise);
+    isSame('Beside itself, when it gets the prompt token by token, it', expected, stepwise);
   }
 } finally {
   rmSync(folder, { recursive: true });
