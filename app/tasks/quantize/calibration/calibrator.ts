@@ -39,13 +39,16 @@ export class Calibrator {
   ): Promise<Result> {
     using staged = await stageModel(model, signal);
     using host = runtimeHost('calibration');
-    const result = await host.turn(signal, async (process) => {
+    return await host.turn(signal, async (process) => {
       const calibrator = new Calibrator(process, signal);
-      await calibrator.ask('open', { ...staged.source, watched, compared });
-      return work(calibrator);
+      try {
+        await calibrator.ask('open', { ...staged.source, watched, compared });
+        return await work(calibrator);
+      } finally {
+        // Also after a failure, which would blame a half-written file for being damaged.
+        await staged.confirm();
+      }
     });
-    await staged.confirm();
-    return result;
   }
 
   async addAll(data: DataSet, onFraction: (fraction: number) => void): Promise<void> {

@@ -260,14 +260,20 @@ test('a run reports its progress, and stops when it is cancelled', async () => {
   expect(seen.at(-1)).toBeGreaterThan(0);
 });
 
-test('a model that is exported again during the run gives no result', async () => {
+describe.each(['Preparing the run', 'Reading the weights'])('an export over the model at "%s"', (phase) => {
   const bytes = (high) =>
     encodeModel(sketch((s) => s.node('Add', [s.input([4096]), s.weights([4096], 'float32', 0, high)])));
-  const path = scratchFile('model.onnx', bytes(1));
-  const { model } = await readModel(path);
-  const onProgress = ({ text }) => text === 'Reading the weights' && writeFileSync(path, bytes(2));
-  await expect(measureValues(model, madeUpData(model), { onProgress })).rejects.toMatchObject({
-    code: 'model-changed',
+
+  test.each([
+    ['has ended', bytes(2)],
+    ['has only emptied the file', ''],
+  ])('is named as the cause when it %s', async (_, content) => {
+    const path = scratchFile('model.onnx', bytes(1));
+    const { model } = await readModel(path);
+    const onProgress = ({ text }) => text === phase && writeFileSync(path, content);
+    await expect(measureValues(model, madeUpData(model), { onProgress })).rejects.toMatchObject({
+      code: 'model-changed',
+    });
   });
 });
 

@@ -37,6 +37,20 @@ async function filesInPlace(models: readonly Model[]): Promise<string[]> {
   return paths;
 }
 
+/** A change also replaces a failure of `work`, which would blame the half-written file for being damaged. */
+async function whileFilesStay<Result>(
+  models: readonly Model[],
+  work: () => Promise<Result>,
+): Promise<Result> {
+  const files = await filesInPlace(models);
+  return work().finally(async () => {
+    const remaining = await filesInPlace(models);
+    const changed = files.find((path) => !remaining.includes(path));
+    if (changed)
+      throw new AppError('model-changed', `${changed} changed on disk during the run. Open the model again.`);
+  });
+}
+
 export class ValuesRun {
   constructor(
     private readonly process: WorkerProcess,
@@ -56,26 +70,19 @@ export class ValuesRun {
     const staged: StagedModel[] = [];
     try {
       using host = runtimeHost('values');
-      return await host.turn(options.signal, async (process) => {
-        for (const model of models) staged.push(await stageModel(model, options.signal));
-        const run = new ValuesRun(process, data, options);
-        const body = {
-          models: staged.map(({ source }) => source.model),
-          paths: staged.map(({ source }) => source.modelPath),
-          keepsWeights: data.count > 1,
-        };
-        await run.ask('open', body, { text: 'Preparing the run', from: 0, to: 0 });
-        const files = await filesInPlace(models);
-        const result = await work(run);
-        const remaining = await filesInPlace(models);
-        const changed = files.find((path) => !remaining.includes(path));
-        if (changed)
-          throw new AppError(
-            'model-changed',
-            `${changed} changed on disk during the run. Open the model again.`,
-          );
-        return result;
-      });
+      return await host.turn(options.signal, (process) =>
+        whileFilesStay(models, async () => {
+          for (const model of models) staged.push(await stageModel(model, options.signal));
+          const run = new ValuesRun(process, data, options);
+          const body = {
+            models: staged.map(({ source }) => source.model),
+            paths: staged.map(({ source }) => source.modelPath),
+            keepsWeights: data.count > 1,
+          };
+          await run.ask('open', body, { text: 'Preparing the run', from: 0, to: 0 });
+          return work(run);
+        }),
+      );
     } finally {
       for (const model of staged) model[Symbol.dispose]();
     }
